@@ -1,0 +1,85 @@
+//! The manifest's `[require]` table.
+
+use super::Audit;
+use crate::error::Result;
+use crate::finding::{Code, Finding};
+use crate::format::{Metadata, Provenance, Requirements, version_numbers};
+use crate::glob::symbol_pattern;
+use crate::library::demangle;
+use crate::text::size;
+
+fn miss(message: String, fix: &str) -> Finding {
+    Finding::error(Code::Requirement, message).fix(fix)
+}
+
+pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Finding>> {
+    let require = &metadata.require;
+    let mut findings = Vec::new();
+    let needs = audit.version_needs();
+    for (name, allowed) in &require.floors {
+        let limit = version_numbers(allowed).unwrap_or_default();
+        let above: Vec<_> = needs.get(name.as_str()).into_iter().flatten().rev().filter(|(numbers, _)| **numbers > limit).map(|(_, floor)| floor).collect();
+        if let Some(highest) = above.first() {
+            let fix = if name == "macos" { "build with a lower --macos_minimum_os" } else { "build on an older system, or with an older sysroot" };
+            let symbols = above.iter().flat_map(|floor| floor.symbols.iter().map(|symbol| format!("{symbol} needs {}", floor.version)));
+            findings.push(miss(format!("the SDK needs {name} {}, but `require.{name}` is {allowed}", highest.version), fix).some_notes(symbols));
+        }
+    }
+    let abi = audit.abi();
+    if let Some(wanted) = require.cxx11_abi {
+        let actual = if abi.cxx_library.as_deref() == Some("libc++") { Some("libc++") } else { abi.string_abi.as_deref() };
+        if let Some(actual) = actual.filter(|actual| *actual != if wanted { "cxx11" } else { "old" }) {
+            let fix = format!("build with libstdc++ and --cxxopt=-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(wanted));
+            findings.push(miss(format!("the library uses the {actual} string ABI, but `require.cxx11-abi` is {wanted}"), &fix));
+        }
+    }
+    for pattern in &require.exports {
+        if !is_exported(audit, pattern)? {
+            let fix = "check that its code is linked in (alwayslink), and that no version script or -fvisibility hides it";
+            findings.push(miss(format!("no export matches \"{pattern}\" of `require.exports`"), fix));
+        }
+    }
+    let split_off = metadata.provenance.symbols == "split" && metadata.provenance.built_with_debug_info;
+    if require.debug_info && !split_off && !audit.libraries.first().is_some_and(|main| main.library.facts.debug_info) {
+        let fix = "build with --copt=-g --strip=never, and set `library.symbols` to \"keep\" or \"split\" (for Mach-O, \"split\")";
+        findings.push(miss("the library ships without debug info, but `require.debug-info` is true".to_owned(), fix));
+    }
+    findings.extend(check_revision(require, &metadata.provenance));
+    Ok(findings)
+}
+
+fn is_exported(audit: &Audit<'_>, pattern: &str) -> Result<bool> {
+    let Some(expression) = symbol_pattern(pattern) else { return Ok(false) };
+    let matches = |name: &str| {
+        let demangled = demangle(name);
+        let without_parameters = demangled.split('(').next().unwrap_or_default().replace("[abi:cxx11]", "");
+        [name, &demangled, &demangled.replace("[abi:cxx11]", ""), &without_parameters].iter().any(|name| expression.is_match(name))
+    };
+    // Demangling all of XLA takes seconds, so first try the names that hold the pattern's longest word.
+    let word = pattern.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or_default();
+    let mut found = false;
+    for holds_word in [true, false] {
+        for audited in &audit.libraries {
+            if !found {
+                audited.library.each_symbol(|symbol| found = found || (symbol.defined && symbol.name.contains(word) == holds_word && matches(symbol.name)))?;
+            }
+        }
+    }
+    Ok(found)
+}
+
+fn check_revision(require: &Requirements, provenance: &Provenance) -> Option<Finding> {
+    let wanted = require.revision.as_ref()?;
+    let actual = match &provenance.revision {
+        Some(actual) if actual.starts_with(&wanted.to_lowercase()) => return None,
+        Some(actual) => format!("is at commit {actual}"),
+        None => "holds no files that git tracks".to_owned(),
+    };
+    Some(miss(format!("the root {actual}, but `require.revision` is {wanted}"), "check that commit out in `input.root` and build again"))
+}
+
+pub(crate) fn check_size(require: &Requirements, file: &str, bytes: u64) -> Option<Finding> {
+    let limit = require.max_size.filter(|limit| bytes > *limit)?;
+    let message = format!("{file} takes {} ({bytes} bytes), but `require.max-size` is {}", size(bytes), size(limit));
+    Some(miss(message, "set `library.symbols` to \"split\", or `archive.formats` to [\"tar.zst\"]"))
+}

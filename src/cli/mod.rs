@@ -1,0 +1,91 @@
+//! The command: arguments in, results to standard output, progress and findings to standard error.
+
+mod args;
+mod commands;
+mod diff_view;
+mod html;
+mod terminal;
+mod views;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::Parser;
+use serde::Serialize;
+use serde_json::Value;
+
+use self::args::Cli;
+use self::terminal::Terminal;
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Severity};
+use crate::format;
+
+/// The version of what `--json` prints. Within one version, it only gains fields.
+const JSON_VERSION: u32 = 1;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// What a command has to say.
+struct Output {
+    text: String,
+    /// Made only under `--json`.
+    json: Value,
+    findings: Vec<Finding>,
+    /// A result that is also a verdict, such as that of `diff --check`.
+    wanting: bool,
+}
+
+/// What every command is given.
+struct Session {
+    json: bool,
+    terminal: Terminal,
+}
+
+impl Session {
+    fn output<T: Serialize>(&self, result: &T, text: impl FnOnce(&T) -> String, findings: &[Finding]) -> Result<Output> {
+        let (text, json) = if self.json { (String::new(), serde_json::to_value(result).expect("our results have string keys only")) } else { (text(result), Value::Null) };
+        Ok(Output { text, json, findings: findings.to_vec(), wanting: false })
+    }
+}
+
+/// Runs the command that the arguments name. This is not part of the crate's API.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    // Without the handler, a later run sweeps up what this one leaves.
+    let _ = ctrlc::set_handler(|| {
+        INTERRUPTED.store(true, Ordering::SeqCst);
+        crate::process::abandon_all();
+        crate::scratch::abandon_all();
+        std::process::exit(130);
+    });
+    let session = Session { json: cli.json, terminal: Terminal::new() };
+    let result = commands::run(cli.command, &session);
+    while INTERRUPTED.load(Ordering::SeqCst) {
+        std::thread::park();
+    }
+    session.terminal.clear();
+    let (code, output) = match result {
+        Ok(output) => (u8::from(output.wanting), output),
+        Err(error) => (error.exit_code(), Output { text: String::new(), json: serde_json::json!({}), findings: error.findings(), wanting: true }),
+    };
+    for finding in output.findings.iter().filter(|finding| finding.severity != Severity::Allowed) {
+        terminal::show(finding);
+    }
+    let text = if cli.json { envelope(output) } else { output.text };
+    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+            Error::Io { action: "write to", path: "standard output".into(), source }.findings().iter().for_each(terminal::show);
+            ExitCode::from(2)
+        }
+        _ => ExitCode::from(code),
+    }
+}
+
+fn envelope(output: Output) -> String {
+    let mut json = output.json;
+    json["json_version"] = JSON_VERSION.into();
+    json["ok"] = (!output.wanting).into();
+    json["findings"] = serde_json::json!(output.findings);
+    format::to_json(&json)
+}

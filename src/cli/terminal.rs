@@ -1,0 +1,77 @@
+//! Progress on standard error: one live line on a terminal, and plain lines in a log.
+
+use std::io::{IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::finding::{Finding, Severity};
+use crate::progress::Progress;
+use crate::text::{env, printable};
+
+fn is_interactive() -> bool {
+    std::io::stderr().is_terminal() && env("TERM").is_some_and(|kind| kind != "dumb")
+}
+
+/// With standard error closed, there is nobody left to tell.
+fn line(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+pub(super) fn show(finding: &Finding) {
+    let text = finding.to_string();
+    match text.split_once(": ").filter(|_| is_interactive() && env("NO_COLOR").is_none()) {
+        Some((label, rest)) => line(&format!("\x1b[1;{}m{label}\x1b[0m: {rest}\n", if finding.severity == Severity::Error { 31 } else { 33 })),
+        None => line(&format!("{text}\n")),
+    }
+}
+
+pub(super) struct Terminal {
+    bar: Mutex<Option<ProgressBar>>,
+}
+
+impl Terminal {
+    pub(super) fn new() -> Self {
+        Self { bar: Mutex::new(None) }
+    }
+
+    fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
+        self.bar.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn clear(&self) {
+        self.bar().take().inspect(|bar| bar.finish_and_clear());
+    }
+}
+
+impl Progress for Terminal {
+    fn step(&self, name: &str, bytes: Option<u64>) {
+        if !is_interactive() {
+            return line(&printable(name));
+        }
+        self.clear();
+        let template = if bytes.is_some() { "{spinner} {bar:24} {percent:>3}% {wide_msg}" } else { "{spinner} {msg} ({elapsed})" };
+        let style = ProgressStyle::with_template(template).expect("a valid template");
+        let bar = ProgressBar::new(bytes.unwrap_or(0)).with_style(style).with_message(printable(name));
+        bar.enable_steady_tick(Duration::from_millis(100));
+        *self.bar() = Some(bar);
+    }
+
+    fn advance(&self, bytes: u64) {
+        self.bar().as_ref().inspect(|bar| bar.inc(bytes));
+    }
+
+    fn note(&self, text: &str) {
+        let text = format!("  {}", printable(text));
+        match &*self.bar() {
+            Some(bar) => bar.println(text),
+            None => line(&text),
+        }
+    }
+
+    fn hand_over(&self, name: &str) {
+        self.clear();
+        line(&printable(name));
+    }
+}

@@ -1,0 +1,74 @@
+//! The files that `find_package` reads.
+
+use crate::format::{Metadata, Role, standard_year};
+use crate::library::Bundle;
+use crate::process::shell_word;
+
+/// One item of a list, inside a quoted argument that generator expressions are expanded in.
+fn item(text: &str) -> String {
+    text.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace(r"\$<", r"$<1:$><").replace(';', r"\;")
+}
+
+/// Such as `cxx_std_17`.
+fn feature(std: &str) -> Option<String> {
+    Some(format!("{}_std_{}", if std.contains("++") { "cxx" } else { "c" }, standard_year(std)?))
+}
+
+pub(super) fn config(metadata: &Metadata, bundle: &Bundle) -> String {
+    let (name, flags) = (&metadata.package.name, &metadata.flags);
+    // CMake drops or splits definitions that hold other characters, but passes options on as they are.
+    let is_simple = |define: &&String| define.chars().all(|c| c.is_ascii_alphanumeric() || "_=.+-".contains(c));
+    let definitions = flags.defines.iter().filter(is_simple).cloned().collect::<Vec<_>>().join(";");
+    let options = flags.defines.iter().filter(|define| !is_simple(define)).map(|define| format!("-D{define}")).chain(flags.cflags.iter().cloned());
+    // One SHELL: item, or CMake would drop the second of two equal flags.
+    let options = options.map(|option| shell_word(&option).replace('\\', r"\\")).collect::<Vec<_>>().join(" ");
+    let options = if options.is_empty() { options } else { item(&format!("SHELL:{options}")) };
+
+    let needed = bundle.members.iter().filter(|member| member.role == Role::Needed).map(|member| format!("${{_sdk}}/lib/{}", member.file));
+    let libraries = needed.chain(metadata.system.cmake.values().flatten().cloned()).collect::<Vec<_>>().join(";");
+    let dependencies: String = metadata.system.cmake.keys().map(|package| format!("find_dependency({package})\n")).collect();
+    let (main, soname, features) = (&bundle.members[0].file, bundle.members[0].soname(), feature(&flags.std).unwrap_or_default());
+    format!(
+        r#"include(CMakeFindDependencyMacro)
+{dependencies}
+if(NOT TARGET {name}::{name})
+  get_filename_component(_sdk "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)
+  add_library({name}::{name} SHARED IMPORTED)
+  set_target_properties({name}::{name} PROPERTIES
+    IMPORTED_LOCATION "${{_sdk}}/lib/{main}"
+    IMPORTED_SONAME "{soname}"
+    INTERFACE_INCLUDE_DIRECTORIES "${{_sdk}}/include"
+    INTERFACE_COMPILE_FEATURES "{features}"
+    INTERFACE_COMPILE_DEFINITIONS "{definitions}"
+    INTERFACE_COMPILE_OPTIONS "{options}"
+    INTERFACE_LINK_LIBRARIES "{libraries}")
+  unset(_sdk)
+endif()
+"#
+    )
+}
+
+/// CMake's `SameMajorVersion`: this version serves any that is no newer and has the same major number.
+pub(super) fn version(metadata: &Metadata) -> String {
+    let version = &metadata.package.version;
+    let version = version.strip_prefix('v').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(version);
+    let major: u64 = version.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0);
+    format!(
+        r#"set(PACKAGE_VERSION "{version}")
+set(PACKAGE_VERSION_COMPATIBLE FALSE)
+if(PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION)
+  # Too old.
+elseif(PACKAGE_FIND_VERSION_RANGE)
+  if(PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION_MAX
+     OR (PACKAGE_FIND_VERSION_RANGE_MAX STREQUAL "INCLUDE" AND PACKAGE_VERSION VERSION_EQUAL PACKAGE_FIND_VERSION_MAX))
+    set(PACKAGE_VERSION_COMPATIBLE TRUE)
+  endif()
+elseif(PACKAGE_FIND_VERSION_MAJOR EQUAL {major})
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+  if(PACKAGE_FIND_VERSION STREQUAL PACKAGE_VERSION)
+    set(PACKAGE_VERSION_EXACT TRUE)
+  endif()
+endif()
+"#
+    )
+}

@@ -1,0 +1,24 @@
+//! The files that sdkpack generates for consumers. All come from the one record of the flags.
+
+mod bazel;
+mod cmake;
+mod pkg_config;
+mod sbom;
+
+use crate::format::Metadata;
+use crate::library::Bundle;
+use crate::plan::Repository;
+
+/// Each file's text, by its path in the SDK.
+pub(crate) fn files(metadata: &Metadata, bundle: &Bundle, repositories: &[Repository]) -> Vec<(String, String)> {
+    let name = &metadata.package.name;
+    vec![
+        (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(metadata)),
+        (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(metadata, bundle)),
+        (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), cmake::version(metadata)),
+        ("BUILD.bazel".to_owned(), bazel::build_file(metadata, bundle)),
+        ("MODULE.bazel".to_owned(), bazel::module_file(metadata)),
+        ("WORKSPACE".to_owned(), "# Bazel 6 needs this file to take the folder as a repository.\n".to_owned()),
+        ("share/sbom.cdx.json".to_owned(), sbom::file(metadata, repositories)),
+    ]
+}

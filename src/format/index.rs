@@ -1,0 +1,62 @@
+//! `index.json`: the archives of one release, with the digests that a binding pins.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{from_json, is_plain_name};
+use crate::digest::is_sha256;
+use crate::error::{Error, IoContext, Result};
+use crate::finding::Code;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Index {
+    pub format_version: u32,
+    pub name: String,
+    pub version: String,
+    pub revision: Option<String>,
+    pub base_url: Option<String>,
+    pub archives: Vec<IndexEntry>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct IndexEntry {
+    pub file: String,
+    pub target: String,
+    pub variant: Option<String>,
+    pub debug: bool,
+    pub size: u64,
+    pub sha256: String,
+    pub unpacked_size: u64,
+    pub entries: u64,
+    /// The oldest `glibc`, `glibcxx` and `macos` that it runs on.
+    pub floors: BTreeMap<String, String>,
+}
+
+impl Index {
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let index: Self = from_json(&std::fs::read(path).doing("read", path)?, &name, Code::Usage)?;
+        // These become parts of paths and URLs.
+        let bad_entry = index.archives.iter().find(|entry| !is_plain_name(&entry.file) || !is_sha256(&entry.sha256));
+        match bad_entry.map(|entry| &entry.file).or(Some(&index.name).filter(|name| !is_plain_name(name))) {
+            Some(bad) => Err(Error::usage(
+                format!("{name} has a bad name or digest at `{bad}`"),
+                "write it again with `sdkpack release`",
+            )),
+            None => Ok(index),
+        }
+    }
+}
+
+/// `TARGET[-VARIANT]`.
+pub(crate) fn flavor(target: &str, variant: Option<&str>) -> String {
+    variant.map_or_else(|| target.to_owned(), |variant| format!("{target}-{variant}"))
+}
+
+impl IndexEntry {
+    pub(crate) fn flavor(&self) -> String {
+        flavor(&self.target, self.variant.as_deref())
+    }
+}

@@ -1,0 +1,116 @@
+//! What sdkpack stores: `sdkpack.json`, `index.json` and the names of archives.
+//! docs/formats.md describes them. A released format only ever gains fields.
+
+mod index;
+mod metadata;
+mod target;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::index::*;
+pub(crate) use self::metadata::*;
+pub(crate) use self::target::*;
+use crate::error::Result;
+use crate::finding::{Code, Finding};
+
+/// The version of every format that this sdkpack writes, and the highest that it reads.
+pub(crate) const VERSION: u32 = 1;
+
+/// How a tar file is compressed. Later ones are preferred for download.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "pack", derive(schemars::JsonSchema))]
+pub(crate) enum Compression {
+    #[serde(rename = "tar.gz")]
+    Gzip,
+    #[serde(rename = "tar.zst")]
+    Zstd,
+}
+
+impl Compression {
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Gzip => "tar.gz",
+            Self::Zstd => "tar.zst",
+        }
+    }
+
+    pub(crate) fn file_name(self, stem: &str, debug: bool) -> String {
+        format!("{stem}{}.{}", if debug { ".debug" } else { "" }, self.extension())
+    }
+
+    pub(crate) fn of_name(file: &str) -> Option<Self> {
+        [Self::Gzip, Self::Zstd].into_iter().find(|kind| file.ends_with(kind.extension()))
+    }
+}
+
+/// Reads a versioned JSON file. `name` is for messages, and `damaged` is the code for a bad one.
+pub(crate) fn from_json<T: DeserializeOwned>(bytes: &[u8], name: &str, damaged: Code) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    let unreadable = |error: serde_json::Error| {
+        let finding = Finding::error(damaged, format!("{name} is not as sdkpack writes it: {error}"))
+            .fix("get the file again from where it was published");
+        if damaged == Code::Usage { finding.invalid() } else { finding.rejected() }
+    };
+    let Versioned { format_version } = serde_json::from_slice(bytes).map_err(unreadable)?;
+    if format_version > VERSION {
+        let message = format!("{name} has format version {format_version}, and this sdkpack reads up to {VERSION}");
+        return Err(Finding::error(Code::NewerFormat, message).fix("upgrade sdkpack").rejected());
+    }
+    serde_json::from_slice(bytes).map_err(unreadable)
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("our formats have string keys only") + "\n"
+}
+
+/// Whether `name` can stand in a file name, a URL and every generated file without quoting.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c))
+}
+
+/// Reads a size such as `2GiB` or `500 MB`.
+pub(crate) fn parse_size(text: &str) -> Option<u64> {
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let unit: u64 = match unit.to_ascii_lowercase().as_str() {
+        "" | "b" => 1,
+        "kb" => 1_000,
+        "mb" => 1_000_000,
+        "gb" => 1_000_000_000,
+        "kib" => 1 << 10,
+        "mib" => 1 << 20,
+        "gib" => 1 << 30,
+        _ => return None,
+    };
+    let number: f64 = number.trim().parse().ok().filter(|number| *number >= 0.0)?;
+    Some((number * unit as f64) as u64)
+}
+
+/// A dotted version as numbers that compare properly: 2.9 is below 2.27, and 11 equals 11.0.
+pub(crate) fn version_numbers(text: &str) -> Option<Vec<u32>> {
+    let mut numbers: Vec<u32> = text.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    while numbers.last() == Some(&0) {
+        numbers.pop();
+    }
+    Some(numbers)
+}
+
+/// The two digits by which a language standard is known today: `11` for `c++0x`.
+pub(crate) fn standard_year(std: &str) -> Option<&str> {
+    Some(match std.get(std.len().checked_sub(2)?..)? {
+        "03" => "98",
+        "89" | "09" => "90",
+        "0x" | "1x" => "11",
+        "1y" => "14",
+        "1z" | "18" => "17",
+        "2a" => "20",
+        "2b" | "2x" => "23",
+        "2c" => "26",
+        year => year,
+    })
+}

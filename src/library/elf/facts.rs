@@ -1,0 +1,94 @@
+//! What an ELF library says of itself.
+
+use goblin::elf::header::{EM_AARCH64, EM_PPC64, EM_RISCV, EM_X86_64};
+use goblin::elf64::dynamic::*;
+use goblin::elf64::program_header::{PF_X, PT_GNU_STACK};
+use goblin::elf64::section_header::SHT_SYMTAB;
+use goblin::elf64::sym::{STB_LOCAL, STB_WEAK};
+use rustc_hash::FxHashMap;
+
+use super::{DT_RELR, Elf, extent, has_bytes};
+use crate::library::bytes::{Fault, Parsed, Strings, records, until_nul};
+use crate::library::{Facts, Symbol};
+
+impl Elf<'_> {
+    pub(in crate::library) fn facts(&self) -> Parsed<Facts> {
+        let arch = match self.header.e_machine {
+            EM_X86_64 => "x86_64",
+            EM_AARCH64 => "aarch64",
+            EM_RISCV => "riscv64",
+            EM_PPC64 => "powerpc64le",
+            _ => return Err(Fault::NotALibrary("an ELF file for an unknown processor")),
+        };
+        let mut strings = Strings::new(&self.strings);
+        let mut texts = |kind: u64| -> Parsed<Vec<String>> {
+            self.tags.iter().filter(|tag| tag.d_tag == kind).map(|tag| Ok(strings.get(tag.d_val)?.into_owned())).collect()
+        };
+        let (needed, soname, old_runpath) = (texts(DT_NEEDED)?, texts(DT_SONAME)?.pop(), texts(DT_RPATH)?);
+        let runpath = texts(DT_RUNPATH)?.pop().or(old_runpath.last().cloned());
+        let mut versions = Vec::new();
+        for version in self.version_needs()?.iter().flat_map(|need| &need.versions).filter(|version| !version.weak) {
+            versions.push(strings.get(version.name.into())?.into_owned());
+        }
+        let is_musl = needed.iter().any(|name| name == "libc.so" || name.starts_with("libc.musl-") || name.starts_with("ld-musl-"));
+        let is_glibc = needed.iter().any(|name| name == "libc.so.6" || name == "libm.so.6") || versions.iter().any(|v| v.starts_with("GLIBC"));
+        // lld leaves this need out unless it is told to add it, and an older glibc then crashes.
+        if !is_musl && self.tag(DT_RELR).is_some() {
+            versions.push("GLIBC_ABI_DT_RELR".to_owned());
+        }
+
+        let names = self.section_names()?;
+        let named = |name: &str| self.sections.iter().zip(&names).find(|(section, own)| *own == name && has_bytes(section)).map(|(s, _)| s);
+        let comment = named(".comment").map(|comment| self.content.slice(extent(comment)).read(0..4096)).transpose()?.unwrap_or_default();
+        let flags = self.tag(DT_FLAGS).unwrap_or(0);
+        let stack = self.segments.iter().find(|segment| segment.p_type == PT_GNU_STACK);
+        Ok(Facts {
+            archs: vec![arch],
+            libc: if is_musl { Some("musl") } else { is_glibc.then_some("gnu") },
+            soname,
+            needed,
+            runpath: runpath.iter().flat_map(|list| list.split(':')).map(str::to_owned).collect(),
+            outdated: !old_runpath.is_empty(),
+            versions,
+            executable_stack: stack.map_or(arch == "x86_64", |stack| stack.p_flags & PF_X != 0),
+            text_relocations: flags & DF_TEXTREL != 0 || self.tag(DT_TEXTREL).is_some(),
+            static_tls: flags & DF_STATIC_TLS != 0,
+            alignment: self.loads().map(|segment| segment.p_align).min(),
+            symbol_table: self.sections.iter().any(|section| section.sh_type == SHT_SYMTAB),
+            debug_info: [".debug_info", ".zdebug_info", ".debug_line"].into_iter().any(|name| named(name).is_some()),
+            compilers: comment.split(|byte| *byte == 0).filter(|text| !text.is_empty()).map(|text| until_nul(text).into_owned()).collect(),
+            ..Facts::default()
+        })
+    }
+
+    pub(in crate::library) fn each_symbol(&self, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
+        let mut strings = Strings::new(&self.strings);
+        let mut needs: FxHashMap<u16, (String, String)> = FxHashMap::default();
+        for need in self.version_needs()? {
+            for version in need.versions {
+                needs.insert(version.index, (strings.get(need.file.into())?.into_owned(), strings.get(version.name.into())?.into_owned()));
+            }
+        }
+        let symbols = self.symbols()?;
+        let version_indexes: Vec<u16> = match self.table(DT_VERSYM)? {
+            Some(offset) => records(self.content, offset, symbols.len() as u64, "version table")?,
+            None => Vec::new(),
+        };
+        let is_global = |index: &usize| symbols[*index].st_info >> 4 != STB_LOCAL && symbols[*index].st_name != 0;
+        let mut by_name: Vec<(u32, u32)> = (0..symbols.len()).filter(is_global).map(|index| (symbols[index].st_name, index as u32)).collect();
+        by_name.sort_unstable();
+        for (name, index) in by_name {
+            let symbol = &symbols[index as usize];
+            let defined = symbol.st_shndx != 0;
+            let need = version_indexes.get(index as usize).filter(|_| !defined).and_then(|version| needs.get(&(version & 0x7fff)));
+            visit(Symbol {
+                name: &strings.get(name.into())?,
+                defined,
+                weak: symbol.st_info >> 4 == STB_WEAK,
+                from: need.map(|(file, _)| file.as_str()),
+                version: need.map(|(_, version)| version.as_str()),
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! The libraries that a system has: those that every one has, and those on this host.
+
+use std::path::{Path, PathBuf};
+
+use super::Library;
+use crate::format::{arch_of, is_darwin};
+use crate::glob::{Pattern, any_matches};
+use crate::logical::file_name;
+
+/// The C and C++ runtimes.
+const BASE: [&str; 13] = ["c", "m", "dl", "pthread", "rt", "util", "resolv", "anl", "mvec", "gcc_s", "stdc++", "atomic", "nsl"];
+
+pub(crate) fn is_base_system(needed: &str) -> bool {
+    let runtime = needed.strip_prefix("lib").and_then(|rest| rest.split_once(".so."));
+    runtime.is_some_and(|(name, _)| BASE.contains(&name))
+        || needed == "libc.so"
+        || ["ld-linux", "ld64.so", "ld-musl-", "libc.musl-", "/System/Library/"].iter().any(|prefix| needed.starts_with(prefix))
+        || (needed.starts_with("/usr/lib/") && needed.ends_with(".dylib"))
+}
+
+/// Whether a file of this name in lib/ would hide one of the runtimes from the linker.
+pub(super) fn shadows_base_system(file: &str) -> bool {
+    is_base_system(&format!("{file}.0"))
+}
+
+/// Whether `library.system` leaves it to the consumer.
+pub(crate) fn is_declared(system: &[Pattern], needed: &str) -> bool {
+    any_matches(system, needed) || any_matches(system, file_name(needed))
+}
+
+/// Finds the libraries that an SDK leaves to the system, for one target.
+pub(crate) struct HostLibraries {
+    target: String,
+    /// The folders that the user named, which the loader must be told of.
+    pub named: Vec<PathBuf>,
+    usual: Vec<PathBuf>,
+}
+
+/// The value of each `-L` in `arguments`, joined to it or following it.
+fn folders_after_l(arguments: &[String]) -> impl Iterator<Item = PathBuf> {
+    let value = |(index, argument): (usize, &String)| match argument.strip_prefix("-L")? {
+        "" => arguments.get(index + 1).map(PathBuf::from),
+        joined => Some(joined.into()),
+    };
+    arguments.iter().enumerate().filter_map(value)
+}
+
+impl HostLibraries {
+    pub(crate) fn new(target: &str, runpath: &[String], check_flags: &[String], runner: &[String]) -> Self {
+        let named = folders_after_l(check_flags).chain(runpath.iter().map(PathBuf::from)).collect();
+        let mut usual: Vec<PathBuf> = folders_after_l(runner).flat_map(|sysroot| ["lib", "lib64", "usr/lib"].map(|lib| sysroot.join(lib))).collect();
+        usual.extend([format!("/lib/{target}"), format!("/usr/lib/{target}"), format!("/usr/{target}/lib")].map(PathBuf::from));
+        for (_, configuration) in Pattern::new("*.conf").files_in(Path::new("/etc/ld.so.conf.d")) {
+            let text = std::fs::read_to_string(configuration).unwrap_or_default();
+            usual.extend(text.lines().filter(|line| line.starts_with('/')).map(|line| PathBuf::from(line.trim())));
+        }
+        usual.extend(["/lib64", "/usr/lib64", "/lib", "/usr/lib", "/usr/local/lib"].map(PathBuf::from));
+        Self { target: target.to_owned(), named, usual }
+    }
+
+    pub(crate) fn find(&self, needed: &str) -> Option<Library> {
+        let musl = format!("/lib/ld-musl-{}.so.1", arch_of(&self.target));
+        let name = match needed {
+            "libc.so" => &musl,
+            _ if needed.starts_with("libc.musl-") => &musl,
+            _ if is_darwin(&self.target) && needed.starts_with('@') => file_name(needed),
+            _ => needed,
+        };
+        let candidates = self.named.iter().chain(&self.usual).map(|folder| folder.join(name)).filter(|path| path.is_file());
+        candidates.filter_map(|path| Library::open(&path, needed).ok()).find(|library| library.facts.runs_on(&self.target))
+    }
+}

@@ -1,0 +1,141 @@
+//! Shared libraries: their facts, what they need, and edits. ELF and Mach-O stand behind one model.
+
+mod abi;
+mod bundle;
+mod bytes;
+mod elf;
+mod host;
+mod macho;
+mod repair;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub(crate) use self::abi::{StringAbi, demangle, outermost};
+pub(crate) use self::bundle::{Alias, Bundle, Member, link_name_of};
+use self::bytes::{Fault, Parsed};
+pub(crate) use self::host::{HostLibraries, is_base_system, is_declared};
+pub(crate) use self::repair::{Repaired, repair};
+use crate::content::Content;
+use crate::error::Result;
+use crate::format::{UNIVERSAL, arch_of, is_darwin};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Facts {
+    pub is_macho: bool,
+    /// A Mach-O plug-in, which has no install name and cannot be linked.
+    pub is_bundle: bool,
+    pub archs: Vec<&'static str>,
+    /// `gnu` or `musl`, if the library needs a C library.
+    pub libc: Option<&'static str>,
+    /// The SONAME or the install name.
+    pub soname: Option<String>,
+    pub needed: Vec<String>,
+    pub runpath: Vec<String>,
+    /// It needs an edit whatever its names are: `DT_RPATH`, slices that disagree, or no signature on arm64.
+    pub outdated: bool,
+    /// The symbol versions that it needs, such as `GLIBC_2.27`.
+    pub versions: Vec<String>,
+    pub macos: Option<String>,
+    pub executable_stack: bool,
+    pub text_relocations: bool,
+    pub static_tls: bool,
+    /// The smallest alignment of an ELF segment.
+    pub alignment: Option<u64>,
+    pub symbol_table: bool,
+    pub debug_info: bool,
+    /// Mach-O: it names object files that hold debug info.
+    pub debug_map: bool,
+    pub compilers: Vec<String>,
+}
+
+impl Facts {
+    pub(crate) fn target(&self) -> String {
+        let arch = if let [only] = self.archs[..] { only } else { UNIVERSAL };
+        if self.is_macho { format!("{arch}-darwin") } else { format!("{arch}-linux-{}", self.libc.unwrap_or("gnu")) }
+    }
+
+    pub(crate) fn runs_on(&self, target: &str) -> bool {
+        let has_arch = self.archs.contains(&arch_of(target)) || (arch_of(target) == UNIVERSAL && self.archs.len() > 1);
+        has_arch && self.is_macho == is_darwin(target) && self.libc.is_none_or(|libc| target.ends_with(libc))
+    }
+
+    /// How this format spells "beside this library".
+    pub(crate) fn origin(&self) -> &'static str {
+        if self.is_macho { "@loader_path" } else { "$ORIGIN" }
+    }
+}
+
+/// A global dynamic symbol.
+pub(crate) struct Symbol<'a> {
+    pub name: &'a str,
+    pub defined: bool,
+    pub weak: bool,
+    /// For an undefined one: the library that the linker found it in, where that is recorded.
+    pub from: Option<&'a str>,
+    pub version: Option<&'a str>,
+}
+
+/// What a library's names should be.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Edit {
+    pub soname: String,
+    pub runpath: Vec<String>,
+    /// Needed libraries, from old name to new.
+    pub renames: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Library {
+    /// For messages.
+    pub name: String,
+    pub content: Content,
+    pub facts: Facts,
+}
+
+fn read_facts(content: &Content) -> Parsed<Facts> {
+    let start = content.read(0..64)?;
+    Err(Fault::NotALibrary(match &start[..] {
+        [0x7f, b'E', b'L', b'F', ..] => return elf::Elf::parse(content)?.facts(),
+        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe | 0xbf, ..] => return macho::facts(content),
+        [] => "an empty file",
+        [b'M', b'Z', ..] => "a Windows DLL or program",
+        [b'!', b'<', b'a' | b't', ..] => "a static archive",
+        text if text.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
+        text if text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) => "a text file or a linker script",
+        _ => "a file of an unknown format",
+    }))
+}
+
+impl Library {
+    pub(crate) fn open(path: &Path, name: &str) -> Result<Self> {
+        Self::read(Content::open(path)?, name)
+    }
+
+    pub(crate) fn read(content: Content, name: &str) -> Result<Self> {
+        let facts = read_facts(&content).map_err(|fault| fault.about(name))?;
+        Ok(Self { name: name.to_owned(), content, facts })
+    }
+
+    pub(crate) fn each_symbol(&self, mut visit: impl FnMut(Symbol<'_>)) -> Result<()> {
+        let visited = if self.facts.is_macho {
+            macho::each_symbol(&self.content, &mut visit)
+        } else {
+            elf::Elf::parse(&self.content).and_then(|elf| elf.each_symbol(&mut visit))
+        };
+        visited.map_err(|fault| fault.about(&self.name))
+    }
+}
+
+/// Reads, edits and strips arbitrary bytes. For the fuzzer and the seeded tests.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn exercise(bytes: &[u8]) -> Result<()> {
+    let library = Library::read(bytes.to_vec().into(), "input")?;
+    library.each_symbol(|_| {})?;
+    let renames = library.facts.needed.iter().take(1).map(|needed| (needed.clone(), "librenamed-at-length.so".to_owned())).collect();
+    let edited = library.edited(&Edit { soname: "libnew.so".to_owned(), runpath: vec!["$ORIGIN".to_owned()], renames })?;
+    if !edited.facts.is_macho {
+        edited.without_elf_symbols(true)?;
+    }
+    Ok(())
+}

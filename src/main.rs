@@ -1,0 +1,5 @@
+//! The `sdkpack` command.
+
+fn main() -> std::process::ExitCode {
+    sdkpack::cli::main()
+}

@@ -1,0 +1,94 @@
+//! Builds the input, and opens its tree and its libraries.
+
+use std::path::{Path, PathBuf};
+
+use super::Build;
+use crate::bazel::{self, Bazel, TargetInfo};
+use crate::error::Result;
+use crate::finding::{Code, Finding};
+use crate::glob::Pattern;
+use crate::library::Library;
+use crate::manifest::Manifest;
+use crate::process::Process;
+use crate::progress::Progress;
+use crate::tree::{Layout, Tree};
+
+pub(super) struct Input {
+    pub tree: Tree,
+    pub bazel: Option<TargetInfo>,
+    /// The main library, then the plug-ins.
+    pub libraries: Vec<(PathBuf, Library)>,
+    pub findings: Vec<Finding>,
+}
+
+impl Input {
+    pub(super) fn gather(manifest: &Manifest, build: &Build, progress: &dyn Progress) -> Result<Self> {
+        if matches!(build, Build::Run | Build::Debug { .. }) {
+            prepare(manifest, progress)?;
+        }
+        let root = manifest.root.canonicalize().ok().filter(|root| root.is_dir()).ok_or_else(|| {
+            Finding::error(Code::BadManifest, format!("the root {} is not a folder", manifest.root.display()))
+                .at(manifest.source.place("input.root"))
+                .fix("correct `input.root`, which is relative to the manifest, or pass --root")
+                .invalid()
+        })?;
+        let bazel = ask_bazel(manifest, &root, build, progress).map_err(|error| error.at(manifest.source.place("bazel.target")))?;
+        progress.step("Reading the tree", None);
+
+        let open = |key: &str, spelled: &str| {
+            let path = bazel.as_ref().map_or_else(|| root.join(spelled), |bazel| bazel.real_path(spelled));
+            if !path.is_file() {
+                let problem = if path.is_symlink() && !path.exists() { "is a link to nothing" } else if path.exists() { "is not a file" } else { "does not exist" };
+                return Err(manifest.bad_path(key, spelled, problem, &root));
+            }
+            // bazel-bin moves on with the next build, and what `link` makes must not.
+            let fixed = path.parent().and_then(|folder| folder.canonicalize().ok()).zip(path.file_name()).map(|(folder, name)| folder.join(name));
+            let library = Library::open(&path, spelled).map_err(|error| error.at(manifest.source.place_of(key, spelled)))?;
+            Ok((fixed.unwrap_or(path), library))
+        };
+        let main = manifest.library.path.as_deref().or(bazel.as_ref().map(|bazel| bazel.library.as_str())).unwrap_or_default();
+        let plugins = manifest.library.also.iter().map(|plugin| open("library.also", plugin));
+        let libraries: Vec<(PathBuf, Library)> = std::iter::once(open("library.path", main)).chain(plugins).collect::<Result<_>>()?;
+
+        let exclude = Pattern::all(&manifest.input.exclude);
+        let mut tree = match &bazel {
+            Some(bazel) => Tree::of_exec_paths(bazel.layout.clone(), &bazel.headers, &exclude),
+            None => Tree::walk(Layout::discover(&root, &libraries[0].0)?, &exclude)?,
+        };
+        for overlay in &manifest.headers.overlay {
+            let folder = Some(manifest.folder.join(overlay)).filter(|folder| folder.is_dir());
+            tree.add_overlay(&folder.ok_or_else(|| manifest.bad_path("headers.overlay", overlay, "is not a folder", &manifest.folder))?)?;
+        }
+        let findings = bazel.as_ref().map(|bazel| bazel::add_undeclared(&mut tree, bazel, manifest, &exclude)).unwrap_or_default();
+        Ok(Self { tree, bazel, libraries, findings })
+    }
+}
+
+fn prepare(manifest: &Manifest, progress: &dyn Progress) -> Result<()> {
+    let Some((program, arguments)) = manifest.input.prepare.split_first() else { return Ok(()) };
+    let program = if program.contains('/') { manifest.folder.join(program) } else { program.into() };
+    let process = Process::new([program]).args(arguments).in_folder(&manifest.folder).show_all();
+    let (shown, place) = (process.shown(), manifest.source.place("input.prepare"));
+    progress.hand_over(&format!("Running {shown}"));
+    let outcome = process.run().map_err(|error| error.at(place.clone()))?;
+    if outcome.succeeded() {
+        return Ok(());
+    }
+    let finding = Finding::error(Code::ToolFailed, format!("`{shown}` failed: {}", outcome.ending()));
+    Err(finding.at(place).fix("mend what it reports above, or skip it with --no-build").invalid())
+}
+
+fn ask_bazel(manifest: &Manifest, root: &Path, build: &Build, progress: &dyn Progress) -> Result<Option<TargetInfo>> {
+    if let Build::Told(params) = build {
+        return bazel::read_params(params, root).map(Some);
+    }
+    let Some(target) = &manifest.bazel.target else { return Ok(None) };
+    let bazel = Bazel::find(root, &manifest.bazel.flags, progress)?;
+    let info = bazel.describe(target)?;
+    match build {
+        Build::Run => bazel.build(&info, &manifest.library.also)?,
+        Build::Debug { sources, max_actions } => bazel.build_for_debugging(&info, &manifest.library.also, sources, *max_actions)?,
+        Build::Skip | Build::Told(_) => {}
+    }
+    Ok(Some(info))
+}

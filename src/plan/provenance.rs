@@ -1,0 +1,99 @@
+//! Where a library came from. No path of the build machine, no time and no secret goes in.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use regex::Regex;
+
+use super::Plan;
+use crate::content::Content;
+use crate::digest;
+use crate::error::Result;
+use crate::format::Provenance;
+use crate::process::Process;
+
+pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
+    let root = &plan.tree.layout.root;
+    let revision = git(root, &["ls-tree", "--name-only", "HEAD", "."]).filter(|tracked| !tracked.is_empty()).and_then(|_| git(root, &["rev-parse", "HEAD"]));
+    let revision = revision.map(|commit| String::from_utf8_lossy(&commit).trim().to_owned());
+    let main = &plan.bundle.members[0].library.facts;
+    let compilers: BTreeSet<String> = plan.bundle.members.iter().flat_map(|member| &member.library.facts.compilers).map(|text| redact(text)).collect();
+    Ok(Provenance {
+        local_changes: if revision.is_some() { local_changes(root)? } else { None },
+        revision,
+        bazel_target: plan.manifest.bazel.target.clone(),
+        bazel_flags: public_flags(&plan.manifest.bazel.flags),
+        compilers: compilers.into_iter().collect(),
+        symbols: plan.manifest.library.symbols.as_str().to_owned(),
+        built_with_debug_info: main.debug_info || main.debug_map,
+    })
+}
+
+fn git(root: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
+    // Without this, `git status` writes to the index.
+    let git = Process::new(["git", "--no-optional-locks"]).args(arguments).in_folder(root);
+    git.without_env(&["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]).run().ok().filter(|outcome| outcome.succeeded()).map(|outcome| outcome.stdout)
+}
+
+/// A digest of each changed file's name and contents. Unlike a diff, that does not depend on git's settings.
+fn local_changes(root: &Path) -> Result<Option<String>> {
+    let status = git(root, &["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=no", "--", "."]).unwrap_or_default();
+    let top = git(root, &["rev-parse", "--show-cdup"]).unwrap_or_default();
+    let names: BTreeSet<&[u8]> = status.split(|byte| *byte == 0).filter_map(|entry| entry.get(3..)).collect();
+    let mut parts: Vec<Vec<u8>> = Vec::new();
+    for name in &names {
+        let path = root.join(OsStr::from_bytes(top.trim_ascii())).join(OsStr::from_bytes(name));
+        let now = match std::fs::read_link(&path) {
+            Ok(target) => target.into_os_string().into_encoded_bytes(),
+            Err(_) if path.is_file() => Content::open(&path)?.digest()?.as_bytes().to_vec(),
+            Err(_) => Vec::new(),
+        };
+        parts.extend([name.to_vec(), now]);
+    }
+    Ok((!names.is_empty()).then(|| format!("blake3:{}", digest::of_parts(parts))))
+}
+
+/// Replaces URLs and absolute paths, but not labels.
+fn redact(text: &str) -> String {
+    let url = Regex::new(r"[a-z][a-z0-9+]*://[^\s)]*").expect("a valid pattern");
+    let path = Regex::new(r#"(^|[=,:;\s"'@]|-[A-Za-z]+)~?/[^/][^,:;"']*"#).expect("a valid pattern");
+    path.replace_all(&url.replace_all(text, "<url>"), "$1<path>").into_owned()
+}
+
+/// The flags that shape the library. Those for caches, remote services and logs are left out.
+fn public_flags(flags: &[String]) -> Vec<String> {
+    let private = Regex::new(r"^--(no)?(experimental_)?(.*(cache|remote|credential|auth|password|token|secret|symlink_prefix|convenience_symlinks).*|(bes|tls|google|grpc|build_event|execution_log)_.*|build_metadata|profile|distdir|jobs)$").expect("a valid pattern");
+    let secret = Regex::new(r"(?i)((token|secret|passw|credential|key|auth)\w*=).*").expect("a valid pattern");
+    let variable = Regex::new(r"^(--\w+_env=\w+=).*").expect("a valid pattern");
+    // A value that stands apart from its flag is joined to it, so that both go or stay together.
+    let mut joined: Vec<String> = Vec::new();
+    for flag in flags {
+        match joined.last_mut() {
+            Some(last) if last.starts_with("--") && !last.contains('=') && !flag.starts_with('-') => *last = format!("{last}={flag}"),
+            _ => joined.push(flag.clone()),
+        }
+    }
+    joined.retain(|flag| !private.is_match(flag.split('=').next().unwrap_or_default()));
+    joined.iter().map(|flag| redact(&secret.replace(&variable.replace(flag, "$1<hidden>"), "$1<hidden>"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_keep_no_secret_and_no_path() {
+        let flags = [
+            "-c", "opt", "--disk_cache", "/home/a/cache", "--remote_header=x-key=hunter2", "--bes_backend=grpcs://b.example",
+            "--copt=-I/home/a b/inc", "--repo_env=GH=hunter2", "--define", "api_token=hunter2", "--platforms=//tools:arm",
+            "--override_repository=x=/src/x", "--linkopt=-Wl,-rpath,/opt/x", "--registry=https://u:hunter2@r.example",
+        ];
+        let kept = [
+            "-c", "opt", "--copt=-I<path>", "--repo_env=GH=<hidden>", "--define=api_token=<hidden>", "--platforms=//tools:arm",
+            "--override_repository=x=<path>", "--linkopt=-Wl,-rpath,<path>", "--registry=<url>",
+        ];
+        assert_eq!(public_flags(&flags.map(String::from)), kept);
+    }
+}

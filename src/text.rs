@@ -1,0 +1,47 @@
+//! Text for people.
+
+/// Escapes control characters, so that a file name cannot steer a terminal or forge a line.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() && c != '\t' { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// A size in decimal units, such as `30.8 MB`.
+pub(crate) fn size(bytes: u64) -> String {
+    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.iter().find(|(unit, _)| bytes as f64 >= *unit) {
+        Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// A number with its noun, such as `1 file` or `3 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `text` as a TOML string, for a line that the user can paste into a manifest.
+pub(crate) fn toml_string(text: &str) -> String {
+    // TOML's basic strings have JSON's escapes, and forbid a raw DEL too.
+    serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
+}
+
+/// The option that `typed` most likely meant, if any is close.
+#[cfg(feature = "pack")]
+pub(crate) fn nearest<'a>(typed: &str, options: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = options.into_iter().map(|option| (strsim::jaro_winkler(typed, option), option));
+    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, option)| option)
+}
+
+/// An environment variable, where empty counts as unset.
+pub(crate) fn env(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// JSON has no way to hold a path that is not UTF-8.
+pub(crate) fn lossy_path<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
+}
