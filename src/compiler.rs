@@ -10,9 +10,22 @@ use crate::text::env;
 
 /// Each of these can make a compiler, a linker or a loader find a file outside the SDK.
 pub(crate) const SEARCH_VARIABLES: &[&str] = &[
-    "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "LD_RUN_PATH", "LD_PRELOAD",
-    "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "DYLD_INSERT_LIBRARIES", "CFLAGS", "CXXFLAGS", "CPPFLAGS",
-    "LDFLAGS", "DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "LD_LIBRARY_PATH",
+    "LD_RUN_PATH",
+    "LD_PRELOAD",
+    "DYLD_LIBRARY_PATH",
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "DYLD_INSERT_LIBRARIES",
+    "CFLAGS",
+    "CXXFLAGS",
+    "CPPFLAGS",
+    "LDFLAGS",
+    "DEPENDENCIES_OUTPUT",
+    "SUNPRO_DEPENDENCIES",
 ];
 
 pub(crate) const COMPILE_TIMEOUT: Duration = Duration::from_secs(1800);
@@ -37,9 +50,12 @@ impl Compiler {
     pub(crate) fn find(name: &str) -> Result<Self> {
         match process::tool(name) {
             Some(argv) => Ok(Self { name: name.to_owned(), argv }),
-            None => Err(Finding::error(Code::MissingTool, format!("the compiler `{name}` is not installed, or not in PATH"))
-                .fix("install it, or name another in `check.compilers`, CXX or CC; --no-check skips the check")
-                .invalid()),
+            None => Err(Finding::error(
+                Code::MissingTool,
+                format!("the compiler `{name}` is not installed, or not in PATH"),
+            )
+            .fix("install it, or name another in `check.compilers`, CXX or CC; --no-check skips the check")
+            .invalid()),
         }
     }
 
@@ -52,6 +68,8 @@ impl Compiler {
 
 /// A source that includes each of `headers`.
 pub(crate) fn including(headers: &[String]) -> String {
-    let directive = |name: &String| if name.contains('>') { format!("#include \"{name}\"\n") } else { format!("#include <{name}>\n") };
+    let directive = |name: &String| {
+        if name.contains('>') { format!("#include \"{name}\"\n") } else { format!("#include <{name}>\n") }
+    };
     headers.iter().map(directive).collect()
 }

@@ -64,7 +64,10 @@ impl Content {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).doing("read", path)?;
         let metadata = file.metadata().doing("read", path)?;
-        Ok(Self::whole(metadata.len(), Backing::Disk(Arc::new(Input { path: path.to_owned(), file, stamp: stamp(&metadata) }))))
+        Ok(Self::whole(
+            metadata.len(),
+            Backing::Disk(Arc::new(Input { path: path.to_owned(), file, stamp: stamp(&metadata) })),
+        ))
     }
 
     pub(crate) fn zeros(length: u64) -> Self {
@@ -81,7 +84,11 @@ impl Content {
         for piece in &self.pieces {
             let (start, end) = (range.start.max(at), range.end.min(at + piece.length));
             if start < end {
-                slice.pieces.push(Piece { backing: piece.backing.clone(), offset: piece.offset + (start - at), length: end - start });
+                slice.pieces.push(Piece {
+                    backing: piece.backing.clone(),
+                    offset: piece.offset + (start - at),
+                    length: end - start,
+                });
                 slice.length += end - start;
             }
             at += piece.length;
@@ -92,7 +99,9 @@ impl Content {
     /// Appends `more` at the next multiple of `alignment`, and gives its offset.
     pub(crate) fn append(&mut self, more: impl Into<Self>, alignment: u64) -> u64 {
         let (more, offset) = (more.into(), self.length.next_multiple_of(alignment.max(1)));
-        self.pieces.extend(Self::zeros(offset - self.length).pieces.into_iter().chain(more.pieces).filter(|piece| piece.length > 0));
+        self.pieces.extend(
+            Self::zeros(offset - self.length).pieces.into_iter().chain(more.pieces).filter(|piece| piece.length > 0),
+        );
         self.length = offset + more.length;
         offset
     }
@@ -122,7 +131,9 @@ impl Content {
                 Backing::Memory(bytes) => part.copy_from_slice(&bytes[offset as usize..][..part.len()]),
                 Backing::Zeros => part.fill(0),
                 Backing::Disk(input) => match input.file.read_exact_at(part, offset) {
-                    Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(changed_midway(&input.path)),
+                    Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                        return Err(changed_midway(&input.path));
+                    }
                     read => read.doing("read", &input.path)?,
                 },
             }
@@ -159,7 +170,10 @@ impl Content {
         let subtree = |range: Range<u64>| -> Result<[u8; 32]> {
             // Small enough to stay in the processor's cache between the read and the hash.
             if range.end - range.start <= 256 << 10 {
-                return Ok(blake3::Hasher::new().set_input_offset(range.start).update(&self.read(range)?).finalize_non_root());
+                return Ok(blake3::Hasher::new()
+                    .set_input_offset(range.start)
+                    .update(&self.read(range)?)
+                    .finalize_non_root());
             }
             let (left, right) = self.halves(range)?;
             Ok(merge_subtrees_non_root(&left, &right, Mode::Hash))

@@ -73,7 +73,8 @@ fn changed_exports(old: &Inspection, new: &Inspection) -> Result<Changes> {
     let (old, new) = rayon::join(|| exports(old), || exports(new));
     let (old, new) = (old?, new?);
     let only = |a: &FxHashSet<Box<str>>, b: &FxHashSet<Box<str>>| {
-        let mut names: Vec<String> = a.difference(b).collect::<Vec<_>>().par_iter().map(|name| demangle(name)).collect();
+        let mut names: Vec<String> =
+            a.difference(b).collect::<Vec<_>>().par_iter().map(|name| demangle(name)).collect();
         names.par_sort();
         names
     };
@@ -81,13 +82,23 @@ fn changed_exports(old: &Inspection, new: &Inspection) -> Result<Changes> {
 }
 
 fn load_names(inspection: &Inspection) -> BTreeSet<&str> {
-    inspection.metadata.libraries.iter().map(|library| file_name(library.soname.as_deref().unwrap_or(&library.file))).collect()
+    inspection
+        .metadata
+        .libraries
+        .iter()
+        .map(|library| file_name(library.soname.as_deref().unwrap_or(&library.file)))
+        .collect()
 }
 
 fn system_needs(inspection: &Inspection) -> BTreeSet<&str> {
     let (libraries, bundled) = (&inspection.metadata.libraries, load_names(inspection));
     let is_bundled = |name: &str| bundled.contains(name) || libraries.iter().any(|library| library.file == name);
-    libraries.iter().flat_map(|library| &library.needed).map(String::as_str).filter(|needed| !is_bundled(file_name(needed))).collect()
+    libraries
+        .iter()
+        .flat_map(|library| &library.needed)
+        .map(String::as_str)
+        .filter(|needed| !is_bundled(file_name(needed)))
+        .collect()
 }
 
 fn facts(old: &Inspection, new: &Inspection) -> Vec<Fact> {
@@ -97,26 +108,48 @@ fn facts(old: &Inspection, new: &Inspection) -> Vec<Fact> {
     let mut compare = |name: &str, old: Option<String>, new: Option<String>, breaks: bool| {
         facts.extend((old != new).then(|| Fact { name: name.to_owned(), old, new, breaks }));
     };
-    compare("target", Some(old.package.target.clone()), Some(new.package.target.clone()), !crate::format::serves(&new.package.target, &old.package.target));
+    compare(
+        "target",
+        Some(old.package.target.clone()),
+        Some(new.package.target.clone()),
+        !crate::format::serves(&new.package.target, &old.package.target),
+    );
     for name in old.floors.keys().chain(new.floors.keys()).collect::<BTreeSet<_>>() {
         let [before, after] = [old, new].map(|side| side.floors.get(name).map(|floor| floor.version.clone()));
         let raised = after.as_deref().and_then(version_numbers) > before.as_deref().and_then(version_numbers);
         compare(name, before, after, raised);
     }
-    for (name, before, after) in [("C++ library", &old.abi.cxx_library, &new.abi.cxx_library), ("string ABI", &old.abi.string_abi, &new.abi.string_abi)] {
+    for (name, before, after) in [
+        ("C++ library", &old.abi.cxx_library, &new.abi.cxx_library),
+        ("string ABI", &old.abi.string_abi, &new.abi.string_abi),
+    ] {
         compare(name, before.clone(), after.clone(), before.is_some() && after.is_some());
     }
     if both_ours {
-        let words = |words: &[String]| (!words.is_empty()).then(|| words.iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" "));
+        let words = |words: &[String]| {
+            (!words.is_empty()).then(|| {
+                words.iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
+            })
+        };
         let (before, after) = (&old.flags, &new.flags);
         compare("name", Some(old.package.name.clone()), Some(new.package.name.clone()), true);
         compare("version", Some(old.package.version.clone()), Some(new.package.version.clone()), false);
-        compare("standard", Some(before.std.clone()), Some(after.std.clone()), standard_year(&after.std) > standard_year(&before.std) || (before.is_c() && !after.is_c()));
+        compare(
+            "standard",
+            Some(before.std.clone()),
+            Some(after.std.clone()),
+            standard_year(&after.std) > standard_year(&before.std) || (before.is_c() && !after.is_c()),
+        );
         // A consumer with its flags written out would go on using the old ones.
         compare("defines", words(&before.defines), words(&after.defines), true);
         compare("flags", words(&before.cflags), words(&after.cflags), true);
         compare("link name", Some(before.link_name.clone()), Some(after.link_name.clone()), true);
-        compare("system headers", words(&old.system.headers), words(&new.system.headers), new.system.headers.iter().any(|header| !old.system.headers.contains(header)));
+        compare(
+            "system headers",
+            words(&old.system.headers),
+            words(&new.system.headers),
+            new.system.headers.iter().any(|header| !old.system.headers.contains(header)),
+        );
     }
     facts
 }
@@ -135,7 +168,10 @@ pub(crate) fn diff(old: &Inspection, new: &Inspection) -> Result<Diff> {
         exports: side.metadata.libraries.iter().map(|library| library.exports).sum(),
     };
     let [old_headers, new_headers] = [old, new].map(|side| side.header_files.keys().map(String::as_str).collect());
-    let changed = old.header_files.iter().filter(|(name, record)| new.header_files.get(*name).is_some_and(|other| other != *record));
+    let changed = old
+        .header_files
+        .iter()
+        .filter(|(name, record)| new.header_files.get(*name).is_some_and(|other| other != *record));
     let mut diff = Diff {
         old: side(old),
         new: side(new),
@@ -151,7 +187,13 @@ pub(crate) fn diff(old: &Inspection, new: &Inspection) -> Result<Diff> {
         diff.breaks.extend((!removed.is_empty()).then(|| format!("{} removed", count(removed.len(), noun))));
     }
     diff.breaks.extend(diff.libraries.removed.iter().map(|library| format!("{library} removed")));
-    diff.breaks.extend(diff.needed.added.iter().filter(|needed| !is_base_system(needed)).map(|needed| format!("{needed} is now needed")));
+    diff.breaks.extend(
+        diff.needed
+            .added
+            .iter()
+            .filter(|needed| !is_base_system(needed))
+            .map(|needed| format!("{needed} is now needed")),
+    );
     diff.breaks.extend(diff.facts.iter().filter(|fact| fact.breaks).map(|fact| format!("{} changed", fact.name)));
     Ok(diff)
 }

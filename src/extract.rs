@@ -136,8 +136,12 @@ fn pump(source: &mut dyn Read, sender: SyncSender<Vec<u8>>) -> io::Result<()> {
 
 fn decompress(mut raw: Pipe, sender: SyncSender<Vec<u8>>) -> io::Result<Option<Compression>> {
     match raw.fill_buf()? {
-        [0x1f, 0x8b, ..] => pump(&mut flate2::bufread::MultiGzDecoder::new(raw), sender).map(|()| Some(Compression::Gzip)),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => pump(&mut zstd::Decoder::with_buffer(raw)?, sender).map(|()| Some(Compression::Zstd)),
+        [0x1f, 0x8b, ..] => {
+            pump(&mut flate2::bufread::MultiGzDecoder::new(raw), sender).map(|()| Some(Compression::Gzip))
+        }
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            pump(&mut zstd::Decoder::with_buffer(raw)?, sender).map(|()| Some(Compression::Zstd))
+        }
         start if start.get(257..262) == Some(b"ustar") => pump(&mut raw, sender).map(|()| None),
         _ => Err(io::Error::other("it starts like none of them")),
     }
@@ -206,7 +210,8 @@ impl Folder<'_> {
     }
 
     fn make_folders(&mut self, entry: &Path, path: &Path) -> Result<()> {
-        let missing: Vec<&Path> = path.ancestors().take_while(|p| *p != Path::new("") && !self.made.contains(*p)).collect();
+        let missing: Vec<&Path> =
+            path.ancestors().take_while(|p| *p != Path::new("") && !self.made.contains(*p)).collect();
         for folder in missing.into_iter().rev() {
             let full = self.top.join(folder);
             match full.symlink_metadata() {

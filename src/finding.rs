@@ -33,6 +33,7 @@ codes! {
     InputChanged = "input-changed", false;
     Limit = "limit", false;
     LostHeader = "lost-header", true;
+    BadEncoding = "bad-encoding", true;
     NoMatch = "no-match", true;
     AmbiguousInclude = "ambiguous-include", false;
     PathConflict = "path-conflict", false;

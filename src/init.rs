@@ -51,7 +51,12 @@ fn relative(folder: &Path, path: &Path) -> String {
 
 impl Init {
     pub(crate) fn run(&self, progress: &dyn Progress) -> Result<()> {
-        let exists = || Error::usage(format!("{} exists already", self.manifest.display()), "remove it, or name another file with --manifest");
+        let exists = || {
+            Error::usage(
+                format!("{} exists already", self.manifest.display()),
+                "remove it, or name another file with --manifest",
+            )
+        };
         if self.manifest.symlink_metadata().is_ok() {
             return Err(exists());
         }
@@ -59,7 +64,12 @@ impl Init {
         let manifest = std::path::absolute(&self.manifest).doing("find", &self.manifest)?;
         let folder = manifest.parent().unwrap_or(&root).canonicalize().doing("write", &self.manifest)?;
         let mut draft = match self.subject.as_deref() {
-            Some(label) if !Path::new(label).exists() && (label.contains(':') || label.starts_with("//") || label.starts_with('@')) => from_label(label, &root, progress)?,
+            Some(label)
+                if !Path::new(label).exists()
+                    && (label.contains(':') || label.starts_with("//") || label.starts_with('@')) =>
+            {
+                from_label(label, &root, progress)?
+            }
             Some(library) => from_library(&std::path::absolute(library).doing("find", library)?, &root)?,
             None => from_library(&only_library(&root)?, &root)?,
         };
@@ -67,9 +77,16 @@ impl Init {
             draft.public = self.public.clone();
         }
         if draft.public.is_empty() {
-            return Err(Error::usage(format!("no public header was found for {}", draft.library_file), "name them with --public, as #include does"));
+            return Err(Error::usage(
+                format!("no public header was found for {}", draft.library_file),
+                "name them with --public, as #include does",
+            ));
         }
-        let mut file = std::fs::File::create_new(&self.manifest).map_err(|error| if error.kind() == std::io::ErrorKind::AlreadyExists { std::io::Error::other(exists()) } else { error }).doing("write", &self.manifest)?;
+        let mut file = std::fs::File::create_new(&self.manifest)
+            .map_err(|error| {
+                if error.kind() == std::io::ErrorKind::AlreadyExists { std::io::Error::other(exists()) } else { error }
+            })
+            .doing("write", &self.manifest)?;
         file.write_all(draft.text(&relative(&folder, &root)).as_bytes()).doing("write", &self.manifest)
     }
 }
@@ -115,33 +132,62 @@ symbols = "keep"
 fn from_label(label: &str, root: &Path, progress: &dyn Progress) -> Result<Draft> {
     let flags = ["-c", "opt"].map(str::to_owned);
     let info = Bazel::find(root, &flags, progress)?.describe(label)?;
-    let source = format!("\n[bazel]\n# Bazel builds this, and tells its include dirs, defines and standard.\ntarget = {}\nflags = [\"-c\", \"opt\"]\n", toml_string(label));
-    Ok(Draft { library_file: file_name(&info.library).to_owned(), source, library: String::new(), public: direct_headers(&info), std: None })
+    let source = format!(
+        "\n[bazel]\n# Bazel builds this, and tells its include dirs, defines and standard.\ntarget = {}\nflags = [\"-c\", \"opt\"]\n",
+        toml_string(label)
+    );
+    Ok(Draft {
+        library_file: file_name(&info.library).to_owned(),
+        source,
+        library: String::new(),
+        public: direct_headers(&info),
+        std: None,
+    })
 }
 
 /// The headers of the target's direct dependencies in its own repository, by their shortest names.
 fn direct_headers(info: &TargetInfo) -> Vec<String> {
     let dirs: Vec<String> = info.search_dirs(&info.layout).map(|dir| dir.folder).collect();
-    let mut paths: Vec<String> = info.direct_headers.iter().filter(|path| is_header(path)).filter_map(|path| info.layout.logical(path)).collect();
+    let mut paths: Vec<String> = info
+        .direct_headers
+        .iter()
+        .filter(|path| is_header(path))
+        .filter_map(|path| info.layout.logical(path))
+        .collect();
     let library = info.layout.logical(&info.library).unwrap_or_default();
     if paths.iter().any(|path| repo_folder(path) == repo_folder(&library)) {
         paths.retain(|path| repo_folder(path) == repo_folder(&library));
     }
     let is_virtual = |path: &str| path.contains("_virtual_includes/");
-    let has_virtual_twin = |path: &str| paths.iter().any(|other| is_virtual(other) && file_name(other) == file_name(path));
+    let has_virtual_twin =
+        |path: &str| paths.iter().any(|other| is_virtual(other) && file_name(other) == file_name(path));
     let names = paths.iter().filter(|path| is_virtual(path) || !has_virtual_twin(path));
-    let names = names.filter_map(|path| dirs.iter().filter_map(|dir| logical::below(path, dir)).min_by_key(|name| name.len()));
+    let names =
+        names.filter_map(|path| dirs.iter().filter_map(|dir| logical::below(path, dir)).min_by_key(|name| name.len()));
     names.map(str::to_owned).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn only_library(root: &Path) -> Result<PathBuf> {
     let tree = Tree::walk(Layout::discover(root, root)?, &[])?;
-    let libraries = tree.files().iter().filter(|file| is_shared_library_name(&file.path) && !file.path.contains("_solib_") && !file.real.is_symlink());
+    let libraries = tree
+        .files()
+        .iter()
+        .filter(|file| is_shared_library_name(&file.path) && !file.path.contains("_solib_") && !file.real.is_symlink());
     match &libraries.collect::<Vec<_>>()[..] {
-        [only] => Ok(if only.generated && root.join("bazel-bin").join(&only.path).exists() { root.join("bazel-bin").join(&only.path) } else { only.real.clone() }),
+        [only] => Ok(if only.generated && root.join("bazel-bin").join(&only.path).exists() {
+            root.join("bazel-bin").join(&only.path)
+        } else {
+            only.real.clone()
+        }),
         others => {
-            let finding = crate::finding::Finding::error(crate::finding::Code::Usage, format!("{} has {} shared libraries", root.display(), others.len()));
-            Err(finding.some_notes(others.iter().map(|file| file.path.clone())).fix("name one, or a Bazel label such as //lib:libfoo.so").invalid())
+            let finding = crate::finding::Finding::error(
+                crate::finding::Code::Usage,
+                format!("{} has {} shared libraries", root.display(), others.len()),
+            );
+            Err(finding
+                .some_notes(others.iter().map(|file| file.path.clone()))
+                .fix("name one, or a Bazel label such as //lib:libfoo.so")
+                .invalid())
         }
     }
 }
@@ -151,29 +197,64 @@ fn from_library(path: &Path, root: &Path) -> Result<Draft> {
     let is_cpp = library.facts.needed.iter().any(|needed| needed.contains("c++"));
     let tree = Tree::walk(Layout::discover(root, path)?, &[])?;
     let bundle = Bundle::gather(vec![(path.to_owned(), library)], None, &[], &tree)?;
-    let needs = bundle.members.iter().flat_map(|member| member.library.facts.needed.iter().filter(|needed| !member.needs.contains_key(*needed)));
-    let system: Vec<String> = needs.filter(|needed| !is_base_system(needed)).map(|needed| file_name(needed).to_owned()).collect();
+    let needs = bundle
+        .members
+        .iter()
+        .flat_map(|member| member.library.facts.needed.iter().filter(|needed| !member.needs.contains_key(*needed)));
+    let system: Vec<String> =
+        needs.filter(|needed| !is_base_system(needed)).map(|needed| file_name(needed).to_owned()).collect();
     let mut library = format!("path = {}\n", toml_string(&relative(root, path)));
     if !system.is_empty() {
         library += &format!("# Needed, but not in the tree, so consumers supply them.\nsystem = {}\n", list(&system));
     }
     let headers = likely_public(&tree);
     let is_c = !is_cpp && headers.iter().all(|(name, file)| name.ends_with(".h") && !looks_like_cpp(&file.real));
-    Ok(Draft { library_file: bundle.members[0].file.clone(), source: String::new(), library, public: headers.into_keys().collect(), std: is_c.then_some("gnu11") })
+    Ok(Draft {
+        library_file: bundle.members[0].file.clone(),
+        source: String::new(),
+        library,
+        public: headers.into_keys().collect(),
+        std: is_c.then_some("gnu11"),
+    })
 }
 
 /// The tree's own headers in include/ folders, or else all of its own, less those whose folder says they are private.
 fn likely_public(tree: &Tree) -> BTreeMap<String, &TreeFile> {
-    const PRIVATE: [&str; 10] = ["internal", "detail", "private", "impl", "test", "tests", "testing", "examples", "third_party", "_virtual_includes"];
-    let is_own = |file: &&TreeFile| is_header(&file.path) && repo_folder(&file.path).is_none() && !parent(&file.path).split('/').any(|part| PRIVATE.contains(&part));
+    const PRIVATE: [&str; 10] = [
+        "internal",
+        "detail",
+        "private",
+        "impl",
+        "test",
+        "tests",
+        "testing",
+        "examples",
+        "third_party",
+        "_virtual_includes",
+    ];
+    let is_own = |file: &&TreeFile| {
+        is_header(&file.path)
+            && repo_folder(&file.path).is_none()
+            && !parent(&file.path).split('/').any(|part| PRIVATE.contains(&part))
+    };
     let own: Vec<&TreeFile> = tree.files().iter().filter(is_own).collect();
-    let below_include = |file: &&'_ TreeFile| logical::splits(&file.path).filter(|(folder, _)| file_name(folder) == "include").last().map(|(_, name)| name.to_owned());
-    let in_include: BTreeMap<String, &TreeFile> = own.iter().filter_map(|file| Some((below_include(file)?, *file))).collect();
+    let below_include = |file: &&'_ TreeFile| {
+        logical::splits(&file.path)
+            .filter(|(folder, _)| file_name(folder) == "include")
+            .last()
+            .map(|(_, name)| name.to_owned())
+    };
+    let in_include: BTreeMap<String, &TreeFile> =
+        own.iter().filter_map(|file| Some((below_include(file)?, *file))).collect();
     if in_include.is_empty() { own.into_iter().map(|file| (file.path.clone(), file)).collect() } else { in_include }
 }
 
 fn looks_like_cpp(header: &Path) -> bool {
     let bytes = std::fs::read(header).unwrap_or_default();
     let keyword = regex::bytes::Regex::new(r"(?m)^\s*(namespace|class|template|using)\b").expect("a valid pattern");
-    keyword.is_match(&bytes) || scan(&bytes).includes.iter().any(|include| matches!(&include.operand, Operand::Angled(name) if !name.contains('.') && is_system(name)))
+    keyword.is_match(&bytes)
+        || scan(&bytes)
+            .includes
+            .iter()
+            .any(|include| matches!(&include.operand, Operand::Angled(name) if !name.contains('.') && is_system(name)))
 }

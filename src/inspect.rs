@@ -38,25 +38,43 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
     let unpacked = Unpacked::open(archive, None, Extent::LIMIT, progress)?;
     if unpacked.is_debug() {
         let debug = unpacked.debug_metadata()?;
-        return Err(Error::usage(format!("{} holds only the debug info of {}", unpacked.name, debug.archive_name), "name the SDK's own archive"));
+        return Err(Error::usage(
+            format!("{} holds only the debug info of {}", unpacked.name, debug.archive_name),
+            "name the SDK's own archive",
+        ));
     }
     // The open files outlive their folder.
     let (mut metadata, libraries) = if unpacked.is_ours() {
-        unpacked.metadata().and_then(|metadata| Ok((unpacked.libraries(&metadata)?, metadata))).map(|(libraries, metadata)| (metadata, libraries))?
+        unpacked
+            .metadata()
+            .and_then(|metadata| Ok((unpacked.libraries(&metadata)?, metadata)))
+            .map(|(libraries, metadata)| (metadata, libraries))?
     } else {
         foreign(&unpacked)
     };
     Audit::new(&libraries)?.describe(&mut metadata);
 
-    let in_include = |path: &str| logical::splits(path).find(|(folder, _)| logical::file_name(folder) == "include").map(|(_, name)| name.to_owned());
+    let in_include = |path: &str| {
+        logical::splits(path)
+            .find(|(folder, _)| logical::file_name(folder) == "include")
+            .map(|(_, name)| name.to_owned())
+    };
     let has_include = unpacked.files.keys().any(|path| in_include(path).is_some());
     let name = |path: &String| match logical::below(path, "include") {
         Some(name) => Some(name.to_owned()),
         None if unpacked.is_ours() => None,
-        None => if has_include { in_include(path) } else { looks_like_header(path).then(|| path.clone()) },
+        None => {
+            if has_include {
+                in_include(path)
+            } else {
+                looks_like_header(path).then(|| path.clone())
+            }
+        }
     };
-    let header_files: BTreeMap<String, FileRecord> = unpacked.files.iter().filter_map(|(path, record)| Some((name(path)?, record.clone()))).collect();
-    let bytes = header_files.values().map(|record| if let FileRecord::File { size, .. } = record { *size } else { 0 }).sum();
+    let header_files: BTreeMap<String, FileRecord> =
+        unpacked.files.iter().filter_map(|(path, record)| Some((name(path)?, record.clone()))).collect();
+    let bytes =
+        header_files.values().map(|record| if let FileRecord::File { size, .. } = record { *size } else { 0 }).sum();
     Ok(Inspection {
         archive: unpacked.name.clone(),
         sha256: unpacked.extracted.sha256.clone(),
@@ -72,10 +90,16 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
 
 /// Takes the largest library for the main one.
 fn foreign(unpacked: &Unpacked) -> (Metadata, Vec<(Library, Role)>) {
-    let files = unpacked.files.iter().filter(|(path, record)| is_shared_library_name(path) && matches!(record, FileRecord::File { .. }));
-    let mut libraries: Vec<Library> = files.filter_map(|(path, _)| Library::open(&unpacked.folder.join(path), logical::file_name(path)).ok()).collect();
+    let files = unpacked
+        .files
+        .iter()
+        .filter(|(path, record)| is_shared_library_name(path) && matches!(record, FileRecord::File { .. }));
+    let mut libraries: Vec<Library> = files
+        .filter_map(|(path, _)| Library::open(&unpacked.folder.join(path), logical::file_name(path)).ok())
+        .collect();
     libraries.sort_by_key(|library| std::cmp::Reverse(library.content.len()));
-    let mut metadata = Metadata { format_version: crate::format::VERSION, files: unpacked.files.clone(), ..Metadata::default() };
+    let mut metadata =
+        Metadata { format_version: crate::format::VERSION, files: unpacked.files.clone(), ..Metadata::default() };
     metadata.package.target = libraries.first().map(|main| main.facts.target()).unwrap_or_default();
     (metadata, libraries.into_iter().zip(std::iter::once(Role::Main).chain(std::iter::repeat(Role::Needed))).collect())
 }

@@ -69,7 +69,9 @@ fn with_libraries(mut items: Items, bundle: &Bundle) -> Items {
             let (name, target) = (logical::file_name(needed), &bundle.members[*supplier].path);
             links.insert(concat(&deep, name), link_to(target));
             let route = member.relative_runpath().find(|route| member.path.with_file_name(route).join(name).is_file());
-            if let Some(folder) = logical::join(&folders[index], route.or(member.relative_runpath().next()).unwrap_or_default()) {
+            if let Some(folder) =
+                logical::join(&folders[index], route.or(member.relative_runpath().next()).unwrap_or_default())
+            {
                 links.insert(concat(&folder, name), link_to(target));
                 if *supplier > index {
                     folders[*supplier] = folder;
@@ -77,12 +79,22 @@ fn with_libraries(mut items: Items, bundle: &Bundle) -> Items {
             }
         }
     }
-    let shared = links.keys().map(|path| path.split('/').take_while(|part| *part == "_").count()).min().unwrap_or(MAX_CLIMB).min(MAX_CLIMB);
+    let shared = links
+        .keys()
+        .map(|path| path.split('/').take_while(|part| *part == "_").count())
+        .min()
+        .unwrap_or(MAX_CLIMB)
+        .min(MAX_CLIMB);
     let top = if shared == MAX_CLIMB { "" } else { ".libs" };
     let place = |path: &str| concat(top, &path[2 * shared..]);
     if !top.is_empty() {
         let lib = place(&deep);
-        items = items.into_iter().map(|(path, item)| (logical::below(&path, "lib").map_or_else(|| path.clone(), |rest| concat(&lib, rest)), item)).collect();
+        items = items
+            .into_iter()
+            .map(|(path, item)| {
+                (logical::below(&path, "lib").map_or_else(|| path.clone(), |rest| concat(&lib, rest)), item)
+            })
+            .collect();
         // pkg-config finds include/ through lib/pkgconfig/../..
         items.insert(concat(parent(&lib), "include"), Item::Symlink(logical::relative(parent(&lib), "include")));
         items.insert("lib".to_owned(), Item::Symlink(lib));
@@ -98,7 +110,8 @@ fn found_at(sdk: &Path, path: &str) -> Option<Option<FileRecord>> {
     }
     let full = sdk.join(path);
     full.symlink_metadata().ok()?;
-    let item = fs::read_link(&full).map(|target| link_to(&target)).or_else(|_| fs::read_to_string(&full).map(Item::Text));
+    let item =
+        fs::read_link(&full).map(|target| link_to(&target)).or_else(|_| fs::read_to_string(&full).map(Item::Text));
     Some(item.ok().and_then(|item| item.record().ok().flatten()))
 }
 
@@ -106,24 +119,40 @@ fn found_at(sdk: &Path, path: &str) -> Option<Option<FileRecord>> {
 fn apply(items: &Items, sdk: &Path) -> Result<(usize, usize)> {
     fs::create_dir_all(sdk).doing("create", sdk)?;
     let _other_runs = scratch::lock_folder(sdk)?;
-    let ledger = fs::read(sdk.join(LEDGER)).ok().map(|bytes| format::from_json::<Ledger>(&bytes, LEDGER, Code::NotOurs)).transpose()?;
+    let ledger = fs::read(sdk.join(LEDGER))
+        .ok()
+        .map(|bytes| format::from_json::<Ledger>(&bytes, LEDGER, Code::NotOurs))
+        .transpose()?;
     let mut ours = ledger.unwrap_or_default().files;
-    ours.retain(|path, record| logical::normalize(path).as_ref() == Some(path) && found_at(sdk, path) == Some(Some(record.clone())));
+    ours.retain(|path, record| {
+        logical::normalize(path).as_ref() == Some(path) && found_at(sdk, path) == Some(Some(record.clone()))
+    });
     let mut wanted = BTreeMap::new();
     for (path, item) in items {
         wanted.extend(item.record()?.map(|record| (path.clone(), record)));
     }
 
     let holds_only_ours = |path: &str| {
-        let mut entries = walkdir::WalkDir::new(sdk.join(path)).follow_root_links(false).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
-        entries.all(|entry| entry.path().strip_prefix(sdk).is_ok_and(|path| ours.contains_key(&*path.to_string_lossy())))
+        let mut entries = walkdir::WalkDir::new(sdk.join(path))
+            .follow_root_links(false)
+            .into_iter()
+            .flatten()
+            .filter(|entry| !entry.file_type().is_dir());
+        entries
+            .all(|entry| entry.path().strip_prefix(sdk).is_ok_and(|path| ours.contains_key(&*path.to_string_lossy())))
     };
-    let files = wanted.iter().filter(|(path, record)| found_at(sdk, path).is_some_and(|found| found.as_ref() != Some(record)) && !holds_only_ours(path));
+    let files = wanted.iter().filter(|(path, record)| {
+        found_at(sdk, path).is_some_and(|found| found.as_ref() != Some(record)) && !holds_only_ours(path)
+    });
     let folders: std::collections::BTreeSet<&str> = items.keys().flat_map(|path| logical::ancestors(path)).collect();
     let is_real_folder = |folder: &str| sdk.join(folder).symlink_metadata().is_ok_and(|found| found.is_dir());
-    let not_folders = folders.into_iter().filter(|folder| found_at(sdk, folder).is_some() && !is_real_folder(folder) && !ours.contains_key(*folder));
-    let in_the_way = files.map(|(path, _)| path.as_str()).chain(not_folders).map(|path| sdk.join(path).display().to_string());
-    let finding = Finding::error(Code::NotOurs, "files that `sdkpack link` did not make are in the way").some_notes(in_the_way);
+    let not_folders = folders
+        .into_iter()
+        .filter(|folder| found_at(sdk, folder).is_some() && !is_real_folder(folder) && !ours.contains_key(*folder));
+    let in_the_way =
+        files.map(|(path, _)| path.as_str()).chain(not_folders).map(|path| sdk.join(path).display().to_string());
+    let finding =
+        Finding::error(Code::NotOurs, "files that `sdkpack link` did not make are in the way").some_notes(in_the_way);
     if !finding.notes.is_empty() {
         return Err(finding.fix("move them, or choose another --out").invalid());
     }
@@ -135,7 +164,10 @@ fn apply(items: &Items, sdk: &Path) -> Result<(usize, usize)> {
         removed += usize::from(!wanted.contains_key(path));
     }
     // Before the files, so that a run that is cut short leaves none unlisted.
-    scratch::write_whole(&sdk.join(LEDGER), format::to_json(&Ledger { format_version: format::VERSION, files: wanted }))?;
+    scratch::write_whole(
+        &sdk.join(LEDGER),
+        format::to_json(&Ledger { format_version: format::VERSION, files: wanted }),
+    )?;
     let mut written = 0;
     for (path, item) in items.iter().filter(|(path, _)| found_at(sdk, path).is_none()) {
         let full = sdk.join(path);

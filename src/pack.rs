@@ -79,7 +79,15 @@ impl Archive {
 impl Pack {
     /// Starts from a manifest, or from the folder that holds `sdkpack.toml`.
     pub fn new(manifest: impl Into<PathBuf>) -> Self {
-        Self { manifest: manifest.into(), overrides: Overrides::default(), build: Build::Run, out: "dist".into(), check: true, cache: true, jobs: 0 }
+        Self {
+            manifest: manifest.into(),
+            overrides: Overrides::default(),
+            build: Build::Run,
+            out: "dist".into(),
+            check: true,
+            cache: true,
+            jobs: 0,
+        }
     }
 
     /// Reads this tree in place of `input.root`.
@@ -144,7 +152,9 @@ impl Pack {
         let mut archives = sdk.write(&writer, &manifest.formats(), drafts.path())?;
         plan.bundle.members.iter().try_for_each(|member| member.library.content.ensure_unchanged())?;
         let sized = archives.iter().filter(|archive| !archive.debug);
-        sdk.findings.extend(sized.filter_map(|archive| audit::check_size(&sdk.metadata.require, &archive.file_name(), archive.size)));
+        sdk.findings.extend(
+            sized.filter_map(|archive| audit::check_size(&sdk.metadata.require, &archive.file_name(), archive.size)),
+        );
         judge(&mut sdk.findings, &sdk.metadata.allow)?;
 
         let mut steps = Vec::new();
@@ -157,7 +167,14 @@ impl Pack {
             // The other formats hold the same files, which their digests prove.
             let metadata = unpacked.metadata()?;
             if index == 0 {
-                let check = Check { unpacked: &unpacked, metadata: &metadata, options: &options, linkage: &sdk.linkage, cache: &cache, progress };
+                let check = Check {
+                    unpacked: &unpacked,
+                    metadata: &metadata,
+                    options: &options,
+                    linkage: &sdk.linkage,
+                    cache: &cache,
+                    progress,
+                };
                 steps = check.run(&compilers, &mut sdk.findings)?;
             }
         }
@@ -187,20 +204,34 @@ impl Sdk {
         let (settings, layout) = (&plan.manifest.library, &plan.tree.layout);
         let mut metadata = plan.metadata()?;
         let (mut items, item_findings) = plan.items(&metadata)?;
-        let repaired = library::repair(&plan.bundle, &settings.runpath, settings.symbols, layout.execroot().unwrap_or(&layout.root))?;
-        let libraries: Vec<(Library, Role)> = repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
+        let repaired = library::repair(
+            &plan.bundle,
+            &settings.runpath,
+            settings.symbols,
+            layout.execroot().unwrap_or(&layout.root),
+        )?;
+        let libraries: Vec<(Library, Role)> =
+            repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
         let audit = Audit::new(&libraries)?;
         audit.describe(&mut metadata);
         metadata.audit = audit.findings(&metadata)?;
         let linkage = audit.linkage(&metadata, &options.host_libraries(&metadata))?;
 
         let repair_findings = repaired.iter().flat_map(|repaired| &repaired.findings);
-        let all = plan.findings.iter().chain(&item_findings).chain(repair_findings).chain(&metadata.audit).chain(&linkage.findings);
+        let all = plan
+            .findings
+            .iter()
+            .chain(&item_findings)
+            .chain(repair_findings)
+            .chain(&metadata.audit)
+            .chain(&linkage.findings);
         let mut findings: Vec<Finding> = all.cloned().collect();
         judge(&mut findings, &metadata.allow)?;
         judge(&mut metadata.audit, &metadata.allow)?;
 
-        items.extend(libraries.into_iter().map(|(library, _)| (format!("lib/{}", library.name), Item::Binary { content: library.content, executable: true })));
+        items.extend(libraries.into_iter().map(|(library, _)| {
+            (format!("lib/{}", library.name), Item::Binary { content: library.content, executable: true })
+        }));
         metadata.files = records(&items)?;
         items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
         Ok(Self { metadata, items, repaired, linkage, findings })
@@ -208,7 +239,11 @@ impl Sdk {
 
     fn debug_items(&self) -> Result<Option<Items>> {
         let files = self.repaired.iter().flat_map(|repaired| &repaired.debug_files);
-        let mut items: Items = files.map(|(path, content)| (format!("lib/{path}"), Item::Binary { content: content.clone(), executable: false })).collect();
+        let mut items: Items = files
+            .map(|(path, content)| {
+                (format!("lib/{path}"), Item::Binary { content: content.clone(), executable: false })
+            })
+            .collect();
         if items.is_empty() {
             return Ok(None);
         }
@@ -236,7 +271,10 @@ impl Sdk {
 }
 
 fn records(items: &Items) -> Result<BTreeMap<String, FileRecord>> {
-    items.par_iter().filter_map(|(path, item)| item.record().map(|record| Some((path.clone(), record?))).transpose()).collect()
+    items
+        .par_iter()
+        .filter_map(|(path, item)| item.record().map(|record| Some((path.clone(), record?))).transpose())
+        .collect()
 }
 
 /// Moves the drafts to their names. At no moment does an archive stand beside another's digest or report.
@@ -245,7 +283,10 @@ fn publish(archives: &mut [Archive], steps: &[Step], findings: &[Finding], out: 
     for archive in archives.iter() {
         scratch::write(&sidecar(&archive.path, SIDECARS[0]), format!("{}  {}\n", archive.sha256, archive.file_name()))?;
         if !archive.debug {
-            scratch::write(&sidecar(&archive.path, SIDECARS[1]), check::report(&archive.file_name(), &archive.sha256, steps, findings))?;
+            scratch::write(
+                &sidecar(&archive.path, SIDECARS[1]),
+                check::report(&archive.file_name(), &archive.sha256, steps, findings),
+            )?;
         }
     }
     let _other_packs = scratch::lock_folder(out)?;
@@ -255,7 +296,8 @@ fn publish(archives: &mut [Archive], steps: &[Step], findings: &[Finding], out: 
         SIDECARS.iter().for_each(|extension| _ = fs::remove_file(sidecar(&published, extension)));
         fs::rename(&archive.path, &published).doing("write", &published)?;
         for extension in SIDECARS.iter().filter(|extension| sidecar(&archive.path, extension).exists()) {
-            fs::rename(sidecar(&archive.path, extension), sidecar(&published, extension)).doing("write", sidecar(&published, extension))?;
+            fs::rename(sidecar(&archive.path, extension), sidecar(&published, extension))
+                .doing("write", sidecar(&published, extension))?;
         }
         archive.path = published;
     }

@@ -43,10 +43,16 @@ fn wanting(message: String, fix: &str) -> Finding {
 impl Release {
     pub(crate) fn write(&self, progress: &dyn Progress) -> Result<Index> {
         if self.base_url.as_ref().is_some_and(|url| !Location::is_public_url(url)) {
-            return Err(Error::usage("--base-url must be an http or https URL without credentials or a query", "the index is public; fetchers take a token from SDKPACK_TOKEN"));
+            return Err(Error::usage(
+                "--base-url must be an http or https URL without credentials or a query",
+                "the index is public; fetchers take a token from SDKPACK_TOKEN",
+            ));
         }
         let entries = std::fs::read_dir(&self.folder).doing("read", &self.folder)?.flatten();
-        let files: BTreeSet<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).filter(|name| Compression::of_name(name).is_some()).collect();
+        let files: BTreeSet<String> = entries
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .filter(|name| Compression::of_name(name).is_some())
+            .collect();
         let (mut members, mut findings) = (Vec::new(), Vec::new());
         for file in &files {
             match examine(&self.folder.join(file), file, progress) {
@@ -56,8 +62,12 @@ impl Release {
             }
         }
         findings.extend(self.disagreements(&members));
-        findings.extend(files.is_empty().then(|| wanting(format!("{} holds no archive", self.folder.display()), "put the archives directly into it")));
-        let Some(first) = members.iter().find(|member| !member.entry.debug && findings.is_empty()) else { return Err(Error::Rejected(findings)) };
+        findings.extend(files.is_empty().then(|| {
+            wanting(format!("{} holds no archive", self.folder.display()), "put the archives directly into it")
+        }));
+        let Some(first) = members.iter().find(|member| !member.entry.debug && findings.is_empty()) else {
+            return Err(Error::Rejected(findings));
+        };
         let index = Index {
             format_version: format::VERSION,
             name: first.package.name.clone(),
@@ -67,7 +77,10 @@ impl Release {
             archives: members.into_iter().map(|member| member.entry).collect(),
         };
         let lines = |line: fn(&IndexEntry) -> String| index.archives.iter().map(line).collect::<String>();
-        scratch::write_whole(&self.folder.join("checksum.txt"), lines(|entry| format!("{}  {}\n", entry.sha256, entry.file)))?;
+        scratch::write_whole(
+            &self.folder.join("checksum.txt"),
+            lines(|entry| format!("{}  {}\n", entry.sha256, entry.file)),
+        )?;
         if self.elixir_make {
             let map = lines(|entry| format!("  \"{}\" => \"sha256:{}\",\n", entry.file, entry.sha256));
             scratch::write_whole(&self.folder.join("checksum.exs"), format!("%{{\n{map}}}\n"))?;
@@ -79,25 +92,45 @@ impl Release {
     fn disagreements(&self, members: &[Member]) -> Vec<Finding> {
         let mut findings = Vec::new();
         let sdks = || members.iter().filter(|member| !member.entry.debug);
-        let fields: [(&str, fn(&Member) -> &str); 3] =
-            [("name", |m| &m.package.name), ("version", |m| &m.package.version), ("revision", |m| m.revision.as_deref().unwrap_or("none"))];
-        for (field, read) in fields.into_iter().filter(|(_, read)| sdks().map(read).collect::<BTreeSet<_>>().len() > 1) {
-            let finding = wanting(format!("the archives do not agree on their {field}"), "remove the stale ones, or pack all from one commit");
+        let fields: [(&str, fn(&Member) -> &str); 3] = [
+            ("name", |m| &m.package.name),
+            ("version", |m| &m.package.version),
+            ("revision", |m| m.revision.as_deref().unwrap_or("none")),
+        ];
+        for (field, read) in fields.into_iter().filter(|(_, read)| sdks().map(read).collect::<BTreeSet<_>>().len() > 1)
+        {
+            let finding = wanting(
+                format!("the archives do not agree on their {field}"),
+                "remove the stale ones, or pack all from one commit",
+            );
             findings.push(finding.some_notes(sdks().map(|member| format!("{}: {}", member.entry.file, read(member)))));
         }
         let mut seen = BTreeMap::new();
         for member @ Member { entry, .. } in members {
-            if let Some(other) = seen.insert((entry.flavor(), entry.debug, Compression::of_name(&entry.file), &member.package.version), &entry.file) {
-                findings.push(wanting(format!("{other} and {} are both for {}", entry.file, entry.flavor()), "remove one, or give each a `package.variant`"));
+            if let Some(other) = seen.insert(
+                (entry.flavor(), entry.debug, Compression::of_name(&entry.file), &member.package.version),
+                &entry.file,
+            ) {
+                findings.push(wanting(
+                    format!("{other} and {} are both for {}", entry.file, entry.flavor()),
+                    "remove one, or give each a `package.variant`",
+                ));
             }
             let mut twins = sdks().filter(|sdk| sdk.package == member.package).peekable();
             if twins.peek().is_none() || twins.any(|sdk| sdk.libraries != member.libraries) {
-                let message = format!("{} does not have the same libraries as the other archives for {}, or is debug info without its SDK", entry.file, entry.flavor());
+                let message = format!(
+                    "{} does not have the same libraries as the other archives for {}, or is debug info without its SDK",
+                    entry.file,
+                    entry.flavor()
+                );
                 findings.push(wanting(message, "take all of a target's archives from one pack"));
             }
         }
         for expected in self.expect.iter().filter(|expected| sdks().all(|sdk| sdk.entry.flavor() != **expected)) {
-            let finding = wanting(format!("there is no archive for {expected}"), "check that its job ran and that its archive was collected");
+            let finding = wanting(
+                format!("there is no archive for {expected}"),
+                "check that its job ran and that its archive was collected",
+            );
             findings.push(finding.some_notes(sdks().map(|sdk| format!("there is: {}", sdk.entry.flavor()))));
         }
         findings
@@ -107,7 +140,11 @@ impl Release {
 fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
     let size = path.metadata().doing("read", path)?.len();
     if size >= MAX_SIZE {
-        return Err(wanting(format!("{file} has {size} bytes, and a release asset must stay under 2 GiB"), "set `library.symbols` to \"split\", or use tar.zst").rejected());
+        return Err(wanting(
+            format!("{file} has {size} bytes, and a release asset must stay under 2 GiB"),
+            "set `library.symbols` to \"split\", or use tar.zst",
+        )
+        .rejected());
     }
     let unpacked = Unpacked::open(path, sidecar_digest(path).as_deref(), Extent::LIMIT, progress)?;
     let (debug, extracted) = (unpacked.is_debug(), &unpacked.extracted);
@@ -116,17 +153,38 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
         (metadata.package, metadata.archive_name, None, metadata.libraries, BTreeMap::new())
     } else {
         let metadata = unpacked.metadata()?;
-        if let Some((library, _)) = unpacked.libraries(&metadata)?.iter().find(|(library, _)| !library.facts.runs_on(&metadata.package.target)) {
-            return Err(wanting(format!("{file} holds {} for {}", library.name, library.facts.target()), "pack it again").rejected());
+        if let Some((library, _)) =
+            unpacked.libraries(&metadata)?.iter().find(|(library, _)| !library.facts.runs_on(&metadata.package.target))
+        {
+            return Err(wanting(
+                format!("{file} holds {} for {}", library.name, library.facts.target()),
+                "pack it again",
+            )
+            .rejected());
         }
         let floors = metadata.floors.iter().map(|(name, floor)| (name.clone(), floor.version.clone())).collect();
-        (metadata.package.clone(), metadata.archive_name.clone(), metadata.provenance.revision.clone(), metadata.library_files(), floors)
+        (
+            metadata.package.clone(),
+            metadata.archive_name.clone(),
+            metadata.provenance.revision.clone(),
+            metadata.library_files(),
+            floors,
+        )
     };
-    let own_name = extracted.compression.map(|compression| compression.file_name(&stem, debug)).filter(|name| format::is_plain_name(name));
+    let own_name = extracted
+        .compression
+        .map(|compression| compression.file_name(&stem, debug))
+        .filter(|name| format::is_plain_name(name));
     if own_name.as_deref() != Some(file) {
-        let holds = format!("{} {} for {}", package.name, package.version, flavor(&package.target, package.variant.as_deref()));
-        let message = format!("{file} is not what its name says: it holds {holds}, and was packed as {}", own_name.unwrap_or(stem));
-        return Err(wanting(message, "keep the name that `pack` gave it; `archive.name` sets another scheme").rejected());
+        let holds =
+            format!("{} {} for {}", package.name, package.version, flavor(&package.target, package.variant.as_deref()));
+        let message = format!(
+            "{file} is not what its name says: it holds {holds}, and was packed as {}",
+            own_name.unwrap_or(stem)
+        );
+        return Err(
+            wanting(message, "keep the name that `pack` gave it; `archive.name` sets another scheme").rejected()
+        );
     }
     let entry = IndexEntry {
         file: file.to_owned(),
@@ -145,7 +203,9 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
 /// Downloads every archive of the folder's index from `url`, or from the recorded one, and compares.
 pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress) -> Result<Index> {
     let index = Index::read(&folder.join(INDEX_FILE))?;
-    let base = url.or(index.base_url.as_deref()).ok_or_else(|| Error::usage("the index records no URL", "pass one: --confirm URL"))?;
+    let base = url
+        .or(index.base_url.as_deref())
+        .ok_or_else(|| Error::usage("the index records no URL", "pass one: --confirm URL"))?;
     let mut findings = Vec::new();
     for entry in &index.archives {
         let location = Location::new(base).join(&entry.file);
@@ -157,7 +217,13 @@ pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress)
         });
         match served {
             Ok(sha256) if sha256 == entry.sha256 => {}
-            Ok(sha256) => findings.push(Finding::error(Code::WrongDigest, format!("{location} has the digest {sha256}, and the index has {}", entry.sha256)).fix("upload it again")),
+            Ok(sha256) => findings.push(
+                Finding::error(
+                    Code::WrongDigest,
+                    format!("{location} has the digest {sha256}, and the index has {}", entry.sha256),
+                )
+                .fix("upload it again"),
+            ),
             Err(Error::Rejected(more)) => findings.extend(more),
             Err(error) => return Err(error),
         }

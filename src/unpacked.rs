@@ -10,7 +10,9 @@ use crate::content::Content;
 use crate::error::{IoContext, Result};
 use crate::extract::{Extent, Extracted, extract, top_folder};
 use crate::finding::{Code, Finding};
-use crate::format::{DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, Role, from_json, is_plain_name};
+use crate::format::{
+    DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, Role, from_json, is_plain_name,
+};
 use crate::library::Library;
 use crate::progress::{Progress, Reporting};
 use crate::scratch::Scratch;
@@ -29,7 +31,14 @@ pub(crate) struct Unpacked {
 /// The digest in the `.sha256` beside an archive, if there is such a file.
 pub(crate) fn sidecar_digest(archive: &Path) -> Option<String> {
     let text = std::fs::read(sidecar(archive, "sha256")).ok()?;
-    Some(String::from_utf8_lossy(&text).trim_start_matches('\u{feff}').split_whitespace().next().unwrap_or("nothing").to_lowercase())
+    Some(
+        String::from_utf8_lossy(&text)
+            .trim_start_matches('\u{feff}')
+            .split_whitespace()
+            .next()
+            .unwrap_or("nothing")
+            .to_lowercase(),
+    )
 }
 
 pub(crate) fn sidecar(archive: &Path, extension: &str) -> PathBuf {
@@ -48,7 +57,11 @@ impl Unpacked {
         std::fs::create_dir(&into).doing("create", &into)?;
         let extracted = extract(Reporting { inner: file, progress }, &name, &into, limit, sha256)?;
         let folder = top_folder(&into);
-        let entries = walkdir::WalkDir::new(&folder).into_iter().collect::<Result<Vec<_>, _>>().map_err(std::io::Error::from).doing("read", &folder)?;
+        let entries = walkdir::WalkDir::new(&folder)
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(std::io::Error::from)
+            .doing("read", &folder)?;
         let record = |entry: &walkdir::DirEntry| {
             let record = match std::fs::read_link(entry.path()) {
                 Ok(target) => FileRecord::Symlink { symlink: target.to_string_lossy().into_owned() },
@@ -59,7 +72,8 @@ impl Unpacked {
             };
             Ok((entry.path().strip_prefix(&folder).unwrap_or(entry.path()).to_string_lossy().into_owned(), record))
         };
-        let files = entries.par_iter().filter(|entry| !entry.file_type().is_dir()).map(record).collect::<Result<_>>()?;
+        let files =
+            entries.par_iter().filter(|entry| !entry.file_type().is_dir()).map(record).collect::<Result<_>>()?;
         Ok(Self { name, extracted, folder, files, scratch })
     }
 
@@ -72,7 +86,8 @@ impl Unpacked {
     }
 
     fn wanting(&self, problem: &str) -> Finding {
-        Finding::error(Code::BadArchive, format!("{} {problem}", self.name)).fix("get the archive again, or pack it again")
+        Finding::error(Code::BadArchive, format!("{} {problem}", self.name))
+            .fix("get the archive again, or pack it again")
     }
 
     /// `sdkpack.json`, once every file has been found to be as it says.
@@ -83,15 +98,22 @@ impl Unpacked {
         }
         let metadata = Metadata::read(&self.folder)?;
         self.compare(&metadata.files, METADATA_FILE, &metadata.package.name)?;
-        let named = metadata.libraries.iter().map(|library| format!("lib/{}", library.file)).chain(metadata.check.programs.iter().cloned());
-        let missing = named.filter(|path| !metadata.files.contains_key(path)).chain(metadata.libraries.is_empty().then(|| "a library".to_owned()));
+        let named = metadata
+            .libraries
+            .iter()
+            .map(|library| format!("lib/{}", library.file))
+            .chain(metadata.check.programs.iter().cloned());
+        let missing = named
+            .filter(|path| !metadata.files.contains_key(path))
+            .chain(metadata.libraries.is_empty().then(|| "a library".to_owned()));
         let finding = self.wanting("lacks what its sdkpack.json names").some_notes(missing);
         if finding.notes.is_empty() { Ok(metadata) } else { Err(finding.rejected()) }
     }
 
     pub(crate) fn debug_metadata(&self) -> Result<DebugMetadata> {
         let path = self.folder.join(DEBUG_METADATA_FILE);
-        let metadata: DebugMetadata = from_json(&std::fs::read(&path).doing("read", &path)?, DEBUG_METADATA_FILE, Code::BadArchive)?;
+        let metadata: DebugMetadata =
+            from_json(&std::fs::read(&path).doing("read", &path)?, DEBUG_METADATA_FILE, Code::BadArchive)?;
         self.compare(&metadata.files, DEBUG_METADATA_FILE, &metadata.package.name)?;
         Ok(metadata)
     }
@@ -104,12 +126,21 @@ impl Unpacked {
             None => Some(format!("missing: {path}")),
             Some(found) => (found != record).then(|| format!("changed: {path}")),
         });
-        let extra = self.files.keys().filter(|path| *path != record_file && !recorded.contains_key(*path)).map(|path| format!("not listed: {path}"));
-        let finding = self.wanting(&format!("does not match the digests in its {record_file}")).some_notes(wrong.chain(extra));
+        let extra = self
+            .files
+            .keys()
+            .filter(|path| *path != record_file && !recorded.contains_key(*path))
+            .map(|path| format!("not listed: {path}"));
+        let finding =
+            self.wanting(&format!("does not match the digests in its {record_file}")).some_notes(wrong.chain(extra));
         if finding.notes.is_empty() { Ok(()) } else { Err(finding.rejected()) }
     }
 
     pub(crate) fn libraries(&self, metadata: &Metadata) -> Result<Vec<(Library, Role)>> {
-        metadata.libraries.iter().map(|record| Ok((Library::open(&self.folder.join("lib").join(&record.file), &record.file)?, record.role))).collect()
+        metadata
+            .libraries
+            .iter()
+            .map(|record| Ok((Library::open(&self.folder.join("lib").join(&record.file), &record.file)?, record.role)))
+            .collect()
     }
 }

@@ -43,7 +43,14 @@ pub struct Verified {
 impl Verify {
     /// Starts from an archive under any file name.
     pub fn new(archive: impl Into<PathBuf>) -> Self {
-        Self { archive: archive.into(), check: true, options: check::Options::default(), limit: Extent::LIMIT, cache: true, jobs: 0 }
+        Self {
+            archive: archive.into(),
+            check: true,
+            options: check::Options::default(),
+            limit: Extent::LIMIT,
+            cache: true,
+            jobs: 0,
+        }
     }
 
     /// Whether to compile, link and run against it. On by default.
@@ -58,7 +65,12 @@ impl Verify {
 
     fn verify(&self, progress: &dyn Progress) -> Result<Verified> {
         let unpacked = Unpacked::open(&self.archive, sidecar_digest(&self.archive).as_deref(), self.limit, progress)?;
-        let mut verified = Verified { sha256: unpacked.extracted.sha256.clone(), files: unpacked.files.len() - usize::from(!unpacked.files.is_empty()), steps: Vec::new(), findings: Vec::new() };
+        let mut verified = Verified {
+            sha256: unpacked.extracted.sha256.clone(),
+            files: unpacked.files.len() - usize::from(!unpacked.files.is_empty()),
+            steps: Vec::new(),
+            findings: Vec::new(),
+        };
         if unpacked.is_debug() {
             return unpacked.debug_metadata().map(|_| verified);
         }
@@ -72,7 +84,14 @@ impl Verify {
         judge(&mut verified.findings, &metadata.allow)?;
         if self.check {
             let cache = WorkCache::open(self.cache);
-            let check = Check { unpacked: &unpacked, metadata: &metadata, options: &self.options, linkage: &linkage, cache: &cache, progress };
+            let check = Check {
+                unpacked: &unpacked,
+                metadata: &metadata,
+                options: &self.options,
+                linkage: &linkage,
+                cache: &cache,
+                progress,
+            };
             verified.steps = check.run(&self.options.find_compilers(&metadata)?, &mut verified.findings)?;
             judge(&mut verified.findings, &metadata.allow)?;
         }

@@ -19,7 +19,8 @@ pub(super) fn deflate(plain: &[u8], spare: &mut Vec<u8>) -> io::Result<Vec<u8>> 
     let length = compressor.deflate_compress(plain, &mut bytes).map_err(io::Error::other)?;
     spare.resize(plain.len() + 1, 0);
     let last_block = find_last_block(&bytes[..length], spare).filter(|found| spare[..found.inflated] == *plain);
-    let LastBlock { start, end, .. } = last_block.ok_or_else(|| io::Error::other("a block does not inflate to its input"))?;
+    let LastBlock { start, end, .. } =
+        last_block.ok_or_else(|| io::Error::other("a block does not inflate to its input"))?;
 
     bytes[start / 8] &= !(1 << (start % 8));
     bytes.truncate(end.div_ceil(8));
@@ -104,7 +105,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         let (mut plain, mut joined, mut member) = (Vec::new(), HEADER.to_vec(), Member::default());
         for round in 0..300 {
-            let (length, alphabet) = (random.usize(1..if round % 30 == 0 { 400_000 } else { 600 }), [1, 3, 255][round % 7 % 3]);
+            let (length, alphabet) =
+                (random.usize(1..if round % 30 == 0 { 400_000 } else { 600 }), [1, 3, 255][round % 7 % 3]);
             let block: Vec<u8> = (0..length).map(|_| random.u8(..=alphabet)).collect();
             joined.extend(member.add(&deflate(&block, &mut Vec::new()).unwrap(), length as u64));
             plain.extend(block);

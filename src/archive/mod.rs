@@ -35,7 +35,9 @@ pub(crate) struct Writer<'a> {
 pub(crate) fn entry_time() -> Result<u64> {
     let Some(text) = env("SOURCE_DATE_EPOCH") else { return Ok(DEFAULT_TIME) };
     let seconds: Option<u32> = text.parse().ok();
-    seconds.map(u64::from).ok_or_else(|| Error::usage(format!("SOURCE_DATE_EPOCH is \"{text}\""), "set it to the seconds since 1970, or unset it"))
+    seconds.map(u64::from).ok_or_else(|| {
+        Error::usage(format!("SOURCE_DATE_EPOCH is \"{text}\""), "set it to the seconds since 1970, or unset it")
+    })
 }
 
 impl Writer<'_> {
@@ -73,7 +75,10 @@ impl Writer<'_> {
             drop(sync);
             syncer.join().unwrap_or(Ok(())).doing("write", path)
         })?;
-        output.write_all(&member.map(gzip::Member::trailer).unwrap_or_default()).and_then(|()| file.sync_all()).doing("write", path)?;
+        output
+            .write_all(&member.map(gzip::Member::trailer).unwrap_or_default())
+            .and_then(|()| file.sync_all())
+            .doing("write", path)?;
         Ok(output.finish())
     }
 
@@ -86,7 +91,11 @@ impl Writer<'_> {
                 Compression::Gzip => format!("libdeflate level {}", gzip::LEVEL),
                 Compression::Zstd => format!("zstd {} level {ZSTD_LEVEL}", zstd::zstd_safe::version_number()),
             };
-            digest::of_parts([env!("CARGO_PKG_VERSION").as_bytes(), compressor.as_bytes(), blake3::hash(plain).as_bytes()])
+            digest::of_parts([
+                env!("CARGO_PKG_VERSION").as_bytes(),
+                compressor.as_bytes(),
+                blake3::hash(plain).as_bytes(),
+            ])
         };
         let make = || match compression {
             Compression::Gzip => gzip::deflate(plain, spare),
@@ -102,7 +111,15 @@ fn zstd_frame(plain: &[u8]) -> std::io::Result<Vec<u8>> {
     compressor.set_parameter(CParameter::ChecksumFlag(true))?;
     for kv in std::env::var("ZP").unwrap_or_default().split(',').filter(|s| !s.is_empty()) {
         let v: u32 = kv[1..].parse().unwrap();
-        compressor.set_parameter(match &kv[..1] { "L" => CParameter::CompressionLevel(v as i32), "w" => CParameter::WindowLog(v), "h" => CParameter::HashLog(v), "s" => CParameter::SearchLog(v), "m" => CParameter::MinMatch(v), "t" => CParameter::TargetLength(v), _ => panic!() })?;
+        compressor.set_parameter(match &kv[..1] {
+            "L" => CParameter::CompressionLevel(v as i32),
+            "w" => CParameter::WindowLog(v),
+            "h" => CParameter::HashLog(v),
+            "s" => CParameter::SearchLog(v),
+            "m" => CParameter::MinMatch(v),
+            "t" => CParameter::TargetLength(v),
+            _ => panic!(),
+        })?;
     }
     compressor.compress(plain)
 }

@@ -82,7 +82,9 @@ impl Stream {
         let (kind, mode, size, time) = match item {
             Item::Copy { size, extra_seconds, .. } => (EntryType::Regular, 0o644, *size, time + extra_seconds),
             Item::Text(text) => (EntryType::Regular, 0o644, text.len() as u64, time),
-            Item::Binary { content, executable } => (EntryType::Regular, if *executable { 0o755 } else { 0o644 }, content.len(), time),
+            Item::Binary { content, executable } => {
+                (EntryType::Regular, if *executable { 0o755 } else { 0o644 }, content.len(), time)
+            }
             Item::Symlink(_) => (EntryType::Symlink, 0o777, 0, time),
             Item::Folder => (EntryType::Directory, 0o755, 0, time),
         };
@@ -133,7 +135,9 @@ pub(super) fn blocks(top: &str, items: &Items, time: u64, block_size: u64) -> Re
     let mut written = BTreeSet::from([METADATA_FILE]);
     for (path, item) in items {
         let folders: Vec<&str> = logical::ancestors(path).collect();
-        for (path, item) in folders.into_iter().rev().map(|folder| (folder, &Item::Folder)).chain([(path.as_str(), item)]) {
+        for (path, item) in
+            folders.into_iter().rev().map(|folder| (folder, &Item::Folder)).chain([(path.as_str(), item)])
+        {
             if written.insert(path) {
                 stream.add(&logical::concat(top, path), item, time)?;
             }

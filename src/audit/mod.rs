@@ -52,7 +52,8 @@ pub(crate) struct Linkage {
 impl<'a> Audit<'a> {
     /// The main library comes first.
     pub(crate) fn new(libraries: &'a [(Library, Role)]) -> Result<Self> {
-        let survey = |(library, role): &'a (Library, Role)| Ok(Audited { library, role: *role, survey: Survey::of(library)? });
+        let survey =
+            |(library, role): &'a (Library, Role)| Ok(Audited { library, role: *role, survey: Survey::of(library)? });
         Ok(Self { libraries: libraries.par_iter().map(survey).collect::<Result<_>>()? })
     }
 
@@ -71,17 +72,32 @@ impl<'a> Audit<'a> {
         metadata.libraries = self.libraries.iter().map(record).collect();
         metadata.abi = self.abi();
         let highest = |needs: BTreeMap<Vec<u32>, Floor>| needs.into_values().next_back();
-        metadata.floors = self.version_needs().into_iter().filter_map(|(name, needs)| Some((name.to_owned(), highest(needs)?))).collect();
+        metadata.floors = self
+            .version_needs()
+            .into_iter()
+            .filter_map(|(name, needs)| Some((name.to_owned(), highest(needs)?)))
+            .collect();
         metadata.floors.values_mut().for_each(|floor| floor.symbols.truncate(FLOOR_SYMBOLS));
     }
 
     fn abi(&self) -> Abi {
         let linked = || self.libraries.iter().filter(|audited| audited.role != Role::Plugin);
         let string_abi = linked().find_map(|audited| audited.survey.string_abi);
-        let needs = |prefix: &str| linked().flat_map(|audited| &audited.library.facts.needed).any(|needed| file_name(needed).starts_with(prefix));
+        let needs = |prefix: &str| {
+            linked()
+                .flat_map(|audited| &audited.library.facts.needed)
+                .any(|needed| file_name(needed).starts_with(prefix))
+        };
         let uses_libcxx = needs("libc++.") || linked().any(|audited| audited.survey.uses_libcxx);
-        let cxx_library = if uses_libcxx { Some("libc++") } else { (needs("libstdc++.") || string_abi.is_some()).then_some("libstdc++") };
-        Abi { cxx_library: cxx_library.map(str::to_owned), string_abi: string_abi.filter(|_| !uses_libcxx).map(str::to_owned) }
+        let cxx_library = if uses_libcxx {
+            Some("libc++")
+        } else {
+            (needs("libstdc++.") || string_abi.is_some()).then_some("libstdc++")
+        };
+        Abi {
+            cxx_library: cxx_library.map(str::to_owned),
+            string_abi: string_abi.filter(|_| !uses_libcxx).map(str::to_owned),
+        }
     }
 
     /// For each floor, every version that is needed and the symbols that need it.
@@ -89,7 +105,11 @@ impl<'a> Audit<'a> {
         let mut needs: BTreeMap<&str, BTreeMap<Vec<u32>, Floor>> = BTreeMap::new();
         let mut add = |floor: &'static str, version: &str, symbols: Vec<String>| {
             if let Some(numbers) = version_numbers(version) {
-                let known = needs.entry(floor).or_default().entry(numbers).or_insert_with(|| Floor { version: version.to_owned(), symbols: Vec::new() });
+                let known = needs
+                    .entry(floor)
+                    .or_default()
+                    .entry(numbers)
+                    .or_insert_with(|| Floor { version: version.to_owned(), symbols: Vec::new() });
                 known.symbols.extend(symbols);
                 known.symbols.sort();
                 known.symbols.dedup();
@@ -98,14 +118,20 @@ impl<'a> Audit<'a> {
         for Audited { library, survey, .. } in &self.libraries {
             for needed in &library.facts.versions {
                 match needed.split_once('_') {
-                    Some(("GLIBC", "ABI_DT_RELR")) => add("glibc", "2.36", vec!["DT_RELR (packed relocations)".to_owned()]),
+                    Some(("GLIBC", "ABI_DT_RELR")) => {
+                        add("glibc", "2.36", vec!["DT_RELR (packed relocations)".to_owned()])
+                    }
                     Some(("GLIBC", version)) => add("glibc", version, survey.needing(needed)),
                     Some(("GLIBCXX", version)) => add("glibcxx", version, survey.needing(needed)),
                     Some(("CXXABI", version)) => add("cxxabi", version, survey.needing(needed)),
                     _ => {}
                 }
             }
-            library.facts.macos.iter().for_each(|version| add("macos", version, vec![format!("the deployment target of {}", library.name)]));
+            library
+                .facts
+                .macos
+                .iter()
+                .for_each(|version| add("macos", version, vec![format!("the deployment target of {}", library.name)]));
         }
         needs
     }
@@ -118,16 +144,35 @@ impl<'a> Audit<'a> {
             let (name, facts, target) = (&audited.library.name, &audited.library.facts, &metadata.package.target);
             if !facts.runs_on(target) {
                 let message = format!("{name} is built for {}, but the SDK is for {target}", facts.target());
-                findings.push(Finding::error(Code::WrongTarget, message).fix("build it for that target, or correct `package.target`"));
+                findings.push(
+                    Finding::error(Code::WrongTarget, message)
+                        .fix("build it for that target, or correct `package.target`"),
+                );
             }
-            for needed in facts.needed.iter().filter(|needed| !is_base_system(needed) && !is_declared(&system, needed) && !self.bundles(needed)) {
-                let message = format!("{name} needs {needed}, which is not in the tree, not part of the base system and not declared");
-                let fix = format!("if the consumer supplies it, add under [library]: system = [{}]; or build it into the tree", toml_string(file_name(needed)));
+            for needed in facts
+                .needed
+                .iter()
+                .filter(|needed| !is_base_system(needed) && !is_declared(&system, needed) && !self.bundles(needed))
+            {
+                let message = format!(
+                    "{name} needs {needed}, which is not in the tree, not part of the base system and not declared"
+                );
+                let fix = format!(
+                    "if the consumer supplies it, add under [library]: system = [{}]; or build it into the tree",
+                    toml_string(file_name(needed))
+                );
                 findings.push(Finding::error(Code::MissingLibrary, message).fix(fix));
             }
-            for entry in facts.runpath.iter().filter(|entry| *entry != facts.origin() && !metadata.system.runpath.contains(entry)) {
+            for entry in facts
+                .runpath
+                .iter()
+                .filter(|entry| *entry != facts.origin() && !metadata.system.runpath.contains(entry))
+            {
                 let message = format!("{name} searches {entry} for libraries, which the manifest does not allow");
-                findings.push(Finding::error(Code::ForeignRunpath, message).fix("pack it again, or add the folder to `library.runpath`"));
+                findings.push(
+                    Finding::error(Code::ForeignRunpath, message)
+                        .fix("pack it again, or add the folder to `library.runpath`"),
+                );
             }
             findings.extend(hazards::of(audited));
         }

@@ -18,24 +18,45 @@ pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Findin
     let needs = audit.version_needs();
     for (name, allowed) in &require.floors {
         let limit = version_numbers(allowed).unwrap_or_default();
-        let above: Vec<_> = needs.get(name.as_str()).into_iter().flatten().rev().filter(|(numbers, _)| **numbers > limit).map(|(_, floor)| floor).collect();
+        let above: Vec<_> = needs
+            .get(name.as_str())
+            .into_iter()
+            .flatten()
+            .rev()
+            .filter(|(numbers, _)| **numbers > limit)
+            .map(|(_, floor)| floor)
+            .collect();
         if let Some(highest) = above.first() {
-            let fix = if name == "macos" { "build with a lower --macos_minimum_os" } else { "build on an older system, or with an older sysroot" };
-            let symbols = above.iter().flat_map(|floor| floor.symbols.iter().map(|symbol| format!("{symbol} needs {}", floor.version)));
-            findings.push(miss(format!("the SDK needs {name} {}, but `require.{name}` is {allowed}", highest.version), fix).some_notes(symbols));
+            let fix = if name == "macos" {
+                "build with a lower --macos_minimum_os"
+            } else {
+                "build on an older system, or with an older sysroot"
+            };
+            let symbols = above
+                .iter()
+                .flat_map(|floor| floor.symbols.iter().map(|symbol| format!("{symbol} needs {}", floor.version)));
+            findings.push(
+                miss(format!("the SDK needs {name} {}, but `require.{name}` is {allowed}", highest.version), fix)
+                    .some_notes(symbols),
+            );
         }
     }
     let abi = audit.abi();
     if let Some(wanted) = require.cxx11_abi {
-        let actual = if abi.cxx_library.as_deref() == Some("libc++") { Some("libc++") } else { abi.string_abi.as_deref() };
+        let actual =
+            if abi.cxx_library.as_deref() == Some("libc++") { Some("libc++") } else { abi.string_abi.as_deref() };
         if let Some(actual) = actual.filter(|actual| *actual != if wanted { "cxx11" } else { "old" }) {
             let fix = format!("build with libstdc++ and --cxxopt=-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(wanted));
-            findings.push(miss(format!("the library uses the {actual} string ABI, but `require.cxx11-abi` is {wanted}"), &fix));
+            findings.push(miss(
+                format!("the library uses the {actual} string ABI, but `require.cxx11-abi` is {wanted}"),
+                &fix,
+            ));
         }
     }
     for pattern in &require.exports {
         if !is_exported(audit, pattern)? {
-            let fix = "check that its code is linked in (alwayslink), and that no version script or -fvisibility hides it";
+            let fix =
+                "check that its code is linked in (alwayslink), and that no version script or -fvisibility hides it";
             findings.push(miss(format!("no export matches \"{pattern}\" of `require.exports`"), fix));
         }
     }
@@ -53,15 +74,21 @@ fn is_exported(audit: &Audit<'_>, pattern: &str) -> Result<bool> {
     let matches = |name: &str| {
         let demangled = demangle(name);
         let without_parameters = demangled.split('(').next().unwrap_or_default().replace("[abi:cxx11]", "");
-        [name, &demangled, &demangled.replace("[abi:cxx11]", ""), &without_parameters].iter().any(|name| expression.is_match(name))
+        [name, &demangled, &demangled.replace("[abi:cxx11]", ""), &without_parameters]
+            .iter()
+            .any(|name| expression.is_match(name))
     };
     // Demangling all of XLA takes seconds, so first try the names that hold the pattern's longest word.
-    let word = pattern.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or_default();
+    let word =
+        pattern.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or_default();
     let mut found = false;
     for holds_word in [true, false] {
         for audited in &audit.libraries {
             if !found {
-                audited.library.each_symbol(|symbol| found = found || (symbol.defined && symbol.name.contains(word) == holds_word && matches(symbol.name)))?;
+                audited.library.each_symbol(|symbol| {
+                    found =
+                        found || (symbol.defined && symbol.name.contains(word) == holds_word && matches(symbol.name))
+                })?;
             }
         }
     }
@@ -75,7 +102,10 @@ fn check_revision(require: &Requirements, provenance: &Provenance) -> Option<Fin
         Some(actual) => format!("is at commit {actual}"),
         None => "holds no files that git tracks".to_owned(),
     };
-    Some(miss(format!("the root {actual}, but `require.revision` is {wanted}"), "check that commit out in `input.root` and build again"))
+    Some(miss(
+        format!("the root {actual}, but `require.revision` is {wanted}"),
+        "check that commit out in `input.root` and build again",
+    ))
 }
 
 pub(crate) fn check_size(require: &Requirements, file: &str, bytes: u64) -> Option<Finding> {

@@ -6,8 +6,12 @@ use crate::error::Result;
 use crate::library::{Library, StringAbi, Symbol, demangle, outermost};
 
 /// Libraries that consumers often have their own copy of, with how their mangled namespaces start.
-const OFTEN_SHARED: [(&str, &[&str]); 4] =
-    [("Abseil", &["4absl"]), ("protobuf", &["6google8protobuf"]), ("LLVM", &["4llvm"]), ("gRPC", &["4grpc", "9grpc_core"])];
+const OFTEN_SHARED: [(&str, &[&str]); 4] = [
+    ("Abseil", &["4absl"]),
+    ("protobuf", &["6google8protobuf"]),
+    ("LLVM", &["4llvm"]),
+    ("gRPC", &["4grpc", "9grpc_core"]),
+];
 
 pub(super) struct Undefined {
     pub name: String,
@@ -52,7 +56,8 @@ impl Survey {
             return self.undefined.push(Undefined { name: symbol.name.to_owned(), weak: symbol.weak, from, version });
         }
         self.exports += 1;
-        let by_namespace = OFTEN_SHARED.iter().find(|(_, namespaces)| namespaces.iter().any(|namespace| scope.starts_with(namespace)));
+        let by_namespace =
+            OFTEN_SHARED.iter().find(|(_, namespaces)| namespaces.iter().any(|namespace| scope.starts_with(namespace)));
         if let Some(name) = by_namespace.map(|(name, _)| *name).or(symbol.name.starts_with("grpc_").then_some("gRPC")) {
             let copy = self.copies.entry(name).or_default();
             copy.symbols += 1;
@@ -65,7 +70,11 @@ impl Survey {
 
     /// The undefined symbols of one version, demangled.
     pub(super) fn needing(&self, version: &str) -> Vec<String> {
-        self.undefined.iter().filter(|symbol| symbol.version.as_deref() == Some(version)).map(|symbol| demangle(&symbol.name)).collect()
+        self.undefined
+            .iter()
+            .filter(|symbol| symbol.version.as_deref() == Some(version))
+            .map(|symbol| demangle(&symbol.name))
+            .collect()
     }
 }
 

@@ -23,8 +23,15 @@ struct Loaded<'a> {
 
 fn loaded_with<'a>(audit: &Audit<'a>, subject: &Audited<'a>, host: &HostLibraries, target: &str) -> Loaded<'a> {
     let mut loaded = Loaded::default();
-    let linked = audit.libraries.iter().filter(|other| other.role != Role::Plugin).map(|other| other.library.name.clone());
-    let libc = if target.ends_with("-gnu") { "libc.so.6" } else if target.ends_with("-musl") { "libc.so" } else { "/usr/lib/libSystem.B.dylib" };
+    let linked =
+        audit.libraries.iter().filter(|other| other.role != Role::Plugin).map(|other| other.library.name.clone());
+    let libc = if target.ends_with("-gnu") {
+        "libc.so.6"
+    } else if target.ends_with("-musl") {
+        "libc.so"
+    } else {
+        "/usr/lib/libSystem.B.dylib"
+    };
     let mut queue: Vec<String> = linked.chain([subject.library.name.clone(), libc.to_owned()]).collect();
     let mut seen = BTreeSet::new();
     while let Some(needed) = queue.pop() {
@@ -52,19 +59,25 @@ fn could_be_runtime(name: &str) -> bool {
 }
 
 pub(super) fn resolve(audit: &Audit<'_>, metadata: &Metadata, host: &HostLibraries) -> Result<Linkage> {
-    let of_host: Vec<regex::Regex> = metadata.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)).collect();
+    let of_host: Vec<regex::Regex> =
+        metadata.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)).collect();
     let (mut findings, mut host_symbols, mut absent) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
     for audited in &audit.libraries {
         let (name, loaded) = (&audited.library.name, loaded_with(audit, audited, host, &metadata.package.target));
         // A symbol that the linker bound to the base system was there at build time, and the floors cover the rest.
-        let needed = audited.survey.undefined.iter().filter(|symbol| !symbol.weak && !symbol.from.as_deref().is_some_and(is_base_system));
+        let needed = audited
+            .survey
+            .undefined
+            .iter()
+            .filter(|symbol| !symbol.weak && !symbol.from.as_deref().is_some_and(is_base_system));
         let mut open: FxHashSet<&str> = needed.map(|symbol| symbol.name.as_str()).collect();
         for supplier in loaded.bundled.iter().copied().filter(|other| other.name != *name).chain(&loaded.on_host) {
             if !open.is_empty() {
                 supplier.each_symbol(|symbol| _ = symbol.defined && open.remove(symbol.name))?;
             }
         }
-        let (base_absent, declared_absent): (Vec<String>, Vec<String>) = loaded.absent.into_iter().partition(|needed| is_base_system(needed));
+        let (base_absent, declared_absent): (Vec<String>, Vec<String>) =
+            loaded.absent.into_iter().partition(|needed| is_base_system(needed));
         // glibc's symbols carry versions, so one without cannot be its own.
         let runtime_unseen = !base_absent.is_empty() && audited.library.facts.libc != Some("gnu");
         let (mut unsure, mut missing) = (BTreeSet::new(), BTreeSet::new());
@@ -80,12 +93,16 @@ pub(super) fn resolve(audit: &Audit<'_>, metadata: &Metadata, host: &HostLibrari
         }
         if !missing.is_empty() {
             let message = format!("{name} uses {} that nothing supplies", count(missing.len(), "symbol"));
-            let fix = "link the code that defines them; if the loading program does, list them in `library.host-symbols`";
+            let fix =
+                "link the code that defines them; if the loading program does, list them in `library.host-symbols`";
             findings.push(Finding::error(Code::UndefinedSymbol, message).some_notes(missing).fix(fix));
         }
         if !unsure.is_empty() {
             let suspects = if declared_absent.is_empty() { &base_absent } else { &declared_absent }.join(", ");
-            let message = format!("{name} uses {} that only {suspects} could supply, which this host lacks", count(unsure.len(), "symbol"));
+            let message = format!(
+                "{name} uses {} that only {suspects} could supply, which this host lacks",
+                count(unsure.len(), "symbol")
+            );
             let fix = "run `sdkpack verify` on a host that has it, or add its folder to `check.flags` with -L";
             findings.push(Finding::warning(Code::UnverifiedSymbol, message).some_notes(unsure).fix(fix));
         }

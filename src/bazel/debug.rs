@@ -12,10 +12,21 @@ use crate::scratch::Scratch;
 use crate::text::nearest;
 
 impl Bazel<'_> {
-    pub(crate) fn build_for_debugging(&self, info: &TargetInfo, plugins: &[String], files: &[PathBuf], max_actions: usize) -> Result<()> {
+    pub(crate) fn build_for_debugging(
+        &self,
+        info: &TargetInfo,
+        plugins: &[String],
+        files: &[PathBuf],
+        max_actions: usize,
+    ) -> Result<()> {
         let scratch = Scratch::new()?;
-        let mut log = ExecutionLog { path: scratch.path().join("execution.log"), file: None, unread: Vec::new(), run: 0 };
-        let mut flags = vec!["--strip=never".to_owned(), "--noexecution_log_sort".to_owned(), format!("--execution_log_binary_file={}", log.path.display())];
+        let mut log =
+            ExecutionLog { path: scratch.path().join("execution.log"), file: None, unread: Vec::new(), run: 0 };
+        let mut flags = vec![
+            "--strip=never".to_owned(),
+            "--noexecution_log_sort".to_owned(),
+            format!("--execution_log_binary_file={}", log.path.display()),
+        ];
         for file in files {
             // In this flag, `,` and `@` are separators.
             let pattern = regex::escape(source_of(info, file)?).replace(',', r"\x2c").replace('@', r"\x40");
@@ -24,9 +35,14 @@ impl Bazel<'_> {
         if self.build_with(info, plugins, &flags, &mut || log.count() > max_actions)? {
             return Ok(());
         }
-        Err(Finding::error(Code::Limit, format!("Bazel was stopped after it had run more than {max_actions} actions, so the ordinary build is due first"))
-            .fix("run `sdkpack link` once, or raise --max-actions")
-            .invalid())
+        Err(Finding::error(
+            Code::Limit,
+            format!(
+                "Bazel was stopped after it had run more than {max_actions} actions, so the ordinary build is due first"
+            ),
+        )
+        .fix("run `sdkpack link` once, or raise --max-actions")
+        .invalid())
     }
 }
 
@@ -34,14 +50,19 @@ impl Bazel<'_> {
 fn source_of<'a>(info: &'a TargetInfo, file: &Path) -> Result<&'a str> {
     let (layout, spelled, real) = (&info.layout, file.to_string_lossy(), file.canonicalize().ok());
     let is_it = |source: &&String| match &real {
-        Some(real) => file.ends_with(file_name(source)) && layout.real(source).canonicalize().is_ok_and(|source| source == *real),
+        Some(real) => {
+            file.ends_with(file_name(source)) && layout.real(source).canonicalize().is_ok_and(|source| source == *real)
+        }
         None => layout.logical(source) == layout.logical(&spelled),
     };
     info.sources.iter().find(is_it).map(String::as_str).ok_or_else(|| {
         let near = nearest(&spelled, info.sources.iter().map(String::as_str)).map(|near| format!(", such as {near}"));
         Error::usage(
             format!("{spelled} is not a source of {}", info.label.trim_start_matches('@')),
-            format!("name a file that is compiled into it{}; for a header, name a source that includes it", near.unwrap_or_default()),
+            format!(
+                "name a file that is compiled into it{}; for a header, name a source that includes it",
+                near.unwrap_or_default()
+            ),
         )
     })
 }

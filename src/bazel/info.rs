@@ -55,7 +55,9 @@ pub(super) struct Answers {
 /// What most of the commands say, where the last argument of each counts.
 fn majority<'a>(commands: &'a [Vec<String>], read: impl Fn(&'a str) -> Option<&'a str>) -> Option<&'a str> {
     let mut votes: BTreeMap<Option<&str>, usize> = BTreeMap::new();
-    commands.iter().for_each(|command| *votes.entry(command.iter().rev().find_map(|argument| read(argument))).or_default() += 1);
+    commands
+        .iter()
+        .for_each(|command| *votes.entry(command.iter().rev().find_map(|argument| read(argument))).or_default() += 1);
     votes.into_iter().max_by_key(|(_, count)| *count)?.0
 }
 
@@ -67,13 +69,22 @@ impl TargetInfo {
         };
         let (headers, mut defines) = (merged(|c| &c.headers), merged(|c| &c.defines));
         // These two change the layout of types, but `CcInfo.defines` lacks them.
-        let abi = majority(&answers.commands, |argument| argument.strip_prefix("-D").filter(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI=")));
-        let ndebug = majority(&answers.commands, |argument| ["-DNDEBUG", "-DNDEBUG=1", "-UNDEBUG"].contains(&argument).then_some(argument));
-        defines.extend(ndebug.and_then(|argument| argument.strip_prefix("-D")).into_iter().chain(abi).map(str::to_owned));
-        let repos = headers.iter().chain(&answers.sources).chain([&answers.library]).filter_map(|path| repo_of_exec_path(path));
+        let abi = majority(&answers.commands, |argument| {
+            argument.strip_prefix("-D").filter(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI="))
+        });
+        let ndebug = majority(&answers.commands, |argument| {
+            ["-DNDEBUG", "-DNDEBUG=1", "-UNDEBUG"].contains(&argument).then_some(argument)
+        });
+        defines
+            .extend(ndebug.and_then(|argument| argument.strip_prefix("-D")).into_iter().chain(abi).map(str::to_owned));
+        let repos =
+            headers.iter().chain(&answers.sources).chain([&answers.library]).filter_map(|path| repo_of_exec_path(path));
         Self {
             layout: Layout::told(root, execroot, external, repos.map(str::to_owned)),
-            std: majority(&answers.commands, |argument| argument.strip_prefix("-std=").or(argument.strip_prefix("--std="))).map(str::to_owned),
+            std: majority(&answers.commands, |argument| {
+                argument.strip_prefix("-std=").or(argument.strip_prefix("--std="))
+            })
+            .map(str::to_owned),
             direct_headers: merged(|c| &c.direct_headers),
             quote_includes: merged(|c| &c.quote_includes),
             includes: merged(|c| &c.includes),
@@ -88,7 +99,9 @@ impl TargetInfo {
 
     pub(crate) fn search_dirs<'a>(&'a self, layout: &'a Layout) -> impl Iterator<Item = SearchDir> + 'a {
         let quoted = self.quote_includes.iter().map(|dir| (dir, DirKind::QuoteOnly));
-        quoted.chain(self.includes.iter().map(|dir| (dir, DirKind::Given))).filter_map(|(dir, kind)| Some(SearchDir::new(layout.logical(dir)?, kind)))
+        quoted
+            .chain(self.includes.iter().map(|dir| (dir, DirKind::Given)))
+            .filter_map(|(dir, kind)| Some(SearchDir::new(layout.logical(dir)?, kind)))
     }
 
     /// The real path for one in the manifest. `bazel-bin` means the library's configuration, whatever was built last.
@@ -103,8 +116,13 @@ impl TargetInfo {
 
 /// Reads what the `sdkpack` rule wrote. Its action runs in the execroot, which is `root`.
 pub(crate) fn read_params(path: &Path, root: &Path) -> Result<TargetInfo> {
-    let answers: Answers = serde_json::from_slice(&std::fs::read(path).doing("read", path)?)
-        .map_err(|error| Error::usage(format!("{} is not what the sdkpack rule writes: {error}", path.display()), "use a rule and a command of the same version"))?;
-    let is_sibling_layout = answers.contexts.iter().flat_map(|context| &context.headers).any(|header| header.starts_with("../"));
+    let answers: Answers = serde_json::from_slice(&std::fs::read(path).doing("read", path)?).map_err(|error| {
+        Error::usage(
+            format!("{} is not what the sdkpack rule writes: {error}", path.display()),
+            "use a rule and a command of the same version",
+        )
+    })?;
+    let is_sibling_layout =
+        answers.contexts.iter().flat_map(|context| &context.headers).any(|header| header.starts_with("../"));
     Ok(TargetInfo::new(answers, root, root, &root.join(if is_sibling_layout { ".." } else { "external" })))
 }

@@ -30,15 +30,26 @@ pub(crate) struct Bazel<'a> {
 impl<'a> Bazel<'a> {
     pub(crate) fn find(root: &Path, flags: &'a [String], progress: &'a dyn Progress) -> Result<Self> {
         let setting = env("BAZEL");
-        let argv = setting.as_deref().map_or_else(|| process::tool("bazel").or_else(|| process::tool("bazelisk")), process::tool);
+        let argv = setting
+            .as_deref()
+            .map_or_else(|| process::tool("bazel").or_else(|| process::tool("bazelisk")), process::tool);
         let argv = argv.ok_or_else(|| {
-            Finding::error(Code::MissingTool, format!("Bazel is needed, but `{}` is not installed, or not in PATH", setting.as_deref().unwrap_or("bazel")))
-                .fix("install Bazel or Bazelisk, or name the program in the BAZEL variable")
-                .invalid()
+            Finding::error(
+                Code::MissingTool,
+                format!(
+                    "Bazel is needed, but `{}` is not installed, or not in PATH",
+                    setting.as_deref().unwrap_or("bazel")
+                ),
+            )
+            .fix("install Bazel or Bazelisk, or name the program in the BAZEL variable")
+            .invalid()
         })?;
         let marks = ["MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel", "REPO.bazel"];
         if !root.ancestors().any(|folder| marks.iter().any(|mark| folder.join(mark).is_file())) {
-            return Err(Error::usage(format!("{} is not in a Bazel workspace", root.display()), "set `input.root` or --root to the folder with MODULE.bazel or WORKSPACE"));
+            return Err(Error::usage(
+                format!("{} is not in a Bazel workspace", root.display()),
+                "set `input.root` or --root to the folder with MODULE.bazel or WORKSPACE",
+            ));
         }
         Ok(Self { argv, root: root.to_owned(), flags, progress })
     }
@@ -53,7 +64,10 @@ impl<'a> Bazel<'a> {
             return Ok(outcome);
         }
         let finding = Finding::error(Code::ToolFailed, format!("Bazel could not {failure} ({})", outcome.ending()));
-        Err(finding.note(outcome.stderr).fix("mend what Bazel reports, or correct `bazel.target` and `bazel.flags`").invalid())
+        Err(finding
+            .note(outcome.stderr)
+            .fix("mend what Bazel reports, or correct `bazel.target` and `bazel.flags`")
+            .invalid())
     }
 
     pub(crate) fn build(&self, info: &TargetInfo, plugins: &[String]) -> Result<()> {
@@ -61,17 +75,29 @@ impl<'a> Bazel<'a> {
     }
 
     /// Gives `false` if `enough` stopped it.
-    fn build_with(&self, info: &TargetInfo, plugins: &[String], flags: &[String], enough: &mut dyn FnMut() -> bool) -> Result<bool> {
+    fn build_with(
+        &self,
+        info: &TargetInfo,
+        plugins: &[String],
+        flags: &[String],
+        enough: &mut dyn FnMut() -> bool,
+    ) -> Result<bool> {
         self.progress.hand_over(&format!("Building {}", info.label));
         // Bazel takes an output's path as a label, if a rule declares that file.
         let outputs = plugins.iter().filter_map(|path| path.strip_prefix("bazel-bin/")).map(|path| path.to_owned());
-        let is_target = |path: &String| self.command("cquery").in_folder(&info.layout.root).args([format!("\"{path}\"")]).output().is_some();
+        let is_target = |path: &String| {
+            self.command("cquery").in_folder(&info.layout.root).args([format!("\"{path}\"")]).output().is_some()
+        };
         let library: Vec<String> = std::iter::once(info.label.clone()).chain(outputs.filter(is_target)).collect();
         let mut builds = vec![(format!("--output_groups=+{HEADERS_GROUP}"), &library)];
         // A cc_shared_library has no such group, so its deps are asked for theirs.
-        builds.extend((!info.header_targets.is_empty()).then(|| (format!("--output_groups={HEADERS_GROUP}"), &info.header_targets)));
+        builds.extend(
+            (!info.header_targets.is_empty())
+                .then(|| (format!("--output_groups={HEADERS_GROUP}"), &info.header_targets)),
+        );
         for (groups, targets) in builds {
-            let build = self.command("build").in_folder(&info.layout.root).args(flags).args([&groups, "--"]).args(targets);
+            let build =
+                self.command("build").in_folder(&info.layout.root).args(flags).args([&groups, "--"]).args(targets);
             let outcome = build.show_all().run_until(enough)?;
             if outcome.was_stopped() {
                 return Ok(false);

@@ -55,17 +55,25 @@ struct Action {
 
 impl Action {
     fn source(&self) -> Option<&str> {
-        self.arguments.iter().rposition(|argument| argument == "-c").and_then(|at| self.arguments.get(at + 1)).map(String::as_str)
+        self.arguments
+            .iter()
+            .rposition(|argument| argument == "-c")
+            .and_then(|at| self.arguments.get(at + 1))
+            .map(String::as_str)
     }
 }
 
 pub(crate) fn is_shared_library_name(path: &str) -> bool {
     let version = file_name(path).split_once(".so.").map(|(_, version)| version);
-    path.ends_with(".so") || path.ends_with(".dylib") || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
+    path.ends_with(".so")
+        || path.ends_with(".dylib")
+        || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
 }
 
 fn unreadable(query: &str, error: serde_json::Error) -> Error {
-    Finding::error(Code::ToolFailed, format!("cannot read Bazel's answer to {query}: {error}")).fix("use Bazel 6 or later").invalid()
+    Finding::error(Code::ToolFailed, format!("cannot read Bazel's answer to {query}: {error}"))
+        .fix("use Bazel 6 or later")
+        .invalid()
 }
 
 impl Bazel<'_> {
@@ -74,31 +82,67 @@ impl Bazel<'_> {
         let scratch = Scratch::new()?;
         let format = scratch.path().join("format.cquery");
         scratch::write(&format, FORMAT)?;
-        let cquery = |expression: String| self.command("cquery").args(["--output=starlark".to_owned(), format!("--starlark:file={}", format.display()), expression]);
-        let mut found = configured(cquery(format!("\"{target}\"")).show_errors(), &format!("find or analyse {target}"))?;
-        let not_a_library = |why: &str| Error::usage(format!("{target} {why}"), "name one cc_binary with linkshared = True, or one cc_shared_library");
+        let cquery = |expression: String| {
+            self.command("cquery").args([
+                "--output=starlark".to_owned(),
+                format!("--starlark:file={}", format.display()),
+                expression,
+            ])
+        };
+        let mut found =
+            configured(cquery(format!("\"{target}\"")).show_errors(), &format!("find or analyse {target}"))?;
+        let not_a_library = |why: &str| {
+            Error::usage(
+                format!("{target} {why}"),
+                "name one cc_binary with linkshared = True, or one cc_shared_library",
+            )
+        };
         let main = found.pop().filter(|_| found.is_empty()).ok_or_else(|| not_a_library("is not one target"))?;
         let libraries: Vec<&String> = main.files.iter().filter(|file| is_shared_library_name(file)).collect();
         let is_cc_library = main.files.iter().any(|file| file.ends_with(".a") || file.ends_with(".lo"));
-        let ([library], false) = (&libraries[..], is_cc_library) else { return Err(not_a_library("is not a shared library")) };
+        let ([library], false) = (&libraries[..], is_cc_library) else {
+            return Err(not_a_library("is not a shared library"));
+        };
 
         // `deps()` would add the copies that are built for tools.
         let label = &main.label;
-        let deps = configured(cquery(format!("labels(deps, \"{label}\") + labels(roots, \"{label}\")")), &format!("list the deps of {target}"))?;
-        let header_targets = deps.iter().filter(|dep| main.contexts.is_empty() && !dep.contexts.is_empty()).map(|dep| dep.label.clone()).collect();
-        let contexts: Vec<Context> = main.contexts.into_iter().chain(deps.into_iter().flat_map(|dep| dep.contexts)).collect();
+        let deps = configured(
+            cquery(format!("labels(deps, \"{label}\") + labels(roots, \"{label}\")")),
+            &format!("list the deps of {target}"),
+        )?;
+        let header_targets = deps
+            .iter()
+            .filter(|dep| main.contexts.is_empty() && !dep.contexts.is_empty())
+            .map(|dep| dep.label.clone())
+            .collect();
+        let contexts: Vec<Context> =
+            main.contexts.into_iter().chain(deps.into_iter().flat_map(|dep| dep.contexts)).collect();
         if contexts.is_empty() {
             return Err(not_a_library("has no C++ dependencies that Bazel could take headers from"));
         }
-        let answers = self.with_compile_actions(Answers { label: label.clone(), library: (*library).clone(), contexts, ..Answers::default() })?;
+        let answers = self.with_compile_actions(Answers {
+            label: label.clone(),
+            library: (*library).clone(),
+            contexts,
+            ..Answers::default()
+        })?;
 
-        let info = Process::new(&self.argv).in_folder(&self.root).args(["info", "workspace", "execution_root", "output_base"]);
+        let info =
+            Process::new(&self.argv).in_folder(&self.root).args(["info", "workspace", "execution_root", "output_base"]);
         let text = String::from_utf8_lossy(&Self::must_pass(info.run()?, "tell its folders")?.stdout).into_owned();
         let folder = |key: &str| {
-            let path = text.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).map_or(Path::new(""), Path::new);
+            let path = text
+                .lines()
+                .find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
+                .map_or(Path::new(""), Path::new);
             path.canonicalize().unwrap_or_else(|_| path.to_owned())
         };
-        let mut info = TargetInfo::new(answers, &folder("workspace"), &folder("execution_root"), &folder("output_base").join("external"));
+        let mut info = TargetInfo::new(
+            answers,
+            &folder("workspace"),
+            &folder("execution_root"),
+            &folder("output_base").join("external"),
+        );
         info.header_targets = header_targets;
         Ok(info)
     }
@@ -106,14 +150,21 @@ impl Bazel<'_> {
     /// A `cc_binary` without `srcs` compiles nothing itself, so its dependencies' actions are read too.
     fn with_compile_actions(&self, answers: Answers) -> Result<Answers> {
         let expression = format!("mnemonic(\"CppCompile\", deps(\"{}\"))", answers.label);
-        let aquery = self.command("aquery").args(["--output=jsonproto", "--noinclude_artifacts", "--notool_deps", &expression]);
+        let aquery =
+            self.command("aquery").args(["--output=jsonproto", "--noinclude_artifacts", "--notool_deps", &expression]);
         let output = Self::must_pass(aquery.run()?, &format!("list the actions of {}", answers.label))?.stdout;
-        let ActionGraph { mut actions } = if output.trim_ascii().is_empty() { ActionGraph::default() } else { serde_json::from_slice(&output).map_err(|error| unreadable("aquery", error))? };
+        let ActionGraph { mut actions } = if output.trim_ascii().is_empty() {
+            ActionGraph::default()
+        } else {
+            serde_json::from_slice(&output).map_err(|error| unreadable("aquery", error))?
+        };
         let sources = actions.iter().filter_map(|action| Some(action.source()?.to_owned())).collect();
         // The library's own C++ decides. Third parties' and C sources count only where there is none.
         let own_repo = crate::tree::repo_of_exec_path(&answers.library);
         let is_cpp = |source: &str| !matches!(source.rsplit('.').next(), Some("c" | "s" | "S"));
-        let rank = |action: &Action| action.source().map(|source| (is_cpp(source), crate::tree::repo_of_exec_path(source) == own_repo));
+        let rank = |action: &Action| {
+            action.source().map(|source| (is_cpp(source), crate::tree::repo_of_exec_path(source) == own_repo))
+        };
         let best = actions.iter().map(rank).max().flatten();
         actions.retain(|action| rank(action) == best);
         Ok(Answers { sources, commands: actions.into_iter().map(|action| action.arguments).collect(), ..answers })
@@ -122,5 +173,8 @@ impl Bazel<'_> {
 
 fn configured(cquery: Process, failure: &str) -> Result<Vec<Configured>> {
     let output = Bazel::must_pass(cquery.run()?, failure)?.stdout;
-    serde_json::Deserializer::from_slice(&output).into_iter().collect::<Result<_, _>>().map_err(|error| unreadable("cquery", error))
+    serde_json::Deserializer::from_slice(&output)
+        .into_iter()
+        .collect::<Result<_, _>>()
+        .map_err(|error| unreadable("cquery", error))
 }

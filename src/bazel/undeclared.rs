@@ -9,7 +9,12 @@ use crate::manifest::Manifest;
 use crate::tree::{self, Tree, TreeFile};
 
 /// Adds what `headers.keep` matches, since no `CcInfo` lists such files, and reports public ones.
-pub(crate) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Manifest, exclude: &[Pattern]) -> Vec<Finding> {
+pub(crate) fn add_undeclared(
+    tree: &mut Tree,
+    info: &TargetInfo,
+    manifest: &Manifest,
+    exclude: &[Pattern],
+) -> Vec<Finding> {
     let mut search = SearchPath::default();
     tree.overlays.iter().for_each(|overlay| search.push(SearchDir::new(overlay, DirKind::Overlay)));
     info.search_dirs(&info.layout).for_each(|dir| search.push(dir));
@@ -18,7 +23,10 @@ pub(crate) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Mani
         for dir in search.dirs() {
             for (name, real) in Pattern::new(entry).files_in(&info.layout.real(&dir.folder)) {
                 let path = concat(&dir.folder, &name);
-                if search.find(tree, &name).next().is_none() && tree::excluded(exclude, &[&path]).is_none() && !logical::is_hidden(&dir.folder) {
+                if search.find(tree, &name).next().is_none()
+                    && tree::excluded(exclude, &[&path]).is_none()
+                    && !logical::is_hidden(&dir.folder)
+                {
                     found.push((name, TreeFile { path, real, generated: false }));
                 }
             }
@@ -31,9 +39,14 @@ pub(crate) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Mani
     let mut findings = Vec::new();
     for entry in &manifest.headers.public {
         for (name, file) in on_disk(tree, entry) {
-            let message = format!("\"{name}\" is in the workspace, but {} does not depend on it, so its code is probably not in the library", manifest.bazel.target.as_deref().unwrap_or(&info.label));
+            let message = format!(
+                "\"{name}\" is in the workspace, but {} does not depend on it, so its code is probably not in the library",
+                manifest.bazel.target.as_deref().unwrap_or(&info.label)
+            );
             let finding = if is_glob(entry) {
-                Finding::warning(Code::NotADependency, message).note("it is left out").fix("add its cc_library to the target's deps, or the file to `input.exclude`")
+                Finding::warning(Code::NotADependency, message)
+                    .note("it is left out")
+                    .fix("add its cc_library to the target's deps, or the file to `input.exclude`")
             } else {
                 tree.add(file);
                 Finding::error(Code::NotADependency, message).fix("add its cc_library to the target's deps; if it needs no code, add under [findings]: allow = [\"not-a-dependency\"]")

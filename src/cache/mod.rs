@@ -16,9 +16,12 @@ pub(crate) fn folder() -> Option<PathBuf> {
     std::path::absolute(set("SDKPACK_CACHE_DIR").or_else(|| Some(users()?.join("sdkpack")))?).ok()
 }
 
-
 /// The size of all files below a folder.
 pub(crate) fn bytes_in(folder: &Path) -> u64 {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.metadata().ok().map(|found| if found.is_dir() { bytes_in(&entry.path()) } else { found.len() })).sum()
+    entries
+        .filter_map(|entry| {
+            entry.metadata().ok().map(|found| if found.is_dir() { bytes_in(&entry.path()) } else { found.len() })
+        })
+        .sum()
 }

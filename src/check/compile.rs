@@ -21,7 +21,9 @@ impl Task<'_> {
         arguments.extend(check.options.flags.iter().cloned());
         arguments.extend(["-fPIC", "-x", if is_c { "c" } else { "c++" }, source].map(str::to_owned));
         let fix = "add what it lacks to `headers.public`, `consumer.defines` or `consumer.std`; a declared system header needs its -I in `check.flags`";
-        let run = |more: &[&str]| self.must_pass(self.compiler().args(&arguments).args(more), Code::CompileFailed, "did not compile", fix);
+        let run = |more: &[&str]| {
+            self.must_pass(self.compiler().args(&arguments).args(more), Code::CompileFailed, "did not compile", fix)
+        };
 
         // Preprocessing takes seconds where compiling takes minutes. Its output holds all that the
         // object depends on, the host's headers included, and its trace shows where each header came from.

@@ -27,9 +27,17 @@ impl Task<'_> {
     pub(super) fn stand_ins(&self) -> String {
         let prefix = if is_darwin(&self.check.metadata.package.target) { "_" } else { "" };
         let mut text = String::from("typedef int sdkpack_not_empty;\n");
-        let nameable = self.check.linkage.host_symbols.iter().filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c)));
+        let nameable = self
+            .check
+            .linkage
+            .host_symbols
+            .iter()
+            .filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c)));
         for (index, name) in nameable.enumerate() {
-            let _ = writeln!(text, "__attribute__((weak, visibility(\"default\"))) void sdkpack_{index}(void) __asm__(\"{prefix}{name}\");");
+            let _ = writeln!(
+                text,
+                "__attribute__((weak, visibility(\"default\"))) void sdkpack_{index}(void) __asm__(\"{prefix}{name}\");"
+            );
             let _ = writeln!(text, "void sdkpack_{index}(void) {{ __builtin_trap(); }}");
         }
         text
@@ -40,7 +48,14 @@ impl Task<'_> {
         let (check, mut flags) = (self.check, self.check.options.flags.clone());
         flags.extend((!check.linkage.host_symbols.is_empty()).then(|| "-rdynamic".to_owned()));
         if !is_darwin(&check.metadata.package.target) {
-            flags.extend(check.options.host_libraries(check.metadata).named.iter().map(|folder| format!("-Wl,-rpath-link,{}", folder.display())));
+            flags.extend(
+                check
+                    .options
+                    .host_libraries(check.metadata)
+                    .named
+                    .iter()
+                    .map(|folder| format!("-Wl,-rpath-link,{}", folder.display())),
+            );
             let allows_undefined = check.metadata.allow.iter().any(|code| code == Code::UndefinedSymbol.as_str());
             if allows_undefined || self.absent_for(&check.metadata.libraries[0]).is_some() {
                 flags.push("-Wl,--allow-shlib-undefined".to_owned());
@@ -73,17 +88,30 @@ impl Task<'_> {
         let (options, metadata) = (self.check.options, self.check.metadata);
         let (target, host) = (&metadata.package.target, host_target());
         if options.runner.is_empty() && !serves(target, &host) && machine(target) != machine(&host) {
-            return Err(Stop::NotRun(format!("this host cannot run programs for {target}"), Some("set `check.runner`, as in [\"qemu-aarch64\", \"-L\", \"/usr/aarch64-linux-gnu\"]")));
+            return Err(Stop::NotRun(
+                format!("this host cannot run programs for {target}"),
+                Some("set `check.runner`, as in [\"qemu-aarch64\", \"-L\", \"/usr/aarch64-linux-gnu\"]"),
+            ));
         }
         if let Some(absent) = self.absent_for(&metadata.libraries[0]) {
             return Err(Stop::NotRun(format!("this host lacks {absent}"), Some(ABSENT_FIX)));
         }
         let argv = options.runner.iter().map(Path::new).chain([program]);
-        let process = Process::new(argv).in_folder(&self.folder).without_env(SEARCH_VARIABLES).env("TMPDIR", &self.folder).timeout(options.run_timeout());
-        let process = if metadata.allow.iter().any(|code| code == Code::UndefinedSymbol.as_str()) { process } else { process.env("LD_BIND_NOW", "1") };
+        let process = Process::new(argv)
+            .in_folder(&self.folder)
+            .without_env(SEARCH_VARIABLES)
+            .env("TMPDIR", &self.folder)
+            .timeout(options.run_timeout());
+        let process = if metadata.allow.iter().any(|code| code == Code::UndefinedSymbol.as_str()) {
+            process
+        } else {
+            process.env("LD_BIND_NOW", "1")
+        };
         let named = options.host_libraries(metadata).named;
         Ok(match std::env::join_paths(std::iter::once(self.check.lib()).chain(named.iter().cloned())) {
-            Ok(folders) if !named.is_empty() => process.env(if is_darwin(target) { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" }, folders),
+            Ok(folders) if !named.is_empty() => {
+                process.env(if is_darwin(target) { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" }, folders)
+            }
             _ => process,
         })
     }
@@ -101,16 +129,28 @@ impl Task<'_> {
         let outcome = self.must_pass(loader, Code::LoadFailed, "linked, but the libraries did not load", fix)?;
 
         let declared = Pattern::all(&self.check.metadata.system.libraries);
-        let needs = libraries.iter().flat_map(|library| &library.needed).filter(|needed| !is_base_system(needed) && !is_declared(&declared, needed));
-        let must_be_ours: Vec<&str> = needs.map(|needed| file_name(needed)).chain(libraries.iter().map(|library| library.file.as_str())).collect();
+        let needs = libraries
+            .iter()
+            .flat_map(|library| &library.needed)
+            .filter(|needed| !is_base_system(needed) && !is_declared(&declared, needed));
+        let must_be_ours: Vec<&str> = needs
+            .map(|needed| file_name(needed))
+            .chain(libraries.iter().map(|library| library.file.as_str()))
+            .collect();
         for path in String::from_utf8_lossy(&outcome.stdout).lines().filter_map(|line| line.strip_prefix("loaded ")) {
-            if must_be_ours.contains(&file_name(path)) && !Path::new(path).canonicalize().is_ok_and(|real| real.starts_with(&lib)) {
-                let finding = Finding::error(Code::HostLibrary, format!("{path} was loaded from this host, not from the SDK"));
+            if must_be_ours.contains(&file_name(path))
+                && !Path::new(path).canonicalize().is_ok_and(|real| real.starts_with(&lib))
+            {
+                let finding =
+                    Finding::error(Code::HostLibrary, format!("{path} was loaded from this host, not from the SDK"));
                 self.findings.push(finding.fix("build it into the tree, or declare it in `library.system`"));
             }
         }
         match libraries.iter().find_map(|library| Some((&library.file, self.absent_for(library)?))) {
-            Some((plugin, absent)) => Err(Stop::NotRun(format!("all but {plugin} loaded, for which this host lacks {absent}"), Some(ABSENT_FIX))),
+            Some((plugin, absent)) => Err(Stop::NotRun(
+                format!("all but {plugin} loaded, for which this host lacks {absent}"),
+                Some(ABSENT_FIX),
+            )),
             None => Ok(()),
         }
     }

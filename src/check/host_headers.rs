@@ -23,7 +23,10 @@ pub(super) fn without_trace(stderr: &str) -> impl Iterator<Item = &str> {
 
 pub(super) fn supplied_by_host(task: &Task<'_>, source: &str, trace: &str) -> Vec<Finding> {
     let sdk = &task.check.unpacked.folder;
-    let is_ours = |path: &str| path == source || (!path.starts_with('/') && task.folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(sdk)));
+    let is_ours = |path: &str| {
+        path == source
+            || (!path.starts_with('/') && task.folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(sdk)))
+    };
     // The outside headers that each of the SDK's files includes directly.
     let mut outside: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     let mut open = vec![(source, true)];
@@ -46,12 +49,19 @@ pub(super) fn supplied_by_host(task: &Task<'_>, source: &str, trace: &str) -> Ve
             Operand::Computed(_) => None,
         });
         for path in paths {
-            let spelled = spellings.clone().filter(|spelling| logical::above(path, spelling).is_some()).max_by_key(|spelling| spelling.len());
+            let spelled = spellings
+                .clone()
+                .filter(|spelling| logical::above(path, spelling).is_some())
+                .max_by_key(|spelling| spelling.len());
             // A computed include has no spelling, so any end of its path may be the one.
             if !spelled.map_or_else(|| logical::splits(path).any(|(_, end)| is_allowed(end)), is_allowed) {
                 let name = spelled.unwrap_or(logical::file_name(path));
-                let fix = format!("ship it, by adding it to the tree or to `headers.public`; or add under [headers]: system = [{}]", toml_string(name));
-                let finding = Finding::error(Code::HostHeader, format!("\"{name}\" came from this host, not from the SDK"));
+                let fix = format!(
+                    "ship it, by adding it to the tree or to `headers.public`; or add under [headers]: system = [{}]",
+                    toml_string(name)
+                );
+                let finding =
+                    Finding::error(Code::HostHeader, format!("\"{name}\" came from this host, not from the SDK"));
                 findings.push(finding.note(format!("{} includes {path}", task.in_sdk_terms(includer))).fix(fix));
             }
         }

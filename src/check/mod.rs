@@ -118,11 +118,18 @@ impl Check<'_> {
     pub(crate) fn run(&self, toolchains: &[Toolchain], findings: &mut Vec<Finding>) -> Result<Vec<Step>> {
         self.progress.step("Checking the archive", None);
         // The longest come first, so that the short ones fill the cores at the end.
-        let programs = self.metadata.check.programs.iter().filter(|path| !looks_like_header(path)).map(|path| Unit::Program(path));
-        let alone = self.metadata.public_headers.iter().filter(|_| self.options.each_header).map(|header| Unit::OneHeader(header));
+        let programs =
+            self.metadata.check.programs.iter().filter(|path| !looks_like_header(path)).map(|path| Unit::Program(path));
+        let alone = self
+            .metadata
+            .public_headers
+            .iter()
+            .filter(|_| self.options.each_header)
+            .map(|header| Unit::OneHeader(header));
         let units = [Unit::AllHeaders].into_iter().chain(programs).chain(alone);
         let tasks = units.flat_map(|unit| toolchains.iter().map(move |toolchain| (unit, toolchain)));
-        let tasks = tasks.chain(toolchains.iter().take(1).flat_map(|first| [(Unit::CMake, first), (Unit::PkgConfig, first)]));
+        let tasks =
+            tasks.chain(toolchains.iter().take(1).flat_map(|first| [(Unit::CMake, first), (Unit::PkgConfig, first)]));
         let run = |(index, (unit, toolchain))| self.run_task(index, unit, toolchain).map(|task| (index, task));
         let mut done: Vec<(usize, Task<'_>)> = tasks.enumerate().par_bridge().map(run).collect::<Result<_>>()?;
         done.sort_by_key(|(index, _)| *index);
@@ -143,15 +150,24 @@ impl Check<'_> {
         };
         let folder = self.unpacked.scratch.path().join(index.to_string());
         std::fs::create_dir(&folder).doing("create", &folder)?;
-        let mut task = Task { check: self, toolchain, subject, folder, steps: Vec::new(), findings: Vec::new(), reused: false };
+        let mut task =
+            Task { check: self, toolchain, subject, folder, steps: Vec::new(), findings: Vec::new(), reused: false };
         match unit {
             Unit::AllHeaders => {
                 let source = task.write_source("headers", &including(&self.metadata.public_headers))?;
-                task.steps(&[("compile", &|task| task.compile(&source)), ("link", &|task| task.link(&source, true)), ("load", &Task::load)])?;
+                task.steps(&[
+                    ("compile", &|task| task.compile(&source)),
+                    ("link", &|task| task.link(&source, true)),
+                    ("load", &Task::load),
+                ])?;
             }
             Unit::Program(path) => {
                 let source = format!("{}/{path}", self.relative_sdk());
-                task.steps(&[("compile", &|task| task.compile(&source)), ("link", &|task| task.link(&source, false)), ("run", &Task::run_program)])?;
+                task.steps(&[
+                    ("compile", &|task| task.compile(&source)),
+                    ("link", &|task| task.link(&source, false)),
+                    ("run", &Task::run_program),
+                ])?;
             }
             Unit::OneHeader(header) => {
                 let source = task.write_source("header", &including(&[header.to_owned()]))?;
@@ -178,24 +194,43 @@ type Action<'s, 'a> = &'s dyn Fn(&mut Task<'a>) -> Result<(), Stop>;
 impl<'a> Task<'a> {
     /// Runs steps that each need the one before.
     fn steps(&mut self, steps: &[(&str, Action<'_, 'a>)]) -> Result<()> {
-        let mut blocked = self.toolchain.unfit.clone().map(|why| (why, Some("set `check.compilers` to a compiler for that target, and `check.runner` to what runs its programs")));
+        let mut blocked = self.toolchain.unfit.clone().map(|why| {
+            (
+                why,
+                Some(
+                    "set `check.compilers` to a compiler for that target, and `check.runner` to what runs its programs",
+                ),
+            )
+        });
         for (name, action) in steps {
             let started = Instant::now();
-            let (status, reason) = match blocked.clone().map_or_else(|| action(self), |(why, fix)| Err(Stop::NotRun(why, fix))) {
-                Ok(()) => (Status::Passed, None),
-                Err(Stop::Error(error)) => return Err(error),
-                Err(Stop::Failed(finding)) => {
-                    self.findings.push(*finding);
-                    blocked = Some((format!("the {name} step failed"), None));
-                    (Status::Failed, None)
-                }
-                Err(Stop::NotRun(why, fix)) => {
-                    self.findings.extend(fix.map(|fix| Finding::warning(Code::NotRun, format!("part of the check was not run: {why}")).fix(fix)));
-                    (Status::NotRun, Some(why))
-                }
+            let (status, reason) =
+                match blocked.clone().map_or_else(|| action(self), |(why, fix)| Err(Stop::NotRun(why, fix))) {
+                    Ok(()) => (Status::Passed, None),
+                    Err(Stop::Error(error)) => return Err(error),
+                    Err(Stop::Failed(finding)) => {
+                        self.findings.push(*finding);
+                        blocked = Some((format!("the {name} step failed"), None));
+                        (Status::Failed, None)
+                    }
+                    Err(Stop::NotRun(why, fix)) => {
+                        self.findings.extend(fix.map(|fix| {
+                            Finding::warning(Code::NotRun, format!("part of the check was not run: {why}")).fix(fix)
+                        }));
+                        (Status::NotRun, Some(why))
+                    }
+                };
+            let (compiler, seconds) =
+                (self.toolchain.compiler.name.clone(), started.elapsed().as_millis() as f64 / 1000.0);
+            let step = Step {
+                step: (*name).to_owned(),
+                subject: self.subject.to_owned(),
+                compiler,
+                status,
+                reason,
+                reused: std::mem::take(&mut self.reused),
+                seconds,
             };
-            let (compiler, seconds) = (self.toolchain.compiler.name.clone(), started.elapsed().as_millis() as f64 / 1000.0);
-            let step = Step { step: (*name).to_owned(), subject: self.subject.to_owned(), compiler, status, reason, reused: std::mem::take(&mut self.reused), seconds };
             self.check.progress.note(&step.to_string());
             self.steps.push(step);
         }
@@ -218,15 +253,24 @@ impl<'a> Task<'a> {
         if outcome.succeeded() {
             return Ok(outcome);
         }
-        let message = format!("{} {problem} with {} ({})", self.subject, self.toolchain.compiler.name, outcome.ending());
+        let message =
+            format!("{} {problem} with {} ({})", self.subject, self.toolchain.compiler.name, outcome.ending());
         let stdout = if code == Code::CompileFailed { "".into() } else { String::from_utf8_lossy(&outcome.stdout) };
         let lines: Vec<&str> = host_headers::without_trace(&outcome.stderr).chain(stdout.lines()).collect();
         // A compiler may print pages of warnings before its first error.
         let first_error = lines.iter().position(|line| line.contains("error")).unwrap_or(0).saturating_sub(10);
-        let shown_lines = lines.iter().skip(first_error).take(40).map(|line| self.in_sdk_terms(line).chars().take(400).collect::<String>());
+        let shown_lines = lines
+            .iter()
+            .skip(first_error)
+            .take(40)
+            .map(|line| self.in_sdk_terms(line).chars().take(400).collect::<String>());
         let mut finding = Finding::error(code, message).note(format!("$ {}", self.in_sdk_terms(&shown)));
         finding.notes.extend(shown_lines);
-        Err(Stop::Failed(Box::new(finding.fix(if outcome.was_stopped() { "find what hangs, or raise `check.timeout`" } else { fix }))))
+        Err(Stop::Failed(Box::new(finding.fix(if outcome.was_stopped() {
+            "find what hangs, or raise `check.timeout`"
+        } else {
+            fix
+        }))))
     }
 
     /// The temporary folder is gone by the time that anyone reads a message.
@@ -240,9 +284,15 @@ impl std::fmt::Display for Step {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { step, subject, compiler, seconds, .. } = self;
         match (self.status, &self.reason) {
-            (Status::NotRun, reason) => write!(f, "not run  {step} {subject}: {}", reason.as_deref().unwrap_or_default()),
+            (Status::NotRun, reason) => {
+                write!(f, "not run  {step} {subject}: {}", reason.as_deref().unwrap_or_default())
+            }
             (Status::Failed, _) => write!(f, "FAILED   {step} {subject} ({compiler})"),
-            (Status::Passed, _) => write!(f, "passed   {step} {subject} ({compiler}, {}{seconds:.1} s)", if self.reused { "reused, " } else { "" }),
+            (Status::Passed, _) => write!(
+                f,
+                "passed   {step} {subject} ({compiler}, {}{seconds:.1} s)",
+                if self.reused { "reused, " } else { "" }
+            ),
         }
     }
 }

@@ -38,19 +38,32 @@ pub(super) fn machine(target: &str) -> &str {
 impl Options {
     pub(crate) fn of(manifest: &Manifest) -> Self {
         let check = &manifest.check;
-        let options = Self { compilers: check.compilers.clone(), runner: check.runner.clone(), flags: check.flags.clone(), each_header: check.each_header, timeout: check.timeout };
+        let options = Self {
+            compilers: check.compilers.clone(),
+            runner: check.runner.clone(),
+            flags: check.flags.clone(),
+            each_header: check.each_header,
+            timeout: check.timeout,
+        };
         options.relative_to(&manifest.folder)
     }
 
     /// The check runs in a folder of its own, so relative paths must not stay so.
     pub(crate) fn relative_to(mut self, folder: &Path) -> Self {
         let absolute = |path: &str| folder.join(path).to_string_lossy().into_owned();
-        for program in self.compilers.iter_mut().chain(self.runner.first_mut()).filter(|program| program.contains('/') && folder.join(program).exists()) {
+        for program in self
+            .compilers
+            .iter_mut()
+            .chain(self.runner.first_mut())
+            .filter(|program| program.contains('/') && folder.join(program).exists())
+        {
             *program = absolute(program);
         }
         let mut is_value = false;
         for flag in &mut self.flags {
-            let option = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot="].into_iter().find(|option| flag.starts_with(option));
+            let option = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot="]
+                .into_iter()
+                .find(|option| flag.starts_with(option));
             let value_follows = option == Some(flag);
             match option {
                 _ if is_value => *flag = absolute(flag),
@@ -77,7 +90,8 @@ impl Options {
     /// Fails if a compiler or the runner is missing, which is best known before the long work.
     pub(crate) fn find_compilers(&self, metadata: &Metadata) -> Result<Vec<Toolchain>> {
         if let Some(runner) = self.runner.first().filter(|runner| process::which(runner).is_none()) {
-            let finding = Finding::error(Code::MissingTool, format!("the runner `{runner}` is not installed, or not in PATH"));
+            let finding =
+                Finding::error(Code::MissingTool, format!("the runner `{runner}` is not installed, or not in PATH"));
             return Err(finding.fix("install it, or correct `check.runner`").invalid());
         }
         let (is_c, target) = (metadata.flags.is_c(), &metadata.package.target);
@@ -85,7 +99,8 @@ impl Options {
         let names = if self.compilers.is_empty() { vec![compiler::default_name(is_c)] } else { self.compilers.clone() };
         let toolchain = |name: &String| {
             let compiler = Compiler::find(name)?;
-            let ask = |question: &str| compiler.command(&std::env::temp_dir()).args(&self.flags).args([question]).output();
+            let ask =
+                |question: &str| compiler.command(&std::env::temp_dir()).args(&self.flags).args([question]).output();
             let builds_for = ask("-dumpmachine").map_or_else(host_target, |triple| target_of_triple(&triple));
             let fits = serves(target, &builds_for) || (is_chosen && machine(target) == machine(&builds_for));
             let unfit = (!fits).then(|| format!("`{name}` builds for {builds_for}, and the SDK is for {target}"));

@@ -23,14 +23,18 @@ pub(super) fn run(command: Command, session: &Session) -> Result<Output> {
     match command {
         Command::Pack(args) => pack(args, session),
         Command::Plan { input, html } => with_plan(&input, session, |plan| show_plan(plan, html.as_deref(), session)),
-        Command::Why { header, input } => with_plan(&input, session, |plan| session.output(&plan.why(&header)?, views::why, &[])),
+        Command::Why { header, input } => {
+            with_plan(&input, session, |plan| session.output(&plan.why(&header)?, views::why, &[]))
+        }
         Command::Init(InitArgs { subject, root, manifest, public }) => {
             init::Init { subject, root, manifest: manifest.clone(), public }.run(progress)?;
             session.output(&json!({"path": manifest.to_string_lossy()}), |_| path_line(&manifest), &[])
         }
         Command::Link { input, out } => with_plan(&input, session, |plan| link(plan, &out, session)),
         Command::Debug(args) => debug(args, session),
-        Command::Inspect { archive } => with_threads(0, || session.output(&inspect::inspect(&archive, progress)?, views::inspection, &[])),
+        Command::Inspect { archive } => {
+            with_threads(0, || session.output(&inspect::inspect(&archive, progress)?, views::inspection, &[]))
+        }
         Command::Verify(args) => verify(args, session),
         Command::Diff { old, new, check, markdown } => with_threads(0, || {
             let diff = diff::diff(&inspect::inspect(&old, progress)?, &inspect::inspect(&new, progress)?)?;
@@ -68,29 +72,54 @@ fn man_page() -> std::io::Result<Vec<u8>> {
     man.render_name_section(&mut page)?;
     man.render_synopsis_section(&mut page)?;
     man.render_options_section(&mut page)?;
-    for subcommand in command.get_subcommands().flat_map(|outer| if outer.has_subcommands() { outer.get_subcommands().collect() } else { vec![outer] }) {
+    for subcommand in command
+        .get_subcommands()
+        .flat_map(|outer| if outer.has_subcommands() { outer.get_subcommands().collect() } else { vec![outer] })
+    {
         let (mut section, man) = (Vec::new(), clap_mangen::Man::new(subcommand.clone()));
         man.render_synopsis_section(&mut section)?;
         man.render_description_section(&mut section)?;
         man.render_options_section(&mut section)?;
         let title = format!(".SH \"{}\"", subcommand.get_bin_name().unwrap_or_default().to_uppercase());
-        page.extend(String::from_utf8_lossy(&section).replace(".SH SYNOPSIS", &title).replace(".SH DESCRIPTION", ".PP").replace(".SH OPTIONS\n", "").bytes());
+        page.extend(
+            String::from_utf8_lossy(&section)
+                .replace(".SH SYNOPSIS", &title)
+                .replace(".SH DESCRIPTION", ".PP")
+                .replace(".SH OPTIONS\n", "")
+                .bytes(),
+        );
     }
     man.render_extra_section(&mut page)?;
     Ok(page)
 }
 
 fn pack(PackArgs { input, out, work }: PackArgs, session: &Session) -> Result<Output> {
-    let mut pack = Pack::new(&input.manifest).out(out).check(!work.no_check).cache(!work.no_cache).jobs(work.jobs.unwrap_or(0).into());
+    let mut pack = Pack::new(&input.manifest)
+        .out(out)
+        .check(!work.no_check)
+        .cache(!work.no_cache)
+        .jobs(work.jobs.unwrap_or(0).into());
     (pack.overrides, pack.build) = (input.overrides.get(), input.build());
     let packed = pack.run(&session.terminal)?;
     let checked = if packed.steps.is_empty() { "not checked".to_owned() } else { views::steps(&packed.steps) };
-    let summary = format!("Packed {} into {}; {checked}", count(packed.headers, "header"), crate::text::size(packed.archives[0].size));
+    let summary = format!(
+        "Packed {} into {}; {checked}",
+        count(packed.headers, "header"),
+        crate::text::size(packed.archives[0].size)
+    );
     crate::Progress::hand_over(&session.terminal, &summary);
-    session.output(&packed, |packed| packed.archives.iter().map(|archive| path_line(&archive.path)).collect(), &packed.findings)
+    session.output(
+        &packed,
+        |packed| packed.archives.iter().map(|archive| path_line(&archive.path)).collect(),
+        &packed.findings,
+    )
 }
 
-fn with_plan(input: &ManifestArgs, session: &Session, view: impl FnOnce(&Plan<'_>) -> Result<Output>) -> Result<Output> {
+fn with_plan(
+    input: &ManifestArgs,
+    session: &Session,
+    view: impl FnOnce(&Plan<'_>) -> Result<Output>,
+) -> Result<Output> {
     let manifest = Manifest::load(&input.manifest, &input.overrides.get())?;
     let plan = Plan::new(&manifest, &input.build(), &session.terminal)?;
     let output = view(&plan);
@@ -117,29 +146,50 @@ fn link(plan: &Plan<'_>, out: &Path, session: &Session) -> Result<Output> {
 fn debug(args: DebugArgs, session: &Session) -> Result<Output> {
     let manifest = Manifest::load(&args.manifest, &args.overrides.get())?;
     if manifest.bazel.target.is_none() {
-        return Err(Error::usage("`debug` has Bazel rebuild the sources, and the manifest names no target", "set target under [bazel]"));
+        return Err(Error::usage(
+            "`debug` has Bazel rebuild the sources, and the manifest names no target",
+            "set target under [bazel]",
+        ));
     }
-    let build = if args.no_build { Build::Skip } else { Build::Debug { sources: args.files, max_actions: args.max_actions } };
+    let build =
+        if args.no_build { Build::Skip } else { Build::Debug { sources: args.files, max_actions: args.max_actions } };
     link(&Plan::new(&manifest, &build, &session.terminal)?, &args.out, session)
 }
 
 fn verify(args: VerifyArgs, session: &Session) -> Result<Output> {
-    let runner = shlex::split(args.runner.as_deref().unwrap_or_default()).ok_or_else(|| Error::usage("--runner has an open quote", "close it"))?;
-    let options = check::Options { compilers: args.compiler, runner, flags: args.flag, each_header: args.each_header, timeout: args.timeout };
+    let runner = shlex::split(args.runner.as_deref().unwrap_or_default())
+        .ok_or_else(|| Error::usage("--runner has an open quote", "close it"))?;
+    let options = check::Options {
+        compilers: args.compiler,
+        runner,
+        flags: args.flag,
+        each_header: args.each_header,
+        timeout: args.timeout,
+    };
     let mut verify = Verify::new(&args.archive).check(!args.work.no_check);
     verify.options = options.relative_to(&std::env::current_dir().doing("find", ".")?);
     verify.limit.bytes = args.max_unpacked.unwrap_or(verify.limit.bytes);
     (verify.cache, verify.jobs) = (!args.work.no_cache, args.work.jobs.unwrap_or(0).into());
     let verified = verify.run(&session.terminal)?;
     let checked = if verified.steps.is_empty() { "not checked".to_owned() } else { views::steps(&verified.steps) };
-    let text = format!("{}: {} match their digests; {checked}\n", printable(&args.archive.to_string_lossy()), count(verified.files, "file"));
+    let text = format!(
+        "{}: {} match their digests; {checked}\n",
+        printable(&args.archive.to_string_lossy()),
+        count(verified.files, "file")
+    );
     session.output(&verified, |_| text, &verified.findings)
 }
 
 fn release(args: ReleaseArgs, session: &Session) -> Result<Output> {
     let index = match args.confirm {
         Some(url) => release::confirm(&args.dir, url.as_deref(), &session.terminal)?,
-        None => release::Release { folder: args.dir, expect: args.expect, base_url: args.base_url, elixir_make: args.elixir_make }.write(&session.terminal)?,
+        None => release::Release {
+            folder: args.dir,
+            expect: args.expect,
+            base_url: args.base_url,
+            elixir_make: args.elixir_make,
+        }
+        .write(&session.terminal)?,
     };
     session.output(&index, views::index, &[])
 }
@@ -152,7 +202,13 @@ fn fetch(args: FetchArgs, session: &Session) -> Result<Output> {
     fetch.limit.bytes = args.max_unpacked.unwrap_or(fetch.limit.bytes);
     let fetch = args.base_url.into_iter().fold(fetch, Fetch::base_url);
     let fetch = args.target.into_iter().fold(fetch, Fetch::target);
-    let sdk = args.variant.into_iter().fold(fetch, Fetch::variant).offline(args.offline).debug(args.debug).run(&session.terminal)?;
+    let sdk = args
+        .variant
+        .into_iter()
+        .fold(fetch, Fetch::variant)
+        .offline(args.offline)
+        .debug(args.debug)
+        .run(&session.terminal)?;
     let json = json!({
         "path": sdk.dir().to_string_lossy(), "name": sdk.name(), "version": sdk.version(), "target": sdk.target(), "variant": sdk.variant(),
         "compile_flags": sdk.compile_flags(), "link_flags": sdk.link_flags(),

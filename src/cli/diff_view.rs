@@ -39,7 +39,8 @@ impl Page {
     }
 
     fn name(&self, name: &str) -> String {
-        let short: String = name.chars().take(NAME_WIDTH).chain((name.chars().count() > NAME_WIDTH).then_some('…')).collect();
+        let short: String =
+            name.chars().take(NAME_WIDTH).chain((name.chars().count() > NAME_WIDTH).then_some('…')).collect();
         if self.markdown { code(&short) } else { printable(&short) }
     }
 
@@ -57,7 +58,8 @@ impl Page {
             names.iter().for_each(|name| *groups.entry(group_of(name)).or_default() += 1);
             let mut groups: Vec<(&str, usize)> = groups.into_iter().collect();
             groups.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-            let largest: Vec<String> = groups.iter().take(GROUPS).map(|(group, count)| format!("{count} in {}", self.name(group))).collect();
+            let largest: Vec<String> =
+                groups.iter().take(GROUPS).map(|(group, count)| format!("{count} in {}", self.name(group))).collect();
             self.item(&largest.join(", "));
         }
         names.iter().take(SAMPLE).for_each(|name| self.item(&self.name(name)));
@@ -76,10 +78,16 @@ pub(super) fn render(diff: &Diff, markdown: bool) -> String {
         row!["headers", old.headers, new.headers],
         row!["exports", old.exports, new.exports],
     ];
-    rows.extend(diff.facts.iter().map(|fact| row![fact.name, fact.old.as_deref().unwrap_or("none"), fact.new.as_deref().unwrap_or("none")]));
+    rows.extend(
+        diff.facts
+            .iter()
+            .map(|fact| row![fact.name, fact.old.as_deref().unwrap_or("none"), fact.new.as_deref().unwrap_or("none")]),
+    );
     let text = if markdown {
         let cell = |text: &str| code(text).replace('|', r"\|");
-        rows.iter().fold("| | Old | New |\n| --- | --- | --- |\n".to_owned(), |text, row| format!("{text}| {} | {} | {} |\n", row[0], cell(&row[1]), cell(&row[2])))
+        rows.iter().fold("| | Old | New |\n| --- | --- | --- |\n".to_owned(), |text, row| {
+            format!("{text}| {} | {} | {} |\n", row[0], cell(&row[1]), cell(&row[2]))
+        })
     } else {
         table("<<<", std::iter::once(row!["", "Old", "New"]).chain(rows))
     };

@@ -43,8 +43,17 @@ struct Session {
 }
 
 impl Session {
-    fn output<T: Serialize>(&self, result: &T, text: impl FnOnce(&T) -> String, findings: &[Finding]) -> Result<Output> {
-        let (text, json) = if self.json { (String::new(), serde_json::to_value(result).expect("our results have string keys only")) } else { (text(result), Value::Null) };
+    fn output<T: Serialize>(
+        &self,
+        result: &T,
+        text: impl FnOnce(&T) -> String,
+        findings: &[Finding],
+    ) -> Result<Output> {
+        let (text, json) = if self.json {
+            (String::new(), serde_json::to_value(result).expect("our results have string keys only"))
+        } else {
+            (text(result), Value::Null)
+        };
         Ok(Output { text, json, findings: findings.to_vec(), wanting: false })
     }
 }
@@ -67,7 +76,10 @@ pub fn main() -> ExitCode {
     session.terminal.clear();
     let (code, output) = match result {
         Ok(output) => (u8::from(output.wanting), output),
-        Err(error) => (error.exit_code(), Output { text: String::new(), json: serde_json::json!({}), findings: error.findings(), wanting: true }),
+        Err(error) => (
+            error.exit_code(),
+            Output { text: String::new(), json: serde_json::json!({}), findings: error.findings(), wanting: true },
+        ),
     };
     for finding in output.findings.iter().filter(|finding| finding.severity != Severity::Allowed) {
         terminal::show(finding);
@@ -75,7 +87,10 @@ pub fn main() -> ExitCode {
     let text = if cli.json { envelope(output) } else { output.text };
     match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
         Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
-            Error::Io { action: "write to", path: "standard output".into(), source }.findings().iter().for_each(terminal::show);
+            Error::Io { action: "write to", path: "standard output".into(), source }
+                .findings()
+                .iter()
+                .for_each(terminal::show);
             ExitCode::from(2)
         }
         _ => ExitCode::from(code),

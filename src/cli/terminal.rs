@@ -22,7 +22,10 @@ fn line(text: &str) {
 pub(super) fn show(finding: &Finding) {
     let text = finding.to_string();
     match text.split_once(": ").filter(|_| is_interactive() && env("NO_COLOR").is_none()) {
-        Some((label, rest)) => line(&format!("\x1b[1;{}m{label}\x1b[0m: {rest}\n", if finding.severity == Severity::Error { 31 } else { 33 })),
+        Some((label, rest)) => line(&format!(
+            "\x1b[1;{}m{label}\x1b[0m: {rest}\n",
+            if finding.severity == Severity::Error { 31 } else { 33 }
+        )),
         None => line(&format!("{text}\n")),
     }
 }
@@ -51,7 +54,8 @@ impl Progress for Terminal {
             return line(&printable(name));
         }
         self.clear();
-        let template = if bytes.is_some() { "{spinner} {bar:24} {percent:>3}% {wide_msg}" } else { "{spinner} {msg} ({elapsed})" };
+        let template =
+            if bytes.is_some() { "{spinner} {bar:24} {percent:>3}% {wide_msg}" } else { "{spinner} {msg} ({elapsed})" };
         let style = ProgressStyle::with_template(template).expect("a valid template");
         let bar = ProgressBar::new(bytes.unwrap_or(0)).with_style(style).with_message(printable(name));
         bar.enable_steady_tick(Duration::from_millis(100));

@@ -12,10 +12,21 @@ fn list(items: impl Iterator<Item = String>) -> String {
 pub(super) fn build_file(metadata: &Metadata, bundle: &Bundle) -> String {
     let (name, flags) = (&metadata.package.name, &metadata.flags);
     // At run time Bazel provides only the names given here, so these are the loader's.
-    let files = |plugins: bool| list(bundle.members.iter().filter(|m| (m.role == Role::Plugin) == plugins).map(|m| format!("lib/{}", m.load_name)));
+    let files = |plugins: bool| {
+        list(
+            bundle
+                .members
+                .iter()
+                .filter(|m| (m.role == Role::Plugin) == plugins)
+                .map(|m| format!("lib/{}", m.load_name)),
+        )
+    };
     // Bazel expands `$` in each define, and then splits it as a shell would.
     let defines = list(flags.defines.iter().map(|define| shell_word(define).replace('$', "$$")));
-    let copts = std::iter::once(format!("-std={}", flags.std)).chain(flags.cflags.iter().map(|flag| shell_word(flag))).collect::<Vec<_>>().join(" ");
+    let copts = std::iter::once(format!("-std={}", flags.std))
+        .chain(flags.cflags.iter().map(|flag| shell_word(flag)))
+        .collect::<Vec<_>>()
+        .join(" ");
     let (srcs, data) = (files(false), files(true));
     format!(
         r#"load("@rules_cc//cc:defs.bzl", "cc_library")

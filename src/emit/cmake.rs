@@ -19,15 +19,26 @@ pub(super) fn config(metadata: &Metadata, bundle: &Bundle) -> String {
     // CMake drops or splits definitions that hold other characters, but passes options on as they are.
     let is_simple = |define: &&String| define.chars().all(|c| c.is_ascii_alphanumeric() || "_=.+-".contains(c));
     let definitions = flags.defines.iter().filter(is_simple).cloned().collect::<Vec<_>>().join(";");
-    let options = flags.defines.iter().filter(|define| !is_simple(define)).map(|define| format!("-D{define}")).chain(flags.cflags.iter().cloned());
+    let options = flags
+        .defines
+        .iter()
+        .filter(|define| !is_simple(define))
+        .map(|define| format!("-D{define}"))
+        .chain(flags.cflags.iter().cloned());
     // One SHELL: item, or CMake would drop the second of two equal flags.
     let options = options.map(|option| shell_word(&option).replace('\\', r"\\")).collect::<Vec<_>>().join(" ");
     let options = if options.is_empty() { options } else { item(&format!("SHELL:{options}")) };
 
-    let needed = bundle.members.iter().filter(|member| member.role == Role::Needed).map(|member| format!("${{_sdk}}/lib/{}", member.file));
+    let needed = bundle
+        .members
+        .iter()
+        .filter(|member| member.role == Role::Needed)
+        .map(|member| format!("${{_sdk}}/lib/{}", member.file));
     let libraries = needed.chain(metadata.system.cmake.values().flatten().cloned()).collect::<Vec<_>>().join(";");
-    let dependencies: String = metadata.system.cmake.keys().map(|package| format!("find_dependency({package})\n")).collect();
-    let (main, soname, features) = (&bundle.members[0].file, bundle.members[0].soname(), feature(&flags.std).unwrap_or_default());
+    let dependencies: String =
+        metadata.system.cmake.keys().map(|package| format!("find_dependency({package})\n")).collect();
+    let (main, soname, features) =
+        (&bundle.members[0].file, bundle.members[0].soname(), feature(&flags.std).unwrap_or_default());
     format!(
         r#"include(CMakeFindDependencyMacro)
 {dependencies}
@@ -51,8 +62,10 @@ endif()
 /// CMake's `SameMajorVersion`: this version serves any that is no newer and has the same major number.
 pub(super) fn version(metadata: &Metadata) -> String {
     let version = &metadata.package.version;
-    let version = version.strip_prefix('v').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(version);
-    let major: u64 = version.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0);
+    let version =
+        version.strip_prefix('v').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(version);
+    let major: u64 =
+        version.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0);
     format!(
         r#"set(PACKAGE_VERSION "{version}")
 set(PACKAGE_VERSION_COMPATIBLE FALSE)

@@ -13,11 +13,19 @@ fn component(repository: &Repository) -> Value {
 
 pub(super) fn file(metadata: &Metadata, repositories: &[Repository]) -> String {
     let package = &metadata.package;
-    let (main, others): (Vec<&Repository>, Vec<&Repository>) = repositories.iter().partition(|repository| repository.is_main);
+    let (main, others): (Vec<&Repository>, Vec<&Repository>) =
+        repositories.iter().partition(|repository| repository.is_main);
     let mut sdk = main.first().map_or_else(|| json!({}), |main| component(main));
     sdk["version"] = package.version.as_str().into();
-    let facts = [("target", Some(&package.target)), ("variant", package.variant.as_ref()), ("revision", metadata.provenance.revision.as_ref())];
-    sdk["properties"] = facts.iter().filter_map(|(name, value)| Some(json!({"name": format!("sdkpack:{name}"), "value": (*value)?}))).collect();
+    let facts = [
+        ("target", Some(&package.target)),
+        ("variant", package.variant.as_ref()),
+        ("revision", metadata.provenance.revision.as_ref()),
+    ];
+    sdk["properties"] = facts
+        .iter()
+        .filter_map(|(name, value)| Some(json!({"name": format!("sdkpack:{name}"), "value": (*value)?})))
+        .collect();
     to_json(&json!({
         "bomFormat": "CycloneDX",
         "specVersion": "1.5",

@@ -43,7 +43,9 @@ pub(super) struct Download<'a> {
 }
 
 fn number_setting(name: &str, default: u32) -> Result<u32> {
-    env(name).map_or(Ok(default), |text| text.parse().map_err(|_| Error::usage(format!("{name} is \"{text}\""), "set it to a whole number")))
+    env(name).map_or(Ok(default), |text| {
+        text.parse().map_err(|_| Error::usage(format!("{name} is \"{text}\""), "set it to a whole number"))
+    })
 }
 
 fn header<'r>(response: &'r Response<Body>, name: &str) -> Option<&'r str> {
@@ -65,33 +67,61 @@ fn redirected(from: &str, location: &str) -> String {
         _ => {
             let relative = format!("{}/{location}", crate::logical::parent(path).trim_start_matches('/'));
             let (path, query) = relative.split_at(relative.find('?').unwrap_or(relative.len()));
-            format!("{scheme}{authority}/{}{query}", crate::logical::normalize(path.trim_start_matches('/')).unwrap_or_default())
+            format!(
+                "{scheme}{authority}/{}{query}",
+                crate::logical::normalize(path.trim_start_matches('/')).unwrap_or_default()
+            )
         }
     }
 }
 
 fn retry_after(response: &Response<Body>) -> Option<Duration> {
     let value = header(response, "retry-after")?;
-    value.parse().map(Duration::from_secs).ok().or_else(|| httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok())
+    value
+        .parse()
+        .map(Duration::from_secs)
+        .ok()
+        .or_else(|| httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok())
 }
 
 impl<'a> Download<'a> {
     pub(super) fn new(url: &str, size: Option<u64>, progress: &'a dyn Progress) -> Result<Self> {
         let timeout = Duration::from_secs(number_setting("SDKPACK_TIMEOUT", 30)?.max(1).into());
         let retries = number_setting("SDKPACK_RETRIES", 3)?;
-        Ok(Self { url: url.to_owned(), size, progress, timeout, retries, body: None, received: 0, failures_in_a_row: 0, failures: 0 })
+        Ok(Self {
+            url: url.to_owned(),
+            size,
+            progress,
+            timeout,
+            retries,
+            body: None,
+            received: 0,
+            failures_in_a_row: 0,
+            failures: 0,
+        })
     }
 
     fn request(&self, uri: &Uri, token: Option<&str>) -> Result<Response<Body>, Failure> {
         let proxy = proxy_for(uri).map_err(Failure::Other)?;
-        let through = proxy.as_ref().map(|proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port())).unwrap_or_default();
+        let through = proxy
+            .as_ref()
+            .map(|proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port()))
+            .unwrap_or_default();
         // ring lacks post-quantum key exchange, but builds in seconds in a build script, and digests pin the files.
         #[allow(deprecated)]
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let timeout = Some(self.timeout);
         // Redirects are followed here, since each hop has its own proxy and its own right to the token.
-        let config = Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(proxy).tls_config(tls.build());
-        let config = config.timeout_resolve(timeout).timeout_connect(timeout).timeout_recv_response(timeout).timeout_per_read(timeout).timeout_per_write(timeout);
+        let config =
+            Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(proxy).tls_config(tls.build());
+        let config = config
+            .timeout_resolve(timeout)
+            .timeout_connect(timeout)
+            .timeout_recv_response(timeout)
+            .timeout_per_read(timeout)
+            .timeout_per_write(timeout);
         let agent = config.user_agent(concat!("sdkpack/", env!("CARGO_PKG_VERSION"))).build().new_agent();
         let mut request = agent.get(uri).header("accept-encoding", "identity");
         if self.received > 0 {
@@ -103,10 +133,18 @@ impl<'a> Download<'a> {
         request.call().map_err(|error| {
             let cause = format!("{error}{through}");
             match error {
-                ureq::Error::Timeout(_) => Failure::Passing(format!("timed out: no answer for {} s{through}", self.timeout.as_secs()), None),
-                ureq::Error::BadUri(_) | ureq::Error::Http(_) => Failure::Final("the URL or the token is not valid".to_owned(), CHECK_THE_URL),
-                ureq::Error::ConnectProxyFailed(_) if cause.contains("407") => Failure::Final(cause, "put the proxy's credentials into its URL: http://user:password@host:port"),
-                _ if cause.to_lowercase().contains("certificate") => Failure::Final(cause, "install the server's CA certificate, or name it in SSL_CERT_FILE"),
+                ureq::Error::Timeout(_) => {
+                    Failure::Passing(format!("timed out: no answer for {} s{through}", self.timeout.as_secs()), None)
+                }
+                ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
+                    Failure::Final("the URL or the token is not valid".to_owned(), CHECK_THE_URL)
+                }
+                ureq::Error::ConnectProxyFailed(_) if cause.contains("407") => {
+                    Failure::Final(cause, "put the proxy's credentials into its URL: http://user:password@host:port")
+                }
+                _ if cause.to_lowercase().contains("certificate") => {
+                    Failure::Final(cause, "install the server's CA certificate, or name it in SSL_CERT_FILE")
+                }
                 _ => Failure::Passing(cause, None),
             }
         })
@@ -114,8 +152,14 @@ impl<'a> Download<'a> {
 
     fn follow_redirects(&self) -> Result<Response<Body>, Failure> {
         let parse = |url: &str| {
-            let uri = url.replace(' ', "%20").parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-            uri.ok_or_else(|| Failure::Final(format!("{} is not an http or https URL", without_secrets(url)), CHECK_THE_URL))
+            let uri = url
+                .replace(' ', "%20")
+                .parse::<Uri>()
+                .ok()
+                .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+            uri.ok_or_else(|| {
+                Failure::Final(format!("{} is not an http or https URL", without_secrets(url)), CHECK_THE_URL)
+            })
         };
         let (first, mut url, token) = (parse(&self.url)?, self.url.clone(), env("SDKPACK_TOKEN"));
         for _ in 0..=MAX_REDIRECTS {
@@ -136,8 +180,11 @@ impl<'a> Download<'a> {
         let start: u64 = match response.status().as_u16() {
             200 => 0,
             206 => {
-                let start = header(&response, "content-range").and_then(|range| range.strip_prefix("bytes ")?.split('-').next()?.parse().ok());
-                start.filter(|start| *start <= self.received).ok_or_else(|| Failure::Final("the server sent another range than was asked for".to_owned(), CHECK_THE_URL))?
+                let start = header(&response, "content-range")
+                    .and_then(|range| range.strip_prefix("bytes ")?.split('-').next()?.parse().ok());
+                start.filter(|start| *start <= self.received).ok_or_else(|| {
+                    Failure::Final("the server sent another range than was asked for".to_owned(), CHECK_THE_URL)
+                })?
             }
             408 | 425 | 429 | 500..=599 => return Err(Failure::Passing(answer, retry_after(&response))),
             _ => return Err(Failure::Final(answer, CHECK_THE_URL)),
@@ -148,7 +195,10 @@ impl<'a> Download<'a> {
             let mut first = [0; 64];
             let length = body.read(&mut first).unwrap_or(0);
             refuse_page(&first[..length])?;
-            return Err(Failure::Final(format!("the server has {total} bytes, and the index says {size}, so the digest cannot match"), WRONG_FILE));
+            return Err(Failure::Final(
+                format!("the server has {total} bytes, and the index says {size}, so the digest cannot match"),
+                WRONG_FILE,
+            ));
         }
         // A server that ignores ranges sends it all again.
         let skip = self.received - start;
@@ -168,8 +218,17 @@ impl<'a> Download<'a> {
         let length = match body.read(buffer) {
             Ok(0) if self.size.is_some_and(|size| self.received < size) => return Err(self.cut_off()),
             Ok(length) => length,
-            Err(error) if matches!(error.get_ref().and_then(|inner| inner.downcast_ref()), Some(ureq::Error::Timeout(_))) => {
-                return Err(Failure::Passing(format!("the download stalled after {}, and timed out in {} s", text::size(self.received), self.timeout.as_secs()), None));
+            Err(error)
+                if matches!(error.get_ref().and_then(|inner| inner.downcast_ref()), Some(ureq::Error::Timeout(_))) =>
+            {
+                return Err(Failure::Passing(
+                    format!(
+                        "the download stalled after {}, and timed out in {} s",
+                        text::size(self.received),
+                        self.timeout.as_secs()
+                    ),
+                    None,
+                ));
             }
             Err(_) => return Err(self.cut_off()),
         };
@@ -191,7 +250,9 @@ impl<'a> Download<'a> {
         let (cause, fix) = match failure {
             Failure::Other(error) => return Err(error),
             Failure::Final(cause, fix) => (cause, fix),
-            Failure::Passing(cause, Some(wait)) if wait > LONGEST_WAIT => (format!("{cause}, and asks to wait {} s", wait.as_secs()), "try again then, or set SDKPACK_MIRROR"),
+            Failure::Passing(cause, Some(wait)) if wait > LONGEST_WAIT => {
+                (format!("{cause}, and asks to wait {} s", wait.as_secs()), "try again then, or set SDKPACK_MIRROR")
+            }
             Failure::Passing(cause, wait) if self.failures_in_a_row < self.retries && self.failures < MAX_FAILURES => {
                 let wait = wait.unwrap_or(Duration::from_millis(500 << self.failures_in_a_row.min(6)));
                 self.progress.note(&format!("{url}: {cause}; trying again in {:.1} s", wait.as_secs_f64()));
@@ -199,7 +260,9 @@ impl<'a> Download<'a> {
                 (self.failures_in_a_row, self.failures) = (self.failures_in_a_row + 1, self.failures + 1);
                 return Ok(());
             }
-            Failure::Passing(cause, _) => (cause, "check the network and the proxy, then try again; or set SDKPACK_MIRROR or SDKPACK_ARCHIVE"),
+            Failure::Passing(cause, _) => {
+                (cause, "check the network and the proxy, then try again; or set SDKPACK_MIRROR or SDKPACK_ARCHIVE")
+            }
         };
         Err(Finding::error(Code::Download, format!("cannot download {url}: {cause}")).fix(fix).rejected())
     }
@@ -207,7 +270,10 @@ impl<'a> Download<'a> {
 
 fn refuse_page(start: &[u8]) -> Result<(), Failure> {
     if start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start().starts_with(b"<") {
-        return Err(Failure::Final("the server sent an HTML page, not an archive".to_owned(), "check the URL, and whether a login page or a proxy stands in the way"));
+        return Err(Failure::Final(
+            "the server sent an HTML page, not an archive".to_owned(),
+            "check the URL, and whether a login page or a proxy stands in the way",
+        ));
     }
     Ok(())
 }

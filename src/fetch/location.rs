@@ -25,7 +25,11 @@ pub(super) fn split_url(url: &str) -> (&str, &str, &str) {
 /// Signed URLs carry their secret in the query.
 pub(super) fn without_secrets(url: &str) -> String {
     let (scheme, authority, rest) = split_url(url);
-    format!("{scheme}{}{}", authority.rsplit('@').next().unwrap_or_default(), rest.split(['?', '#']).next().unwrap_or_default())
+    format!(
+        "{scheme}{}{}",
+        authority.rsplit('@').next().unwrap_or_default(),
+        rest.split(['?', '#']).next().unwrap_or_default()
+    )
 }
 
 fn percent_decoded(text: &str) -> String {
@@ -67,9 +71,11 @@ impl Location {
     pub(crate) fn open<'a>(&self, size: Option<u64>, progress: &'a dyn Progress) -> Result<Box<dyn Read + Send + 'a>> {
         match self {
             Self::Url(url) => Ok(Box::new(Download::new(url, size, progress)?)),
-            Self::File(path) if !path.exists() => Err(Finding::error(Code::Download, format!("there is no archive at {self}"))
-                .fix("put it there, or say where the archives are with --base-url or SDKPACK_MIRROR")
-                .rejected()),
+            Self::File(path) if !path.exists() => {
+                Err(Finding::error(Code::Download, format!("there is no archive at {self}"))
+                    .fix("put it there, or say where the archives are with --base-url or SDKPACK_MIRROR")
+                    .rejected())
+            }
             Self::File(path) => Ok(Box::new(std::fs::File::open(path).doing("read", path)?)),
         }
     }

@@ -65,8 +65,13 @@ struct Settings {
 
 impl Settings {
     fn get(&mut self, setting: &str) -> Option<String> {
-        let scoped = self.package.as_ref().map(|name| name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
-        let names: Vec<String> = scoped.map(|name| format!("SDKPACK_{name}_{setting}")).into_iter().chain([format!("SDKPACK_{setting}")]).collect();
+        let scoped =
+            self.package.as_ref().map(|name| name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+        let names: Vec<String> = scoped
+            .map(|name| format!("SDKPACK_{name}_{setting}"))
+            .into_iter()
+            .chain([format!("SDKPACK_{setting}")])
+            .collect();
         self.read.extend(names.clone());
         names.iter().find_map(|name| env(name))
     }
@@ -74,7 +79,16 @@ impl Settings {
 
 impl Fetch {
     fn new(source: Source) -> Self {
-        Self { source, base_url: None, target: None, variant: None, offline: false, debug: false, cache_dir: None, limit: Extent::LIMIT }
+        Self {
+            source,
+            base_url: None,
+            target: None,
+            variant: None,
+            offline: false,
+            debug: false,
+            cache_dir: None,
+            limit: Extent::LIMIT,
+        }
     }
 
     /// Picks from the `index.json` that `sdkpack release` wrote, which pins the digests.
@@ -120,10 +134,17 @@ impl Fetch {
     /// Does the work. Pass `&()` for no progress reports.
     pub fn run(&self, progress: &dyn Progress) -> Result<Sdk> {
         let index = if let Source::Index(path) = &self.source { Some((Index::read(path)?, path)) } else { None };
-        let mut settings = Settings { package: index.as_ref().map(|(index, _)| index.name.clone()), read: vec!["SDKPACK_CACHE_DIR".to_owned()] };
+        let mut settings = Settings {
+            package: index.as_ref().map(|(index, _)| index.name.clone()),
+            read: vec!["SDKPACK_CACHE_DIR".to_owned()],
+        };
         let mut sdk = match settings.get("SDK_DIR") {
             Some(folder) => self.take_folder(Path::new(&folder), settings.package.as_deref())?,
-            None => self.through_cache(index.as_ref().map(|(index, path)| (index, path.as_path())), &mut settings, progress)?,
+            None => self.through_cache(
+                index.as_ref().map(|(index, path)| (index, path.as_path())),
+                &mut settings,
+                progress,
+            )?,
         };
         sdk.watch(index.map(|(_, path)| path.clone()), settings.read);
         Ok(sdk)
@@ -131,15 +152,29 @@ impl Fetch {
 
     fn wanted_target(&self) -> String {
         // Outside a build script, TARGET may mean anything.
-        let of_cargo = || env("TARGET").filter(|target| env("CARGO_CFG_TARGET_ARCH").is_some() || target.contains("-linux") || target.contains("-darwin"));
+        let of_cargo = || {
+            env("TARGET").filter(|target| {
+                env("CARGO_CFG_TARGET_ARCH").is_some() || target.contains("-linux") || target.contains("-darwin")
+            })
+        };
         self.target.clone().or_else(of_cargo).map_or_else(host_target, |triple| target_of_triple(&triple))
     }
 
     fn take_folder(&self, folder: &Path, name: Option<&str>) -> Result<Sdk> {
         let sdk = Sdk::open(folder)?;
         if name.is_some_and(|name| name != sdk.name()) || !serves(sdk.target(), &self.wanted_target()) {
-            let message = format!("{} holds {} for {}, but {} for {} is wanted", folder.display(), sdk.name(), sdk.target(), name.unwrap_or(sdk.name()), self.wanted_target());
-            return Err(Error::usage(message, "correct SDKPACK_SDK_DIR, or set SDKPACK_<NAME>_SDK_DIR for one SDK alone"));
+            let message = format!(
+                "{} holds {} for {}, but {} for {} is wanted",
+                folder.display(),
+                sdk.name(),
+                sdk.target(),
+                name.unwrap_or(sdk.name()),
+                self.wanted_target()
+            );
+            return Err(Error::usage(
+                message,
+                "correct SDKPACK_SDK_DIR, or set SDKPACK_<NAME>_SDK_DIR for one SDK alone",
+            ));
         }
         Ok(sdk)
     }
@@ -149,7 +184,10 @@ impl Fetch {
         let mut wanted = match (&self.source, index) {
             (_, Some((index, path))) => {
                 let base = mirror.or(self.base_url.clone()).or(index.base_url.clone());
-                let base = base.map_or_else(|| Location::File(path.parent().unwrap_or(path).to_owned()), |base| Location::new(&base));
+                let base = base.map_or_else(
+                    || Location::File(path.parent().unwrap_or(path).to_owned()),
+                    |base| Location::new(&base),
+                );
                 let variant = self.variant.clone().or_else(|| settings.get("VARIANT"));
                 let local_size = local.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
                 let describe = |entry: &IndexEntry| Wanted {
@@ -158,14 +196,21 @@ impl Fetch {
                     size: Some(entry.size),
                     limit: Extent { bytes: entry.unpacked_size, entries: entry.entries },
                 };
-                select::select(index, &self.wanted_target(), variant.as_deref(), self.debug, local_size)?.into_iter().map(describe).collect()
+                select::select(index, &self.wanted_target(), variant.as_deref(), self.debug, local_size)?
+                    .into_iter()
+                    .map(describe)
+                    .collect()
             }
             (Source::Url { url, sha256 }, None) if is_sha256(sha256) => {
                 let location = Location::new(url);
-                let location = mirror.map_or(location.clone(), |mirror| Location::new(&mirror).join(crate::logical::file_name(&location.to_string())));
+                let location = mirror.map_or(location.clone(), |mirror| {
+                    Location::new(&mirror).join(crate::logical::file_name(&location.to_string()))
+                });
                 vec![Wanted { location, sha256: sha256.clone(), size: None, limit: self.limit }]
             }
-            _ => return Err(Error::usage("the digest is not a SHA-256", "pass the 64 hex digits that sha256sum prints")),
+            _ => {
+                return Err(Error::usage("the digest is not a SHA-256", "pass the 64 hex digits that sha256sum prints"));
+            }
         };
         if let Some(local) = local {
             wanted[0].location = Location::File(local);
@@ -173,7 +218,12 @@ impl Fetch {
         Ok(wanted)
     }
 
-    fn through_cache(&self, index: Option<(&Index, &Path)>, settings: &mut Settings, progress: &dyn Progress) -> Result<Sdk> {
+    fn through_cache(
+        &self,
+        index: Option<(&Index, &Path)>,
+        settings: &mut Settings,
+        progress: &dyn Progress,
+    ) -> Result<Sdk> {
         let wanted = self.wanted(index, settings)?;
         let is_on = |value: String| !["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
         let offline = self.offline || settings.get("OFFLINE").or_else(|| env("CARGO_NET_OFFLINE")).is_some_and(is_on);
@@ -181,11 +231,22 @@ impl Fetch {
         Store::open(self.cache_dir.as_deref())?.get_or_fill(&key, progress, |folder| {
             for Wanted { location, sha256, size, limit } in &wanted {
                 if offline && matches!(location, Location::Url(_)) {
-                    let finding = Finding::error(Code::Download, format!("{location} is not in the cache, and this build is offline"));
-                    return Err(finding.fix("fetch it once while online, or set SDKPACK_ARCHIVE to a copy of it").rejected());
+                    let finding = Finding::error(
+                        Code::Download,
+                        format!("{location} is not in the cache, and this build is offline"),
+                    );
+                    return Err(finding
+                        .fix("fetch it once while online, or set SDKPACK_ARCHIVE to a copy of it")
+                        .rejected());
                 }
                 progress.step(&format!("Fetching {location}"), *size);
-                extract(Reporting { inner: location.open(*size, progress)?, progress }, &location.to_string(), folder, *limit, Some(sha256))?;
+                extract(
+                    Reporting { inner: location.open(*size, progress)?, progress },
+                    &location.to_string(),
+                    folder,
+                    *limit,
+                    Some(sha256),
+                )?;
             }
             Ok(())
         })

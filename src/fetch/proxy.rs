@@ -18,13 +18,24 @@ pub(super) fn port_of(uri: &Uri) -> u16 {
 
 pub(super) fn proxy_for(uri: &Uri) -> Result<Option<Proxy>> {
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
-    if setting("no_proxy").is_some_and(|(list, _)| list.to_lowercase().split([',', ' ']).any(|entry| exempts(entry, &host, port_of(uri)))) {
+    if setting("no_proxy")
+        .is_some_and(|(list, _)| list.to_lowercase().split([',', ' ']).any(|entry| exempts(entry, &host, port_of(uri))))
+    {
         return Ok(None);
     }
-    let Some((url, name)) = setting(&format!("{}_proxy", uri.scheme_str().unwrap_or("http"))).or_else(|| setting("all_proxy")) else { return Ok(None) };
+    let Some((url, name)) =
+        setting(&format!("{}_proxy", uri.scheme_str().unwrap_or("http"))).or_else(|| setting("all_proxy"))
+    else {
+        return Ok(None);
+    };
     // The value may hold a password, so it is not shown.
     let proxy = Proxy::new(&url).ok().filter(|_| !url.starts_with("socks"));
-    proxy.map(Some).ok_or_else(|| Error::usage(format!("{name} is not the URL of an HTTP proxy"), "write http://[user:password@]host:port, with % escapes in the password"))
+    proxy.map(Some).ok_or_else(|| {
+        Error::usage(
+            format!("{name} is not the URL of an HTTP proxy"),
+            "write http://[user:password@]host:port, with % escapes in the password",
+        )
+    })
 }
 
 /// An entry is `*`, a domain with its subdomains, an address or a network, with or without a port.
@@ -34,7 +45,9 @@ fn exempts(entry: &str, host: &str, port: u16) -> bool {
             IpAddr::V4(address) => Some((u128::from(address.to_bits()) << 96, 32)),
             IpAddr::V6(address) => Some((address.to_bits(), 128)),
         };
-        let same_start = |((a, a_width), (b, b_width)): ((u128, u32), (u128, u32))| a_width == b_width && bits.parse().is_ok_and(|bits: u32| (a ^ b).leading_zeros() >= bits);
+        let same_start = |((a, a_width), (b, b_width)): ((u128, u32), (u128, u32))| {
+            a_width == b_width && bits.parse().is_ok_and(|bits: u32| (a ^ b).leading_zeros() >= bits)
+        };
         return number(network).zip(number(host)).is_some_and(same_start);
     }
     let name = if entry == host { entry } else { entry.strip_suffix(&format!(":{port}")).unwrap_or(entry) };

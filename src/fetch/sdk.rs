@@ -76,7 +76,11 @@ impl Sdk {
 
     /// Each define's name, and its value if it has one.
     pub fn defines(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
-        self.metadata.flags.defines.iter().map(|define| define.split_once('=').map_or((define.as_str(), None), |(name, value)| (name, Some(value))))
+        self.metadata
+            .flags
+            .defines
+            .iter()
+            .map(|define| define.split_once('=').map_or((define.as_str(), None), |(name, value)| (name, Some(value))))
     }
 
     /// All that a compiler needs, one argument each: `-I`, `-std`, the defines and other flags.
@@ -103,7 +107,10 @@ impl Sdk {
             }
         }
         let metadata = Some(self.dir.join(METADATA_FILE)).filter(|file| file.exists());
-        self.watched_file.iter().chain(&metadata).for_each(|file| println!("cargo:rerun-if-changed={}", file.display()));
+        self.watched_file
+            .iter()
+            .chain(&metadata)
+            .for_each(|file| println!("cargo:rerun-if-changed={}", file.display()));
         self.watched_variables.iter().for_each(|name| println!("cargo:rerun-if-env-changed={name}"));
     }
 
@@ -112,7 +119,9 @@ impl Sdk {
         let origin = if is_darwin(self.target()) { "@loader_path" } else { "$ORIGIN" };
         for folder in [origin.to_owned(), self.lib_dir().display().to_string()] {
             // `-Wl,` would split a path at its commas.
-            ["-Xlinker", "-rpath", "-Xlinker", &folder].iter().for_each(|argument| println!("cargo:rustc-link-arg={argument}"));
+            ["-Xlinker", "-rpath", "-Xlinker", &folder]
+                .iter()
+                .for_each(|argument| println!("cargo:rustc-link-arg={argument}"));
         }
     }
 
@@ -122,7 +131,8 @@ impl Sdk {
         fs::create_dir_all(folder).doing("create", folder)?;
         for library in &self.metadata.libraries {
             // Programs ask for the SONAME, and a plug-in is opened by its file name.
-            let soname = library.soname.as_deref().map(crate::logical::file_name).filter(|soname| *soname != library.file);
+            let soname =
+                library.soname.as_deref().map(crate::logical::file_name).filter(|soname| *soname != library.file);
             let from = self.lib_dir().join(&library.file);
             let to = folder.join(crate::logical::file_name(&library.file));
             // Writing into a library that a running program has mapped would crash it.

@@ -7,33 +7,51 @@ use crate::finding::{Code, Finding};
 use crate::format::{Compression, Index, IndexEntry, host_target, serves, version_numbers};
 
 /// The SDK's archive, and then its debug archive if that is wanted. A local copy of `local_size` decides the format.
-pub(super) fn select<'a>(index: &'a Index, target: &str, variant: Option<&str>, debug: bool, local_size: Option<u64>) -> Result<Vec<&'a IndexEntry>> {
+pub(super) fn select<'a>(
+    index: &'a Index,
+    target: &str,
+    variant: Option<&str>,
+    debug: bool,
+    local_size: Option<u64>,
+) -> Result<Vec<&'a IndexEntry>> {
     let sdks = || index.archives.iter().filter(|entry| !entry.debug);
     let variants: BTreeSet<Option<&str>> = sdks().map(|entry| entry.variant.as_deref()).collect();
     let variant = variant.or(variants.first().copied().flatten().filter(|_| variants.len() == 1));
     let listed = |finding: Finding| {
         let describe = |entry: &IndexEntry| {
-            let floors = ["glibc", "macos"].iter().filter_map(|name| Some(format!(", needs {name} {}", entry.floors.get(*name)?)));
+            let floors = ["glibc", "macos"]
+                .iter()
+                .filter_map(|name| Some(format!(", needs {name} {}", entry.floors.get(*name)?)));
             format!("there is: {}{}", entry.flavor(), floors.collect::<String>())
         };
         Finding { notes: sdks().map(describe).collect::<BTreeSet<_>>().into_iter().collect(), ..finding }.rejected()
     };
     let name = format!("{} {}", index.name, index.version);
     let fitting = sdks().filter(|entry| serves(&entry.target, target) && entry.variant.as_deref() == variant);
-    let Some(chosen) = fitting.max_by_key(|entry| (Some(entry.size) == local_size, entry.target == target, Compression::of_name(&entry.file))) else {
-        let variant = variant.map_or_else(|| if variants.len() > 1 { " without a variant" } else { "" }.to_owned(), |variant| format!(" and the variant {variant}"));
+    let Some(chosen) = fitting.max_by_key(|entry| {
+        (Some(entry.size) == local_size, entry.target == target, Compression::of_name(&entry.file))
+    }) else {
+        let variant = variant.map_or_else(
+            || if variants.len() > 1 { " without a variant" } else { "" }.to_owned(),
+            |variant| format!(" and the variant {variant}"),
+        );
         let finding = Finding::error(Code::NoArchive, format!("{name} has no archive for {target}{variant}"));
-        return Err(listed(finding.fix("choose one of those with --variant or SDKPACK_VARIANT, or build the SDK yourself and set SDKPACK_SDK_DIR")));
+        return Err(listed(finding.fix(
+            "choose one of those with --variant or SDKPACK_VARIANT, or build the SDK yourself and set SDKPACK_SDK_DIR",
+        )));
     };
     if let Some((system, have)) = host_version().filter(|_| target == host_target())
         && let Some(floor) = chosen.floors.get(system).filter(|floor| version_numbers(floor) > version_numbers(&have))
     {
-        let finding = Finding::error(Code::HostTooOld, format!("{name} needs {system} {floor}, and this host has {have}"));
+        let finding =
+            Finding::error(Code::HostTooOld, format!("{name} needs {system} {floor}, and this host has {have}"));
         return Err(listed(finding.fix("use a newer system, or build the SDK yourself and set SDKPACK_SDK_DIR")));
     }
     let debug_archive = index.archives.iter().find(|entry| debug && entry.debug && entry.flavor() == chosen.flavor());
     if debug && debug_archive.is_none() {
-        return Err(Finding::error(Code::NoArchive, format!("{name} has no debug archive for {}", chosen.flavor())).fix("fetch it without debug info").rejected());
+        return Err(Finding::error(Code::NoArchive, format!("{name} has no debug archive for {}", chosen.flavor()))
+            .fix("fetch it without debug info")
+            .rejected());
     }
     Ok(std::iter::once(chosen).chain(debug_archive).collect())
 }

@@ -38,7 +38,10 @@ pub(crate) struct Stored {
 
 impl Store {
     pub(crate) fn open(cache: Option<&Path>) -> Result<Self> {
-        let cache = cache.map(Path::to_owned).or_else(crate::cache::folder).ok_or_else(|| Error::usage("there is no folder for the cache", "set SDKPACK_CACHE_DIR or HOME"))?;
+        let cache = cache
+            .map(Path::to_owned)
+            .or_else(crate::cache::folder)
+            .ok_or_else(|| Error::usage("there is no folder for the cache", "set SDKPACK_CACHE_DIR or HOME"))?;
         Ok(Self { folder: std::path::absolute(cache.join("sdks")).doing("find", &cache)? })
     }
 
@@ -48,23 +51,34 @@ impl Store {
 
     fn open_marker(&self, key: &str, kind: &str) -> Result<File> {
         let path = self.marker(key, kind);
-        fs::create_dir_all(&self.folder).and_then(|()| File::options().read(true).append(true).create(true).open(&path)).doing("create", &path)
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| File::options().read(true).append(true).create(true).open(&path))
+            .doing("create", &path)
     }
 
     /// The entry, if every file is there with its size. A cache that is read-only serves too.
     fn hit(&self, key: &str) -> Option<Sdk> {
         let used = self.open_marker(key, "used").ok().filter(|used| used.lock_shared().is_ok());
         let folder = Some(self.folder.join(key)).filter(|entry| entry.is_dir()).map(|entry| top_folder(&entry))?;
-        let metadata = if self.marker(key, FOREIGN).exists() { Metadata::default() } else { Metadata::read(&folder).ok()? };
+        let metadata =
+            if self.marker(key, FOREIGN).exists() { Metadata::default() } else { Metadata::read(&folder).ok()? };
         let is_there = |(path, record): (&String, &FileRecord)| {
-            folder.join(path).symlink_metadata().is_ok_and(|found| !matches!(record, FileRecord::File { size, .. } if *size != found.len()))
+            folder
+                .join(path)
+                .symlink_metadata()
+                .is_ok_and(|found| !matches!(record, FileRecord::File { size, .. } if *size != found.len()))
         };
         metadata.files.iter().all(is_there).then_some(())?;
         let _ = used.as_ref().map(|used| used.set_modified(SystemTime::now()));
         Some(Sdk::new(folder, metadata, used))
     }
 
-    pub(super) fn get_or_fill(&self, key: &str, progress: &dyn Progress, fill: impl FnOnce(&Path) -> Result<()>) -> Result<Sdk> {
+    pub(super) fn get_or_fill(
+        &self,
+        key: &str,
+        progress: &dyn Progress,
+        fill: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Sdk> {
         if let Some(sdk) = self.hit(key) {
             return Ok(sdk);
         }
@@ -85,17 +99,22 @@ impl Store {
         } else {
             self.open_marker(key, FOREIGN)?;
         }
-        let wanting = |problem: &str, fix: &str| Finding::error(Code::BadArchive, format!("{} {problem}", entry.display())).fix(fix).rejected();
+        let wanting = |problem: &str, fix: &str| {
+            Finding::error(Code::BadArchive, format!("{} {problem}", entry.display())).fix(fix).rejected()
+        };
         // Other fetches hold the shared lock for a moment while they look.
-        let is_gone = |_| !entry.exists() || self.remove_if_unused(key, Duration::ZERO).unwrap_or(false) || {
-            std::thread::sleep(Duration::from_millis(100));
-            false
+        let is_gone = |_| {
+            !entry.exists() || self.remove_if_unused(key, Duration::ZERO).unwrap_or(false) || {
+                std::thread::sleep(Duration::from_millis(100));
+                false
+            }
         };
         if !(0..10).any(is_gone) {
             return Err(wanting("has lost files, and is in use", "fetch again when the builds that use it have ended"));
         }
         fs::rename(&draft, &entry).doing("create", &entry)?;
-        self.hit(key).ok_or_else(|| wanting("does not hold what its sdkpack.json lists", "run `sdkpack verify` on the archive"))
+        self.hit(key)
+            .ok_or_else(|| wanting("does not hold what its sdkpack.json lists", "run `sdkpack verify` on the archive"))
     }
 
     fn idle(&self, key: &str) -> Duration {
@@ -120,11 +139,21 @@ impl Store {
     }
 
     pub(crate) fn list(&self) -> Vec<Stored> {
-        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
+        let names = fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
         let describe = |digest: String| {
             let path = top_folder(&self.folder.join(&digest));
             let package = Metadata::read(&path).unwrap_or_default().package;
-            Stored { bytes: crate::cache::bytes_in(&path), idle_seconds: self.idle(&digest).as_secs(), package, path, digest }
+            Stored {
+                bytes: crate::cache::bytes_in(&path),
+                idle_seconds: self.idle(&digest).as_secs(),
+                package,
+                path,
+                digest,
+            }
         };
         let mut stored: Vec<Stored> = names.filter(|name| name.split('-').all(is_sha256)).map(describe).collect();
         stored.sort_by_key(|stored| stored.idle_seconds);

@@ -45,7 +45,8 @@ impl Metadata {
 
     /// The records of the libraries' own files.
     pub(crate) fn library_files(&self) -> BTreeMap<String, FileRecord> {
-        let found = self.libraries.iter().filter_map(|library| self.files.get_key_value(&format!("lib/{}", library.file)));
+        let found =
+            self.libraries.iter().filter_map(|library| self.files.get_key_value(&format!("lib/{}", library.file)));
         found.map(|(path, record)| (path.clone(), record.clone())).collect()
     }
 }
@@ -84,7 +85,10 @@ impl Flags {
     /// `-L` and the libraries, for an SDK whose lib/ is at `lib`.
     pub(crate) fn link(&self, lib: &str, target: &str) -> Vec<String> {
         let exact = |file: &String| if is_darwin(target) { format!("{lib}/{file}") } else { format!("-l:{file}") };
-        [format!("-L{lib}"), format!("-l{}", self.link_name)].into_iter().chain(self.link_also.iter().map(exact)).collect()
+        [format!("-L{lib}"), format!("-l{}", self.link_name)]
+            .into_iter()
+            .chain(self.link_also.iter().map(exact))
+            .collect()
     }
 
     pub(crate) fn is_c(&self) -> bool {

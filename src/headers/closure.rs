@@ -55,7 +55,10 @@ pub(super) struct Closure<'a> {
 impl<'a> Closure<'a> {
     pub(super) fn new(tree: &'a Tree, query: &'a Query<'a>, roots: Vec<Request>, globs: Vec<RootGlob>) -> Self {
         let mut macros = Macros::default();
-        query.defines.iter().for_each(|define| macros.add(Define { text: define.replacen('=', " ", 1), conditional: false }));
+        query
+            .defines
+            .iter()
+            .for_each(|define| macros.add(Define { text: define.replacen('=', " ", 1), conditional: false }));
         Self {
             tree,
             query,
@@ -112,14 +115,19 @@ impl<'a> Closure<'a> {
     fn offers(&mut self) -> Offers {
         let mut offers = Offers::new();
         for (spelling, waiting) in &self.waiting {
-            let requests = || waiting.iter().map(|id| &self.graph.requests[*id]).filter(|r| r.answer == Answer::Unresolved);
-            let named_in_manifest = requests().any(|request| matches!(request.asker, Asker::Public(_) | Asker::Keep(_)));
+            let requests =
+                || waiting.iter().map(|id| &self.graph.requests[*id]).filter(|r| r.answer == Answer::Unresolved);
+            let named_in_manifest =
+                requests().any(|request| matches!(request.asker, Asker::Public(_) | Asker::Keep(_)));
             if requests().next().is_some() && (named_in_manifest || !is_system(spelling)) {
                 offers.insert(spelling.clone(), infer::dirs_for_name(self.tree, spelling));
             }
         }
         for glob in self.globs.iter_mut().filter(|glob| glob.matched.is_empty()) {
-            offers.insert(glob.pattern.text.clone(), glob.offers.get_or_insert_with(|| infer::dirs_for_glob(self.tree, &glob.pattern)).clone());
+            offers.insert(
+                glob.pattern.text.clone(),
+                glob.offers.get_or_insert_with(|| infer::dirs_for_glob(self.tree, &glob.pattern)).clone(),
+            );
         }
         offers.values_mut().for_each(|dirs| dirs.retain(|folder, _| !self.search.has(folder)));
         offers
@@ -130,7 +138,10 @@ impl<'a> Closure<'a> {
         if request.answer != Answer::Unresolved {
             return;
         }
-        let beside = request.includer().filter(|_| request.quoted && !request.next).and_then(|node| self.beside(node, &request.spelling));
+        let beside = request
+            .includer()
+            .filter(|_| request.quoted && !request.next)
+            .and_then(|node| self.beside(node, &request.spelling));
         let answer = if any_matches(&self.query.system, &request.spelling) {
             Answer::Declared
         } else if let Some(file) = beside {
@@ -138,7 +149,9 @@ impl<'a> Closure<'a> {
             Answer::Found { node: self.node_for(file, rank), beside: true }
         } else if let Some((rank, file)) = self.look_up(request) {
             let is_consumers = |real: PathBuf| self.consumer_sources.contains(&real);
-            if matches!(request.asker, Asker::UsedBy(_)) && self.tree.files()[file].real.canonicalize().is_ok_and(is_consumers) {
+            if matches!(request.asker, Asker::UsedBy(_))
+                && self.tree.files()[file].real.canonicalize().is_ok_and(is_consumers)
+            {
                 Answer::Withdrawn
             } else {
                 Answer::Found { node: self.node_for(file, Some(rank)), beside: false }
@@ -160,8 +173,13 @@ impl<'a> Closure<'a> {
         // An overlay and the tree are one folder in the SDK, so each has the other's files beside it.
         let path = logical::join(logical::parent(&self.tree.files()[includer].path), spelling)?;
         let spellings = self.search.holding(&path).filter_map(|rank| self.search.dirs()[rank].spelling_of(&path));
-        let mut merged = spellings.filter_map(|spelling| self.search.find(self.tree, &spelling).next()).map(|(_, file)| file);
-        if self.tree.is_overlay(includer) { found.or_else(|| merged.next()) } else { merged.find(|file| self.tree.is_overlay(*file)).or(found) }
+        let mut merged =
+            spellings.filter_map(|spelling| self.search.find(self.tree, &spelling).next()).map(|(_, file)| file);
+        if self.tree.is_overlay(includer) {
+            found.or_else(|| merged.next())
+        } else {
+            merged.find(|file| self.tree.is_overlay(*file)).or(found)
+        }
     }
 
     fn look_up(&self, request: &Request) -> Option<(usize, FileId)> {
@@ -179,13 +197,22 @@ impl<'a> Closure<'a> {
     }
 
     fn wraps(&self, file: FileId) -> bool {
-        read_header(&self.tree.files()[file].real).is_ok_and(|bytes| scan::scan(&bytes).includes.iter().any(|include| include.next))
+        read_header(&self.tree.files()[file].real)
+            .is_ok_and(|bytes| scan::scan(&bytes).includes.iter().any(|include| include.next))
     }
 
     fn node_for(&mut self, file: FileId, rank: Option<usize>) -> NodeId {
         *self.node_of.entry(file).or_insert_with(|| {
             let digest = blake3::Hash::from_bytes([0; 32]);
-            self.graph.nodes.push(Node { file, size: 0, digest, pragma_once: false, rank, requests: Vec::new(), computed: Vec::new() });
+            self.graph.nodes.push(Node {
+                file,
+                size: 0,
+                digest,
+                pragma_once: false, is_utf16: false,
+                rank,
+                requests: Vec::new(),
+                computed: Vec::new(),
+            });
             self.graph.nodes.len() - 1
         })
     }
@@ -196,9 +223,11 @@ impl<'a> Closure<'a> {
         let read = |node: &mut Node| -> Result<Scan> {
             let bytes = read_header(&tree.files()[node.file].real)?;
             (node.size, node.digest) = (bytes.len() as u64, blake3::hash(&bytes));
-            Ok(scan::scan(&bytes))
+            node.is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+Ok(scan::scan(&bytes))
         };
-        let scans: Vec<Scan> = self.graph.nodes[first..].par_iter_mut().with_max_len(1).map(read).collect::<Result<_>>()?;
+        let scans: Vec<Scan> =
+            self.graph.nodes[first..].par_iter_mut().with_max_len(1).map(read).collect::<Result<_>>()?;
         for (node, scan) in (first..).zip(scans) {
             self.graph.nodes[node].pragma_once = scan.pragma_once;
             scan.defines.into_iter().for_each(|define| self.macros.add(define));
@@ -227,7 +256,11 @@ impl<'a> Closure<'a> {
     /// Adds a reading of a computed include, unless the header asks for that name already.
     fn add_reading(&mut self, node: NodeId, include: &Include) -> bool {
         let request = Request::of(Asker::Header(node), include);
-        let is_new = |new: &Request| !self.requests_of(node).any(|old| old.spelling == new.spelling && (old.line == new.line || !old.conditional));
+        let is_new = |new: &Request| {
+            !self
+                .requests_of(node)
+                .any(|old| old.spelling == new.spelling && (old.line == new.line || !old.conditional))
+        };
         request.filter(is_new).map(|request| self.add(node, Request { computed: true, ..request })).is_some()
     }
 
@@ -248,11 +281,21 @@ impl<'a> Closure<'a> {
     pub(super) fn open_computed(&self) -> Vec<(NodeId, &Include)> {
         let is_open = |node: NodeId, include: &Include| {
             let Operand::Computed(text) = &include.operand else { return false };
-            let exists = |request: &Request| !matches!(request.answer, Answer::Unresolved | Answer::Withdrawn) || is_system(&request.spelling);
-            let answered = self.requests_of(node).any(|request| request.computed && request.line == include.line && exists(request));
-            !answered && !include.probe && text != "__FILE__" && (!include.conditional || self.macros.expand(text).defined)
+            let exists = |request: &Request| {
+                !matches!(request.answer, Answer::Unresolved | Answer::Withdrawn) || is_system(&request.spelling)
+            };
+            let answered = self
+                .requests_of(node)
+                .any(|request| request.computed && request.line == include.line && exists(request));
+            !answered
+                && !include.probe
+                && text != "__FILE__"
+                && (!include.conditional || self.macros.expand(text).defined)
         };
-        let all = self.with_computed.iter().flat_map(|node| self.graph.nodes[*node].computed.iter().map(|include| (*node, include)));
+        let all = self
+            .with_computed
+            .iter()
+            .flat_map(|node| self.graph.nodes[*node].computed.iter().map(|include| (*node, include)));
         all.filter(|(node, include)| is_open(*node, include)).collect()
     }
 

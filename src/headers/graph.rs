@@ -14,6 +14,7 @@ pub(crate) struct Node {
     pub size: u64,
     pub digest: blake3::Hash,
     pub pragma_once: bool,
+    pub is_utf16: bool,
     /// The rank of the dir that first found it, from where `#include_next` goes on.
     pub rank: Option<usize>,
     pub requests: Vec<RequestId>,
@@ -37,7 +38,10 @@ pub(crate) enum Answer {
     Unresolved,
     /// `headers.system` leaves it to the consumer.
     Declared,
-    Found { node: NodeId, beside: bool },
+    Found {
+        node: NodeId,
+        beside: bool,
+    },
     /// A consumer's own header, or a guess at a computed include that the compiler corrected.
     Withdrawn,
 }
@@ -60,7 +64,17 @@ impl Request {
     pub(crate) fn new(asker: Asker, spelling: &str) -> Self {
         let conditional = matches!(asker, Asker::Keep(_));
         let spelling = spelling.to_owned();
-        Self { asker, spelling, quoted: true, next: false, probe: false, conditional, computed: false, line: 0, answer: Answer::Unresolved }
+        Self {
+            asker,
+            spelling,
+            quoted: true,
+            next: false,
+            probe: false,
+            conditional,
+            computed: false,
+            line: 0,
+            answer: Answer::Unresolved,
+        }
     }
 
     /// The request that a directive makes, unless it is computed.
@@ -106,7 +120,9 @@ impl Graph {
         let mut arrivals = vec![None; self.nodes.len()];
         let mut queue: VecDeque<RequestId> = self.roots().map(|(id, _)| id).collect();
         while let Some(id) = queue.pop_front() {
-            if let Some(node) = self.requests[id].target().filter(|node| arrivals[*node].is_none() && follow(&self.requests[id])) {
+            if let Some(node) =
+                self.requests[id].target().filter(|node| arrivals[*node].is_none() && follow(&self.requests[id]))
+            {
                 arrivals[node] = Some(id);
                 queue.extend(&self.nodes[node].requests);
             }

@@ -33,11 +33,16 @@ pub(super) enum Choice {
 pub(super) fn dirs_for_name(tree: &Tree, spelling: &str) -> Candidates {
     let Some(spelling) = logical::normalize(spelling) else { return Candidates::new() };
     let namesakes = tree.named(logical::file_name(&spelling));
-    let direct = namesakes.iter().filter_map(|file| Some((logical::above(&tree.files()[*file].path, &spelling)?, *file)));
+    let direct =
+        namesakes.iter().filter_map(|file| Some((logical::above(&tree.files()[*file].path, &spelling)?, *file)));
     // A link such as `include/foo -> ..` gives paths that no listing holds.
     let loops = tree.loops().filter(|_| !namesakes.is_empty()).flat_map(|link| logical::ancestors(link));
     let looped = loops.filter_map(|folder| Some((folder, tree.find_from(folder, &spelling)?)));
-    direct.chain(looped).filter(|(folder, _)| !logical::is_hidden(folder)).map(|(folder, file)| (folder.to_owned(), vec![file])).collect()
+    direct
+        .chain(looped)
+        .filter(|(folder, _)| !logical::is_hidden(folder))
+        .map(|(folder, file)| (folder.to_owned(), vec![file]))
+        .collect()
 }
 
 pub(super) fn dirs_for_glob(tree: &Tree, glob: &Pattern) -> Candidates {
@@ -61,20 +66,29 @@ pub(super) fn choose(tree: &Tree, offers: &Offers) -> Choice {
     }
     let contents = Contents { tree, digests: RefCell::default() };
     let is_contested = |folder: &str, candidates: &Candidates| {
-        let mut rivals = candidates.iter().filter(|(rival, _)| *rival != folder && settles[rival.as_str()].len() >= settles[folder].len());
+        let mut rivals = candidates
+            .iter()
+            .filter(|(rival, _)| *rival != folder && settles[rival.as_str()].len() >= settles[folder].len());
         rivals.any(|(_, files)| !contents.equal(files, &candidates[folder]))
     };
     let mut ranked: Vec<&str> = settles.keys().copied().collect();
     ranked.sort_by_cached_key(|folder| (Reverse(settles[folder].len()), folder.matches('/').count()));
 
-    let Some(best) = ranked.iter().find(|folder| !settles[*folder].iter().any(|candidates| is_contested(folder, candidates))) else {
+    let Some(best) =
+        ranked.iter().find(|folder| !settles[*folder].iter().any(|candidates| is_contested(folder, candidates)))
+    else {
         let tied = offers.iter().filter(|(_, candidates)| {
             let leader = candidates.keys().max_by_key(|folder| settles[folder.as_str()].len());
             leader.is_some_and(|leader| is_contested(leader, candidates))
         });
-        return Choice::Stuck(tied.map(|(spelling, candidates)| Tie { spelling: spelling.clone(), candidates: candidates.clone() }).collect());
+        return Choice::Stuck(
+            tied.map(|(spelling, candidates)| Tie { spelling: spelling.clone(), candidates: candidates.clone() })
+                .collect(),
+        );
     };
-    let unrivalled = ranked.iter().filter(|folder| ranked.len() > CROWD && settles[*folder].iter().all(|candidates| candidates.len() == 1));
+    let unrivalled = ranked
+        .iter()
+        .filter(|folder| ranked.len() > CROWD && settles[*folder].iter().all(|candidates| candidates.len() == 1));
     Choice::Dirs(std::iter::once(best).chain(unrivalled).map(|folder| (*folder).to_owned()).collect())
 }
 
@@ -87,7 +101,11 @@ impl Contents<'_> {
     fn equal(&self, left: &[FileId], right: &[FileId]) -> bool {
         let describe = |id: &FileId| {
             let file = &self.tree.files()[*id];
-            let digest = *self.digests.borrow_mut().entry(*id).or_insert_with(|| read_header(&file.real).ok().map(|bytes| blake3::hash(&bytes)));
+            let digest = *self
+                .digests
+                .borrow_mut()
+                .entry(*id)
+                .or_insert_with(|| read_header(&file.real).ok().map(|bytes| blake3::hash(&bytes)));
             (logical::file_name(&file.path), digest)
         };
         left.len() == right.len() && left.iter().map(describe).eq(right.iter().map(describe))

@@ -103,7 +103,8 @@ impl Expander<'_> {
         let mut readings = vec![Tokens::new()];
         let mut rest = tokens;
         while let Some((name, after)) = rest.split_first() {
-            let defines = self.macros.by_name.get(name).filter(|_| !active.contains(name)).map_or(&[][..], Vec::as_slice);
+            let defines =
+                self.macros.by_name.get(name).filter(|_| !active.contains(name)).map_or(&[][..], Vec::as_slice);
             let takes_arguments = |define: &Define| first_word(&define.text).1.starts_with('(');
             let call = defines.iter().any(takes_arguments).then(|| arguments(after)).flatten();
             let mut choices = Vec::new();
@@ -137,7 +138,9 @@ impl Expander<'_> {
         let body = &tokens[skip..];
         let mut readings = vec![Tokens::new()];
         for (index, token) in body.iter().enumerate() {
-            let is = |offset: isize, text: &str| index.checked_add_signed(offset).and_then(|at| body.get(at)).is_some_and(|t| t == text);
+            let is = |offset: isize, text: &str| {
+                index.checked_add_signed(offset).and_then(|at| body.get(at)).is_some_and(|t| t == text)
+            };
             let choices = match argument(token) {
                 None if token == "#" => continue,
                 None => vec![vec![token.clone()]],
@@ -177,7 +180,10 @@ mod tests {
     #[test]
     fn every_definition_gives_a_reading() {
         let defines = ["S(x) #x", "X(x) S(x)", "CAT(a, b) a##b", "OS mac", "OS win", "H X(os/OS/CAT(im, pl).h)"];
-        assert_eq!(expand(&defines, "H"), [Operand::Quoted("os/mac/impl.h".into()), Operand::Quoted("os/win/impl.h".into())]);
+        assert_eq!(
+            expand(&defines, "H"),
+            [Operand::Quoted("os/mac/impl.h".into()), Operand::Quoted("os/win/impl.h".into())]
+        );
         assert_eq!(expand(&["IN(f) <dir/f>"], "IN(a.h)"), [Operand::Angled("dir/a.h".into())]);
     }
 

@@ -103,14 +103,25 @@ pub(crate) fn step(tree: &Tree, graph: &Graph, request: &Request) -> Step {
         Asker::UsedBy(source) => (source.as_str(), Some(request.line)),
         Asker::Header(node) => (tree.files()[graph.nodes[*node].file].path.as_str(), Some(request.line)),
     };
-    Step { from: from.to_owned(), line, include: request.spelling.clone(), conditional: request.conditional && line.is_some() }
+    Step {
+        from: from.to_owned(),
+        line,
+        include: request.spelling.clone(),
+        conditional: request.conditional && line.is_some(),
+    }
 }
 
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line {
             None => write!(f, "{} names {}", self.from, self.include),
-            Some(line) => write!(f, "{}:{line} includes {}{}", self.from, self.include, if self.conditional { " (under a condition)" } else { "" }),
+            Some(line) => write!(
+                f,
+                "{}:{line} includes {}{}",
+                self.from,
+                self.include,
+                if self.conditional { " (under a condition)" } else { "" }
+            ),
         }
     }
 }

@@ -47,7 +47,16 @@ pub(super) fn place(tree: &Tree, graph: &Graph, search: &SearchPath) -> Placemen
     loop {
         let homes = vec![String::new(); graph.nodes.len()];
         let placement = Placement { homes, ..Placement::default() };
-        let mut attempt = Attempt { tree, graph, search, originals: &originals, aside: &aside, placement, misplaced: Vec::new(), queue: VecDeque::new() };
+        let mut attempt = Attempt {
+            tree,
+            graph,
+            search,
+            originals: &originals,
+            aside: &aside,
+            placement,
+            misplaced: Vec::new(),
+            queue: VecDeque::new(),
+        };
         attempt.lay_out();
         attempt.resolve_again();
         let Attempt { placement, misplaced, .. } = attempt;
@@ -69,7 +78,10 @@ fn originals(tree: &Tree, graph: &Graph) -> Vec<NodeId> {
         if copies[&node.digest] == 1 {
             return id;
         }
-        let gets = node.requests.iter().map(|request| graph.requests[*request].target().map(|target| graph.nodes[target].digest));
+        let gets = node
+            .requests
+            .iter()
+            .map(|request| graph.requests[*request].target().map(|target| graph.nodes[target].digest));
         let file = if node.pragma_once { None } else { tree.files()[node.file].real.canonicalize().ok() };
         *first.entry((gets.chain([Some(node.digest)]).collect(), file)).or_insert(id)
     };
@@ -98,7 +110,9 @@ fn is_relative(request: &Request) -> bool {
 impl Attempt<'_> {
     fn lay_out(&mut self) {
         let graph = self.graph;
-        for (id, request) in graph.requests.iter().enumerate().filter(|(_, request)| request.target().is_some() && !is_relative(request)) {
+        for (id, request) in
+            graph.requests.iter().enumerate().filter(|(_, request)| request.target().is_some() && !is_relative(request))
+        {
             // An `#include_next` wants the includer's own path, which `resolve_again` reports.
             if let Some(path) = logical::normalize(&request.spelling).filter(|_| !request.next) {
                 self.claim(path, id, None);
@@ -153,7 +167,9 @@ impl Attempt<'_> {
 
     fn take(&mut self, path: String, node: NodeId, request: RequestId, beside: Option<NodeId>) {
         let Some(slot) = self.placement.slots.get_mut(&path) else {
-            self.placement.slots.insert(path, Slot { node, request, needed_beside: beside.map(|includer| vec![includer]) });
+            self.placement
+                .slots
+                .insert(path, Slot { node, request, needed_beside: beside.map(|includer| vec![includer]) });
             return;
         };
         if self.graph.nodes[slot.node].digest != self.graph.nodes[node].digest {
@@ -192,7 +208,9 @@ impl Attempt<'_> {
             let request = &self.graph.requests[id];
             let slots = &self.placement.slots;
             let folder = stand_in.filter(|_| request.quoted).map(|node| parent(&self.placement.homes[node]));
-            let beside = folder.and_then(|folder| logical::join(folder, &request.spelling)).filter(|path| slots.contains_key(path));
+            let beside = folder
+                .and_then(|folder| logical::join(folder, &request.spelling))
+                .filter(|path| slots.contains_key(path));
             let from_top = logical::normalize(&request.spelling).filter(|path| slots.contains_key(path));
             let only_beside = beside.is_some() && beside != from_top;
             let gets = beside.or(from_top).filter(|_| !request.next);

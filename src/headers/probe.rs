@@ -16,7 +16,11 @@ use crate::scratch::{self, Scratch};
 
 /// Preprocesses the headers that are known so far, in the SDK's layout, and gives each
 /// include that was seen there: its header, its line and its expanded name.
-pub(super) fn observe(closure: &Closure<'_>, placement: &Placement, query: &Query<'_>) -> Result<Vec<(NodeId, usize, Operand)>> {
+pub(super) fn observe(
+    closure: &Closure<'_>,
+    placement: &Placement,
+    query: &Query<'_>,
+) -> Result<Vec<(NodeId, usize, Operand)>> {
     let scratch = Scratch::new()?;
     let top = scratch.path();
     for (path, slot) in &placement.slots {
@@ -59,6 +63,10 @@ pub(super) fn observe(closure: &Closure<'_>, placement: &Placement, query: &Quer
     }
     // Clang prints no directive for the header that it misses.
     let missed = Regex::new(r"(?m)^(.*?):(\d+):\d+: fatal error: '(.*)' file not found").expect("a valid pattern");
-    seen.extend(missed.captures_iter(&outcome.stderr).filter_map(|m| Some((node_at(&m[1])?, m[2].parse().ok()?, Operand::Quoted(m[3].to_owned())))));
+    seen.extend(
+        missed
+            .captures_iter(&outcome.stderr)
+            .filter_map(|m| Some((node_at(&m[1])?, m[2].parse().ok()?, Operand::Quoted(m[3].to_owned())))),
+    );
     Ok(seen)
 }

@@ -37,8 +37,13 @@ impl RootGlob {
             if dir.kind == DirKind::Inferred && fixed.is_empty() && !(self.matched.is_empty() && names.is_empty()) {
                 continue;
             }
-            let start = logical::below(fixed, &dir.prefix).map_or_else(|| dir.folder.clone(), |rest| logical::concat(&dir.folder, rest));
-            let spellings = tree.files().iter().filter(|file| file.path.starts_with(&start)).filter_map(|file| dir.spelling_of(&file.path));
+            let start = logical::below(fixed, &dir.prefix)
+                .map_or_else(|| dir.folder.clone(), |rest| logical::concat(&dir.folder, rest));
+            let spellings = tree
+                .files()
+                .iter()
+                .filter(|file| file.path.starts_with(&start))
+                .filter_map(|file| dir.spelling_of(&file.path));
             names.extend(spellings.filter(|name| self.pattern.matches(name) && !self.matched.contains(name)));
         }
         self.matched.extend(names.iter().cloned());
@@ -51,8 +56,16 @@ pub(super) fn roots(tree: &Tree, query: &Query<'_>) -> Result<(Vec<Request>, Vec
     let public = query.public.iter().map(|entry| (entry, Asker::Public(entry.clone())));
     for (entry, asker) in public.chain(query.keep.iter().map(|entry| (entry, Asker::Keep(entry.clone())))) {
         let name = logical::normalize(entry).unwrap_or_default();
-        if is_glob(&name) && tree.named(logical::file_name(&name)).iter().all(|file| !tree.files()[*file].path.ends_with(&name)) {
-            globs.push(RootGlob { asker, pattern: Pattern::new(&name), matched: BTreeSet::new(), offers: None, dirs_seen: 0 });
+        if is_glob(&name)
+            && tree.named(logical::file_name(&name)).iter().all(|file| !tree.files()[*file].path.ends_with(&name))
+        {
+            globs.push(RootGlob {
+                asker,
+                pattern: Pattern::new(&name),
+                matched: BTreeSet::new(),
+                offers: None,
+                dirs_seen: 0,
+            });
         } else {
             requests.push(Request::new(asker, &name));
         }
@@ -63,7 +76,8 @@ pub(super) fn roots(tree: &Tree, query: &Query<'_>) -> Result<(Vec<Request>, Vec
 
 /// The includes of the consumer's sources, and of its own headers beside them.
 fn consumer_includes(tree: &Tree, query: &Query<'_>) -> Result<Vec<Request>> {
-    let mut queue: VecDeque<(String, PathBuf, bool)> = query.used_by.iter().map(|(name, real)| (name.clone(), real.clone(), false)).collect();
+    let mut queue: VecDeque<(String, PathBuf, bool)> =
+        query.used_by.iter().map(|(name, real)| (name.clone(), real.clone(), false)).collect();
     let (mut seen, mut requests) = (FxHashSet::default(), Vec::new());
     while let Some((name, real, under_condition)) = queue.pop_front() {
         if !seen.insert(real.canonicalize().ok()) {
@@ -72,12 +86,23 @@ fn consumer_includes(tree: &Tree, query: &Query<'_>) -> Result<Vec<Request>> {
         for include in scan(&read_header(&real)?).includes {
             let Some(mut request) = Request::of(Asker::UsedBy(name.clone()), &include) else { continue };
             request.conditional |= under_condition;
-            let beside = real.with_file_name(&request.spelling).canonicalize().ok().filter(|beside| request.quoted && beside.is_file());
+            let beside = real
+                .with_file_name(&request.spelling)
+                .canonicalize()
+                .ok()
+                .filter(|beside| request.quoted && beside.is_file());
             let in_tree = |beside: &PathBuf| {
-                query.search.find(tree, &request.spelling).any(|(_, file)| tree.files()[file].real.canonicalize().is_ok_and(|real| real == *beside))
+                query
+                    .search
+                    .find(tree, &request.spelling)
+                    .any(|(_, file)| tree.files()[file].real.canonicalize().is_ok_and(|real| real == *beside))
             };
             match beside.filter(|beside| !in_tree(beside)) {
-                Some(own) => queue.push_back((logical::concat(logical::parent(&name), &request.spelling), own, request.conditional)),
+                Some(own) => queue.push_back((
+                    logical::concat(logical::parent(&name), &request.spelling),
+                    own,
+                    request.conditional,
+                )),
                 None => requests.push(request),
             }
         }

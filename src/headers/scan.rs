@@ -70,7 +70,11 @@ fn splice_lines(bytes: &[u8]) -> (Cow<'_, [u8]>, Vec<usize>) {
             _ => continue,
         };
         text.extend_from_slice(&bytes[copied..at]);
-        if is_backslash { splices.push(text.len()) } else { text.push(b'\n') }
+        if is_backslash {
+            splices.push(text.len())
+        } else {
+            text.push(b'\n')
+        }
         copied = end + newline;
     }
     if copied == 0 {
@@ -87,7 +91,8 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
 /// The bytes at which something other than plain code can start.
 const SPECIAL: [bool; 256] = {
     let mut table = [false; 256];
-    (table[b'\n' as usize], table[b'/' as usize], table[b'"' as usize], table[b'\'' as usize]) = (true, true, true, true);
+    (table[b'\n' as usize], table[b'/' as usize], table[b'"' as usize], table[b'\'' as usize]) =
+        (true, true, true, true);
     table
 };
 
@@ -147,7 +152,8 @@ impl<'a> Lexer<'a> {
     fn skip_literal(&mut self) {
         let (before, rest) = self.text.split_at(self.at);
         let quote = rest[0];
-        let length = before.iter().rev().take(64).take_while(|b| is_word_byte(**b) || (quote == b'\'' && **b == b'\'')).count();
+        let length =
+            before.iter().rev().take(64).take_while(|b| is_word_byte(**b) || (quote == b'\'' && **b == b'\'')).count();
         let word = &before[before.len() - length..];
         let in_number = word.first().is_some_and(u8::is_ascii_digit) && rest.get(1).is_some_and(|b| is_word_byte(*b));
         if quote == b'\'' && in_number {
@@ -213,7 +219,8 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
 
 pub(super) fn operand(text: &str) -> Option<Operand> {
     let text = text.trim();
-    let between = |close: char| text[1..].split_once(close).map(|(name, _)| name.to_owned()).filter(|name| !name.is_empty());
+    let between =
+        |close: char| text[1..].split_once(close).map(|(name, _)| name.to_owned()).filter(|name| !name.is_empty());
     match text.as_bytes().first()? {
         b'"' => between('"').map(Operand::Quoted),
         b'<' => between('>').map(Operand::Angled),
@@ -272,14 +279,22 @@ fn interpret(directives: &[(usize, String)]) -> Scan {
             }
             "include" | "include_next" | "import" => {
                 let next = name == "include_next";
-                scan.includes.extend(operand(rest).map(|operand| Include { operand, next, probe: false, conditional, line: *line }));
+                scan.includes.extend(operand(rest).map(|operand| Include {
+                    operand,
+                    next,
+                    probe: false,
+                    conditional,
+                    line: *line,
+                }));
             }
             "define" => scan.defines.push(Define { text: rest.to_owned(), conditional }),
             "pragma" => scan.pragma_once |= first_word(rest).0 == "once",
             _ => {}
         }
         if matches!(name, "if" | "elif" | "define") {
-            scan.includes.extend(probes(rest, *line).filter(|probe| name != "define" || !matches!(probe.operand, Operand::Computed(_))));
+            scan.includes.extend(
+                probes(rest, *line).filter(|probe| name != "define" || !matches!(probe.operand, Operand::Computed(_))),
+            );
         }
     }
     scan
@@ -294,7 +309,13 @@ fn probes(text: &str, line: usize) -> impl Iterator<Item = Include> {
             depth += i32::from(c == '(') - i32::from(c == ')');
             depth == 0
         })?;
-        Some(Include { operand: operand(&inside[..close])?, next: !suffix.is_empty(), probe: true, conditional: true, line })
+        Some(Include {
+            operand: operand(&inside[..close])?,
+            next: !suffix.is_empty(),
+            probe: true,
+            conditional: true,
+            line,
+        })
     })
 }
 
@@ -322,14 +343,23 @@ mod tests {
 
     #[test]
     fn directives_take_every_legal_form() {
-        assert_eq!(found("#/**/inc\\\nlude/**/<a//b.h>\n%:include\"it's.h\"// c\n  #  import <d>"), "1:a//b.h 3:it's.h 4:d");
+        assert_eq!(
+            found("#/**/inc\\\nlude/**/<a//b.h>\n%:include\"it's.h\"// c\n  #  import <d>"),
+            "1:a//b.h 3:it's.h 4:d"
+        );
         assert_eq!(found(b"\xef\xbb\xbf#include <a>\r\n// caf\xe9\r#include \\\r\n <b>\r\n"), "1:a 3:b");
-        assert_eq!(found("#if __has_include(<a>) && __has_include_next (\"b\")\n#include X(y)\n#endif"), "1:a? 1:b? 2:X(y)?");
+        assert_eq!(
+            found("#if __has_include(<a>) && __has_include_next (\"b\")\n#include X(y)\n#endif"),
+            "1:a? 1:b? 2:X(y)?"
+        );
     }
 
     #[test]
     fn only_the_guard_is_no_condition() {
-        assert_eq!(found("#ifndef G\n#define G\n#include <a>\n#if X\n#include <b>\n#endif\n#include <c>\n#endif"), "3:a 5:b? 7:c");
+        assert_eq!(
+            found("#ifndef G\n#define G\n#include <a>\n#if X\n#include <b>\n#endif\n#include <c>\n#endif"),
+            "3:a 5:b? 7:c"
+        );
         assert_eq!(found("#if !defined(G)\n#include <a>\n#define G\n#endif"), "2:a");
         assert_eq!(found("#ifndef G\n#define G\n#else\n#include <a>\n#endif\n#include <b>"), "4:a? 6:b");
         assert_eq!(found("#ifndef NO_X\n#include <a>\n#endif"), "2:a?");

@@ -73,7 +73,8 @@ impl SearchPath {
         } else if self.dirs.len() <= namesakes.len().max(64) || spelling.contains("..") {
             (0..self.dirs.len()).collect()
         } else {
-            let mut ranks: Vec<usize> = namesakes.iter().flat_map(|file| self.holding(&tree.files()[*file].path)).collect();
+            let mut ranks: Vec<usize> =
+                namesakes.iter().flat_map(|file| self.holding(&tree.files()[*file].path)).collect();
             ranks.sort_unstable();
             ranks.dedup();
             ranks

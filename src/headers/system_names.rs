@@ -57,7 +57,8 @@ pub(crate) fn is_standard(spelling: &str) -> bool {
 }
 
 pub(crate) fn is_system(spelling: &str) -> bool {
-    static NAMES: LazyLock<[FxHashSet<&str>; 3]> = LazyLock::new(|| [set(PLATFORM), set(PLATFORM_FOLDERS), set(PLATFORM_FILES)]);
+    static NAMES: LazyLock<[FxHashSet<&str>; 3]> =
+        LazyLock::new(|| [set(PLATFORM), set(PLATFORM_FOLDERS), set(PLATFORM_FILES)]);
     let [stems, folders, files] = &*NAMES;
     let is_platform = |stem: &str| stems.contains(stem) || stem.ends_with("intrin") || is_arm_intrinsics(stem);
     match spelling.split_once('/') {
@@ -67,5 +68,16 @@ pub(crate) fn is_system(spelling: &str) -> bool {
 }
 
 fn is_arm_intrinsics(stem: &str) -> bool {
-    matches!(stem, "arm_neon" | "arm64_neon" | "arm_acle" | "arm_sve" | "arm_sme" | "arm_mve" | "arm_fp16" | "arm_bf16" | "arm_neon_sve_bridge")
+    matches!(
+        stem,
+        "arm_neon"
+            | "arm64_neon"
+            | "arm_acle"
+            | "arm_sve"
+            | "arm_sme"
+            | "arm_mve"
+            | "arm_fp16"
+            | "arm_bf16"
+            | "arm_neon_sve_bridge"
+    )
 }

@@ -40,7 +40,9 @@ impl StringAbi {
         self.cxx11 = has(0) && (symbol.name.contains("__cxx11") || symbol.name.contains("B5cxx11"));
         if !self.old && self.tries_left > 0 && has(1) {
             self.tries_left -= 1;
-            self.old = symbol.name.starts_with("_ZNSs") || symbol.name.starts_with("_ZNKSs") || demangle(symbol.name).contains("std::string");
+            self.old = symbol.name.starts_with("_ZNSs")
+                || symbol.name.starts_with("_ZNKSs")
+                || demangle(symbol.name).contains("std::string");
         }
     }
 
@@ -53,10 +55,16 @@ impl StringAbi {
 pub(crate) fn outermost(name: &str) -> Option<&str> {
     let name = name.strip_prefix("_Z")?;
     let special = ["TV", "TI", "TS", "TT", "TC", "GV", "GTt"].iter().find_map(|prefix| name.strip_prefix(prefix));
-    let thunk = || name.strip_prefix("Th").or(name.strip_prefix("Tv")).map(|rest| rest.trim_start_matches(|c: char| c == 'n' || c == '_' || c.is_ascii_digit()));
+    let thunk = || {
+        name.strip_prefix("Th")
+            .or(name.strip_prefix("Tv"))
+            .map(|rest| rest.trim_start_matches(|c: char| c == 'n' || c == '_' || c.is_ascii_digit()))
+    };
     Some(special.or_else(thunk).unwrap_or(name).trim_start_matches(['Z', 'N', 'K', 'V', 'R', 'O']))
 }
 
 fn is_of_standard_library(name: &str) -> bool {
-    outermost(name).is_some_and(|rest| rest.starts_with('S') || rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with("__"))
+    outermost(name).is_some_and(|rest| {
+        rest.starts_with('S') || rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with("__")
+    })
 }

@@ -43,7 +43,10 @@ pub(crate) struct Bundle {
 /// `foo` for `libfoo.so.1` and `libfoo.1.dylib`.
 pub(crate) fn link_name_of(file: &str) -> &str {
     let stem = match file.strip_suffix(".dylib") {
-        Some(stem) => stem.split_once('.').filter(|(_, version)| version.starts_with(|c: char| c.is_ascii_digit())).map_or(stem, |(stem, _)| stem),
+        Some(stem) => stem
+            .split_once('.')
+            .filter(|(_, version)| version.starts_with(|c: char| c.is_ascii_digit()))
+            .map_or(stem, |(stem, _)| stem),
         None => file.strip_suffix(".so").or(file.split_once(".so.").map(|(stem, _)| stem)).unwrap_or(file),
     };
     stem.strip_prefix("lib").filter(|name| !name.is_empty()).unwrap_or(stem)
@@ -66,8 +69,14 @@ fn name_of(path: &Path) -> String {
 
 impl Member {
     fn new(library: Library, path: PathBuf, role: Role, file: String) -> Self {
-        let own = library.facts.soname.as_deref().and_then(|name| if library.facts.is_macho { name.strip_prefix("@rpath/") } else { Some(name) });
-        let load_name = own.filter(|name| is_plain_name(name) && unmangle(name).is_none()).map_or_else(|| file.clone(), str::to_owned);
+        let own = library
+            .facts
+            .soname
+            .as_deref()
+            .and_then(|name| if library.facts.is_macho { name.strip_prefix("@rpath/") } else { Some(name) });
+        let load_name = own
+            .filter(|name| is_plain_name(name) && unmangle(name).is_none())
+            .map_or_else(|| file.clone(), str::to_owned);
         Self { library, path, role, file, load_name, needs: BTreeMap::new() }
     }
 
@@ -87,8 +96,14 @@ fn from_origin(entry: &str) -> Option<&str> {
 
 impl Bundle {
     /// `roots` are the main library and then the plug-ins, already read.
-    pub(crate) fn gather(roots: Vec<(PathBuf, Library)>, link_name: Option<&str>, system: &[Pattern], tree: &Tree) -> Result<Self> {
-        let mut bundle = Self { members: Vec::new(), link_name: String::new(), link_also: Vec::new(), aliases: BTreeMap::new() };
+    pub(crate) fn gather(
+        roots: Vec<(PathBuf, Library)>,
+        link_name: Option<&str>,
+        system: &[Pattern],
+        tree: &Tree,
+    ) -> Result<Self> {
+        let mut bundle =
+            Self { members: Vec::new(), link_name: String::new(), link_also: Vec::new(), aliases: BTreeMap::new() };
         for (path, library) in roots {
             let mut next = bundle.members.len();
             if bundle.member_at(&path).is_none() {
@@ -117,8 +132,10 @@ impl Bundle {
                 continue;
             }
             // As in the loader, a library that is there already answers to its SONAME and to the name it was found by.
-            let by_soname = self.members.iter().position(|member| member.library.facts.soname.as_ref() == Some(&needed));
-            let mut found = by_soname.or_else(|| self.members.iter().find_map(|member| member.needs.get(&needed).copied()));
+            let by_soname =
+                self.members.iter().position(|member| member.library.facts.soname.as_ref() == Some(&needed));
+            let mut found =
+                by_soname.or_else(|| self.members.iter().find_map(|member| member.needs.get(&needed).copied()));
             // What is not in the tree is left for the audit to report.
             if found.is_none()
                 && let Some(path) = self.locate(&self.members[index], &needed, tree)?
@@ -136,12 +153,18 @@ impl Bundle {
 
     fn needed_member(&self, path: PathBuf, needed: &str, role: Role) -> Result<Member> {
         let library = Library::open(&path, file_name(needed))?;
-        let is_free = |name: &str| !shadows_base_system(name) && self.members.iter().all(|member| member.file != name && member.load_name != name);
+        let is_free = |name: &str| {
+            !shadows_base_system(name)
+                && self.members.iter().all(|member| member.file != name && member.load_name != name)
+        };
         let plain = match unmangle(file_name(needed)) {
             Some(original) if is_free(file_name(&original)) => file_name(&original).to_owned(),
             // Two packages may each have a libutil.so. The repository's folder differs between Bazel versions.
             Some(original) => {
-                let folders = logical::parent(&original).split('/').filter(|part| *part != "external").map(crate::tree::plain_repo_name);
+                let folders = logical::parent(&original)
+                    .split('/')
+                    .filter(|part| *part != "external")
+                    .map(crate::tree::plain_repo_name);
                 format!("lib{}-{}", folders.collect::<Vec<_>>().join("-"), &file_name(&original)[3..])
             }
             None => file_name(needed).to_owned(),
@@ -163,18 +186,34 @@ impl Bundle {
             for origin in origins.iter().flatten().filter_map(|path| path.parent()) {
                 places.extend(member.relative_runpath().chain([""]).map(|folder| origin.join(folder).join(name)));
             }
-            places.extend(member.library.facts.runpath.iter().filter(|entry| entry.starts_with('/')).map(|entry| Path::new(entry).join(name)));
+            places.extend(
+                member
+                    .library
+                    .facts
+                    .runpath
+                    .iter()
+                    .filter(|entry| entry.starts_with('/'))
+                    .map(|entry| Path::new(entry).join(name)),
+            );
         }
         places.extend(name.contains('/').then(|| tree.layout.real(name)));
         let beside_main = |path: &Path| path.parent() == self.members[0].path.parent();
-        if let Some(found) = places.into_iter().find(|path| path.is_file() && (tree.layout.holds(path) || beside_main(path))) {
+        if let Some(found) =
+            places.into_iter().find(|path| path.is_file() && (tree.layout.holds(path) || beside_main(path)))
+        {
             return Ok(Some(found));
         }
         let original = unmangle(file_name(name)).and_then(|path| tree.find(&path));
-        let candidates = original.as_ref().map_or(tree.named(file_name(name)), std::slice::from_ref).iter().map(|file| &tree.files()[*file]);
+        let candidates = original
+            .as_ref()
+            .map_or(tree.named(file_name(name)), std::slice::from_ref)
+            .iter()
+            .map(|file| &tree.files()[*file]);
         let mut distinct = Vec::new();
         for file in candidates {
-            let library = Library::open(&file.real, name).ok().filter(|library| library.facts.runs_on(&needer.library.facts.target()));
+            let library = Library::open(&file.real, name)
+                .ok()
+                .filter(|library| library.facts.runs_on(&needer.library.facts.target()));
             if let Some(digest) = library.map(|library| library.content.digest()).transpose()?
                 && distinct.iter().all(|(other, _)| *other != digest)
             {
@@ -182,10 +221,13 @@ impl Bundle {
             }
         }
         if distinct.len() > 1 {
-            return Err(Finding::error(Code::PathConflict, format!("{} needs {needed}, and the tree has several that differ", needer.file))
-                .some_notes(distinct.iter().map(|(_, file)| format!("candidate: {}", file.path)))
-                .fix("leave the wrong ones out with `input.exclude`")
-                .rejected());
+            return Err(Finding::error(
+                Code::PathConflict,
+                format!("{} needs {needed}, and the tree has several that differ", needer.file),
+            )
+            .some_notes(distinct.iter().map(|(_, file)| format!("candidate: {}", file.path)))
+            .fix("leave the wrong ones out with `input.exclude`")
+            .rejected());
         }
         Ok(distinct.pop().map(|(_, file)| file.real.clone()))
     }
@@ -195,24 +237,47 @@ impl Bundle {
         for member in &self.members {
             for name in [&member.file, &member.load_name] {
                 if !is_plain_name(name) {
-                    return Err(Error::usage(format!("the library name \"{name}\" cannot be linked"), "rename it, with letters, digits and . _ + - only"));
+                    return Err(Error::usage(
+                        format!("the library name \"{name}\" cannot be linked"),
+                        "rename it, with letters, digits and . _ + - only",
+                    ));
                 }
-                if let Some(other) = owners.insert(name.to_lowercase(), member).filter(|other| other.path != member.path) {
-                    return Err(Finding::error(Code::PathConflict, format!("lib/{name} would be two different libraries"))
-                        .some_notes([other, member].map(|member| member.path.display().to_string()))
-                        .fix("rename one of them")
-                        .rejected());
+                if let Some(other) =
+                    owners.insert(name.to_lowercase(), member).filter(|other| other.path != member.path)
+                {
+                    return Err(Finding::error(
+                        Code::PathConflict,
+                        format!("lib/{name} would be two different libraries"),
+                    )
+                    .some_notes([other, member].map(|member| member.path.display().to_string()))
+                    .fix("rename one of them")
+                    .rejected());
                 }
             }
-            self.aliases.extend((member.load_name != member.file).then(|| (member.load_name.clone(), Alias::Symlink(member.file.clone()))));
+            self.aliases.extend(
+                (member.load_name != member.file)
+                    .then(|| (member.load_name.clone(), Alias::Symlink(member.file.clone()))),
+            );
         }
         let main = &self.members[0];
         let link_file = format!("lib{}.{}", self.link_name, if main.library.facts.is_macho { "dylib" } else { "so" });
-        self.link_also = self.members.iter().filter(|member| member.role == Role::Needed).map(|member| member.file.clone()).collect();
+        self.link_also = self
+            .members
+            .iter()
+            .filter(|member| member.role == Role::Needed)
+            .map(|member| member.file.clone())
+            .collect();
         match owners.get(&link_file.to_lowercase()) {
             Some(owner) if owner.role == Role::Main => {}
-            Some(_) => return Err(Error::usage(format!("lib/{link_file} is taken by a needed library"), "choose another `library.link-name`")),
-            None if self.link_also.is_empty() || main.library.facts.is_macho => _ = self.aliases.insert(link_file, Alias::Symlink(main.file.clone())),
+            Some(_) => {
+                return Err(Error::usage(
+                    format!("lib/{link_file} is taken by a needed library"),
+                    "choose another `library.link-name`",
+                ));
+            }
+            None if self.link_also.is_empty() || main.library.facts.is_macho => {
+                _ = self.aliases.insert(link_file, Alias::Symlink(main.file.clone()))
+            }
             // A linker does not resolve symbols through NEEDED, so a script names them all.
             None => {
                 let script = format!("INPUT({} {})\n", main.file, std::mem::take(&mut self.link_also).join(" "));
@@ -232,9 +297,13 @@ impl Bundle {
             renames: new_names.filter(|(old, new)| old != new).collect(),
         };
         let opens_plugins = member.role == Role::Main && self.members.iter().any(|other| other.role == Role::Plugin);
-        let needs_no_runpath = facts.runpath.is_empty() && member.needs.is_empty() && allowed.is_empty() && !opens_plugins;
+        let needs_no_runpath =
+            facts.runpath.is_empty() && member.needs.is_empty() && allowed.is_empty() && !opens_plugins;
         let named_right = facts.is_bundle || facts.soname.as_ref() == Some(&edit.soname);
-        let is_right = named_right && !facts.outdated && edit.renames.is_empty() && (needs_no_runpath || facts.runpath == edit.runpath);
+        let is_right = named_right
+            && !facts.outdated
+            && edit.renames.is_empty()
+            && (needs_no_runpath || facts.runpath == edit.runpath);
         (edit, !is_right)
     }
 }
@@ -248,6 +317,9 @@ mod tests {
         assert_eq!(unmangle("libexternal_Sfoo_Slibfoo_Ubar.so").as_deref(), Some("external/foo/libfoo_bar.so"));
         assert_eq!(unmangle("libmy_Solver.so"), None);
         assert_eq!(unmangle("libtensorflow_cc.so.2"), None);
-        assert_eq!(["libfoo.so.1.2", "libfoo.1.dylib", "foo.so", "libfoo.socket.so"].map(link_name_of), ["foo", "foo", "foo", "foo.socket"]);
+        assert_eq!(
+            ["libfoo.so.1.2", "libfoo.1.dylib", "foo.so", "libfoo.socket.so"].map(link_name_of),
+            ["foo", "foo", "foo", "foo.socket"]
+        );
     }
 }

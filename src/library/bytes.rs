@@ -69,14 +69,19 @@ pub(super) fn decode<T: Record>(bytes: &[u8], offset: usize, what: &'static str)
 
 pub(super) fn records<T: Record>(content: &Content, offset: u64, count: u64, what: &'static str) -> Parsed<Vec<T>> {
     let size = T::size_with(&LE);
-    read(content, offset, count.saturating_mul(size as u64), what)?.chunks_exact(size).map(|bytes| decode(bytes, 0, what)).collect()
+    read(content, offset, count.saturating_mul(size as u64), what)?
+        .chunks_exact(size)
+        .map(|bytes| decode(bytes, 0, what))
+        .collect()
 }
 
 pub(super) fn record<T: Record>(content: &Content, offset: u64, what: &'static str) -> Parsed<T> {
     decode(&read(content, offset, T::size_with(&LE) as u64, what)?, 0, what)
 }
 
-pub(super) fn encode<T: Copy + TryIntoCtx<Endian, Error: From<scroll::Error>> + SizeWith<Endian>>(records: &[T]) -> Vec<u8> {
+pub(super) fn encode<T: Copy + TryIntoCtx<Endian, Error: From<scroll::Error>> + SizeWith<Endian>>(
+    records: &[T],
+) -> Vec<u8> {
     let size = T::size_with(&LE);
     let mut bytes = vec![0; records.len() * size];
     for (index, record) in records.iter().enumerate() {
@@ -106,7 +111,8 @@ impl<'a> Strings<'a> {
     pub(super) fn bytes(&mut self, offset: u64) -> Parsed<&[u8]> {
         let mut length = 0;
         loop {
-            let from = offset.checked_sub(self.start).map(|from| from as usize).filter(|from| *from < self.window.len());
+            let from =
+                offset.checked_sub(self.start).map(|from| from as usize).filter(|from| *from < self.window.len());
             if let Some((from, end)) = from.and_then(|from| Some((from, memchr::memchr(0, &self.window[from..])?))) {
                 return Ok(&self.window[from..from + end]);
             }

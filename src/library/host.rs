@@ -8,13 +8,16 @@ use crate::glob::{Pattern, any_matches};
 use crate::logical::file_name;
 
 /// The C and C++ runtimes.
-const BASE: [&str; 13] = ["c", "m", "dl", "pthread", "rt", "util", "resolv", "anl", "mvec", "gcc_s", "stdc++", "atomic", "nsl"];
+const BASE: [&str; 13] =
+    ["c", "m", "dl", "pthread", "rt", "util", "resolv", "anl", "mvec", "gcc_s", "stdc++", "atomic", "nsl"];
 
 pub(crate) fn is_base_system(needed: &str) -> bool {
     let runtime = needed.strip_prefix("lib").and_then(|rest| rest.split_once(".so."));
     runtime.is_some_and(|(name, _)| BASE.contains(&name))
         || needed == "libc.so"
-        || ["ld-linux", "ld64.so", "ld-musl-", "libc.musl-", "/System/Library/"].iter().any(|prefix| needed.starts_with(prefix))
+        || ["ld-linux", "ld64.so", "ld-musl-", "libc.musl-", "/System/Library/"]
+            .iter()
+            .any(|prefix| needed.starts_with(prefix))
         || (needed.starts_with("/usr/lib/") && needed.ends_with(".dylib"))
 }
 
@@ -48,8 +51,12 @@ fn folders_after_l(arguments: &[String]) -> impl Iterator<Item = PathBuf> {
 impl HostLibraries {
     pub(crate) fn new(target: &str, runpath: &[String], check_flags: &[String], runner: &[String]) -> Self {
         let named = folders_after_l(check_flags).chain(runpath.iter().map(PathBuf::from)).collect();
-        let mut usual: Vec<PathBuf> = folders_after_l(runner).flat_map(|sysroot| ["lib", "lib64", "usr/lib"].map(|lib| sysroot.join(lib))).collect();
-        usual.extend([format!("/lib/{target}"), format!("/usr/lib/{target}"), format!("/usr/{target}/lib")].map(PathBuf::from));
+        let mut usual: Vec<PathBuf> = folders_after_l(runner)
+            .flat_map(|sysroot| ["lib", "lib64", "usr/lib"].map(|lib| sysroot.join(lib)))
+            .collect();
+        usual.extend(
+            [format!("/lib/{target}"), format!("/usr/lib/{target}"), format!("/usr/{target}/lib")].map(PathBuf::from),
+        );
         for (_, configuration) in Pattern::new("*.conf").files_in(Path::new("/etc/ld.so.conf.d")) {
             let text = std::fs::read_to_string(configuration).unwrap_or_default();
             usual.extend(text.lines().filter(|line| line.starts_with('/')).map(|line| PathBuf::from(line.trim())));
@@ -66,7 +73,10 @@ impl HostLibraries {
             _ if is_darwin(&self.target) && needed.starts_with('@') => file_name(needed),
             _ => needed,
         };
-        let candidates = self.named.iter().chain(&self.usual).map(|folder| folder.join(name)).filter(|path| path.is_file());
-        candidates.filter_map(|path| Library::open(&path, needed).ok()).find(|library| library.facts.runs_on(&self.target))
+        let candidates =
+            self.named.iter().chain(&self.usual).map(|folder| folder.join(name)).filter(|path| path.is_file());
+        candidates
+            .filter_map(|path| Library::open(&path, needed).ok())
+            .find(|library| library.facts.runs_on(&self.target))
     }
 }

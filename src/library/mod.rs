@@ -102,7 +102,9 @@ fn read_facts(content: &Content) -> Parsed<Facts> {
         [b'M', b'Z', ..] => "a Windows DLL or program",
         [b'!', b'<', b'a' | b't', ..] => "a static archive",
         text if text.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
-        text if text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) => "a text file or a linker script",
+        text if text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) => {
+            "a text file or a linker script"
+        }
         _ => "a file of an unknown format",
     }))
 }
@@ -132,8 +134,15 @@ impl Library {
 pub(crate) fn exercise(bytes: &[u8]) -> Result<()> {
     let library = Library::read(bytes.to_vec().into(), "input")?;
     library.each_symbol(|_| {})?;
-    let renames = library.facts.needed.iter().take(1).map(|needed| (needed.clone(), "librenamed-at-length.so".to_owned())).collect();
-    let edited = library.edited(&Edit { soname: "libnew.so".to_owned(), runpath: vec!["$ORIGIN".to_owned()], renames })?;
+    let renames = library
+        .facts
+        .needed
+        .iter()
+        .take(1)
+        .map(|needed| (needed.clone(), "librenamed-at-length.so".to_owned()))
+        .collect();
+    let edited =
+        library.edited(&Edit { soname: "libnew.so".to_owned(), runpath: vec!["$ORIGIN".to_owned()], renames })?;
     if !edited.facts.is_macho {
         edited.without_elf_symbols(true)?;
     }

@@ -25,7 +25,12 @@ pub(crate) struct Repaired {
 }
 
 /// `build_folder` is where the linker ran.
-pub(crate) fn repair(bundle: &Bundle, allowed_runpath: &[String], symbols: Symbols, build_folder: &Path) -> Result<Vec<Repaired>> {
+pub(crate) fn repair(
+    bundle: &Bundle,
+    allowed_runpath: &[String],
+    symbols: Symbols,
+    build_folder: &Path,
+) -> Result<Vec<Repaired>> {
     let repair_one = |member: &Member| {
         let (edit, mut must_edit) = bundle.edit_for(member, allowed_runpath);
         let mut library = Library { name: member.file.clone(), ..member.library.clone() };
@@ -59,8 +64,12 @@ pub(crate) fn repair(bundle: &Bundle, allowed_runpath: &[String], symbols: Symbo
 fn missing_symbols(member: &Member, symbols: Symbols) -> Option<Finding> {
     let facts = &member.library.facts;
     let lacks = match symbols {
-        Symbols::Keep | Symbols::Split if !facts.symbol_table && !facts.debug_info => "is already stripped, so a crash in it will show few names",
-        Symbols::Split if !facts.debug_info && !facts.debug_map => "has no debug info, so its debug file gives names but no source lines",
+        Symbols::Keep | Symbols::Split if !facts.symbol_table && !facts.debug_info => {
+            "is already stripped, so a crash in it will show few names"
+        }
+        Symbols::Split if !facts.debug_info && !facts.debug_map => {
+            "has no debug info, so its debug file gives names but no source lines"
+        }
         _ => return None,
     };
     let fix = "build with --strip=never and without -s in linkopts; add --copt=-g for source lines";
@@ -69,11 +78,14 @@ fn missing_symbols(member: &Member, symbols: Symbols) -> Option<Finding> {
 
 impl Library {
     pub(super) fn edited(&self, edit: &Edit) -> Result<Self> {
-        let content = if self.facts.is_macho { macho::edit(&self.content, edit) } else { elf::edit(&self.content, edit) };
-        let needed: Vec<String> = self.facts.needed.iter().map(|old| edit.renames.get(old).unwrap_or(old).clone()).collect();
+        let content =
+            if self.facts.is_macho { macho::edit(&self.content, edit) } else { elf::edit(&self.content, edit) };
+        let needed: Vec<String> =
+            self.facts.needed.iter().map(|old| edit.renames.get(old).unwrap_or(old).clone()).collect();
         self.read_back(content.map_err(|fault| fault.about(&self.name))?, |new| {
             let named = new.facts.is_bundle || new.facts.soname.as_ref() == Some(&edit.soname);
-            let same_needs = needed.iter().all(|name| new.facts.needed.contains(name)) && new.facts.needed.iter().all(|name| needed.contains(name));
+            let same_needs = needed.iter().all(|name| new.facts.needed.contains(name))
+                && new.facts.needed.iter().all(|name| needed.contains(name));
             named && same_needs && new.facts.runpath == edit.runpath && !new.facts.outdated
         })
     }
@@ -84,8 +96,10 @@ impl Library {
         let has_any = self.facts.symbol_table || self.facts.debug_info;
         let debug = (split && has_any).then(|| elf::debug_file(&self.content)).transpose().map_err(fault)?;
         let debug = debug.map(|content| (format!("{}.debug", self.name), content));
-        let content = elf::strip(&self.content, debug.as_ref().map(|(name, content)| (name.as_str(), content))).map_err(fault)?;
-        let is_right = |new: &Self| !new.facts.symbol_table && !new.facts.debug_info && new.facts.needed == self.facts.needed;
+        let content =
+            elf::strip(&self.content, debug.as_ref().map(|(name, content)| (name.as_str(), content))).map_err(fault)?;
+        let is_right =
+            |new: &Self| !new.facts.symbol_table && !new.facts.debug_info && new.facts.needed == self.facts.needed;
         Ok((self.read_back(content, is_right)?, debug))
     }
 
@@ -98,7 +112,8 @@ impl Library {
             }
         }
         self.content.ensure_unchanged()?;
-        let fix = "check the input with readelf or otool; if it is sound, this is a fault in sdkpack, so please report it";
+        let fix =
+            "check the input with readelf or otool; if it is sound, this is a fault in sdkpack, so please report it";
         Err(Fault::CannotEdit("the edited copy does not read back as intended".to_owned(), fix).about(&self.name))
     }
 
@@ -106,7 +121,9 @@ impl Library {
     fn symbols_digest(&self) -> Result<u64> {
         use std::hash::BuildHasher;
         let mut sum = 0u64;
-        self.each_symbol(|s| sum = sum.wrapping_add(rustc_hash::FxBuildHasher.hash_one((s.name, s.defined, s.weak, s.version))))?;
+        self.each_symbol(|s| {
+            sum = sum.wrapping_add(rustc_hash::FxBuildHasher.hash_one((s.name, s.defined, s.weak, s.version)))
+        })?;
         Ok(sum)
     }
 }

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-pub(crate) use self::schema::{Symbols, json_schema};
 use self::schema::Settings;
+pub(crate) use self::schema::{Symbols, json_schema};
 use self::shape::Shape;
 pub(crate) use self::source::Source;
 use crate::error::{Error, IoContext, Result};
@@ -85,7 +85,10 @@ impl Manifest {
             Some(variant) => template.replace("{variant}", variant),
             None => template.replace("-{variant}", "").replace("{variant}", ""),
         };
-        template.replace("{name}", &self.package.name).replace("{version}", &self.package.version).replace("{target}", target)
+        template
+            .replace("{name}", &self.package.name)
+            .replace("{version}", &self.package.version)
+            .replace("{target}", target)
     }
 
     pub(crate) fn formats(&self) -> Vec<Compression> {
@@ -186,7 +189,10 @@ fn parse_assignment(assignment: &str, schema: &serde_json::Value) -> Result<(Str
         None | Some("string") => Value::from(text),
         Some(kind) => text.parse().map_err(|_| {
             let example = if kind == "array" { "'KEY=[\"a\", \"b\"]'" } else { "KEY=true or KEY=60" };
-            Error::usage(format!("--set {key} takes a TOML {kind}, and `{text}` is none"), format!("write it as in {example}"))
+            Error::usage(
+                format!("--set {key} takes a TOML {kind}, and `{text}` is none"),
+                format!("write it as in {example}"),
+            )
         })?,
     };
     Ok((keys.join("."), nested(keys, value)))

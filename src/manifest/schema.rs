@@ -186,7 +186,8 @@ impl Symbols {
 pub(crate) fn json_schema() -> serde_json::Value {
     let generator = schemars::generate::SchemaSettings::draft07().with(|s| s.inline_subschemas = true).into_generator();
     let mut schema = generator.into_root_schema_for::<Settings>().to_value();
-    let variant = serde_json::json!({"type": "object", "additionalProperties": false, "properties": schema["properties"]});
+    let variant =
+        serde_json::json!({"type": "object", "additionalProperties": false, "properties": schema["properties"]});
     schema["properties"]["variants"] = serde_json::json!({
         "description": "Overrides of any table, chosen with --variant. Tables merge and arrays replace.",
         "type": "object",

@@ -56,7 +56,11 @@ impl Shape<'_> {
                     ("integer", _) => ("a whole number above 0", "write the number without quotes".to_owned()),
                     _ => ("a table", format!("write [{key}] on a line of its own, and its keys below it")),
                 };
-                self.report(key, format!("`{key}` must be {expected}, but it is the {} {value}", value.type_str()), fix);
+                self.report(
+                    key,
+                    format!("`{key}` must be {expected}, but it is the {} {value}", value.type_str()),
+                    fix,
+                );
             }
         }
     }
@@ -64,7 +68,11 @@ impl Shape<'_> {
     fn check_text(&mut self, text: &str, schema: &Schema, key: &str) {
         let choices: Vec<&str> = schema["enum"].as_array().into_iter().flatten().filter_map(Schema::as_str).collect();
         if text.contains(char::REPLACEMENT_CHARACTER) {
-            self.report(key, format!("`{key}` holds bytes that are not UTF-8"), "save the manifest as UTF-8".to_owned());
+            self.report(
+                key,
+                format!("`{key}` holds bytes that are not UTF-8"),
+                "save the manifest as UTF-8".to_owned(),
+            );
         } else if text.contains('\0') {
             self.report(key, format!("`{key}` holds a NUL character"), "remove it".to_owned());
         } else if !choices.is_empty() && !choices.contains(&text) {
@@ -73,7 +81,8 @@ impl Shape<'_> {
     }
 
     fn suggest(&self, name: &str, table: &Schema) -> String {
-        let mut tables = keys(self.whole).filter(|other| self.whole["properties"][other]["properties"].get(name).is_some());
+        let mut tables =
+            keys(self.whole).filter(|other| self.whole["properties"][other]["properties"].get(name).is_some());
         match (tables.next(), nearest(name, keys(table))) {
             (Some(home), _) => format!("`{name}` belongs in [{home}]"),
             (None, Some(near)) => format!("did you mean `{near}`?"),

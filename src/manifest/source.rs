@@ -23,7 +23,9 @@ impl Source {
     pub(super) fn read(path: &Path) -> Result<(Self, toml::Table)> {
         if !path.exists() {
             let message = format!("there is no manifest at {}", path.display());
-            return Err(Finding::error(Code::BadManifest, message).fix("name one, or write one with `sdkpack init`").invalid());
+            return Err(Finding::error(Code::BadManifest, message)
+                .fix("name one, or write one with `sdkpack init`")
+                .invalid());
         }
         let bytes = std::fs::read(path).doing("read", path)?;
         let mut source = Self { file: path.display().to_string(), text: decode(&bytes), ..Self::default() };
@@ -49,11 +51,13 @@ impl Source {
 
     /// The line that gave `key` its value, or else the line of its table.
     pub(crate) fn place(&self, key: &str) -> Option<Place> {
-        let within = |table: &String| key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let within =
+            |table: &String| key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         if self.overridden.iter().any(within) {
             return None;
         }
-        let in_variant = self.variant.as_ref().and_then(|variant| self.offsets.get(&format!("variants.{variant}.{key}")));
+        let in_variant =
+            self.variant.as_ref().and_then(|variant| self.offsets.get(&format!("variants.{variant}.{key}")));
         match in_variant.or_else(|| self.offsets.get(key)) {
             Some(offset) => Some(self.place_at(*offset)),
             None => self.place(key.rsplit_once('.')?.0),
@@ -85,7 +89,9 @@ fn record(table: &DeTable<'_>, prefix: &str, offsets: &mut HashMap<String, usize
         match value.get_ref() {
             DeValue::Table(inner) => record(inner, &format!("{path}."), offsets),
             DeValue::Array(items) => offsets.extend(
-                items.iter().filter_map(|item| Some((format!("{path}.{}", item.get_ref().as_str()?), item.span().start))),
+                items
+                    .iter()
+                    .filter_map(|item| Some((format!("{path}.{}", item.get_ref().as_str()?), item.span().start))),
             ),
             _ => {}
         }

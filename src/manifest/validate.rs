@@ -17,7 +17,13 @@ impl Rules<'_> {
         self.findings.push(Finding::error(Code::BadManifest, message).at(self.manifest.source.place(key)).fix(fix));
     }
 
-    fn each<'v>(&mut self, key: &str, values: impl IntoIterator<Item = &'v String>, good: impl Fn(&str) -> bool, fix: &str) {
+    fn each<'v>(
+        &mut self,
+        key: &str,
+        values: impl IntoIterator<Item = &'v String>,
+        good: impl Fn(&str) -> bool,
+        fix: &str,
+    ) {
         for value in values.into_iter().filter(|value| !good(value)) {
             self.report(&format!("{key}.{value}"), format!("`{key}` cannot be \"{value}\""), fix);
         }
@@ -50,7 +56,11 @@ fn required(rules: &mut Rules<'_>) {
             "under [library], add path = \"bazel-bin/libmylib.so\", or set target under [bazel]",
         ),
         (m.bazel.target.is_none() && !m.bazel.flags.is_empty(), "bazel.target", "add it, or remove `bazel.flags`"),
-        (m.archive.formats.as_ref().is_some_and(Vec::is_empty), "archive.formats", "list \"tar.gz\", \"tar.zst\" or both"),
+        (
+            m.archive.formats.as_ref().is_some_and(Vec::is_empty),
+            "archive.formats",
+            "list \"tar.gz\", \"tar.zst\" or both",
+        ),
     ] {
         if missing {
             rules.report(key, format!("`{key}` is missing or empty"), fix);
@@ -66,7 +76,8 @@ fn names(rules: &mut Rules<'_>) {
     rules.each("package.version", [&m.package.version], plain_if_given, plain);
     rules.each("package.variant", &m.package.variant, is_plain_name, plain);
     rules.each("library.link-name", &m.library.link_name, is_plain_name, plain);
-    let known = |t: &str| is_plain_name(t) && target_of_triple(t) == t && (t.contains("-linux-") || t.ends_with("-darwin"));
+    let known =
+        |t: &str| is_plain_name(t) && target_of_triple(t) == t && (t.contains("-linux-") || t.ends_with("-darwin"));
     let targets = "write ARCH-linux-gnu, ARCH-linux-musl or ARCH-darwin, with an ARCH such as x86_64 or aarch64";
     rules.each("package.target", &m.package.target, known, targets);
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
@@ -97,13 +108,23 @@ fn patterns(rules: &mut Rules<'_>) {
     let fix = "write it as in #include, without quotes, a leading / or ..; in a glob, each [ and { needs its ] and }";
     rules.each("headers.public", &m.headers.public, spelled, fix);
     rules.each("headers.keep", &m.headers.keep, spelled, fix);
-    rules.each("headers.remap", m.headers.remap.values(), inside, "the right side is a folder inside include/, or \"\"");
+    rules.each(
+        "headers.remap",
+        m.headers.remap.values(),
+        inside,
+        "the right side is a folder inside include/, or \"\"",
+    );
 }
 
 fn flags(rules: &mut Rules<'_>) {
     let m = rules.manifest;
     let standard = regex::Regex::new(r"^((c|gnu)(\+\+)?[0-9][0-9a-z]|iso9899:[0-9]+)$").expect("a valid pattern");
-    rules.each("consumer.std", &m.consumer.std, |std| standard.is_match(std), "write a standard such as \"c++17\" or \"c11\"");
+    rules.each(
+        "consumer.std",
+        &m.consumer.std,
+        |std| standard.is_match(std),
+        "write a standard such as \"c++17\" or \"c11\"",
+    );
     let define = regex::Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*(=[^\r\n]*)?$").expect("a valid pattern");
     let fix = "write NAME or NAME=VALUE on one line, without -D";
     rules.each("consumer.defines", &m.consumer.defines, |text| define.is_match(text), fix);
@@ -116,7 +137,12 @@ fn flags(rules: &mut Rules<'_>) {
     let fix = "write a package and its targets, such as ZLIB = [\"ZLIB::ZLIB\"]";
     rules.each("consumer.cmake", cmake_names, |name| name.split("::").all(is_plain_name), fix);
     let absolute = |folder: &str| folder.starts_with('/') && !folder.contains(':');
-    rules.each("library.runpath", &m.library.runpath, absolute, "write one absolute folder; the SDK's own lib/ always comes first");
+    rules.each(
+        "library.runpath",
+        &m.library.runpath,
+        absolute,
+        "write one absolute folder; the SDK's own lib/ always comes first",
+    );
 }
 
 fn requirements(rules: &mut Rules<'_>) {
@@ -127,5 +153,10 @@ fn requirements(rules: &mut Rules<'_>) {
     }
     let commit = |text: &str| text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     rules.each("require.revision", &require.revision, commit, "write a git commit, or at least its first 4 hex digits");
-    rules.each("require.max-size", &require.max_size, |size| parse_size(size).is_some(), "write a size such as \"2GiB\" or \"500MB\"");
+    rules.each(
+        "require.max-size",
+        &require.max_size,
+        |size| parse_size(size).is_some(),
+        "write a size such as \"2GiB\" or \"500MB\"",
+    );
 }

@@ -32,23 +32,37 @@ impl Input {
                 .fix("correct `input.root`, which is relative to the manifest, or pass --root")
                 .invalid()
         })?;
-        let bazel = ask_bazel(manifest, &root, build, progress).map_err(|error| error.at(manifest.source.place("bazel.target")))?;
+        let bazel = ask_bazel(manifest, &root, build, progress)
+            .map_err(|error| error.at(manifest.source.place("bazel.target")))?;
         progress.step("Reading the tree", None);
 
         let open = |key: &str, spelled: &str| {
             let path = bazel.as_ref().map_or_else(|| root.join(spelled), |bazel| bazel.real_path(spelled));
             if !path.is_file() {
-                let problem = if path.is_symlink() && !path.exists() { "is a link to nothing" } else if path.exists() { "is not a file" } else { "does not exist" };
+                let problem = if path.is_symlink() && !path.exists() {
+                    "is a link to nothing"
+                } else if path.exists() {
+                    "is not a file"
+                } else {
+                    "does not exist"
+                };
                 return Err(manifest.bad_path(key, spelled, problem, &root));
             }
             // bazel-bin moves on with the next build, and what `link` makes must not.
-            let fixed = path.parent().and_then(|folder| folder.canonicalize().ok()).zip(path.file_name()).map(|(folder, name)| folder.join(name));
-            let library = Library::open(&path, spelled).map_err(|error| error.at(manifest.source.place_of(key, spelled)))?;
+            let fixed = path
+                .parent()
+                .and_then(|folder| folder.canonicalize().ok())
+                .zip(path.file_name())
+                .map(|(folder, name)| folder.join(name));
+            let library =
+                Library::open(&path, spelled).map_err(|error| error.at(manifest.source.place_of(key, spelled)))?;
             Ok((fixed.unwrap_or(path), library))
         };
-        let main = manifest.library.path.as_deref().or(bazel.as_ref().map(|bazel| bazel.library.as_str())).unwrap_or_default();
+        let main =
+            manifest.library.path.as_deref().or(bazel.as_ref().map(|bazel| bazel.library.as_str())).unwrap_or_default();
         let plugins = manifest.library.also.iter().map(|plugin| open("library.also", plugin));
-        let libraries: Vec<(PathBuf, Library)> = std::iter::once(open("library.path", main)).chain(plugins).collect::<Result<_>>()?;
+        let libraries: Vec<(PathBuf, Library)> =
+            std::iter::once(open("library.path", main)).chain(plugins).collect::<Result<_>>()?;
 
         let exclude = Pattern::all(&manifest.input.exclude);
         let mut tree = match &bazel {
@@ -57,9 +71,14 @@ impl Input {
         };
         for overlay in &manifest.headers.overlay {
             let folder = Some(manifest.folder.join(overlay)).filter(|folder| folder.is_dir());
-            tree.add_overlay(&folder.ok_or_else(|| manifest.bad_path("headers.overlay", overlay, "is not a folder", &manifest.folder))?)?;
+            tree.add_overlay(
+                &folder.ok_or_else(|| {
+                    manifest.bad_path("headers.overlay", overlay, "is not a folder", &manifest.folder)
+                })?,
+            )?;
         }
-        let findings = bazel.as_ref().map(|bazel| bazel::add_undeclared(&mut tree, bazel, manifest, &exclude)).unwrap_or_default();
+        let findings =
+            bazel.as_ref().map(|bazel| bazel::add_undeclared(&mut tree, bazel, manifest, &exclude)).unwrap_or_default();
         Ok(Self { tree, bazel, libraries, findings })
     }
 }
@@ -87,7 +106,9 @@ fn ask_bazel(manifest: &Manifest, root: &Path, build: &Build, progress: &dyn Pro
     let info = bazel.describe(target)?;
     match build {
         Build::Run => bazel.build(&info, &manifest.library.also)?,
-        Build::Debug { sources, max_actions } => bazel.build_for_debugging(&info, &manifest.library.also, sources, *max_actions)?,
+        Build::Debug { sources, max_actions } => {
+            bazel.build_for_debugging(&info, &manifest.library.also, sources, *max_actions)?
+        }
         Build::Skip | Build::Told(_) => {}
     }
     Ok(Some(info))

@@ -25,7 +25,10 @@ pub(crate) enum Item {
         extra_seconds: u64,
     },
     Text(String),
-    Binary { content: Content, executable: bool },
+    Binary {
+        content: Content,
+        executable: bool,
+    },
     Symlink(String),
     Folder,
 }
@@ -35,7 +38,12 @@ pub(crate) type Items = BTreeMap<String, Item>;
 impl Item {
     pub(super) fn copy_of(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).doing("read", path)?;
-        Ok(Self::Copy { path: path.to_owned(), size: bytes.len() as u64, digest: blake3::hash(&bytes), extra_seconds: 0 })
+        Ok(Self::Copy {
+            path: path.to_owned(),
+            size: bytes.len() as u64,
+            digest: blake3::hash(&bytes),
+            extra_seconds: 0,
+        })
     }
 
     pub(crate) fn record(&self) -> Result<Option<FileRecord>> {
@@ -75,26 +83,40 @@ impl Plan<'_> {
         }
         for (path, program) in self.programs() {
             let real = Some(self.manifest.folder.join(program)).filter(|real| real.is_file());
-            let real = real.ok_or_else(|| self.manifest.bad_path("check.programs", program, "is not a file", &self.manifest.folder))?;
+            let real = real.ok_or_else(|| {
+                self.manifest.bad_path("check.programs", program, "is not a file", &self.manifest.folder)
+            })?;
             items.insert(path, Item::copy_of(&real)?);
         }
         let (repositories, findings) = super::licenses::of(self)?;
         for (path, real) in repositories.iter().flat_map(|repository| &repository.licenses) {
             items.insert(path.clone(), Item::copy_of(real)?);
         }
-        items.extend(emit::files(metadata, &self.bundle, &repositories).into_iter().map(|(path, text)| (path, Item::Text(text))));
+        items.extend(
+            emit::files(metadata, &self.bundle, &repositories).into_iter().map(|(path, text)| (path, Item::Text(text))),
+        );
         Ok((items, findings))
     }
 
     fn header_items(&self) -> Items {
         let placement = &self.headers.placement;
-        let mut items: Items = placement.passed_folders.iter().map(|folder| (format!("include/{folder}"), Item::Folder)).collect();
+        let mut items: Items =
+            placement.passed_folders.iter().map(|folder| (format!("include/{folder}"), Item::Folder)).collect();
         let mut twins: FxHashMap<blake3::Hash, u64> = FxHashMap::default();
         for (path, slot) in &placement.slots {
             let node = &self.headers.graph.nodes[slot.node];
             let item = placement.forwarder(path).map(Item::Text).unwrap_or_else(|| {
-                let extra_seconds = if node.pragma_once { *twins.entry(node.digest).and_modify(|earlier| *earlier += 1).or_default() } else { 0 };
-                Item::Copy { path: self.tree.files()[node.file].real.clone(), size: node.size, digest: node.digest, extra_seconds }
+                let extra_seconds = if node.pragma_once {
+                    *twins.entry(node.digest).and_modify(|earlier| *earlier += 1).or_default()
+                } else {
+                    0
+                };
+                Item::Copy {
+                    path: self.tree.files()[node.file].real.clone(),
+                    size: node.size,
+                    digest: node.digest,
+                    extra_seconds,
+                }
             });
             items.insert(format!("include/{path}"), item);
         }

@@ -33,7 +33,10 @@ pub(crate) enum Build {
     Run,
     Skip,
     /// Build these sources with debug info, and stop Bazel after so many actions.
-    Debug { sources: Vec<PathBuf>, max_actions: usize },
+    Debug {
+        sources: Vec<PathBuf>,
+        max_actions: usize,
+    },
     /// Inside a Bazel action. The file says what Bazel would have been asked.
     Told(PathBuf),
 }
@@ -55,20 +58,32 @@ impl<'a> Plan<'a> {
         let target = manifest.package.target.clone().unwrap_or_else(|| libraries[0].1.facts.target());
         let mut flags = consumer_flags(manifest, bazel.as_ref());
         let gather = || -> Result<_> {
-            let bundle = Bundle::gather(libraries, manifest.library.link_name.as_deref(), &Pattern::all(&manifest.library.system), &tree)?;
+            let bundle = Bundle::gather(
+                libraries,
+                manifest.library.link_name.as_deref(),
+                &Pattern::all(&manifest.library.system),
+                &tree,
+            )?;
             let string_abi = StringAbi::of(&bundle.members[0].library)?;
             Ok((bundle, string_abi))
         };
-        let (headers, gathered) = rayon::join(|| headers::select(&tree, &query(manifest, &tree, bazel.as_ref(), &flags)?), gather);
+        let (headers, gathered) =
+            rayon::join(|| headers::select(&tree, &query(manifest, &tree, bazel.as_ref(), &flags)?), gather);
         let ((bundle, string_abi), mut headers) = (gathered?, headers?);
         findings.append(&mut headers.findings);
 
-        if string_abi == Some("old") && !flags.defines.iter().any(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI")) {
+        if string_abi == Some("old") && !flags.defines.iter().any(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI"))
+        {
             flags.defines.push("_GLIBCXX_USE_CXX11_ABI=0".to_owned());
         }
         (flags.link_name, flags.link_also) = (bundle.link_name.clone(), bundle.link_also.clone());
         let named = &manifest.package;
-        let package = Package { name: named.name.clone(), version: named.version.clone(), target, variant: named.variant.clone() };
+        let package = Package {
+            name: named.name.clone(),
+            version: named.version.clone(),
+            target,
+            variant: named.variant.clone(),
+        };
         Ok(Self { manifest, tree, bazel, headers, bundle, package, flags, findings })
     }
 
@@ -130,14 +145,20 @@ fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, fl
 
 fn search_path(manifest: &Manifest, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<SearchPath> {
     let folder = |key: &str, spelled: &str| {
-        let holds_files = |folder: &String| tree.files().iter().any(|file| logical::below(&file.path, folder).is_some());
-        let found = tree.layout.logical(spelled).filter(|folder| holds_files(folder) || manifest.root.join(spelled).is_dir());
+        let holds_files =
+            |folder: &String| tree.files().iter().any(|file| logical::below(&file.path, folder).is_some());
+        let found =
+            tree.layout.logical(spelled).filter(|folder| holds_files(folder) || manifest.root.join(spelled).is_dir());
         found.ok_or_else(|| manifest.bad_path(key, spelled, "is no folder of the tree", &manifest.root))
     };
     let mut search = SearchPath::default();
     tree.overlays.iter().for_each(|overlay| search.push(SearchDir::new(overlay, DirKind::Overlay)));
     for (from, to) in &manifest.headers.remap {
-        search.push(SearchDir { folder: folder("headers.remap", from)?, prefix: logical::normalize(to).unwrap_or_default(), kind: DirKind::Remap });
+        search.push(SearchDir {
+            folder: folder("headers.remap", from)?,
+            prefix: logical::normalize(to).unwrap_or_default(),
+            kind: DirKind::Remap,
+        });
     }
     match (&manifest.headers.include_dirs, bazel) {
         (Some(given), _) => {

@@ -16,10 +16,18 @@ use crate::process::Process;
 
 pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
     let root = &plan.tree.layout.root;
-    let revision = git(root, &["ls-tree", "--name-only", "HEAD", "."]).filter(|tracked| !tracked.is_empty()).and_then(|_| git(root, &["rev-parse", "HEAD"]));
+    let revision = git(root, &["ls-tree", "--name-only", "HEAD", "."])
+        .filter(|tracked| !tracked.is_empty())
+        .and_then(|_| git(root, &["rev-parse", "HEAD"]));
     let revision = revision.map(|commit| String::from_utf8_lossy(&commit).trim().to_owned());
     let main = &plan.bundle.members[0].library.facts;
-    let compilers: BTreeSet<String> = plan.bundle.members.iter().flat_map(|member| &member.library.facts.compilers).map(|text| redact(text)).collect();
+    let compilers: BTreeSet<String> = plan
+        .bundle
+        .members
+        .iter()
+        .flat_map(|member| &member.library.facts.compilers)
+        .map(|text| redact(text))
+        .collect();
     Ok(Provenance {
         local_changes: if revision.is_some() { local_changes(root)? } else { None },
         revision,
@@ -34,12 +42,17 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
 fn git(root: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
     // Without this, `git status` writes to the index.
     let git = Process::new(["git", "--no-optional-locks"]).args(arguments).in_folder(root);
-    git.without_env(&["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]).run().ok().filter(|outcome| outcome.succeeded()).map(|outcome| outcome.stdout)
+    git.without_env(&["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"])
+        .run()
+        .ok()
+        .filter(|outcome| outcome.succeeded())
+        .map(|outcome| outcome.stdout)
 }
 
 /// A digest of each changed file's name and contents. Unlike a diff, that does not depend on git's settings.
 fn local_changes(root: &Path) -> Result<Option<String>> {
-    let status = git(root, &["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=no", "--", "."]).unwrap_or_default();
+    let status = git(root, &["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=no", "--", "."])
+        .unwrap_or_default();
     let top = git(root, &["rev-parse", "--show-cdup"]).unwrap_or_default();
     let names: BTreeSet<&[u8]> = status.split(|byte| *byte == 0).filter_map(|entry| entry.get(3..)).collect();
     let mut parts: Vec<Vec<u8>> = Vec::new();
@@ -71,7 +84,9 @@ fn public_flags(flags: &[String]) -> Vec<String> {
     let mut joined: Vec<String> = Vec::new();
     for flag in flags {
         match joined.last_mut() {
-            Some(last) if last.starts_with("--") && !last.contains('=') && !flag.starts_with('-') => *last = format!("{last}={flag}"),
+            Some(last) if last.starts_with("--") && !last.contains('=') && !flag.starts_with('-') => {
+                *last = format!("{last}={flag}")
+            }
             _ => joined.push(flag.clone()),
         }
     }
@@ -86,13 +101,31 @@ mod tests {
     #[test]
     fn flags_keep_no_secret_and_no_path() {
         let flags = [
-            "-c", "opt", "--disk_cache", "/home/a/cache", "--remote_header=x-key=hunter2", "--bes_backend=grpcs://b.example",
-            "--copt=-I/home/a b/inc", "--repo_env=GH=hunter2", "--define", "api_token=hunter2", "--platforms=//tools:arm",
-            "--override_repository=x=/src/x", "--linkopt=-Wl,-rpath,/opt/x", "--registry=https://u:hunter2@r.example",
+            "-c",
+            "opt",
+            "--disk_cache",
+            "/home/a/cache",
+            "--remote_header=x-key=hunter2",
+            "--bes_backend=grpcs://b.example",
+            "--copt=-I/home/a b/inc",
+            "--repo_env=GH=hunter2",
+            "--define",
+            "api_token=hunter2",
+            "--platforms=//tools:arm",
+            "--override_repository=x=/src/x",
+            "--linkopt=-Wl,-rpath,/opt/x",
+            "--registry=https://u:hunter2@r.example",
         ];
         let kept = [
-            "-c", "opt", "--copt=-I<path>", "--repo_env=GH=<hidden>", "--define=api_token=<hidden>", "--platforms=//tools:arm",
-            "--override_repository=x=<path>", "--linkopt=-Wl,-rpath,<path>", "--registry=<url>",
+            "-c",
+            "opt",
+            "--copt=-I<path>",
+            "--repo_env=GH=<hidden>",
+            "--define=api_token=<hidden>",
+            "--platforms=//tools:arm",
+            "--override_repository=x=<path>",
+            "--linkopt=-Wl,-rpath,<path>",
+            "--registry=<url>",
         ];
         assert_eq!(public_flags(&flags.map(String::from)), kept);
     }

@@ -98,7 +98,8 @@ pub(crate) struct PlannedLibrary {
 
 /// Headers may have any name, so this only decides what counts as dropped.
 pub(crate) fn looks_like_header(path: &str) -> bool {
-    const EXTENSIONS: [&str; 14] = ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "ipp", "tcc", "def", "cuh", "td", "tpp"];
+    const EXTENSIONS: [&str; 14] =
+        ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "ipp", "tcc", "def", "cuh", "td", "tpp"];
     !logical::is_hidden(path) && path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
 }
 
@@ -109,12 +110,17 @@ impl Plan<'_> {
         if self.tree.is_overlay(id) {
             return "overlay".to_owned();
         }
-        let name = repo_folder(&file.path).map(|folder| format!("@{}", logical::file_name(folder))).unwrap_or_else(|| {
-            let outermost = search.holding(&file.path).map(|rank| &search.dirs()[rank].folder).filter(|folder| !folder.is_empty()).last();
-            let start = outermost.map_or(0, |folder| folder.len() + 1);
-            let end = file.path[start..].find('/').map_or(start.saturating_sub(1), |slash| start + slash);
-            logical::shown(&file.path[..end]).to_owned()
-        });
+        let name =
+            repo_folder(&file.path).map(|folder| format!("@{}", logical::file_name(folder))).unwrap_or_else(|| {
+                let outermost = search
+                    .holding(&file.path)
+                    .map(|rank| &search.dirs()[rank].folder)
+                    .filter(|folder| !folder.is_empty())
+                    .last();
+                let start = outermost.map_or(0, |folder| folder.len() + 1);
+                let end = file.path[start..].find('/').map_or(start.saturating_sub(1), |slash| start + slash);
+                logical::shown(&file.path[..end]).to_owned()
+            });
         if file.generated { format!("{name} (generated)") } else { name }
     }
 
@@ -130,13 +136,22 @@ impl Plan<'_> {
             dropped.add(header.bytes);
             origins.entry(&header.origin).or_default().dropped.add(header.bytes);
         }
-        let mut origins: Vec<Origin> = origins.into_iter().map(|(name, origin)| Origin { name: name.to_owned(), ..origin }).collect();
+        let mut origins: Vec<Origin> =
+            origins.into_iter().map(|(name, origin)| Origin { name: name.to_owned(), ..origin }).collect();
         origins.sort_by_key(|origin| std::cmp::Reverse((origin.kept.bytes, origin.dropped.bytes)));
 
         let graph = &self.headers.graph;
-        let open = graph.requests.iter().filter(|request| request.answer == Answer::Unresolved && !headers::is_system(&request.spelling));
-        let unresolved: BTreeMap<&str, Step> = open.rev().map(|request| (request.spelling.as_str(), headers::step(&self.tree, graph, request))).collect();
-        let library = |member: &crate::library::Member| PlannedLibrary { file: member.file.clone(), role: member.role, bytes: member.library.content.len() };
+        let open = graph
+            .requests
+            .iter()
+            .filter(|request| request.answer == Answer::Unresolved && !headers::is_system(&request.spelling));
+        let unresolved: BTreeMap<&str, Step> =
+            open.rev().map(|request| (request.spelling.as_str(), headers::step(&self.tree, graph, request))).collect();
+        let library = |member: &crate::library::Member| PlannedLibrary {
+            file: member.file.clone(),
+            role: member.role,
+            bytes: member.library.content.len(),
+        };
         Summary {
             package: self.package.clone(),
             kept,
@@ -158,7 +173,11 @@ impl Plan<'_> {
         let arrivals = graph.arrivals(|_| true);
         let kept = placement.slots.iter().map(|(path, slot)| {
             let forwarder = placement.forwarder(path);
-            let node = if forwarder.is_some() { graph.requests[slot.request].target().unwrap_or(slot.node) } else { slot.node };
+            let node = if forwarder.is_some() {
+                graph.requests[slot.request].target().unwrap_or(slot.node)
+            } else {
+                slot.node
+            };
             let file = graph.nodes[node].file;
             Kept {
                 path: path.clone(),
@@ -181,18 +200,30 @@ impl Plan<'_> {
             if files[node.file].path.contains("_virtual_includes/") {
                 let real = |id: FileId| files[id].real.canonicalize().ok();
                 let namesakes = self.tree.named(logical::file_name(&files[node.file].path));
-                namesakes.iter().filter(|other| real(**other) == real(node.file)).for_each(|other| is_kept[*other] = true);
+                namesakes
+                    .iter()
+                    .filter(|other| real(**other) == real(node.file))
+                    .for_each(|other| is_kept[*other] = true);
             }
         }
-        let dropped = (0..files.len()).into_par_iter().filter(|id| !is_kept[*id] && looks_like_header(&files[*id].path));
-        dropped.map(|id| Dropped { source: files[id].path.clone(), origin: self.origin(id), bytes: files[id].real.metadata().map_or(0, |m| m.len()) }).collect()
+        let dropped =
+            (0..files.len()).into_par_iter().filter(|id| !is_kept[*id] && looks_like_header(&files[*id].path));
+        dropped
+            .map(|id| Dropped {
+                source: files[id].path.clone(),
+                origin: self.origin(id),
+                bytes: files[id].real.metadata().map_or(0, |m| m.len()),
+            })
+            .collect()
     }
 
     fn remaps(&self) -> Vec<Remap> {
         let (search, mut files) = (&self.headers.search, BTreeMap::<usize, usize>::new());
         for (node, home) in self.headers.graph.nodes.iter().zip(&self.headers.placement.homes) {
             let path = &self.tree.files()[node.file].path;
-            if let Some(rank) = search.holding(path).find(|rank| search.dirs()[*rank].spelling_of(path).as_ref() == Some(home)) {
+            if let Some(rank) =
+                search.holding(path).find(|rank| search.dirs()[*rank].spelling_of(path).as_ref() == Some(home))
+            {
                 *files.entry(rank).or_default() += 1;
             }
         }
@@ -207,9 +238,11 @@ impl Plan<'_> {
     fn public_costs(&self) -> Vec<PublicCost> {
         const SHARED: usize = usize::MAX;
         let graph = &self.headers.graph;
-        let targets = |node: NodeId| graph.nodes[node].requests.iter().filter_map(|request| graph.requests[*request].target());
+        let targets =
+            |node: NodeId| graph.nodes[node].requests.iter().filter_map(|request| graph.requests[*request].target());
         let public = graph.roots().filter(|(_, request)| !matches!(request.asker, Asker::Keep(_)));
-        let names: BTreeMap<NodeId, &str> = public.filter_map(|(_, request)| Some((request.target()?, request.spelling.as_str()))).collect();
+        let names: BTreeMap<NodeId, &str> =
+            public.filter_map(|(_, request)| Some((request.target()?, request.spelling.as_str()))).collect();
 
         // Each node changes owner at most twice, so this is linear.
         let mut owners: Vec<Option<NodeId>> = vec![None; graph.nodes.len()];

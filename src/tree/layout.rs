@@ -33,7 +33,8 @@ pub(crate) struct Layout {
 /// `foo` for `foo~1.0`, `foo~`, `foo+`, `_main~deps~foo` and `+_repo_rules+foo`.
 pub(crate) fn plain_repo_name(folder: &str) -> &str {
     let parts: Vec<&str> = folder.split(['~', '+']).collect();
-    let is_version = |part: &str| part.is_empty() || part == "override" || part.starts_with(|c: char| c.is_ascii_digit());
+    let is_version =
+        |part: &str| part.is_empty() || part == "override" || part.starts_with(|c: char| c.is_ascii_digit());
     match parts[..] {
         [name, version] if !name.is_empty() && is_version(version) => name,
         [_, _, .., name] if !name.is_empty() => name,
@@ -67,8 +68,10 @@ pub(crate) fn repo_of_exec_path(path: &str) -> Option<&str> {
 
 fn subfolders(folder: &Path) -> Vec<(String, PathBuf)> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut found: Vec<_> =
-        entries.filter(|entry| entry.path().is_dir()).filter_map(|e| Some((e.file_name().into_string().ok()?, e.path()))).collect();
+    let mut found: Vec<_> = entries
+        .filter(|entry| entry.path().is_dir())
+        .filter_map(|e| Some((e.file_name().into_string().ok()?, e.path())))
+        .collect();
     found.sort();
     found
 }
@@ -77,17 +80,24 @@ impl Layout {
     /// Works the layout out from what is on disk. `root` is canonical, and `library` picks the configuration.
     pub(crate) fn discover(root: &Path, library: &Path) -> Result<Self> {
         let mut layout = Self { root: root.to_owned(), ..Self::default() };
-        let anchors = [library.parent(), Some(library), Some(&root.join("bazel-bin"))].map(|path| path?.canonicalize().ok());
+        let anchors =
+            [library.parent(), Some(library), Some(&root.join("bazel-bin"))].map(|path| path?.canonicalize().ok());
         if !anchors.iter().flatten().any(|anchor| layout.take_config_of(anchor)) {
             layout.take_only_config()?;
         }
         let execroot = layout.execroot().map(Path::to_owned);
         let siblings = execroot.as_deref().and_then(Path::parent).filter(|parent| parent.ends_with("execroot"));
         // Building another target removes the execroot's links, but not the output base's folders.
-        let mut places: Vec<PathBuf> = siblings.and_then(Path::parent).map(|base| base.join("external")).into_iter().collect();
+        let mut places: Vec<PathBuf> =
+            siblings.and_then(Path::parent).map(|base| base.join("external")).into_iter().collect();
         places.extend(execroot.iter().map(|execroot| execroot.join("external")));
         places.push(root.join("external"));
-        places.extend(subfolders(root).into_iter().filter(|(name, _)| name.starts_with("bazel-") && name != "bazel-bin").map(|(_, copy)| copy.join("external")));
+        places.extend(
+            subfolders(root)
+                .into_iter()
+                .filter(|(name, _)| name.starts_with("bazel-") && name != "bazel-bin")
+                .map(|(_, copy)| copy.join("external")),
+        );
         places.extend(siblings.map(Path::to_owned));
         let mut repos = BTreeMap::new();
         for (name, real) in places.iter().flat_map(|place| subfolders(place)) {
@@ -100,7 +110,9 @@ impl Layout {
         let generated = layout.bin.iter().flat_map(|bin| subfolders(&bin.join("external")));
         let sibling_outputs = layout.bazel_out.iter().flat_map(|out| subfolders(out));
         let config = layout.config.as_deref().unwrap_or_default();
-        for (name, _) in generated.chain(sibling_outputs.filter(|(_, real)| !config.is_empty() && real.join(config).is_dir())) {
+        for (name, _) in
+            generated.chain(sibling_outputs.filter(|(_, real)| !config.is_empty() && real.join(config).is_dir()))
+        {
             repos.entry(name).or_insert_with_key(|name| root.join("external").join(name));
         }
         Ok(layout.with_repos(repos))
@@ -122,14 +134,16 @@ impl Layout {
 
     fn take_config_of(&mut self, anchor: &Path) -> bool {
         let linked = self.root.join("bazel-out").canonicalize().ok().filter(|out| anchor.starts_with(out));
-        let Some(out) = linked.or_else(|| anchor.ancestors().find(|a| a.ends_with("bazel-out")).map(Path::to_owned)) else {
+        let Some(out) = linked.or_else(|| anchor.ancestors().find(|a| a.ends_with("bazel-out")).map(Path::to_owned))
+        else {
             return false;
         };
         // A root inside an output folder is a plain folder.
         if self.root.starts_with(&out) {
             return false;
         }
-        let parts: Vec<&str> = anchor.strip_prefix(&out).into_iter().flatten().filter_map(|part| part.to_str()).collect();
+        let parts: Vec<&str> =
+            anchor.strip_prefix(&out).into_iter().flatten().filter_map(|part| part.to_str()).collect();
         let ([config, "bin", ..] | [_, config, "bin", ..]) = parts[..] else { return false };
         (self.bin, self.config) = (Some(out.join(config).join("bin")), Some(config.to_owned()));
         self.bazel_out = Some(out);
@@ -183,7 +197,8 @@ impl Layout {
         match (exec_path.strip_prefix("bazel-out/").zip(self.bazel_out.as_ref()), split_exec_path(exec_path)) {
             (Some((rest, out)), _) => out.join(rest),
             (None, (Some(repo), rest)) if !exec_path.starts_with("bazel-") => {
-                let named = self.plain_names.iter().find(|(_, plain)| *plain == repo).map(|(folder, _)| folder.as_str());
+                let named =
+                    self.plain_names.iter().find(|(_, plain)| *plain == repo).map(|(folder, _)| folder.as_str());
                 let folder = self.repos.get(repo).or_else(|| self.repos.get(named?));
                 folder.map_or_else(|| self.root.join(exec_path), |folder| folder.join(rest))
             }
@@ -194,7 +209,10 @@ impl Layout {
     /// The logical path of a real file, if that is an output or lies under the root.
     pub(crate) fn logical_of_real(&self, real: &Path) -> Option<String> {
         let real = real.canonicalize().ok()?;
-        let output = self.bazel_out.as_ref().and_then(|out| Some(Path::new("bazel-out").join(real.strip_prefix(out.canonicalize().ok()?).ok()?)));
+        let output = self
+            .bazel_out
+            .as_ref()
+            .and_then(|out| Some(Path::new("bazel-out").join(real.strip_prefix(out.canonicalize().ok()?).ok()?)));
         self.logical(output.unwrap_or(real).to_str()?)
     }
 
@@ -215,15 +233,23 @@ impl Layout {
         let tops = [Some(self.root.as_path()), self.execroot(), self.bazel_out.as_deref()];
         let mut tops = tops.into_iter().flatten().chain(self.repos.values().map(PathBuf::as_path));
         let in_real_folder = path.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
-        tops.any(|top| in_real_folder.starts_with(top) || top.canonicalize().is_ok_and(|top| in_real_folder.starts_with(top)))
+        tops.any(|top| {
+            in_real_folder.starts_with(top) || top.canonicalize().is_ok_and(|top| in_real_folder.starts_with(top))
+        })
     }
 
     /// Sources come first, since Bazel's compile commands search them first.
     pub(super) fn mounts(&self) -> Vec<Mount> {
-        let mut mounts = vec![Mount { prefix: String::new(), real: self.root.clone(), generated: false, spellings: Vec::new() }];
+        let mut mounts =
+            vec![Mount { prefix: String::new(), real: self.root.clone(), generated: false, spellings: Vec::new() }];
         let prefix = |folder: &str| concat("external", self.repo_name(folder));
         for (folder, real) in &self.repos {
-            mounts.push(Mount { prefix: prefix(folder), real: real.clone(), generated: false, spellings: vec![concat("external", folder)] });
+            mounts.push(Mount {
+                prefix: prefix(folder),
+                real: real.clone(),
+                generated: false,
+                spellings: vec![concat("external", folder)],
+            });
         }
         if let Some(bin) = &self.bin {
             let mut tops = vec!["bazel-bin".to_owned()];
@@ -231,8 +257,13 @@ impl Layout {
             mounts.push(Mount { prefix: String::new(), real: bin.clone(), generated: true, spellings: tops.clone() });
             for folder in self.repos.keys() {
                 let canonical = concat("external", folder);
-                let spellings: Vec<String> = tops.iter().map(|top| concat(top, &canonical)).chain([canonical.clone()]).collect();
-                let sibling = self.bazel_out.as_ref().zip(self.config.as_ref()).map(|(out, config)| out.join(folder).join(config).join("bin"));
+                let spellings: Vec<String> =
+                    tops.iter().map(|top| concat(top, &canonical)).chain([canonical.clone()]).collect();
+                let sibling = self
+                    .bazel_out
+                    .as_ref()
+                    .zip(self.config.as_ref())
+                    .map(|(out, config)| out.join(folder).join(config).join("bin"));
                 for real in sibling.into_iter().chain([bin.join(&canonical)]) {
                     mounts.push(Mount { prefix: prefix(folder), real, generated: true, spellings: spellings.clone() });
                 }
@@ -245,7 +276,10 @@ impl Layout {
     /// The other configurations that have a generated file of this path.
     pub(crate) fn other_configs_with(&self, path: &str) -> Vec<String> {
         let configs = self.bazel_out.iter().flat_map(|out| subfolders(out));
-        configs.filter(|(name, real)| Some(name) != self.config.as_ref() && real.join("bin").join(path).is_file()).map(|(name, _)| name).collect()
+        configs
+            .filter(|(name, real)| Some(name) != self.config.as_ref() && real.join("bin").join(path).is_file())
+            .map(|(name, _)| name)
+            .collect()
     }
 }
 
@@ -255,9 +289,17 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_repository_has_one_logical_path() {
-        for folder in ["foo", "foo~1.0", "foo~", "foo+", "foo~override", "_main~deps~foo", "+_repo_rules+foo", "bar++ext+foo"] {
+        for folder in
+            ["foo", "foo~1.0", "foo~", "foo+", "foo~override", "_main~deps~foo", "+_repo_rules+foo", "bar++ext+foo"]
+        {
             let layout = Layout::told(Path::new("/w"), Path::new("/e"), Path::new("/x"), [folder.to_owned()]);
-            for top in ["external/%", "../%", "bazel-out/k8-opt/bin/external/%", "bazel-out/%/k8-opt/bin", "bazel-bin/external/%"] {
+            for top in [
+                "external/%",
+                "../%",
+                "bazel-out/k8-opt/bin/external/%",
+                "bazel-out/%/k8-opt/bin",
+                "bazel-bin/external/%",
+            ] {
                 let spelled = top.replace('%', folder) + "/include/a.h";
                 assert_eq!(layout.logical(&spelled).as_deref(), Some("external/foo/include/a.h"), "{spelled}");
             }

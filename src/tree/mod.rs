@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::layout::{Layout, plain_repo_name, repo_of_exec_path};
 use self::layout::Mount;
+pub(crate) use self::layout::{Layout, plain_repo_name, repo_of_exec_path};
 use self::walk::{Listing, Walk};
 use crate::error::Result;
 use crate::glob::Pattern;
@@ -61,10 +61,17 @@ impl Tree {
         let mounts = layout.mounts();
         let mut elsewhere: FxHashSet<PathBuf> = mounts.iter().map(|mount| mount.real.clone()).collect();
         // The root's own external/ may be one more way to repositories that are mounted from the output base.
-        elsewhere.extend(mounts.iter().filter(|mount| !mount.generated).flat_map(|mount| &mount.spellings).map(|top| layout.root.join(top)));
+        elsewhere.extend(
+            mounts
+                .iter()
+                .filter(|mount| !mount.generated)
+                .flat_map(|mount| &mount.spellings)
+                .map(|top| layout.root.join(top)),
+        );
         elsewhere.extend(crate::cache::folder());
         let mut tree = Self { layout, ..Self::default() };
-        let listings: Result<Vec<Listing>> = mounts.par_iter().map(|mount| tree.list(mount, &elsewhere, exclude)).collect();
+        let listings: Result<Vec<Listing>> =
+            mounts.par_iter().map(|mount| tree.list(mount, &elsewhere, exclude)).collect();
         listings?.into_iter().for_each(|listing| tree.extend(listing));
         Ok(tree)
     }
@@ -80,9 +87,13 @@ impl Tree {
                 (Some(pattern), _) => listing.absent.push(Absent { path, real, reason: Reason::Excluded(pattern) }),
                 (None, None) => listing.absent.push(Absent { path, real, reason: Reason::Dangling }),
                 // A rule may generate a whole folder of headers.
-                (None, Some(real)) if real.is_dir() => listing.files.extend(
-                    Pattern::new("**").files_in(&real).into_iter().map(|(rest, real)| TreeFile { path: concat(&path, &rest), real, generated }),
-                ),
+                (None, Some(real)) if real.is_dir() => {
+                    listing.files.extend(Pattern::new("**").files_in(&real).into_iter().map(|(rest, real)| TreeFile {
+                        path: concat(&path, &rest),
+                        real,
+                        generated,
+                    }))
+                }
                 (None, Some(real)) => listing.files.push(TreeFile { path, real, generated }),
             }
         }
@@ -131,7 +142,8 @@ impl Tree {
         }
         let mut path = if path.starts_with("external/") { self.layout.logical(path)? } else { path.to_owned() };
         for _ in 0..40 {
-            let through_loop = logical::splits(&path).find_map(|(link, rest)| Some(concat(self.loops.get(link)?, rest)));
+            let through_loop =
+                logical::splits(&path).find_map(|(link, rest)| Some(concat(self.loops.get(link)?, rest)));
             let Some(straight) = through_loop else { break };
             path = straight;
         }
@@ -146,7 +158,10 @@ impl Tree {
     /// The file that `spelling` names beside `file`, as a compiler sees it: `..` climbs from a linked folder's target.
     pub(crate) fn find_beside(&self, file: FileId, spelling: &str) -> Option<FileId> {
         let by_name = self.find_from(logical::parent(&self.files[file].path), spelling);
-        let physical = spelling.contains("..").then(|| self.files[file].real.with_file_name(spelling).canonicalize().ok()).flatten();
+        let physical = spelling
+            .contains("..")
+            .then(|| self.files[file].real.with_file_name(spelling).canonicalize().ok())
+            .flatten();
         let Some(physical) = physical else { return by_name };
         let mut candidates = by_name.iter().chain(self.named(logical::file_name(spelling))).copied();
         candidates.find(|file| self.files[*file].real.canonicalize().is_ok_and(|real| real == physical)).or(by_name)
@@ -176,7 +191,11 @@ impl Tree {
         for absent in &self.absent {
             if absent.real.is_dir() {
                 let inside = Pattern::new("**").files_in(&absent.real).into_iter();
-                files.extend(inside.map(|(rest, real)| Absent { path: concat(&absent.path, &rest), real, reason: absent.reason.clone() }));
+                files.extend(inside.map(|(rest, real)| Absent {
+                    path: concat(&absent.path, &rest),
+                    real,
+                    reason: absent.reason.clone(),
+                }));
             } else {
                 files.push(absent.clone());
             }
@@ -188,7 +207,8 @@ impl Tree {
 
 /// The pattern that excludes a file, or a folder that holds it, under any of its `spellings`.
 pub(crate) fn excluded(patterns: &[Pattern], spellings: &[&str]) -> Option<String> {
-    let paths = spellings.iter().flat_map(|path| std::iter::once(*path).chain(logical::ancestors(path))).map(str::to_owned);
+    let paths =
+        spellings.iter().flat_map(|path| std::iter::once(*path).chain(logical::ancestors(path))).map(str::to_owned);
     walk::excluded_by(patterns, paths.collect::<Vec<_>>().into_iter(), false).map(|pattern| pattern.text.clone())
 }
 

@@ -36,7 +36,11 @@ pub(super) struct Walk<'a> {
 }
 
 /// The pattern that excludes a file or a whole folder, under any of its spellings.
-pub(super) fn excluded_by<'a>(patterns: &'a [Pattern], spellings: impl Iterator<Item = String> + Clone, folder: bool) -> Option<&'a Pattern> {
+pub(super) fn excluded_by<'a>(
+    patterns: &'a [Pattern],
+    spellings: impl Iterator<Item = String> + Clone,
+    folder: bool,
+) -> Option<&'a Pattern> {
     patterns.iter().find(|pattern| {
         let holds_all = folder && pattern.text.ends_with("/**");
         spellings.clone().any(|path| pattern.matches(&path) || (holds_all && pattern.matches(&concat(&path, "x"))))
@@ -59,12 +63,16 @@ impl Walk<'_> {
             // What cannot be read is missed only if something includes it, and that is reported.
             let Ok(entry) = entry else { continue };
             self.count()?;
-            let Some(rest) = entry.path().as_os_str().as_encoded_bytes().get(real.as_os_str().len()..) else { continue };
+            let Some(rest) = entry.path().as_os_str().as_encoded_bytes().get(real.as_os_str().len()..) else {
+                continue;
+            };
             let Ok(rest) = std::str::from_utf8(rest) else { continue };
             let path = concat(within, rest.trim_start_matches('/'));
             let is_link = entry.depth() > 0 && entry.path_is_symlink();
             let is_folder = entry.depth() == 0 || entry.file_type().is_dir() || (is_link && entry.path().is_dir());
-            if self.is_excluded(&path, entry.path(), is_folder) || (is_folder && !path.is_empty() && self.is_no_input(entry.path())) {
+            if self.is_excluded(&path, entry.path(), is_folder)
+                || (is_folder && !path.is_empty() && self.is_no_input(entry.path()))
+            {
                 if is_folder && !is_link {
                     walk.skip_current_dir();
                 }
@@ -84,8 +92,11 @@ impl Walk<'_> {
     }
 
     fn linked_folder(&mut self, link: &Path, path: &str, entered: &mut Vec<(PathBuf, String)>) -> Result<()> {
-        let (Ok(target), Some(Ok(here))) = (link.canonicalize(), link.parent().map(Path::canonicalize)) else { return Ok(()) };
-        let in_outputs = self.layout.bazel_out.as_ref().is_some_and(|out| target.starts_with(out) || out.parent() == Some(&target));
+        let (Ok(target), Some(Ok(here))) = (link.canonicalize(), link.parent().map(Path::canonicalize)) else {
+            return Ok(());
+        };
+        let in_outputs =
+            self.layout.bazel_out.as_ref().is_some_and(|out| target.starts_with(out) || out.parent() == Some(&target));
         let named_by_bazel = link.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"bazel-"));
         if !self.mount.generated && (in_outputs || (named_by_bazel && target.iter().any(|part| part == "execroot"))) {
             return Ok(());
@@ -94,7 +105,9 @@ impl Walk<'_> {
         if !goes_back && entered.len() <= MAX_NESTED_LINKS {
             return self.folder(link, path, entered);
         }
-        let known = entered.iter().find_map(|(folder, within)| Some(concat(within, target.strip_prefix(folder).ok()?.to_str()?)));
+        let known = entered
+            .iter()
+            .find_map(|(folder, within)| Some(concat(within, target.strip_prefix(folder).ok()?.to_str()?)));
         let prefix = &self.mount.prefix;
         self.listing.loops.extend(known.map(|known| (concat(prefix, path), concat(prefix, &known))));
         Ok(())
@@ -113,13 +126,19 @@ impl Walk<'_> {
 
     fn is_excluded(&mut self, path: &str, real: &Path, is_folder: bool) -> bool {
         let spellings = std::iter::once(&self.mount.prefix).chain(&self.mount.spellings).map(|top| concat(top, path));
-        let Some(pattern) = excluded_by(self.exclude, spellings.filter(|path| !path.is_empty()), is_folder) else { return false };
+        let Some(pattern) = excluded_by(self.exclude, spellings.filter(|path| !path.is_empty()), is_folder) else {
+            return false;
+        };
         self.leave_out(path, real, Reason::Excluded(pattern.text.clone()));
         true
     }
 
     fn add(&mut self, path: &str, real: PathBuf) {
-        self.listing.files.push(TreeFile { path: concat(&self.mount.prefix, path), real, generated: self.mount.generated });
+        self.listing.files.push(TreeFile {
+            path: concat(&self.mount.prefix, path),
+            real,
+            generated: self.mount.generated,
+        });
     }
 
     fn leave_out(&mut self, path: &str, real: &Path, reason: Reason) {
@@ -132,6 +151,8 @@ impl Walk<'_> {
             return Ok(());
         }
         let message = format!("{} has more than {MAX_ENTRIES} files and folders", self.mount.real.display());
-        Err(Finding::error(Code::Limit, message).fix("narrow `input.root`, or leave folders out with `input.exclude`").invalid())
+        Err(Finding::error(Code::Limit, message)
+            .fix("narrow `input.root`, or leave folders out with `input.exclude`")
+            .invalid())
     }
 }

@@ -52,10 +52,13 @@ pub(in crate::library) fn edit(content: &Content, edit: &Edit) -> Parsed<Content
         needs.push((need, new));
     }
 
-    let mut used: Vec<u64> = elf.symbols()?.iter().map(|symbol| symbol.st_name).chain(elf.defined_version_names()?).map(u64::from).collect();
+    let mut used: Vec<u64> =
+        elf.symbols()?.iter().map(|symbol| symbol.st_name).chain(elf.defined_version_names()?).map(u64::from).collect();
     used.extend(tags.iter().filter(|(tag, new)| holds_string(tag) && new.is_none()).map(|(tag, _)| tag.d_val));
     for (need, new) in &needs {
-        used.extend(need.versions.iter().map(|version| version.name).chain(new.is_none().then_some(need.file)).map(u64::from));
+        used.extend(
+            need.versions.iter().map(|version| version.name).chain(new.is_none().then_some(need.file)).map(u64::from),
+        );
     }
     let mut table = StringTable::new(&elf.strings, &dropped, used)?;
 
@@ -123,7 +126,12 @@ impl<'a> StringTable<'a> {
         }
         let bytes = [text.as_bytes(), &[0]].concat();
         let length = bytes.len() as u64;
-        let offset = match self.free.iter_mut().filter(|room| room.end - room.start >= length).min_by_key(|room| room.end - room.start) {
+        let offset = match self
+            .free
+            .iter_mut()
+            .filter(|room| room.end - room.start >= length)
+            .min_by_key(|room| room.end - room.start)
+        {
             Some(room) => {
                 self.content.patch(room.start, bytes);
                 room.start += length;

@@ -22,7 +22,11 @@ impl Elf<'_> {
         };
         let mut strings = Strings::new(&self.strings);
         let mut texts = |kind: u64| -> Parsed<Vec<String>> {
-            self.tags.iter().filter(|tag| tag.d_tag == kind).map(|tag| Ok(strings.get(tag.d_val)?.into_owned())).collect()
+            self.tags
+                .iter()
+                .filter(|tag| tag.d_tag == kind)
+                .map(|tag| Ok(strings.get(tag.d_val)?.into_owned()))
+                .collect()
         };
         let (needed, soname, old_runpath) = (texts(DT_NEEDED)?, texts(DT_SONAME)?.pop(), texts(DT_RPATH)?);
         let runpath = texts(DT_RUNPATH)?.pop().or(old_runpath.last().cloned());
@@ -30,16 +34,24 @@ impl Elf<'_> {
         for version in self.version_needs()?.iter().flat_map(|need| &need.versions).filter(|version| !version.weak) {
             versions.push(strings.get(version.name.into())?.into_owned());
         }
-        let is_musl = needed.iter().any(|name| name == "libc.so" || name.starts_with("libc.musl-") || name.starts_with("ld-musl-"));
-        let is_glibc = needed.iter().any(|name| name == "libc.so.6" || name == "libm.so.6") || versions.iter().any(|v| v.starts_with("GLIBC"));
+        let is_musl = needed
+            .iter()
+            .any(|name| name == "libc.so" || name.starts_with("libc.musl-") || name.starts_with("ld-musl-"));
+        let is_glibc = needed.iter().any(|name| name == "libc.so.6" || name == "libm.so.6")
+            || versions.iter().any(|v| v.starts_with("GLIBC"));
         // lld leaves this need out unless it is told to add it, and an older glibc then crashes.
         if !is_musl && self.tag(DT_RELR).is_some() {
             versions.push("GLIBC_ABI_DT_RELR".to_owned());
         }
 
         let names = self.section_names()?;
-        let named = |name: &str| self.sections.iter().zip(&names).find(|(section, own)| *own == name && has_bytes(section)).map(|(s, _)| s);
-        let comment = named(".comment").map(|comment| self.content.slice(extent(comment)).read(0..4096)).transpose()?.unwrap_or_default();
+        let named = |name: &str| {
+            self.sections.iter().zip(&names).find(|(section, own)| *own == name && has_bytes(section)).map(|(s, _)| s)
+        };
+        let comment = named(".comment")
+            .map(|comment| self.content.slice(extent(comment)).read(0..4096))
+            .transpose()?
+            .unwrap_or_default();
         let flags = self.tag(DT_FLAGS).unwrap_or(0);
         let stack = self.segments.iter().find(|segment| segment.p_type == PT_GNU_STACK);
         Ok(Facts {
@@ -56,7 +68,11 @@ impl Elf<'_> {
             alignment: self.loads().map(|segment| segment.p_align).min(),
             symbol_table: self.sections.iter().any(|section| section.sh_type == SHT_SYMTAB),
             debug_info: [".debug_info", ".zdebug_info", ".debug_line"].into_iter().any(|name| named(name).is_some()),
-            compilers: comment.split(|byte| *byte == 0).filter(|text| !text.is_empty()).map(|text| until_nul(text).into_owned()).collect(),
+            compilers: comment
+                .split(|byte| *byte == 0)
+                .filter(|text| !text.is_empty())
+                .map(|text| until_nul(text).into_owned())
+                .collect(),
             ..Facts::default()
         })
     }
@@ -66,7 +82,10 @@ impl Elf<'_> {
         let mut needs: FxHashMap<u16, (String, String)> = FxHashMap::default();
         for need in self.version_needs()? {
             for version in need.versions {
-                needs.insert(version.index, (strings.get(need.file.into())?.into_owned(), strings.get(version.name.into())?.into_owned()));
+                needs.insert(
+                    version.index,
+                    (strings.get(need.file.into())?.into_owned(), strings.get(version.name.into())?.into_owned()),
+                );
             }
         }
         let symbols = self.symbols()?;
@@ -75,12 +94,16 @@ impl Elf<'_> {
             None => Vec::new(),
         };
         let is_global = |index: &usize| symbols[*index].st_info >> 4 != STB_LOCAL && symbols[*index].st_name != 0;
-        let mut by_name: Vec<(u32, u32)> = (0..symbols.len()).filter(is_global).map(|index| (symbols[index].st_name, index as u32)).collect();
+        let mut by_name: Vec<(u32, u32)> =
+            (0..symbols.len()).filter(is_global).map(|index| (symbols[index].st_name, index as u32)).collect();
         by_name.sort_unstable();
         for (name, index) in by_name {
             let symbol = &symbols[index as usize];
             let defined = symbol.st_shndx != 0;
-            let need = version_indexes.get(index as usize).filter(|_| !defined).and_then(|version| needs.get(&(version & 0x7fff)));
+            let need = version_indexes
+                .get(index as usize)
+                .filter(|_| !defined)
+                .and_then(|version| needs.get(&(version & 0x7fff)));
             visit(Symbol {
                 name: &strings.get(name.into())?,
                 defined,

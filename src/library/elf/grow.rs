@@ -10,14 +10,27 @@ use goblin::elf64::program_header::*;
 use goblin::elf64::section_header::*;
 
 use super::edit::write_tags_in_place;
-use super::{DT_RELR, DYN_SIZE, Elf, PROGRAM_HEADER_SIZE, encode_header, extent, has_bytes, is_loaded, overlap, segment_extent};
+use super::{
+    DT_RELR, DYN_SIZE, Elf, PROGRAM_HEADER_SIZE, encode_header, extent, has_bytes, is_loaded, overlap, segment_extent,
+};
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, encode};
 
 const SHT_RELR: u32 = 19;
 /// Only program headers and dynamic tags point at sections of these kinds, so they can move.
-const MOVABLE: [u32; 11] =
-    [SHT_NOTE, SHT_HASH, SHT_GNU_HASH, SHT_DYNSYM, SHT_STRTAB, SHT_GNU_VERSYM, SHT_GNU_VERDEF, SHT_GNU_VERNEED, SHT_RELA, SHT_REL, SHT_RELR];
+const MOVABLE: [u32; 11] = [
+    SHT_NOTE,
+    SHT_HASH,
+    SHT_GNU_HASH,
+    SHT_DYNSYM,
+    SHT_STRTAB,
+    SHT_GNU_VERSYM,
+    SHT_GNU_VERDEF,
+    SHT_GNU_VERNEED,
+    SHT_RELA,
+    SHT_REL,
+    SHT_RELR,
+];
 const ADDRESS_TAGS: [u64; 11] =
     [DT_HASH, DT_GNU_HASH, DT_SYMTAB, DT_STRTAB, DT_VERSYM, DT_VERDEF, DT_VERNEED, DT_RELA, DT_REL, DT_JMPREL, DT_RELR];
 /// Covers the alignment of every movable table.
@@ -32,7 +45,10 @@ struct Move {
 }
 
 fn refuse(why: &str) -> Fault {
-    Fault::CannotEdit(why.to_owned(), "link it with -Wl,-soname,<file name> -Wl,-rpath,'$ORIGIN', so that it needs no more room")
+    Fault::CannotEdit(
+        why.to_owned(),
+        "link it with -Wl,-soname,<file name> -Wl,-rpath,'$ORIGIN', so that it needs no more room",
+    )
 }
 
 /// The bytes that must give way to `room`: whole sections, and whole note segments.
@@ -47,7 +63,9 @@ fn in_the_way(elf: &Elf<'_>, room: &Range<u64>) -> Parsed<Vec<Range<u64>>> {
     let mut blocks: Vec<Range<u64>> = Vec::new();
     for section in sections().filter(|section| overlap(&extent(section), room)) {
         let notes = elf.segments.iter().filter(|segment| segment.p_type == PT_NOTE).map(segment_extent);
-        let block = notes.filter(|note| overlap(note, &extent(section))).fold(extent(section), |a, b| a.start.min(b.start)..a.end.max(b.end));
+        let block = notes
+            .filter(|note| overlap(note, &extent(section)))
+            .fold(extent(section), |a, b| a.start.min(b.start)..a.end.max(b.end));
         let is_movable = |section: &SectionHeader| is_loaded(section) && MOVABLE.contains(&section.sh_type);
         if block.start < room.start || !sections().filter(|section| overlap(&extent(section), &block)).all(is_movable) {
             return Err(refuse("code or data follows its program headers directly"));
@@ -60,7 +78,12 @@ fn in_the_way(elf: &Elf<'_>, room: &Range<u64>) -> Parsed<Vec<Range<u64>>> {
 }
 
 /// `output` is the file with all in-place changes made. `strings` is `.dynstr`, if it grew.
-pub(super) fn grow(elf: &Elf<'_>, mut output: Content, mut tags: Vec<Dyn>, strings: Option<Content>) -> Parsed<Content> {
+pub(super) fn grow(
+    elf: &Elf<'_>,
+    mut output: Content,
+    mut tags: Vec<Dyn>,
+    strings: Option<Content>,
+) -> Parsed<Content> {
     let headers_end = elf.header.e_phoff + elf.segments.len() as u64 * PROGRAM_HEADER_SIZE;
     let old_strings = elf.strings_at..elf.strings_at + elf.strings.len();
     let tags_size = tags.len() as u64 * DYN_SIZE;
@@ -74,7 +97,11 @@ pub(super) fn grow(elf: &Elf<'_>, mut output: Content, mut tags: Vec<Dyn>, strin
     }
     if let Some(strings) = strings {
         tags.iter_mut().filter(|tag| tag.d_tag == DT_STRSZ).for_each(|tag| tag.d_val = strings.len());
-        moves.push(Move { from: old_strings, resized: Some(strings.len()), to: added.append(strings, TABLE_ALIGNMENT) });
+        moves.push(Move {
+            from: old_strings,
+            resized: Some(strings.len()),
+            to: added.append(strings, TABLE_ALIGNMENT),
+        });
     }
     let tags_at = moves_tags.then(|| added.append(Content::zeros(tags_size), TABLE_ALIGNMENT));
     moves.extend(tags_at.map(|to| Move { from: segment_extent(&elf.dynamic), to, resized: Some(tags_size) }));
@@ -84,7 +111,8 @@ pub(super) fn grow(elf: &Elf<'_>, mut output: Content, mut tags: Vec<Dyn>, strin
     let offset = loaded_end.next_multiple_of(page);
     let address = elf.loads().map(|load| load.p_vaddr + load.p_memsz).max().unwrap_or(0).next_multiple_of(page);
     // The place in the new segment, and the new size, of what was at an old offset.
-    let moved = |old: u64| moves.iter().find(|m| m.from.contains(&old)).map(|m| (m.to + (old - m.from.start), m.resized));
+    let moved =
+        |old: u64| moves.iter().find(|m| m.from.contains(&old)).map(|m| (m.to + (old - m.from.start), m.resized));
 
     for tag in tags.iter_mut().filter(|tag| ADDRESS_TAGS.contains(&tag.d_tag)) {
         tag.d_val = elf.offset_of(tag.d_val).and_then(moved).map_or(tag.d_val, |(to, _)| address + to);
@@ -97,7 +125,10 @@ pub(super) fn grow(elf: &Elf<'_>, mut output: Content, mut tags: Vec<Dyn>, strin
     moves.iter().for_each(|m| output.erase(m.from.clone()));
 
     let mut segments = elf.segments.clone();
-    for segment in segments.iter_mut().filter(|segment| ![PT_LOAD, PT_GNU_RELRO, PT_TLS].contains(&segment.p_type) && segment.p_filesz > 0) {
+    for segment in segments
+        .iter_mut()
+        .filter(|segment| ![PT_LOAD, PT_GNU_RELRO, PT_TLS].contains(&segment.p_type) && segment.p_filesz > 0)
+    {
         let size = if segment.p_type == PT_PHDR {
             segment.p_filesz + PROGRAM_HEADER_SIZE
         } else if let Some((to, resized)) = moved(segment.p_offset) {
@@ -110,7 +141,16 @@ pub(super) fn grow(elf: &Elf<'_>, mut output: Content, mut tags: Vec<Dyn>, strin
     }
     // The loader writes to `.dynamic`.
     let p_flags = if moves_tags { PF_R | PF_W } else { PF_R };
-    let load = ProgramHeader { p_type: PT_LOAD, p_flags, p_offset: offset, p_vaddr: address, p_paddr: address, p_filesz: added.len(), p_memsz: added.len(), p_align: page };
+    let load = ProgramHeader {
+        p_type: PT_LOAD,
+        p_flags,
+        p_offset: offset,
+        p_vaddr: address,
+        p_paddr: address,
+        p_filesz: added.len(),
+        p_memsz: added.len(),
+        p_align: page,
+    };
     segments.insert(segments.iter().rposition(|segment| segment.p_type == PT_LOAD).map_or(0, |last| last + 1), load);
 
     // Symbols and debug info stay last, where stripping can cut them off.
@@ -126,7 +166,8 @@ pub(super) fn grow(elf: &Elf<'_>, mut output: Content, mut tags: Vec<Dyn>, strin
         if !is_loaded(section) {
             section.sh_offset = shifted(section.sh_offset);
         } else if let Some((to, resized)) = moved(section.sh_offset).filter(|_| has_bytes(section)) {
-            (section.sh_offset, section.sh_addr, section.sh_size) = (offset + to, address + to, resized.unwrap_or(section.sh_size));
+            (section.sh_offset, section.sh_addr, section.sh_size) =
+                (offset + to, address + to, resized.unwrap_or(section.sh_size));
         }
     }
     let mut header = elf.header;

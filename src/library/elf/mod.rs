@@ -58,7 +58,8 @@ struct NeededVersion {
 fn encode_header(header: Header) -> Vec<u8> {
     use scroll::ctx::IntoCtx;
     let mut bytes = vec![0; HEADER_SIZE as usize];
-    goblin::elf::Header::from(header).into_ctx(&mut bytes, goblin::container::Ctx::new(goblin::container::Container::Big, scroll::LE));
+    goblin::elf::Header::from(header)
+        .into_ctx(&mut bytes, goblin::container::Ctx::new(goblin::container::Container::Big, scroll::LE));
     bytes
 }
 
@@ -86,11 +87,15 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 impl<'a> Elf<'a> {
     pub(super) fn parse(content: &'a Content) -> Parsed<Self> {
         let header = Self::header(content)?;
-        let segments: Vec<ProgramHeader> = records(content, header.e_phoff, header.e_phnum.into(), "program header table")?;
+        let segments: Vec<ProgramHeader> =
+            records(content, header.e_phoff, header.e_phnum.into(), "program header table")?;
         for segment in &segments {
             part(content, segment.p_offset, segment.p_filesz, "segment, which reaches past the end of the file")?;
             let fits = segment.p_vaddr < 1 << 56 && segment.p_memsz < 1 << 56 && segment.p_align <= 1 << 30;
-            if !fits || (segment.p_type == PT_LOAD && (segment.p_filesz > segment.p_memsz || !segment.p_align.max(1).is_power_of_two())) {
+            if !fits
+                || (segment.p_type == PT_LOAD
+                    && (segment.p_filesz > segment.p_memsz || !segment.p_align.max(1).is_power_of_two()))
+            {
                 return Err(Fault::Damaged("segment"));
             }
         }
@@ -101,11 +106,14 @@ impl<'a> Elf<'a> {
         for section in sections.iter().filter(|section| has_bytes(section)) {
             part(content, section.sh_offset, section.sh_size, "section, which reaches past the end of the file")?;
         }
-        let dynamic = *segments.iter().find(|segment| segment.p_type == PT_DYNAMIC).ok_or(Fault::Damaged("dynamic section"))?;
-        let mut tags: Vec<Dyn> = records(content, dynamic.p_offset, (dynamic.p_filesz / DYN_SIZE).min(MAX_TAGS), "dynamic section")?;
+        let dynamic =
+            *segments.iter().find(|segment| segment.p_type == PT_DYNAMIC).ok_or(Fault::Damaged("dynamic section"))?;
+        let mut tags: Vec<Dyn> =
+            records(content, dynamic.p_offset, (dynamic.p_filesz / DYN_SIZE).min(MAX_TAGS), "dynamic section")?;
         tags.truncate(tags.iter().position(|tag| tag.d_tag == DT_NULL).ok_or(Fault::Damaged("dynamic section"))?);
 
-        let mut elf = Self { content, header, segments, sections, tags, dynamic, strings_at: 0, strings: Content::default() };
+        let mut elf =
+            Self { content, header, segments, sections, tags, dynamic, strings_at: 0, strings: Content::default() };
         let has_interpreter = elf.segments.iter().any(|segment| segment.p_type == PT_INTERP);
         if elf.tag(DT_FLAGS_1).unwrap_or(0) & DF_1_PIE != 0 || (has_interpreter && elf.tag(DT_DEBUG).is_some()) {
             return Err(Fault::NotALibrary("an executable"));
@@ -122,10 +130,18 @@ impl<'a> Elf<'a> {
             [2, 2] => return Err(Fault::NotALibrary("a big-endian ELF file")),
             _ => return Err(Fault::Damaged("ELF header")),
         }
-        let header = Header::parse(&super::bytes::read(content, 0, HEADER_SIZE, "ELF header")?).map_err(|_| Fault::Damaged("ELF header"))?;
-        let sections_fit = header.e_shoff == 0 || (u64::from(header.e_shentsize) == SECTION_HEADER_SIZE && header.e_shnum <= MAX_SECTIONS);
+        let header = Header::parse(&super::bytes::read(content, 0, HEADER_SIZE, "ELF header")?)
+            .map_err(|_| Fault::Damaged("ELF header"))?;
+        let sections_fit = header.e_shoff == 0
+            || (u64::from(header.e_shentsize) == SECTION_HEADER_SIZE && header.e_shnum <= MAX_SECTIONS);
         match header.e_type {
-            ET_DYN if u64::from(header.e_phentsize) == PROGRAM_HEADER_SIZE && header.e_phnum <= MAX_SECTIONS && sections_fit => Ok(header),
+            ET_DYN
+                if u64::from(header.e_phentsize) == PROGRAM_HEADER_SIZE
+                    && header.e_phnum <= MAX_SECTIONS
+                    && sections_fit =>
+            {
+                Ok(header)
+            }
             ET_EXEC => Err(Fault::NotALibrary("an executable")),
             ET_REL => Err(Fault::NotALibrary("an object file")),
             _ => Err(Fault::Damaged("ELF header")),
@@ -147,19 +163,29 @@ impl<'a> Elf<'a> {
     }
 
     fn offset_of(&self, address: u64) -> Option<u64> {
-        let segment = self.loads().find(|segment| (segment.p_vaddr..segment.p_vaddr + segment.p_filesz).contains(&address))?;
+        let segment =
+            self.loads().find(|segment| (segment.p_vaddr..segment.p_vaddr + segment.p_filesz).contains(&address))?;
         Some(segment.p_offset + (address - segment.p_vaddr))
     }
 
     /// The file offset of the table that a tag points to.
     fn table(&self, kind: u64) -> Parsed<Option<u64>> {
-        self.tag(kind).map(|address| self.offset_of(address).ok_or(Fault::Damaged("address in the dynamic section"))).transpose()
+        self.tag(kind)
+            .map(|address| self.offset_of(address).ok_or(Fault::Damaged("address in the dynamic section")))
+            .transpose()
     }
 
     fn section_names(&self) -> Parsed<Vec<String>> {
-        let table = self.sections.get(usize::from(self.header.e_shstrndx)).map(|names| self.content.slice(extent(names))).unwrap_or_default();
+        let table = self
+            .sections
+            .get(usize::from(self.header.e_shstrndx))
+            .map(|names| self.content.slice(extent(names)))
+            .unwrap_or_default();
         let mut strings = Strings::new(&table);
-        self.sections.iter().map(|section| Ok(strings.get(section.sh_name.into())?.chars().take(4096).collect())).collect()
+        self.sections
+            .iter()
+            .map(|section| Ok(strings.get(section.sh_name.into())?.chars().take(4096).collect()))
+            .collect()
     }
 
     fn symbols(&self) -> Parsed<Vec<Sym>> {
@@ -179,9 +205,15 @@ impl<'a> Elf<'a> {
             return word(table + 4);
         }
         let Some(table) = self.table(DT_GNU_HASH)? else { return Ok(0) };
-        let (bucket_count, first_hashed, buckets_at) = (word(table)?, word(table + 4)?, table + 16 + 8 * word(table + 8)?);
-        let last_chain = records::<u32>(self.content, buckets_at, bucket_count, "hash table")?.into_iter().max().map_or(0, u64::from);
-        let Some(mut index) = last_chain.checked_sub(first_hashed).filter(|_| last_chain > 0) else { return Ok(first_hashed) };
+        let (bucket_count, first_hashed, buckets_at) =
+            (word(table)?, word(table + 4)?, table + 16 + 8 * word(table + 8)?);
+        let last_chain = records::<u32>(self.content, buckets_at, bucket_count, "hash table")?
+            .into_iter()
+            .max()
+            .map_or(0, u64::from);
+        let Some(mut index) = last_chain.checked_sub(first_hashed).filter(|_| last_chain > 0) else {
+            return Ok(first_hashed);
+        };
         while word(buckets_at + 4 * (bucket_count + index))? & 1 == 0 {
             index += 1;
         }
@@ -204,12 +236,20 @@ impl<'a> Elf<'a> {
     fn version_needs(&self) -> Parsed<Vec<VersionNeed>> {
         let word = |offset: u64| record::<u32>(self.content, offset, "version table");
         let half = |offset: u64| record::<u16>(self.content, offset, "version table");
-        let version = |at: u64| Ok(NeededVersion { weak: half(at + 4)? & 2 != 0, index: half(at + 6)?, name: word(at + 8)? });
+        let version =
+            |at: u64| Ok(NeededVersion { weak: half(at + 4)? & 2 != 0, index: half(at + 6)?, name: word(at + 8)? });
         let need = |at: u64| {
             let entries = self.linked_list(Some(at + u64::from(word(at + 8)?)), half(at + 2)?.into(), 12)?;
-            Ok(VersionNeed { file_field: at + 4, file: word(at + 4)?, versions: entries.into_iter().map(version).collect::<Parsed<_>>()? })
+            Ok(VersionNeed {
+                file_field: at + 4,
+                file: word(at + 4)?,
+                versions: entries.into_iter().map(version).collect::<Parsed<_>>()?,
+            })
         };
-        self.linked_list(self.table(DT_VERNEED)?, self.tag(DT_VERNEEDNUM).unwrap_or(0), 12)?.into_iter().map(need).collect()
+        self.linked_list(self.table(DT_VERNEED)?, self.tag(DT_VERNEEDNUM).unwrap_or(0), 12)?
+            .into_iter()
+            .map(need)
+            .collect()
     }
 
     /// The string offsets in `.gnu.version_d`.

@@ -3,7 +3,9 @@
 use goblin::elf64::program_header::PT_NOTE;
 use goblin::elf64::section_header::*;
 
-use super::{Elf, HEADER_SIZE, PROGRAM_HEADER_SIZE, encode_header, extent, has_bytes, is_loaded, overlap, segment_extent};
+use super::{
+    Elf, HEADER_SIZE, PROGRAM_HEADER_SIZE, encode_header, extent, has_bytes, is_loaded, overlap, segment_extent,
+};
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, encode};
 
@@ -15,7 +17,9 @@ fn alignment(section: &SectionHeader) -> u64 {
 
 /// Which sections only a debugger reads.
 fn debug_only(elf: &Elf<'_>, names: &[String]) -> Vec<bool> {
-    let links_to = |index: usize| elf.sections.iter().any(|section| section.sh_type == SHT_SYMTAB && section.sh_link as usize == index);
+    let links_to = |index: usize| {
+        elf.sections.iter().any(|section| section.sh_type == SHT_SYMTAB && section.sh_link as usize == index)
+    };
     let is_symbols = |index: u32| elf.sections.get(index as usize).is_some_and(|section| section.sh_type == SHT_SYMTAB);
     let is_debug = |index: usize, section: &SectionHeader| {
         section.sh_type == SHT_SYMTAB
@@ -23,7 +27,11 @@ fn debug_only(elf: &Elf<'_>, names: &[String]) -> Vec<bool> {
             || (section.sh_type == SHT_STRTAB && links_to(index))
             || DEBUG_PREFIXES.iter().any(|prefix| names[index].starts_with(prefix))
     };
-    elf.sections.iter().enumerate().map(|(index, section)| index > 0 && !is_loaded(section) && is_debug(index, section)).collect()
+    elf.sections
+        .iter()
+        .enumerate()
+        .map(|(index, section)| index > 0 && !is_loaded(section) && is_debug(index, section))
+        .collect()
 }
 
 /// The library without its debug sections. `debug` is the name and content of the file that gdb should look for.
@@ -50,11 +58,20 @@ pub(in crate::library) fn strip(content: &Content, debug: Option<(&str, &Content
         let old = extent(section);
         let is_unloaded = has_bytes(section) && !is_loaded(section);
         // After patchelf, unloaded sections lie between segments.
-        if is_unloaded && old.end <= elf.loaded_end() && !elf.segments.iter().any(|segment| overlap(&segment_extent(segment), &old)) {
+        if is_unloaded
+            && old.end <= elf.loaded_end()
+            && !elf.segments.iter().any(|segment| overlap(&segment_extent(segment), &old))
+        {
             output.erase(old.clone());
         }
         if !dropped[index] && index > 0 {
-            let sh_offset = if is_loaded(section) { section.sh_offset } else if is_unloaded { output.append(content.slice(old), alignment(section)) } else { output.len() };
+            let sh_offset = if is_loaded(section) {
+                section.sh_offset
+            } else if is_unloaded {
+                output.append(content.slice(old), alignment(section))
+            } else {
+                output.len()
+            };
             sections.push(named(SectionHeader { sh_offset, ..*section }, &names[index]));
         } else if index <= last_loaded {
             // Dynamic symbols refer to loaded sections by index, so those keep theirs.
@@ -72,11 +89,22 @@ pub(in crate::library) fn strip(content: &Content, debug: Option<(&str, &Content
         })?;
         let mut link = Content::from([name.as_bytes(), &[0]].concat());
         link.append(crc.finalize().to_le_bytes().to_vec(), 4);
-        let section = SectionHeader { sh_type: SHT_PROGBITS, sh_size: link.len(), sh_addralign: 4, sh_offset: output.append(link, 4), ..SectionHeader::default() };
+        let section = SectionHeader {
+            sh_type: SHT_PROGBITS,
+            sh_size: link.len(),
+            sh_addralign: 4,
+            sh_offset: output.append(link, 4),
+            ..SectionHeader::default()
+        };
         sections.push(named(section, ".gnu_debuglink"));
     }
-    let section = named(SectionHeader { sh_type: SHT_STRTAB, sh_addralign: 1, ..SectionHeader::default() }, ".shstrtab");
-    sections.push(SectionHeader { sh_size: name_table.len() as u64, sh_offset: output.append(name_table, 1), ..section });
+    let section =
+        named(SectionHeader { sh_type: SHT_STRTAB, sh_addralign: 1, ..SectionHeader::default() }, ".shstrtab");
+    sections.push(SectionHeader {
+        sh_size: name_table.len() as u64,
+        sh_offset: output.append(name_table, 1),
+        ..section
+    });
 
     let mut header = elf.header;
     (header.e_shnum, header.e_shstrndx) = (sections.len() as u16, sections.len() as u16 - 1);
@@ -102,7 +130,9 @@ pub(in crate::library) fn debug_file(content: &Content) -> Parsed<Content> {
     }
     let mut segments = elf.segments.clone();
     for segment in &mut segments {
-        let note = elf.sections.iter().position(|section| segment.p_type == PT_NOTE && section.sh_type == SHT_NOTE && extent(section) == segment_extent(segment));
+        let note = elf.sections.iter().position(|section| {
+            segment.p_type == PT_NOTE && section.sh_type == SHT_NOTE && extent(section) == segment_extent(segment)
+        });
         (segment.p_offset, segment.p_filesz) = note.map_or((0, 0), |note| (sections[note].sh_offset, segment.p_filesz));
     }
     let mut header = elf.header;

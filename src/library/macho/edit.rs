@@ -49,7 +49,8 @@ impl Command {
 
 fn edit_slice(slice: &Slice, edit: &Edit) -> Parsed<Content> {
     let segments = slice.segments()?;
-    let named = |name: &str| segments.iter().map(|(segment, _)| *segment).find(|segment| until_nul(&segment.segname) == name);
+    let named =
+        |name: &str| segments.iter().map(|(segment, _)| *segment).find(|segment| until_nul(&segment.segname) == name);
     let (text, mut link_edit) = named("__TEXT").zip(named("__LINKEDIT")).ok_or(Fault::Damaged("set of segments"))?;
     // The signature is the last thing in __LINKEDIT, which is the last thing in the file.
     let code_end = match slice.all(&[LC_CODE_SIGNATURE]).next() {
@@ -76,16 +77,24 @@ fn edit_slice(slice: &Slice, edit: &Edit) -> Parsed<Content> {
             LC_SEGMENT_64 if command.bytes.get(8..24) == Some(&link_edit.segname) => {
                 Command { kind: command.kind, bytes: [&encode(&[link_edit]), &command.bytes[72..]].concat() }
             }
-            kind if LOADS_DYLIB.contains(&kind) => edit.renames.get(&command.path()?).map_or(Ok(command.clone()), |new| command.with_path(new))?,
+            kind if LOADS_DYLIB.contains(&kind) => {
+                edit.renames.get(&command.path()?).map_or(Ok(command.clone()), |new| command.with_path(new))?
+            }
             _ => command.clone(),
         });
     }
-    commands.extend(edit.runpath.iter().map(|path| Command::new(LC_RPATH, &[&12u32.to_le_bytes(), path.as_bytes(), &[0]].concat())));
+    commands.extend(
+        edit.runpath.iter().map(|path| Command::new(LC_RPATH, &[&12u32.to_le_bytes(), path.as_bytes(), &[0]].concat())),
+    );
     commands.push(Command::new(LC_CODE_SIGNATURE, &encode(&[code_size as u32, signature_size as u32])));
     let bytes: Vec<u8> = commands.iter().flat_map(|command| command.bytes.iter().copied()).collect();
 
     let sections = segments.iter().flat_map(|(_, sections)| sections).map(|section| u64::from(section.offset));
-    let first_data = sections.chain(segments.iter().map(|(segment, _)| segment.fileoff)).filter(|offset| *offset > 0).min().unwrap_or(0);
+    let first_data = sections
+        .chain(segments.iter().map(|(segment, _)| segment.fileoff))
+        .filter(|offset| *offset > 0)
+        .min()
+        .unwrap_or(0);
     let (needed, old_end) = (HEADER_SIZE + bytes.len() as u64, HEADER_SIZE + u64::from(slice.header.sizeofcmds));
     if old_end > first_data {
         return Err(Fault::Damaged("load commands"));

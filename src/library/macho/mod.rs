@@ -18,7 +18,8 @@ const HEADER_SIZE: u64 = 32;
 const FAT_MAGIC: u32 = 0xcafe_babe;
 const FAT_MAGIC_64: u32 = 0xcafe_babf;
 /// In the order of their ordinals.
-const LOADS_DYLIB: [u32; 5] = [LC_LOAD_DYLIB, LC_LOAD_WEAK_DYLIB, LC_REEXPORT_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LAZY_LOAD_DYLIB];
+const LOADS_DYLIB: [u32; 5] =
+    [LC_LOAD_DYLIB, LC_LOAD_WEAK_DYLIB, LC_REEXPORT_DYLIB, LC_LOAD_UPWARD_DYLIB, LC_LAZY_LOAD_DYLIB];
 
 /// One architecture's part of a file.
 pub(super) struct Slice {
@@ -40,7 +41,8 @@ impl Command {
     /// The path in a dylib or rpath command.
     fn path(&self) -> Parsed<String> {
         let start: u32 = decode(&self.bytes, 8, "load command")?;
-        Ok(until_nul(self.bytes.get(start as usize..).filter(|_| start >= 12).ok_or(Fault::Damaged("load command"))?).into_owned())
+        Ok(until_nul(self.bytes.get(start as usize..).filter(|_| start >= 12).ok_or(Fault::Damaged("load command"))?)
+            .into_owned())
     }
 }
 
@@ -52,11 +54,16 @@ pub(super) fn slices(content: &Content) -> Parsed<Vec<Slice>> {
         FAT_MAGIC_64 => (8, 32),
         _ => return Ok(vec![Slice::parse(content.clone(), None)?]),
     };
-    let count = Some(big_endian(&start[4..])).filter(|count| (1..=8).contains(count)).ok_or(Fault::Damaged("universal header"))?;
+    let count = Some(big_endian(&start[4..]))
+        .filter(|count| (1..=8).contains(count))
+        .ok_or(Fault::Damaged("universal header"))?;
     let slice = |entry: &[u8]| {
         let (offset, size) = (big_endian(&entry[8..][..width]), big_endian(&entry[8 + width..][..width]));
         let alignment = Some(big_endian(&entry[8 + 2 * width..][..4]) as u32).filter(|power| *power <= 16);
-        Slice::parse(part(content, offset, size, "slice, which reaches past the end of the file")?, Some(alignment.ok_or(Fault::Damaged("universal header"))?))
+        Slice::parse(
+            part(content, offset, size, "slice, which reaches past the end of the file")?,
+            Some(alignment.ok_or(Fault::Damaged("universal header"))?),
+        )
     };
     read(content, 8, count * entry_size, "universal header")?.chunks_exact(entry_size as usize).map(slice).collect()
 }
@@ -78,7 +85,8 @@ impl Slice {
         let (mut commands, mut rest) = (Vec::new(), &bytes[..]);
         for _ in 0..header.ncmds {
             let (kind, size): (u32, u32) = (decode(rest, 0, "load command")?, decode(rest, 4, "load command")?);
-            let (command, after) = rest.split_at_checked(size as usize).filter(|_| size >= 8).ok_or(Fault::Damaged("load command"))?;
+            let (command, after) =
+                rest.split_at_checked(size as usize).filter(|_| size >= 8).ok_or(Fault::Damaged("load command"))?;
             commands.push(Command { kind, bytes: command.to_vec() });
             rest = after;
         }
@@ -170,7 +178,13 @@ pub(super) fn each_symbol(content: &Content, visit: &mut dyn FnMut(Symbol<'_>)) 
             // C names start with an underscore. Those without, such as `dyld_stub_binder`, are the linker's own.
             if let Some(name) = name.strip_prefix('_') {
                 let weak = symbol.n_desc & if defined { N_WEAK_DEF } else { N_WEAK_REF } != 0;
-                visit(Symbol { name, defined, weak, from: ordinal.and_then(|ordinal| dylibs.get(ordinal)).map(String::as_str), version: None });
+                visit(Symbol {
+                    name,
+                    defined,
+                    weak,
+                    from: ordinal.and_then(|ordinal| dylibs.get(ordinal)).map(String::as_str),
+                    version: None,
+                });
             }
         }
     }

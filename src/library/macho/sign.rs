@@ -34,7 +34,17 @@ pub(super) fn ad_hoc(code: &Content, identifier: &str, text: &SegmentCommand64) 
     let (total, pages) = (size(identifier, code.len()) as u32, code.len().div_ceil(1 << PAGE_BITS) as u32);
     let mut blob = [EMBEDDED_SIGNATURE, total, 1, 0, DIRECTORY_AT, 0].map(u32::to_be_bytes).concat();
     let special_slots = 0;
-    let directory = [CODE_DIRECTORY, total - DIRECTORY_AT, DIRECTORY_VERSION, FLAGS, hashes_at(identifier), DIRECTORY_HEADER_SIZE, special_slots, pages, code.len() as u32];
+    let directory = [
+        CODE_DIRECTORY,
+        total - DIRECTORY_AT,
+        DIRECTORY_VERSION,
+        FLAGS,
+        hashes_at(identifier),
+        DIRECTORY_HEADER_SIZE,
+        special_slots,
+        pages,
+        code.len() as u32,
+    ];
     blob.extend(directory.map(u32::to_be_bytes).concat());
     blob.extend([HASH_SIZE, HASH_TYPE_SHA256, 0, PAGE_BITS]);
     // No scatter list, no team and no 64-bit limit.

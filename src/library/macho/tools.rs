@@ -18,9 +18,12 @@ fn find(variable: &str, apple: &str, llvm: &str) -> Result<Vec<String>> {
         None => defaults.find_map(|name| process::tool(&name)),
     };
     found.ok_or_else(|| {
-        Finding::error(Code::MissingTool, format!("`library.symbols` needs {apple} for a Mach-O library, and there is none"))
-            .fix(format!("install Xcode's tools or LLVM, or name the program in {variable}"))
-            .invalid()
+        Finding::error(
+            Code::MissingTool,
+            format!("`library.symbols` needs {apple} for a Mach-O library, and there is none"),
+        )
+        .fix(format!("install Xcode's tools or LLVM, or name the program in {variable}"))
+        .invalid()
     })
 }
 
@@ -40,7 +43,14 @@ pub(in crate::library) fn strip(library: &Path, output: &Path) -> Result<Content
 }
 
 /// Writes a dSYM bundle to `output`, and gives its files. Relative object paths start at `build_folder`.
-pub(in crate::library) fn debug_bundle(library: &Path, build_folder: &Path, output: &Path) -> Result<Vec<(String, PathBuf)>> {
-    run(Process::new(find("DSYMUTIL", "dsymutil", "dsymutil")?).in_folder(build_folder).args(["-o"]).args([output, library]))?;
+pub(in crate::library) fn debug_bundle(
+    library: &Path,
+    build_folder: &Path,
+    output: &Path,
+) -> Result<Vec<(String, PathBuf)>> {
+    run(Process::new(find("DSYMUTIL", "dsymutil", "dsymutil")?)
+        .in_folder(build_folder)
+        .args(["-o"])
+        .args([output, library]))?;
     Ok(Pattern::new("**").files_in(output))
 }

@@ -1,0 +1,112 @@
+//! The audit, the requirements and the provenance. All of it holds with `--no-check`.
+
+use serde_json::json;
+
+use crate::support::{Project, column};
+
+const PACK: &str = "sdkpack pack --no-check";
+const STRINGS: &str = "#include <string>\nnamespace demo { std::string Name(const std::string& text) { return text + \"!\"; } }";
+
+#[test]
+fn a_floor_names_the_symbols_that_raise_it() {
+    let project = Project::demo();
+    project.library("libdemo.so", "#include <sys/random.h>\nint demo(void) { char c; return getrandom(&c, 1, 0); }", "");
+    project.pack("--no-check --set require.glibc=2.25");
+    assert_eq!(project.json_file("../sdk/sdkpack.json")["floors"]["glibc"], json!({"version": "2.25", "symbols": ["getrandom"]}));
+    project.fails(&format!("{PACK} --set require.glibc=2.9"), 1).says(&["needs glibc 2.25", "getrandom needs 2.25"]);
+}
+
+#[test]
+fn the_old_string_abi_reaches_the_consumer_by_itself() {
+    let project = Project::demo();
+    project.write("api.h", "#include <string>\nnamespace demo { std::string Name(const std::string&); }\n");
+    project.write("smoke.cc", "#include <api.h>\nint main() { return demo::Name(\"a\") != \"a!\"; }").configure("consumer.std = \"c++17\"\ncheck.programs = [\"smoke.cc\"]");
+    for (value, abi, defines) in [(1, "cxx11", json!([])), (0, "old", json!(["_GLIBCXX_USE_CXX11_ABI=0"]))] {
+        project.build("c++ -shared", "libdemo.so", STRINGS, &format!("-D_GLIBCXX_USE_CXX11_ABI={value}")).pack("");
+        let metadata = project.json_file("../sdk/sdkpack.json");
+        assert_eq!((&metadata["abi"], &metadata["flags"]["defines"]), (&json!({"cxx_library": "libstdc++", "string_abi": abi}), &defines));
+    }
+    project.fails(&format!("{PACK} --set require.cxx11-abi=true"), 1).says(&["uses the old string ABI"]);
+    project.fails(&format!(r#"{PACK} --set 'consumer.defines=["_GLIBCXX_USE_CXX11_ABI=1"]'"#), 1).says(&["abi-mismatch"]);
+}
+
+#[test]
+fn undefined_symbols_need_a_supplier() {
+    let project = Project::demo();
+    let source = "namespace gone { int Lost(int); }\nextern \"C\" { int enif_alloc(); __attribute__((weak)) int maybe(); int demo() { return maybe ? gone::Lost(enif_alloc()) : 42; } }";
+    project.build("c++ -shared", "libdemo.so", source, "");
+    project.fails(PACK, 1).says(&["undefined-symbol", "gone::Lost(int)", "enif_alloc"]).never_says(&["maybe"]);
+    project.configure("library.host-symbols = [\"enif_*\", \"gone::*\"]\ncheck.programs = [\"smoke.c\"]").pack("").says(&["passed   run"]);
+}
+
+#[test]
+fn each_requirement_can_fail_the_pack() {
+    let project = Project::demo();
+    project.build("c++ -shared", "libdemo.so", STRINGS, "");
+    project.configure(r#"require.exports = ["demo::Name", "demo::*", "_ZN4demo*"]"#).pack("--no-check");
+    for (line, message) in [
+        (r#"require.exports = ["demo::Other*"]"#, "no export matches \"demo::Other*\""),
+        (r#"require.glibcxx = "3.4""#, "needs glibcxx 3.4."),
+        (r#"require.max-size = "1kB""#, "`require.max-size` is 1.0 kB"),
+        (r#"require.debug-info = true"#, "without debug info"),
+        (r#"require.revision = "abcdef0""#, "no files that git tracks"),
+        (r#"package.target = "riscv64-linux-gnu""#, "wrong-target"),
+    ] {
+        project.configure(line).fails(PACK, 1).says(&[message]);
+    }
+    assert!(project.files("dist").is_empty());
+}
+
+#[test]
+fn hazards_are_warnings_that_are_recorded_and_can_be_allowed() {
+    let project = Project::demo();
+    let source = "namespace absl { inline namespace lts_20240116 { void A() {} void B() {} } } namespace llvm { void C() {} }\n\
+                  __thread int slot; int* Slot() { return &slot; }\nasm(\".text\\n.balign 8\\n.quad _Z4Slotv\");";
+    project.build("c++ -shared", "libdemo.so", source, "-ftls-model=initial-exec -Wl,-z,execstack,-z,notext");
+    project.pack("--no-check").says(&["Abseil: 2 symbols, in the inline namespace lts_20240116", "LLVM: 1 symbol"]);
+    let mut expected = vec!["executable-stack", "text-relocations", "static-tls", "exported-copy"];
+    // Only x86-64's linkers mark static TLS.
+    expected.retain(|code| cfg!(target_arch = "x86_64") || *code != "static-tls");
+    assert_eq!(column(&project.json_file("../sdk/sdkpack.json")["audit"], "code"), expected);
+    assert_eq!(column(&project.json("sdkpack verify --no-check ../dist/*.gz")["findings"], "code"), expected);
+    project.configure(&format!("findings.allow = {expected:?}")).pack("--no-check").never_says(&["warning"]);
+}
+
+#[test]
+#[ignore = "needs g++-aarch64-linux-gnu"]
+fn small_pages_on_aarch64_are_a_warning() {
+    let project = Project::demo();
+    project.build("aarch64-linux-gnu-gcc -shared", "libdemo.so", "int demo;", "-Wl,-z,max-page-size=4096").pack("--no-check").says(&["page-alignment"]);
+}
+
+#[test]
+#[ignore = "needs Clang and libc++"]
+fn libcxx_is_told_from_libstdcxx() {
+    let project = Project::demo();
+    project.build("clang++ -stdlib=libc++ -shared", "libdemo.so", STRINGS, "");
+    project.configure(r#"library.system = ["libc++*", "libunwind*"]"#).pack("--no-check");
+    assert_eq!(project.json_file("../sdk/sdkpack.json")["abi"], json!({"cxx_library": "libc++", "string_abi": null}));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn provenance_has_the_commit_and_the_patches_but_no_path() {
+    let project = Project::demo();
+    let commit = project.out("git init -q && git add api.h && git -c user.name=t -c user.email=t@example.com commit -qm one && git rev-parse HEAD");
+    let provenance = |flags: &str| {
+        project.pack(&format!("--no-check {flags}"));
+        project.json_file("../sdk/sdkpack.json")["provenance"].clone()
+    };
+    let clean = provenance(&format!("--set require.revision={}", &commit[..7]));
+    assert_eq!((&clean["revision"], &clean["local_changes"]), (&json!(commit), &json!(null)));
+    assert!(!clean["compilers"].as_array().unwrap().is_empty());
+    project.fails("grep -r sdkpack-test- ../sdk", 1);
+    project.fails(&format!("{PACK} --set require.revision=0000000"), 1).says(&[&commit]);
+
+    project.write("api.h", "// one patch\n");
+    let patched = provenance("")["local_changes"].clone();
+    project.write("api.h", "// another\n");
+    assert!(patched.is_string() && patched != provenance("")["local_changes"]);
+    project.ok("mkdir untracked && cp api.h libdemo.so untracked");
+    assert_eq!(provenance("--root untracked")["revision"], json!(null));
+}

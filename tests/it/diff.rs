@@ -1,0 +1,52 @@
+//! `diff`, and `inspect` on the archives of other tools.
+
+use serde_json::json;
+
+use crate::support::Project;
+
+/// `old.tgz` and `new.tgz`, between which a header and an export go, others come, and the glibc floor rises.
+fn two_versions() -> Project {
+    let project = Project::demo();
+    project.write("api.h", "#include <gone`|.h>\n").write("gone`|.h", "").write("new.h", "");
+    project.build("c++ -shared", "libdemo.so", "namespace n { void Kept() {} void Gone(int) {} }", "").pack("--no-check");
+    project.ok("cp ../dist/*.gz old.tgz").never_says(&["error"]);
+    project.write("api.h", "#include <new.h>\n").configure("package.version = \"1.1.0\"\nconsumer.defines = [\"NEW\"]");
+    let source = "#include <sys/random.h>\nnamespace n { void Kept() {} long Added(char* c) { return getrandom(c, 1, 0); } }";
+    project.build("c++ -shared", "libdemo.so", source, "").pack("--no-check");
+    project.ok("cp ../dist/*.gz new.tgz");
+    project
+}
+
+#[test]
+fn a_diff_lists_changes_and_check_fails_on_a_break() {
+    let project = two_versions();
+    let diff = project.json("sdkpack diff old.tgz new.tgz");
+    assert_eq!(diff["headers"], json!({"added": ["new.h"], "removed": ["gone`|.h"]}));
+    assert_eq!(diff["exports"], json!({"added": ["n::Added(char*)"], "removed": ["n::Gone(int)"]}));
+    assert_eq!(diff["breaks"], json!(["1 header removed", "1 export removed", "glibc changed", "defines changed"]));
+    project.fails("sdkpack diff --check old.tgz new.tgz", 1).says(&["Exports removed (1)", "n::Gone(int)", "2.25"]);
+    project.ok("sdkpack diff --markdown old.tgz new.tgz").says(&["### Headers removed (1)", "- `` gone`|.h ``"]);
+
+    project.write("new.h", "#include <more.h>\n").write("more.h", "").pack("--no-check --set package.version=1.2.0");
+    project.ok("sdkpack diff --check new.tgz ../dist/*.gz").says(&["Headers added (1)", "Nothing that consumers rely on"]);
+}
+
+#[test]
+fn a_long_list_stays_readable() {
+    let project = two_versions();
+    let source: String = (0..3000).map(|index| format!("namespace big {{ int v{index}; }}\n")).collect();
+    project.build("c++ -shared", "libdemo.so", &source, "").pack("--no-check");
+    let text = project.ok("sdkpack diff new.tgz ../dist/*.gz");
+    assert!(text.says(&["3000 in big", "and 2980 more"]).stdout.lines().count() < 60);
+}
+
+#[test]
+fn a_hand_made_tarball_can_be_compared() {
+    let project = two_versions();
+    project.ok("mkdir -p hand/include hand/lib; cp api.h new.h hand/include; ln hand/include/new.h hand/include/extra.h; cp libdemo.so hand/lib; tar czf hand.tgz ./hand");
+    let inspected = project.json("sdkpack inspect hand.tgz");
+    assert_eq!((&inspected["made_by_sdkpack"], &inspected["headers"]["files"]), (&json!(false), &json!(3)));
+    assert_eq!(inspected["floors"]["glibc"]["version"], "2.25");
+    assert_eq!(project.json("sdkpack diff hand.tgz new.tgz")["breaks"], json!(["1 header removed"]));
+    project.fails("sdkpack verify hand.tgz", 1).says(&["has no sdkpack.json"]);
+}

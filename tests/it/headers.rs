@@ -1,0 +1,156 @@
+//! Which headers ship, and where.
+
+use crate::support::{Project, column};
+
+fn with(files: &[(&str, &str)]) -> Project {
+    let project = Project::demo();
+    files.iter().for_each(|(path, text)| _ = project.write(path, format!("{text}\n")));
+    project
+}
+
+#[test]
+fn every_branch_and_every_extension_is_followed() {
+    let api = "#if A\n#include \"a.def\"\n#elif __has_include(<b>)\n#else\n#include \"c.h.inc\"\n#include <absent.h>\n#endif\n// #include \"d.h\"";
+    let project = with(&[("api.h", api), ("a.def", ""), ("b", ""), ("c.h.inc", ""), ("d.h", "")]);
+    assert_eq!(project.planned(""), "a.def api.h b c.h.inc");
+}
+
+#[test]
+fn all_lost_headers_come_in_one_run_with_chains_and_fixes() {
+    let project = with(&[
+        ("api.h", "#ifndef G\n#define G\n#include \"mid.h\"\n#include <zlib.h>\n#include <stdio.h>\n#endif"),
+        ("mid.h", "\n#include \"proto/port.inc\"\n#include \"tpyes.h\""),
+        ("vendor/port.inc", ""),
+        ("types.h", ""),
+    ]);
+    let run = project.fails("sdkpack pack --no-check", 1);
+    assert_eq!(run.stderr.matches("error[lost-header]").count(), 3);
+    run.says(&["api.h:3 includes mid.h", "mid.h:2 includes proto/port.inc", "near match: types.h"]);
+    run.says(&[r#"[headers.remap]: "vendor" = "proto""#, r#"system = ["zlib.h"]"#]);
+    project.configure("headers.system = [\"zlib.h\", \"tpyes.h\"]\nheaders.remap.vendor = \"proto\"");
+    assert_eq!(project.planned(""), "api.h mid.h proto/port.inc");
+}
+
+#[test]
+fn a_name_or_glob_that_matches_nothing_is_an_error() {
+    let project = Project::demo();
+    project.configure(r#"headers.public = ["api.h", "apy.h", "none/*.h"]"#);
+    project.fails("sdkpack plan", 1).says(&["included as \"apy.h\"", "near match: api.h", "\"none/*.h\" matches no header"]);
+}
+
+#[test]
+fn globs_stay_in_one_folder_and_skip_dot_files() {
+    let project = with(&[("src/lib/a.h", ""), ("src/lib/.b.h", ""), ("src/lib/sub/c.h", ""), ("src/lib/sub/d.td", "")]);
+    assert_eq!(project.configure(r#"headers.public = ["lib/*.h"]"#).planned(""), "lib/a.h");
+    project.configure("headers.public = [\"lib/**/*.h\"]\nheaders.keep = [\"lib/**/*.td\"]");
+    assert_eq!(project.planned(""), "lib/a.h lib/sub/c.h lib/sub/d.td");
+}
+
+#[test]
+fn system_names_infer_no_dir() {
+    let api = "#include <time.h>\n#include \"string.h\"\n#if X\n#include <cuda.h>\n#include <arm_neon.h>\n#include <farm.h>\n#endif";
+    let project = with(&[("api.h", api), ("absl/time/time.h", ""), ("x/string.h", ""), ("y/cuda.h", ""), ("z/arm_neon.h", ""), ("farm/src/farm.h", "")]);
+    assert_eq!(project.planned(""), "api.h farm.h");
+}
+
+#[test]
+fn only_a_real_tie_is_an_error() {
+    let project = with(&[("api.h", "#include <p/x.h>"), ("one/p/x.h", "// same"), ("two/deep/p/x.h", "// same")]);
+    assert_eq!(column(&project.json("sdkpack plan")["headers"], "source"), ["api.h", "one/p/x.h"]);
+    project.write("two/deep/p/x.h", "// other\n");
+    project.fails("sdkpack plan", 1).says(&["ambiguous-include", "candidate: one/p/x.h", "candidate: two/deep/p/x.h"]);
+    project.write("api.h", "#include <p/x.h>\n#include <p/y.h>\n").write("two/deep/p/y.h", "");
+    assert_eq!(column(&project.json("sdkpack plan")["headers"], "source"), ["api.h", "two/deep/p/x.h", "two/deep/p/y.h"]);
+}
+
+#[test]
+fn merging_dirs_never_changes_what_an_include_finds() {
+    let project = with(&[
+        ("api.h", "#include <p/a.h>\n#include <p/config.h>\n#include <q/up.h>\nint demo(void);"),
+        ("one/p/a.h", "#include \"config.h\"\n_Static_assert(WHICH == 1, \"\");\n#undef WHICH"),
+        ("one/p/config.h", "#define WHICH 1"),
+        ("two/p/config.h", "#define WHICH 2"),
+        ("two/q/up.h", "#include \"../../private/x.h\"\n_Static_assert(WHICH == 2 && PRIVATE, \"\");"),
+        ("private/x.h", "#define PRIVATE 1"),
+    ]);
+    project.configure(r#"headers.include-dirs = [".", "two", "one"]"#);
+    project.ok("cc -fsyntax-only -Werror -I. -Itwo -Ione smoke.c");
+    project.fails("sdkpack plan", 1).says(&["path-conflict", r#""one/p" = "another/folder""#]);
+    project.pack("--no-check --set headers.remap.one/p=another/folder");
+    project.ok("mv smoke.c .. && cc -fsyntax-only -Werror -I../sdk/include ../smoke.c");
+}
+
+#[test]
+fn a_header_under_two_names_has_one_copy() {
+    let project = with(&[("api.h", "#include <dep/include/once.h>\n#include <once.h>\nint demo(void);"), ("dep/include/once.h", "#pragma once\nstruct Once { int x; };")]);
+    project.pack("");
+    assert_eq!(project.out("grep -rl 'struct Once' ../sdk/include | wc -l"), "1");
+    assert_eq!(project.listing("../sdk/include"), "api.h dep/include/once.h once.h");
+}
+
+#[test]
+fn two_contents_for_one_path_and_case_twins_are_errors() {
+    let project = with(&[("api.h", "#include <p/x.h>"), ("one/x.h", "// 1"), ("two/x.h", "// 2")]);
+    project.configure(r#"headers.remap = { one = "p", two = "p" }"#);
+    project.fails("sdkpack plan", 1).says(&["path-conflict", "one/x.h", "two/x.h"]);
+    project.configure("").write("api.h", "#include <Util.h>\n#include <util.h>\n").write("one/Util.h", "").write("two/util.h", "");
+    project.fails("sdkpack plan", 1).says(&["case-conflict", "differ only in case"]);
+}
+
+#[test]
+fn computed_includes_come_from_the_text_or_the_compiler() {
+    let by_text = "#define Q(x) #x\n#if MAC\n#define IMPL Q(os/mac.h)\n#else\n#define IMPL Q(os/unix.h)\n#endif\n#include IMPL\n#ifdef PLUGIN\n#include PLUGIN\n#endif";
+    let project = with(&[("api.h", by_text), ("os/mac.h", ""), ("os/unix.h", ""), ("os/8.h", "#include \"next.h\""), ("os/next.h", "")]);
+    assert_eq!(project.planned("--set 'check.compilers=[\"absent\"]'"), "api.h os/mac.h os/unix.h");
+    project.write("api.h", "#define Q(x) #x\n#define NAME(x) Q(os/x.h)\n#include NAME(__CHAR_BIT__)\n");
+    assert_eq!(project.planned(""), "api.h os/8.h os/next.h");
+}
+
+#[test]
+fn include_next_reaches_the_system_or_is_reported() {
+    let project = with(&[("api.h", "#include <stdlib.h>\n_Static_assert(WRAPPED, \"\");"), ("stdlib.h", "#define WRAPPED 1\n#include_next <stdlib.h>")]);
+    project.pack("");
+    assert_eq!(project.listing("../sdk/include"), "api.h stdlib.h");
+}
+
+#[test]
+fn include_next_goes_on_to_the_next_dir_of_the_tree() {
+    let project = with(&[
+        ("api.h", "#include <x.h>\n_Static_assert(FIRST && SECOND, \"\");"),
+        ("one/x.h", "#define FIRST 1\n#include_next <x.h>"),
+        ("two/x.h", "#define SECOND 1"),
+    ]);
+    project.configure(r#"headers.include-dirs = [".", "one", "two"]"#);
+    project.fails("sdkpack plan", 1).says(&["include-changed", "goes on to two/x.h", "headers.overlay"]);
+}
+
+#[test]
+fn used_by_overlay_system_and_exclude_shape_the_set() {
+    let project = with(&[
+        ("../nif/main.c", "#include \"own.h\"\n#include <erl_nif.h>\n#include \"lib/a.h\""),
+        ("../nif/own.h", "#include <lib/b.h>"),
+        ("../shims/lib/config.h", "// shim"),
+        ("lib/a.h", "#include \"config.h\"\n#include \"absl/x.h\""),
+        ("lib/b.h", "#if X\n#include \"gpu/g.h\"\n#endif"),
+        ("lib/config.h", "#include \"lost.h\""),
+        ("absl/x.h", "#include \"lost.h\""),
+        ("gpu/g.h", ""),
+    ]);
+    project.configure("headers.public = []\nheaders.used-by = [\"../nif/*.c\"]\nheaders.overlay = [\"../shims\"]\nheaders.system = [\"absl/**\"]\ninput.exclude = [\"gpu\"]");
+    project.pack("--no-check");
+    assert_eq!(project.listing("../sdk/include"), "lib/a.h lib/b.h lib/config.h");
+    assert_eq!(project.read("../sdk/include/lib/config.h"), "// shim\n");
+    project.ok("sdkpack why absl/x.h; sdkpack why gpu/g.h").says(&["`headers.system` leaves it", "`input.exclude` hides it"]);
+}
+
+#[test]
+fn headers_ship_as_people_saved_them() {
+    let project = with(&[("my dép/include/é t/a b.h", "int demo(void);")]);
+    let api = b"\xef\xbb\xbf#include \"\xc3\xa9 t/a b.h\"\r\n// caf\xe9\r\n";
+    project.write("api.h", api).configure(r#"check.programs = ["smoke.c"]"#).pack("");
+    assert_eq!(project.listing("../sdk/include"), "api.h é t/a b.h");
+    assert_eq!(std::fs::read(project.path("../sdk/include/api.h")).unwrap(), api);
+
+    let utf16: Vec<u8> = "\u{feff}#include \"é t/a b.h\"\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    project.write("api.h", utf16).fails("sdkpack plan", 1).says(&["api.h", "UTF-16"]);
+}

@@ -1,0 +1,67 @@
+//! Mach-O repair, held against llvm-otool and a signature check of its own. Nothing here runs on macOS.
+
+use crate::support::Project;
+
+const PAD: &str = "-Wl,-headerpad_max_install_names";
+
+fn clang(arch: &str) -> String {
+    format!("clang -target {arch}-apple-macos11 -fuse-ld=lld -nostdlib -dynamiclib -Wl,-undefined,dynamic_lookup")
+}
+
+fn build(project: &Project, arch: &str, folder: &str) {
+    let dependency = format!("{folder}/dep/libdep.dylib");
+    project.build(&clang(arch), &dependency, "int dep(void) { return 42; }", &format!("{PAD} -Wl,-install_name,bazel-out/x/bin/dep/libdep.dylib"));
+    let flags = format!("{PAD} {dependency} -Wl,-install_name,bazel-out/x/bin/libdemo.so,-rpath,@loader_path/../_solib_darwin");
+    project.build(&clang(arch), &format!("{folder}/libdemo.so"), "int dep(void); int demo(void) { return dep(); }", &flags);
+}
+
+#[track_caller]
+fn assert_repaired(project: &Project, slices: usize) {
+    let commands = project.ok("llvm-otool -arch all -l ../sdk/lib/libdemo.so");
+    for expected in ["name @rpath/libdemo.so ", "name @rpath/libdep.dylib ", "path @loader_path "] {
+        assert_eq!(commands.stdout.matches(expected).count(), slices, "{commands}");
+    }
+    commands.never_says(&["bazel-out", "_solib"]);
+    project.ok("llvm-otool -D ../sdk/lib/libdep.dylib").says(&["@rpath/libdep.dylib"]);
+    let signed = project.out("python3 \"$REPO\"/tests/check_signature.py ../sdk/lib/libdemo.so ../sdk/lib/libdep.dylib");
+    assert_eq!(signed.lines().count(), 2 * slices);
+    project.ok(&format!("{} -Wl,-undefined,error,-U,dyld_stub_binder smoke.c -I../sdk/include -L../sdk/lib -ldemo -o ../consumer", clang("arm64")));
+}
+
+#[test]
+#[ignore = "needs Clang, lld, LLVM's tools and Python"]
+fn thin_and_universal_files_are_repaired_and_signed() {
+    let project = Project::demo();
+    build(&project, "arm64", ".");
+    // The checker must accept the linker's own signature, and notice an edit.
+    project.ok("python3 \"$REPO\"/tests/check_signature.py libdemo.so");
+    project.fails("sed s/_solib/_SOLIB/ libdemo.so > ../edited; python3 \"$REPO\"/tests/check_signature.py ../edited", 1);
+    project.pack("").says(&["demo-1.0.0-aarch64-darwin.tar.gz", "not run  load"]).never_says(&["passed   "]);
+    assert_repaired(&project, 1);
+    project.fails("sdkpack pack --set require.macos=10.15", 1).says(&["needs macos 11.0"]);
+
+    build(&project, "x86_64", "../intel");
+    project.ok("for file in libdemo.so dep/libdep.dylib; do llvm-lipo -create $file ../intel/$file -output ../both; mv ../both $file; done");
+    project.pack("--no-check").says(&["demo-1.0.0-universal-darwin.tar.gz"]);
+    assert_repaired(&project, 2);
+}
+
+#[test]
+#[ignore = "needs Clang and lld"]
+fn too_little_padding_is_refused() {
+    let project = Project::demo();
+    project.build(&clang("arm64"), "libdemo.so", "int demo(void) { return 42; }", "-Wl,-install_name,x");
+    project.configure(&format!("library.runpath = [\"/{}\"]", "long".repeat(40)));
+    project.fails("sdkpack pack --no-check", 1).says(&["cannot-edit", PAD]);
+}
+
+#[test]
+#[ignore = "needs Clang, lld, LLVM's tools and Python"]
+fn symbols_are_split_by_the_platforms_tools() {
+    let project = Project::demo();
+    project.write("demo.c", "static int hidden(void) { return 42; }\nint demo(void) { return hidden(); }\n");
+    project.ok(&format!("clang -target arm64-apple-macos11 -g -c demo.c && {} {PAD} demo.o -o libdemo.so", clang("arm64")));
+    project.pack("--no-check --set library.symbols=split");
+    project.ok("llvm-nm ../sdk/lib/libdemo.so; python3 \"$REPO\"/tests/check_signature.py ../sdk/lib/libdemo.so").says(&["_demo"]).never_says(&["_hidden"]);
+    project.ok("tar xf ../dist/*.debug.tar.gz && llvm-dwarfdump demo/lib/libdemo.so.dSYM").says(&["\"hidden\""]);
+}
