@@ -79,3 +79,7 @@ mod inspect;
 mod link;
 #[cfg(feature = "cli")]
 mod release;
+
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use {headers::exercise::header as fuzz_header, library::exercise::library as fuzz_library};

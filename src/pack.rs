@@ -212,10 +212,17 @@ impl Sdk {
         )?;
         let libraries: Vec<(Library, Role)> =
             repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
-        let audit = Audit::new(&libraries)?;
-        audit.describe(&mut metadata);
-        metadata.audit = audit.findings(&metadata)?;
-        let linkage = audit.linkage(&metadata, &options.host_libraries(&metadata))?;
+        let binary = |library: &Library| Item::Binary { content: library.content.clone(), executable: true };
+        items.extend(libraries.iter().map(|(library, _)| (format!("lib/{}", library.name), binary(library))));
+        let audit = || {
+            let audit = Audit::new(&libraries)?;
+            audit.describe(&mut metadata);
+            metadata.audit = audit.findings(&metadata)?;
+            audit.linkage(&metadata, &options.host_libraries(&metadata))
+        };
+        let (linkage, files) = rayon::join(audit, || records(&items));
+        let linkage = linkage?;
+        metadata.files = files?;
 
         let repair_findings = repaired.iter().flat_map(|repaired| &repaired.findings);
         let all = plan
@@ -229,10 +236,6 @@ impl Sdk {
         judge(&mut findings, &metadata.allow)?;
         judge(&mut metadata.audit, &metadata.allow)?;
 
-        items.extend(libraries.into_iter().map(|(library, _)| {
-            (format!("lib/{}", library.name), Item::Binary { content: library.content, executable: true })
-        }));
-        metadata.files = records(&items)?;
         items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
         Ok(Self { metadata, items, repaired, linkage, findings })
     }

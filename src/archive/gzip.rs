@@ -12,26 +12,39 @@ pub(super) const LEVEL: i32 = 5;
 /// Deflate, with no name, no time and an unknown system.
 pub(super) const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];
 
-/// Deflate blocks that end on a byte border, none of them final, followed by the CRC of `plain`.
-pub(super) fn deflate(plain: &[u8], spare: &mut Vec<u8>) -> io::Result<Vec<u8>> {
-    let mut compressor = Compressor::new(CompressionLvl::new(LEVEL).unwrap_or_default());
-    let mut bytes = vec![0; compressor.deflate_compress_bound(plain.len())];
-    let length = compressor.deflate_compress(plain, &mut bytes).map_err(io::Error::other)?;
-    spare.resize(plain.len() + 1, 0);
-    let last_block = find_last_block(&bytes[..length], spare).filter(|found| spare[..found.inflated] == *plain);
-    let LastBlock { start, end, .. } =
-        last_block.ok_or_else(|| io::Error::other("a block does not inflate to its input"))?;
+/// One thread's compressor and memory.
+#[derive(Default)]
+pub(super) struct Deflater {
+    compressor: Option<Compressor>,
+    deflated: Vec<u8>,
+    inflated: Vec<u8>,
+}
 
-    bytes[start / 8] &= !(1 << (start % 8));
-    bytes.truncate(end.div_ceil(8));
-    if end % 8 != 0 {
-        bytes[end / 8] &= (1 << (end % 8)) - 1;
+impl Deflater {
+    /// Deflate blocks that end on a byte border, none of them final, followed by the CRC of `plain`.
+    pub(super) fn deflate(&mut self, plain: &[u8]) -> io::Result<Vec<u8>> {
+        let compressor =
+            self.compressor.get_or_insert_with(|| Compressor::new(CompressionLvl::new(LEVEL).unwrap_or_default()));
+        self.deflated.resize(compressor.deflate_compress_bound(plain.len()), 0);
+        let length = compressor.deflate_compress(plain, &mut self.deflated).map_err(io::Error::other)?;
+        self.inflated.resize(plain.len() + 1, 0);
+        let last_block = find_last_block(&self.deflated[..length], &mut self.inflated)
+            .filter(|found| self.inflated[..found.inflated] == *plain);
+        let LastBlock { start, end, .. } =
+            last_block.ok_or_else(|| io::Error::other("a block does not inflate to its input"))?;
+
+        let mut bytes = Vec::with_capacity(length + 16);
+        bytes.extend(&self.deflated[..end.div_ceil(8)]);
+        bytes[start / 8] &= !(1 << (start % 8));
+        if end % 8 != 0 {
+            bytes[end / 8] &= (1 << (end % 8)) - 1;
+        }
+        // An empty stored block: three zero bits, padding up to the border, and a length of 0.
+        bytes.resize((end + 3).div_ceil(8), 0);
+        bytes.extend([0, 0, 0xff, 0xff]);
+        bytes.extend(crc32fast::hash(plain).to_le_bytes());
+        Ok(bytes)
     }
-    // An empty stored block: three zero bits, padding up to the border, and a length of 0.
-    bytes.resize((end + 3).div_ceil(8), 0);
-    bytes.extend([0, 0, 0xff, 0xff]);
-    bytes.extend(crc32fast::hash(plain).to_le_bytes());
-    Ok(bytes)
 }
 
 /// In bits, except `inflated`.
@@ -104,11 +117,14 @@ mod tests {
     fn blocks_of_every_kind_join_into_one_member() {
         let mut random = fastrand::Rng::with_seed(2);
         let (mut plain, mut joined, mut member) = (Vec::new(), HEADER.to_vec(), Member::default());
+        let mut used = Deflater::default();
         for round in 0..300 {
             let (length, alphabet) =
                 (random.usize(1..if round % 30 == 0 { 400_000 } else { 600 }), [1, 3, 255][round % 7 % 3]);
             let block: Vec<u8> = (0..length).map(|_| random.u8(..=alphabet)).collect();
-            joined.extend(member.add(&deflate(&block, &mut Vec::new()).unwrap(), length as u64));
+            let deflated = used.deflate(&block).unwrap();
+            assert!(deflated == Deflater::default().deflate(&block).unwrap(), "earlier blocks must not show");
+            joined.extend(member.add(&deflated, length as u64));
             plain.extend(block);
         }
         joined.extend(member.trailer());

@@ -84,7 +84,7 @@ impl Writer<'_> {
 
     /// A block's cache key is its own contents, so an entry cannot be stale.
     fn compress(&self, block: &Block, compression: Compression, buffers: &mut Buffers) -> Result<Vec<u8>> {
-        let Buffers { plain, spare } = buffers;
+        let Buffers { plain, deflater } = buffers;
         block.read_into(plain)?;
         let key = || {
             let compressor = match compression {
@@ -98,7 +98,7 @@ impl Writer<'_> {
             ])
         };
         let make = || match compression {
-            Compression::Gzip => gzip::deflate(plain, spare),
+            Compression::Gzip => deflater.deflate(plain),
             Compression::Zstd => zstd_frame(plain),
         };
         Ok(self.cache.get_or(key, make).doing("compress", self.top)?.0)
@@ -109,18 +109,6 @@ fn zstd_frame(plain: &[u8]) -> std::io::Result<Vec<u8>> {
     use zstd::zstd_safe::CParameter;
     let mut compressor = zstd::bulk::Compressor::new(ZSTD_LEVEL)?;
     compressor.set_parameter(CParameter::ChecksumFlag(true))?;
-    for kv in std::env::var("ZP").unwrap_or_default().split(',').filter(|s| !s.is_empty()) {
-        let v: u32 = kv[1..].parse().unwrap();
-        compressor.set_parameter(match &kv[..1] {
-            "L" => CParameter::CompressionLevel(v as i32),
-            "w" => CParameter::WindowLog(v),
-            "h" => CParameter::HashLog(v),
-            "s" => CParameter::SearchLog(v),
-            "m" => CParameter::MinMatch(v),
-            "t" => CParameter::TargetLength(v),
-            _ => panic!(),
-        })?;
-    }
     compressor.compress(plain)
 }
 
@@ -128,7 +116,7 @@ fn zstd_frame(plain: &[u8]) -> std::io::Result<Vec<u8>> {
 #[derive(Default)]
 struct Buffers {
     plain: Vec<u8>,
-    spare: Vec<u8>,
+    deflater: gzip::Deflater,
 }
 
 /// Runs `work` on every core and hands the results to `take` in order. Only a few blocks are under way at once.

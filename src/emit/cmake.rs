@@ -1,8 +1,8 @@
 //! The files that `find_package` reads.
 
+use super::backslashed;
 use crate::format::{Metadata, Role, standard_year};
 use crate::library::Bundle;
-use crate::process::shell_word;
 
 /// One item of a list, inside a quoted argument that generator expressions are expanded in.
 fn item(text: &str) -> String {
@@ -26,7 +26,7 @@ pub(super) fn config(metadata: &Metadata, bundle: &Bundle) -> String {
         .map(|define| format!("-D{define}"))
         .chain(flags.cflags.iter().cloned());
     // One SHELL: item, or CMake would drop the second of two equal flags.
-    let options = options.map(|option| shell_word(&option).replace('\\', r"\\")).collect::<Vec<_>>().join(" ");
+    let options = options.map(|option| backslashed(&option, " \t\"'\\")).collect::<Vec<_>>().join(" ");
     let options = if options.is_empty() { options } else { item(&format!("SHELL:{options}")) };
 
     let needed = bundle

@@ -22,3 +22,8 @@ pub(crate) fn files(metadata: &Metadata, bundle: &Bundle, repositories: &[Reposi
         ("share/sbom.cdx.json".to_owned(), sbom::file(metadata, repositories)),
     ]
 }
+
+/// `text` with a backslash before each of the `special` characters.
+fn backslashed(text: &str, special: &str) -> String {
+    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+}

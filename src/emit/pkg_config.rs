@@ -1,10 +1,11 @@
 //! `lib/pkgconfig/<name>.pc`.
 
+use super::backslashed;
 use crate::format::{Metadata, Package};
 
 /// pkg-config splits its values as a shell would, after it has removed comments and expanded `${…}`.
 fn escape(flag: &str) -> String {
-    flag.chars().flat_map(|c| " \t\"'\\#{".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    backslashed(flag, " \t\"'\\#{")
 }
 
 pub(super) fn file(metadata: &Metadata) -> String {

@@ -209,7 +209,10 @@ impl Fetch {
                 vec![Wanted { location, sha256: sha256.clone(), size: None, limit: self.limit }]
             }
             _ => {
-                return Err(Error::usage("the digest is not a SHA-256", "pass the 64 hex digits that sha256sum prints"));
+                return Err(Error::usage(
+                    "the digest is not a SHA-256",
+                    "pass the 64 hex digits that sha256sum prints",
+                ));
             }
         };
         if let Some(local) = local {

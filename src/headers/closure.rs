@@ -208,7 +208,8 @@ impl<'a> Closure<'a> {
                 file,
                 size: 0,
                 digest,
-                pragma_once: false, is_utf16: false,
+                pragma_once: false,
+                is_utf16: false,
                 rank,
                 requests: Vec::new(),
                 computed: Vec::new(),
@@ -224,7 +225,7 @@ impl<'a> Closure<'a> {
             let bytes = read_header(&tree.files()[node.file].real)?;
             (node.size, node.digest) = (bytes.len() as u64, blake3::hash(&bytes));
             node.is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-Ok(scan::scan(&bytes))
+            Ok(scan::scan(&bytes))
         };
         let scans: Vec<Scan> =
             self.graph.nodes[first..].par_iter_mut().with_max_len(1).map(read).collect::<Result<_>>()?;

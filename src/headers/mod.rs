@@ -2,9 +2,11 @@
 
 mod closure;
 mod diagnose;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod exercise;
 mod graph;
 mod infer;
-pub(crate) mod macros;
+mod macros;
 mod place;
 mod probe;
 mod roots;

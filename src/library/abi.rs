@@ -27,7 +27,10 @@ impl StringAbi {
 
     pub(crate) fn of(library: &Library) -> Result<Option<&'static str>> {
         let mut evidence = Self::new();
-        library.each_symbol(|symbol| evidence.see(&symbol))?;
+        library.each_import(|symbol| evidence.see(&symbol))?;
+        if !evidence.cxx11 {
+            library.each_symbol(|symbol| evidence.see(&symbol))?;
+        }
         Ok(evidence.verdict())
     }
 

@@ -4,6 +4,8 @@ mod abi;
 mod bundle;
 mod bytes;
 mod elf;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod exercise;
 mod host;
 mod macho;
 mod repair;
@@ -119,32 +121,21 @@ impl Library {
         Ok(Self { name: name.to_owned(), content, facts })
     }
 
-    pub(crate) fn each_symbol(&self, mut visit: impl FnMut(Symbol<'_>)) -> Result<()> {
+    pub(crate) fn each_symbol(&self, visit: impl FnMut(Symbol<'_>)) -> Result<()> {
+        self.symbols(false, visit)
+    }
+
+    /// The undefined symbols alone, which are few.
+    fn each_import(&self, visit: impl FnMut(Symbol<'_>)) -> Result<()> {
+        self.symbols(true, visit)
+    }
+
+    fn symbols(&self, imports_only: bool, mut visit: impl FnMut(Symbol<'_>)) -> Result<()> {
         let visited = if self.facts.is_macho {
-            macho::each_symbol(&self.content, &mut visit)
+            macho::each_symbol(&self.content, imports_only, &mut visit)
         } else {
-            elf::Elf::parse(&self.content).and_then(|elf| elf.each_symbol(&mut visit))
+            elf::Elf::parse(&self.content).and_then(|elf| elf.each_symbol(imports_only, &mut visit))
         };
         visited.map_err(|fault| fault.about(&self.name))
     }
-}
-
-/// Reads, edits and strips arbitrary bytes. For the fuzzer and the seeded tests.
-#[cfg(any(test, fuzzing))]
-pub(crate) fn exercise(bytes: &[u8]) -> Result<()> {
-    let library = Library::read(bytes.to_vec().into(), "input")?;
-    library.each_symbol(|_| {})?;
-    let renames = library
-        .facts
-        .needed
-        .iter()
-        .take(1)
-        .map(|needed| (needed.clone(), "librenamed-at-length.so".to_owned()))
-        .collect();
-    let edited =
-        library.edited(&Edit { soname: "libnew.so".to_owned(), runpath: vec!["$ORIGIN".to_owned()], renames })?;
-    if !edited.facts.is_macho {
-        edited.without_elf_symbols(true)?;
-    }
-    Ok(())
 }

@@ -10,7 +10,11 @@ fn project() -> Project {
     let long = format!("{}/{}.h", "folder".repeat(20), "name".repeat(30));
     project.write("api.h", format!("#include <{long}>\n#include <twin.h>\n")).write(&long, "int demo(void);\n");
     project.write("../blob", [noise(1, 2 << 20), b"text ".repeat(700_000)].concat());
-    project.library("libdemo.so.1.2", "int demo(void) { return 42; }\n__asm__(\".data\\n.incbin \\\"../blob\\\"\");", "-Wl,-soname,libdemo.so.1");
+    project.library(
+        "libdemo.so.1.2",
+        "int demo(void) { return 42; }\n__asm__(\".data\\n.incbin \\\"../blob\\\"\");",
+        "-Wl,-soname,libdemo.so.1",
+    );
     project.ok(&format!("ln {long} twin.h && chmod 555 libdemo.so.1.2 api.h"));
     project.configure("library.path = \"libdemo.so.1.2\"\narchive.formats = [\"tar.gz\", \"tar.zst\"]");
     project
@@ -36,7 +40,9 @@ fn the_archive_is_one_gzip_member_of_plain_entries() {
         assert!(header.mode().unwrap() & 0o644 == 0o644 && header.uid().unwrap() == 0);
         assert!(entry.link_name().unwrap().is_none_or(|target| target == std::path::Path::new("libdemo.so.1.2")));
     }
-    project.ok("cmp libdemo.so.1.2 ../sdk/lib/libdemo.so.1.2 && test -L ../sdk/lib/libdemo.so -a -L ../sdk/lib/libdemo.so.1");
+    project.ok(
+        "cmp libdemo.so.1.2 ../sdk/lib/libdemo.so.1.2 && test -L ../sdk/lib/libdemo.so -a -L ../sdk/lib/libdemo.so.1",
+    );
 }
 
 #[test]
@@ -44,7 +50,9 @@ fn the_archive_is_one_gzip_member_of_plain_entries() {
 fn erl_tar_unpacks_what_gnu_tar_does() {
     let project = project();
     let name = project.pack("--no-check").stdout.lines().next().unwrap().to_owned();
-    project.ok(&format!(r#"erl -noshell -eval 'ok = erl_tar:extract("{name}", [compressed, {{cwd, "../erl"}}]), halt().'"#));
+    project.ok(&format!(
+        r#"erl -noshell -eval 'ok = erl_tar:extract("{name}", [compressed, {{cwd, "../erl"}}]), halt().'"#
+    ));
     project.ok("diff -r --no-dereference ../sdk ../erl/demo");
 }
 
@@ -68,11 +76,16 @@ fn the_cache_never_changes_a_result() {
     assert_eq!(digests(&project, "sdkpack pack --no-check"), cold);
     assert!(project.files("../cache/work").len() < 2 * entries.len());
 
-    let paths: Vec<_> = project.files("../cache/work").iter().map(|name| project.path("../cache/work").join(name)).collect();
+    let paths: Vec<_> =
+        project.files("../cache/work").iter().map(|name| project.path("../cache/work").join(name)).collect();
     let contents: Vec<Vec<u8>> = paths.iter().map(|path| std::fs::read(path).unwrap()).collect();
     for (index, path) in paths.iter().enumerate() {
         let own = &contents[index];
-        let damaged = [own[..own.len() / 2].to_vec(), contents[(index + 1) % paths.len()].clone(), [&[!own[0]], &own[1..]].concat()];
+        let damaged = [
+            own[..own.len() / 2].to_vec(),
+            contents[(index + 1) % paths.len()].clone(),
+            [&[!own[0]], &own[1..]].concat(),
+        ];
         std::fs::write(path, &damaged[index % 3]).unwrap();
     }
     assert_eq!(digests(&project, "sdkpack pack --no-check"), cold);

@@ -5,14 +5,22 @@ use serde_json::json;
 use crate::support::{Project, column};
 
 const PACK: &str = "sdkpack pack --no-check";
-const STRINGS: &str = "#include <string>\nnamespace demo { std::string Name(const std::string& text) { return text + \"!\"; } }";
+const STRINGS: &str =
+    "#include <string>\nnamespace demo { std::string Name(const std::string& text) { return text + \"!\"; } }";
 
 #[test]
 fn a_floor_names_the_symbols_that_raise_it() {
     let project = Project::demo();
-    project.library("libdemo.so", "#include <sys/random.h>\nint demo(void) { char c; return getrandom(&c, 1, 0); }", "");
+    project.library(
+        "libdemo.so",
+        "#include <sys/random.h>\nint demo(void) { char c; return getrandom(&c, 1, 0); }",
+        "",
+    );
     project.pack("--no-check --set require.glibc=2.25");
-    assert_eq!(project.json_file("../sdk/sdkpack.json")["floors"]["glibc"], json!({"version": "2.25", "symbols": ["getrandom"]}));
+    assert_eq!(
+        project.json_file("../sdk/sdkpack.json")["floors"]["glibc"],
+        json!({"version": "2.25", "symbols": ["getrandom"]})
+    );
     project.fails(&format!("{PACK} --set require.glibc=2.9"), 1).says(&["needs glibc 2.25", "getrandom needs 2.25"]);
 }
 
@@ -20,14 +28,21 @@ fn a_floor_names_the_symbols_that_raise_it() {
 fn the_old_string_abi_reaches_the_consumer_by_itself() {
     let project = Project::demo();
     project.write("api.h", "#include <string>\nnamespace demo { std::string Name(const std::string&); }\n");
-    project.write("smoke.cc", "#include <api.h>\nint main() { return demo::Name(\"a\") != \"a!\"; }").configure("consumer.std = \"c++17\"\ncheck.programs = [\"smoke.cc\"]");
+    project
+        .write("smoke.cc", "#include <api.h>\nint main() { return demo::Name(\"a\") != \"a!\"; }")
+        .configure("consumer.std = \"c++17\"\ncheck.programs = [\"smoke.cc\"]");
     for (value, abi, defines) in [(1, "cxx11", json!([])), (0, "old", json!(["_GLIBCXX_USE_CXX11_ABI=0"]))] {
         project.build("c++ -shared", "libdemo.so", STRINGS, &format!("-D_GLIBCXX_USE_CXX11_ABI={value}")).pack("");
         let metadata = project.json_file("../sdk/sdkpack.json");
-        assert_eq!((&metadata["abi"], &metadata["flags"]["defines"]), (&json!({"cxx_library": "libstdc++", "string_abi": abi}), &defines));
+        assert_eq!(
+            (&metadata["abi"], &metadata["flags"]["defines"]),
+            (&json!({"cxx_library": "libstdc++", "string_abi": abi}), &defines)
+        );
     }
     project.fails(&format!("{PACK} --set require.cxx11-abi=true"), 1).says(&["uses the old string ABI"]);
-    project.fails(&format!(r#"{PACK} --set 'consumer.defines=["_GLIBCXX_USE_CXX11_ABI=1"]'"#), 1).says(&["abi-mismatch"]);
+    project
+        .fails(&format!(r#"{PACK} --set 'consumer.defines=["_GLIBCXX_USE_CXX11_ABI=1"]'"#), 1)
+        .says(&["abi-mismatch"]);
 }
 
 #[test]
@@ -36,7 +51,10 @@ fn undefined_symbols_need_a_supplier() {
     let source = "namespace gone { int Lost(int); }\nextern \"C\" { int enif_alloc(); __attribute__((weak)) int maybe(); int demo() { return maybe ? gone::Lost(enif_alloc()) : 42; } }";
     project.build("c++ -shared", "libdemo.so", source, "");
     project.fails(PACK, 1).says(&["undefined-symbol", "gone::Lost(int)", "enif_alloc"]).never_says(&["maybe"]);
-    project.configure("library.host-symbols = [\"enif_*\", \"gone::*\"]\ncheck.programs = [\"smoke.c\"]").pack("").says(&["passed   run"]);
+    project
+        .configure("library.host-symbols = [\"enif_*\", \"gone::*\"]\ncheck.programs = [\"smoke.c\"]")
+        .pack("")
+        .says(&["passed   run"]);
 }
 
 #[test]
@@ -76,7 +94,10 @@ fn hazards_are_warnings_that_are_recorded_and_can_be_allowed() {
 #[ignore = "needs g++-aarch64-linux-gnu"]
 fn small_pages_on_aarch64_are_a_warning() {
     let project = Project::demo();
-    project.build("aarch64-linux-gnu-gcc -shared", "libdemo.so", "int demo;", "-Wl,-z,max-page-size=4096").pack("--no-check").says(&["page-alignment"]);
+    project
+        .build("aarch64-linux-gnu-gcc -shared", "libdemo.so", "int demo;", "-Wl,-z,max-page-size=4096")
+        .pack("--no-check")
+        .says(&["page-alignment"]);
 }
 
 #[test]

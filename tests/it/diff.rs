@@ -8,10 +8,13 @@ use crate::support::Project;
 fn two_versions() -> Project {
     let project = Project::demo();
     project.write("api.h", "#include <gone`|.h>\n").write("gone`|.h", "").write("new.h", "");
-    project.build("c++ -shared", "libdemo.so", "namespace n { void Kept() {} void Gone(int) {} }", "").pack("--no-check");
+    project
+        .build("c++ -shared", "libdemo.so", "namespace n { void Kept() {} void Gone(int) {} }", "")
+        .pack("--no-check");
     project.ok("cp ../dist/*.gz old.tgz").never_says(&["error"]);
     project.write("api.h", "#include <new.h>\n").configure("package.version = \"1.1.0\"\nconsumer.defines = [\"NEW\"]");
-    let source = "#include <sys/random.h>\nnamespace n { void Kept() {} long Added(char* c) { return getrandom(c, 1, 0); } }";
+    let source =
+        "#include <sys/random.h>\nnamespace n { void Kept() {} long Added(char* c) { return getrandom(c, 1, 0); } }";
     project.build("c++ -shared", "libdemo.so", source, "").pack("--no-check");
     project.ok("cp ../dist/*.gz new.tgz");
     project
@@ -28,7 +31,9 @@ fn a_diff_lists_changes_and_check_fails_on_a_break() {
     project.ok("sdkpack diff --markdown old.tgz new.tgz").says(&["### Headers removed (1)", "- `` gone`|.h ``"]);
 
     project.write("new.h", "#include <more.h>\n").write("more.h", "").pack("--no-check --set package.version=1.2.0");
-    project.ok("sdkpack diff --check new.tgz ../dist/*.gz").says(&["Headers added (1)", "Nothing that consumers rely on"]);
+    project
+        .ok("sdkpack diff --check new.tgz ../dist/*.gz")
+        .says(&["Headers added (1)", "Nothing that consumers rely on"]);
 }
 
 #[test]

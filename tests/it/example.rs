@@ -14,11 +14,9 @@ fn the_example_packs_and_serves_a_consumer_elsewhere() {
          wire/message.h wire/port_def.inc wire/port_undef.inc"
     );
     assert!(project.read("../sdk/include/calc/mode.h").contains("opt"));
-    project.ok(
-        r#"rm -rf workspace && mv ../sdk "moved sdk"
+    project.ok(r#"rm -rf workspace && mv ../sdk "moved sdk"
         c++ -std=c++17 -DNDEBUG smoke.cc -I"moved sdk/include" -L"moved sdk/lib" -lcalc -Wl,-rpath,"$PWD/moved sdk/lib"
-        ./a.out"#,
-    );
+        ./a.out"#);
     project.ok("cp ../dist/*.tar.gz renamed && sdkpack verify renamed").says(&["passed   run smoke.cc"]);
 }
 
@@ -43,7 +41,10 @@ fn plan_why_and_inspect_describe_it() {
     assert_eq!(column(&plan["unresolved"], "include"), ["calc/arch/windows.h"]);
 
     let why = project.json("sdkpack why --no-build wire/port_def.inc");
-    assert_eq!(column(&why["chain"], "include"), ["calc/calc.h", "rpcpp/reply.h", "wire/message.h", "wire/port_def.inc"]);
+    assert_eq!(
+        column(&why["chain"], "include"),
+        ["calc/calc.h", "rpcpp/reply.h", "wire/message.h", "wire/port_def.inc"]
+    );
     project.ok("sdkpack why --no-build calc/internal.h").says(&["is left out: no public header reaches it"]);
     project.ok("sdkpack why --no-build time.h").says(&["system header"]);
     project.fails("sdkpack why --no-build calc/calk.h", 2).says(&["did you mean calc/calc.h?"]);

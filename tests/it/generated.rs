@@ -22,7 +22,9 @@ document.documentElement.textContent = seen.join("\n");
 #[ignore = "needs Chromium"]
 fn the_page_works_in_a_browser() {
     let project = Project::example();
-    project.write("workspace/calc/</script><img src=x onerror=document.write(1)>.h", "x").write("workspace/small.h", "x");
+    project
+        .write("workspace/calc/</script><img src=x onerror=document.write(1)>.h", "x")
+        .write("workspace/small.h", "x");
     project.ok(r#"sdkpack plan --html plan.html --set 'headers.public=["small.h", "calc/calc.h"]'"#);
     project.write("visit.html", project.read("plan.html") + VISITOR);
     let page = project.ok(
@@ -30,7 +32,12 @@ fn the_page_works_in_a_browser() {
            --disable-sync --user-data-dir=../profile $([ "$(id -u)" != 0 ] || echo --no-sandbox) --window-size=1400,900 --dump-dom "file://$PWD/visit.html""#,
     );
     page.says(&["filled 10\n", "costliest calc/calc.h\n", "trail All / @wire", "images 0"]);
-    page.says(&["ships as include/wire/port_def.inc", "calc/calc.h:7 includes rpcpp/reply.h", "calc/internal.h (", "is dropped"]);
+    page.says(&[
+        "ships as include/wire/port_def.inc",
+        "calc/calc.h:7 includes rpcpp/reply.h",
+        "calc/internal.h (",
+        "is dropped",
+    ]);
     page.says(&["calc/&lt;/script&gt;&lt;img src=x onerror=document.write(1)&gt;.h (1 B)"]);
 }
 
@@ -69,5 +76,7 @@ fn a_closed_pipe_is_no_error() {
 fn progress_is_live_on_a_terminal_and_plain_in_a_log() {
     let project = Project::demo();
     project.ok("sdkpack pack").says(&["Writing demo-1.0.0-"]).never_says(&["\x1b", "\r"]);
-    project.ok("TERM=xterm python3 -c 'import pty; pty.spawn([\"sdkpack\", \"pack\"])'").says(&["\x1b[2K", "Packed 1 header"]);
+    project
+        .ok("TERM=xterm python3 -c 'import pty; pty.spawn([\"sdkpack\", \"pack\"])'")
+        .says(&["\x1b[2K", "Packed 1 header"]);
 }

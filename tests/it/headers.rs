@@ -35,7 +35,11 @@ fn all_lost_headers_come_in_one_run_with_chains_and_fixes() {
 fn a_name_or_glob_that_matches_nothing_is_an_error() {
     let project = Project::demo();
     project.configure(r#"headers.public = ["api.h", "apy.h", "none/*.h"]"#);
-    project.fails("sdkpack plan", 1).says(&["included as \"apy.h\"", "near match: api.h", "\"none/*.h\" matches no header"]);
+    project.fails("sdkpack plan", 1).says(&[
+        "included as \"apy.h\"",
+        "near match: api.h",
+        "\"none/*.h\" matches no header",
+    ]);
 }
 
 #[test]
@@ -49,7 +53,14 @@ fn globs_stay_in_one_folder_and_skip_dot_files() {
 #[test]
 fn system_names_infer_no_dir() {
     let api = "#include <time.h>\n#include \"string.h\"\n#if X\n#include <cuda.h>\n#include <arm_neon.h>\n#include <farm.h>\n#endif";
-    let project = with(&[("api.h", api), ("absl/time/time.h", ""), ("x/string.h", ""), ("y/cuda.h", ""), ("z/arm_neon.h", ""), ("farm/src/farm.h", "")]);
+    let project = with(&[
+        ("api.h", api),
+        ("absl/time/time.h", ""),
+        ("x/string.h", ""),
+        ("y/cuda.h", ""),
+        ("z/arm_neon.h", ""),
+        ("farm/src/farm.h", ""),
+    ]);
     assert_eq!(project.planned(""), "api.h farm.h");
 }
 
@@ -60,7 +71,10 @@ fn only_a_real_tie_is_an_error() {
     project.write("two/deep/p/x.h", "// other\n");
     project.fails("sdkpack plan", 1).says(&["ambiguous-include", "candidate: one/p/x.h", "candidate: two/deep/p/x.h"]);
     project.write("api.h", "#include <p/x.h>\n#include <p/y.h>\n").write("two/deep/p/y.h", "");
-    assert_eq!(column(&project.json("sdkpack plan")["headers"], "source"), ["api.h", "two/deep/p/x.h", "two/deep/p/y.h"]);
+    assert_eq!(
+        column(&project.json("sdkpack plan")["headers"], "source"),
+        ["api.h", "two/deep/p/x.h", "two/deep/p/y.h"]
+    );
 }
 
 #[test]
@@ -82,7 +96,10 @@ fn merging_dirs_never_changes_what_an_include_finds() {
 
 #[test]
 fn a_header_under_two_names_has_one_copy() {
-    let project = with(&[("api.h", "#include <dep/include/once.h>\n#include <once.h>\nint demo(void);"), ("dep/include/once.h", "#pragma once\nstruct Once { int x; };")]);
+    let project = with(&[
+        ("api.h", "#include <dep/include/once.h>\n#include <once.h>\nint demo(void);"),
+        ("dep/include/once.h", "#pragma once\nstruct Once { int x; };"),
+    ]);
     project.pack("");
     assert_eq!(project.out("grep -rl 'struct Once' ../sdk/include | wc -l"), "1");
     assert_eq!(project.listing("../sdk/include"), "api.h dep/include/once.h once.h");
@@ -93,14 +110,24 @@ fn two_contents_for_one_path_and_case_twins_are_errors() {
     let project = with(&[("api.h", "#include <p/x.h>"), ("one/x.h", "// 1"), ("two/x.h", "// 2")]);
     project.configure(r#"headers.remap = { one = "p", two = "p" }"#);
     project.fails("sdkpack plan", 1).says(&["path-conflict", "one/x.h", "two/x.h"]);
-    project.configure("").write("api.h", "#include <Util.h>\n#include <util.h>\n").write("one/Util.h", "").write("two/util.h", "");
+    project
+        .configure("")
+        .write("api.h", "#include <Util.h>\n#include <util.h>\n")
+        .write("one/Util.h", "")
+        .write("two/util.h", "");
     project.fails("sdkpack plan", 1).says(&["case-conflict", "differ only in case"]);
 }
 
 #[test]
 fn computed_includes_come_from_the_text_or_the_compiler() {
     let by_text = "#define Q(x) #x\n#if MAC\n#define IMPL Q(os/mac.h)\n#else\n#define IMPL Q(os/unix.h)\n#endif\n#include IMPL\n#ifdef PLUGIN\n#include PLUGIN\n#endif";
-    let project = with(&[("api.h", by_text), ("os/mac.h", ""), ("os/unix.h", ""), ("os/8.h", "#include \"next.h\""), ("os/next.h", "")]);
+    let project = with(&[
+        ("api.h", by_text),
+        ("os/mac.h", ""),
+        ("os/unix.h", ""),
+        ("os/8.h", "#include \"next.h\""),
+        ("os/next.h", ""),
+    ]);
     assert_eq!(project.planned("--set 'check.compilers=[\"absent\"]'"), "api.h os/mac.h os/unix.h");
     project.write("api.h", "#define Q(x) #x\n#define NAME(x) Q(os/x.h)\n#include NAME(__CHAR_BIT__)\n");
     assert_eq!(project.planned(""), "api.h os/8.h os/next.h");
@@ -108,7 +135,10 @@ fn computed_includes_come_from_the_text_or_the_compiler() {
 
 #[test]
 fn include_next_reaches_the_system_or_is_reported() {
-    let project = with(&[("api.h", "#include <stdlib.h>\n_Static_assert(WRAPPED, \"\");"), ("stdlib.h", "#define WRAPPED 1\n#include_next <stdlib.h>")]);
+    let project = with(&[
+        ("api.h", "#include <stdlib.h>\n_Static_assert(WRAPPED, \"\");"),
+        ("stdlib.h", "#define WRAPPED 1\n#include_next <stdlib.h>"),
+    ]);
     project.pack("");
     assert_eq!(project.listing("../sdk/include"), "api.h stdlib.h");
 }
@@ -140,7 +170,9 @@ fn used_by_overlay_system_and_exclude_shape_the_set() {
     project.pack("--no-check");
     assert_eq!(project.listing("../sdk/include"), "lib/a.h lib/b.h lib/config.h");
     assert_eq!(project.read("../sdk/include/lib/config.h"), "// shim\n");
-    project.ok("sdkpack why absl/x.h; sdkpack why gpu/g.h").says(&["`headers.system` leaves it", "`input.exclude` hides it"]);
+    project
+        .ok("sdkpack why absl/x.h; sdkpack why gpu/g.h")
+        .says(&["`headers.system` leaves it", "`input.exclude` hides it"]);
 }
 
 #[test]

@@ -8,16 +8,26 @@ fn a_linked_sdk_shows_each_rebuild() {
     project.ok("sdkpack link --out ../out");
     let build = "c++ -std=c++17 -DNDEBUG smoke.cc -I../out/calc/include -L../out/calc/lib -lcalc -Wl,-rpath,$PWD/../out/calc/lib";
     project.ok(&format!("test -L ../out/calc/include/calc/calc.h && {build} && ./a.out"));
-    project.write("workspace/calc/calc.cc", project.read("workspace/calc/calc.cc").replace("return CALC_MODE", "return \"new\""));
+    project.write(
+        "workspace/calc/calc.cc",
+        project.read("workspace/calc/calc.cc").replace("return CALC_MODE", "return \"new\""),
+    );
     project.fails("sh build.sh && ./a.out", 1);
 }
 
 #[test]
 fn link_removes_its_stale_links_and_nothing_else() {
     let project = Project::demo();
-    project.write("api.h", "#include <old/a.h>\n").write("old/a.h", "").write("new.h", "").ok("sdkpack link --out ../out");
+    project
+        .write("api.h", "#include <old/a.h>\n")
+        .write("old/a.h", "")
+        .write("new.h", "")
+        .ok("sdkpack link --out ../out");
     assert_eq!(project.json("sdkpack link --out ../out")["written"], 0);
-    project.write("../out/demo/include/mine.h", "mine").write("api.h", "").ok("ln -s mine.h ../out/demo/include/alias.h; sdkpack link --out ../out");
+    project
+        .write("../out/demo/include/mine.h", "mine")
+        .write("api.h", "")
+        .ok("ln -s mine.h ../out/demo/include/alias.h; sdkpack link --out ../out");
     assert_eq!(project.listing("../out/demo/include"), "alias.h api.h mine.h");
 
     project.write("../out/demo/include/new.h", "mine").write("api.h", "#include <new.h>\n");
@@ -36,7 +46,9 @@ fn a_linked_sdk_inside_the_tree_is_no_input() {
 #[test]
 fn init_writes_a_manifest_that_packs_and_overwrites_none() {
     let project = Project::example();
-    project.ok("sh build.sh; cd workspace; sdkpack init bazel-bin/calc/libcalc.so.1; sdkpack pack").says(&["dist/calc-0.1.0-", "passed   load"]);
+    project
+        .ok("sh build.sh; cd workspace; sdkpack init bazel-bin/calc/libcalc.so.1; sdkpack pack")
+        .says(&["dist/calc-0.1.0-", "passed   load"]);
     project.fails("cd workspace; sdkpack init bazel-bin/calc/libcalc.so.1", 2).says(&["exists already"]);
 
     let plain = Project::demo();

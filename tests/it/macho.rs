@@ -10,22 +10,37 @@ fn clang(arch: &str) -> String {
 
 fn build(project: &Project, arch: &str, folder: &str) {
     let dependency = format!("{folder}/dep/libdep.dylib");
-    project.build(&clang(arch), &dependency, "int dep(void) { return 42; }", &format!("{PAD} -Wl,-install_name,bazel-out/x/bin/dep/libdep.dylib"));
-    let flags = format!("{PAD} {dependency} -Wl,-install_name,bazel-out/x/bin/libdemo.so,-rpath,@loader_path/../_solib_darwin");
-    project.build(&clang(arch), &format!("{folder}/libdemo.so"), "int dep(void); int demo(void) { return dep(); }", &flags);
+    project.build(
+        &clang(arch),
+        &dependency,
+        "int dep(void) { return 42; }",
+        &format!("{PAD} -Wl,-install_name,bazel-out/x/bin/dep/libdep.dylib"),
+    );
+    let flags =
+        format!("{PAD} {dependency} -Wl,-install_name,bazel-out/x/bin/libdemo.so,-rpath,@loader_path/../_solib_darwin");
+    project.build(
+        &clang(arch),
+        &format!("{folder}/libdemo.so"),
+        "int dep(void); int demo(void) { return dep(); }",
+        &flags,
+    );
 }
 
 #[track_caller]
 fn assert_repaired(project: &Project, slices: usize) {
-    let commands = project.ok("llvm-otool -arch all -l ../sdk/lib/libdemo.so");
+    let commands = project.ok("for arch in $(llvm-lipo -archs ../sdk/lib/libdemo.so); do llvm-otool -arch $arch -l ../sdk/lib/libdemo.so; done");
     for expected in ["name @rpath/libdemo.so ", "name @rpath/libdep.dylib ", "path @loader_path "] {
         assert_eq!(commands.stdout.matches(expected).count(), slices, "{commands}");
     }
     commands.never_says(&["bazel-out", "_solib"]);
     project.ok("llvm-otool -D ../sdk/lib/libdep.dylib").says(&["@rpath/libdep.dylib"]);
-    let signed = project.out("python3 \"$REPO\"/tests/check_signature.py ../sdk/lib/libdemo.so ../sdk/lib/libdep.dylib");
+    let signed =
+        project.out("python3 \"$REPO\"/tests/check_signature.py ../sdk/lib/libdemo.so ../sdk/lib/libdep.dylib");
     assert_eq!(signed.lines().count(), 2 * slices);
-    project.ok(&format!("{} -Wl,-undefined,error,-U,dyld_stub_binder smoke.c -I../sdk/include -L../sdk/lib -ldemo -o ../consumer", clang("arm64")));
+    project.ok(&format!(
+        "{} -Wl,-undefined,error,-U,dyld_stub_binder smoke.c -I../sdk/include -L../sdk/lib -ldemo -o ../consumer",
+        clang("arm64")
+    ));
 }
 
 #[test]
@@ -35,7 +50,8 @@ fn thin_and_universal_files_are_repaired_and_signed() {
     build(&project, "arm64", ".");
     // The checker must accept the linker's own signature, and notice an edit.
     project.ok("python3 \"$REPO\"/tests/check_signature.py libdemo.so");
-    project.fails("sed s/_solib/_SOLIB/ libdemo.so > ../edited; python3 \"$REPO\"/tests/check_signature.py ../edited", 1);
+    project
+        .fails("sed s/_solib/_SOLIB/ libdemo.so > ../edited; python3 \"$REPO\"/tests/check_signature.py ../edited", 1);
     project.pack("").says(&["demo-1.0.0-aarch64-darwin.tar.gz", "not run  load"]).never_says(&["passed   "]);
     assert_repaired(&project, 1);
     project.fails("sdkpack pack --set require.macos=10.15", 1).says(&["needs macos 11.0"]);
@@ -60,8 +76,14 @@ fn too_little_padding_is_refused() {
 fn symbols_are_split_by_the_platforms_tools() {
     let project = Project::demo();
     project.write("demo.c", "static int hidden(void) { return 42; }\nint demo(void) { return hidden(); }\n");
-    project.ok(&format!("clang -target arm64-apple-macos11 -g -c demo.c && {} {PAD} demo.o -o libdemo.so", clang("arm64")));
+    project.ok(&format!(
+        "clang -target arm64-apple-macos11 -g -c demo.c && {} {PAD} demo.o -o libdemo.so",
+        clang("arm64")
+    ));
     project.pack("--no-check --set library.symbols=split");
-    project.ok("llvm-nm ../sdk/lib/libdemo.so; python3 \"$REPO\"/tests/check_signature.py ../sdk/lib/libdemo.so").says(&["_demo"]).never_says(&["_hidden"]);
+    project
+        .ok("llvm-nm ../sdk/lib/libdemo.so; python3 \"$REPO\"/tests/check_signature.py ../sdk/lib/libdemo.so")
+        .says(&["_demo"])
+        .never_says(&["_hidden"]);
     project.ok("tar xf ../dist/*.debug.tar.gz && llvm-dwarfdump demo/lib/libdemo.so.dSYM").says(&["\"hidden\""]);
 }

@@ -3,16 +3,16 @@
 mod support;
 
 mod archive;
+mod audit;
 mod check;
 mod closure_property;
-mod example;
-mod headers;
-mod manifest;
-mod trees;
-mod audit;
 mod consumers;
 mod diff;
 mod elf;
+mod example;
 mod generated;
+mod headers;
 mod link;
 mod macho;
+mod manifest;
+mod trees;

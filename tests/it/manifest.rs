@@ -60,7 +60,7 @@ fn each_bad_value_is_named() {
 #[test]
 fn a_variant_merges_tables_and_set_comes_last() {
     let project = Project::demo();
-    project.configure("consumer.defines = [\"A\", \"B\"]\n[variants.gpu]\nconsumer.defines = [\"C\"]\npackage.version = \"2\"");
+    project.configure("consumer.defines = [\"A\", \"B\"]\nvariants.gpu.consumer.defines = [\"C\"]\nvariants.gpu.package.version = \"2\"");
     let plan = project.json("sdkpack plan --variant gpu --set package.version=3.10");
     assert_eq!((&plan["variant"], &plan["version"]), (&json!("gpu"), &json!("3.10")));
     assert_eq!((&plan["flags"]["defines"], &plan["flags"]["std"]), (&json!(["C"]), &json!("c11")));
@@ -77,7 +77,8 @@ fn a_variant_merges_tables_and_set_comes_last() {
 fn paths_start_at_the_manifest_the_root_or_the_current_folder() {
     let project = Project::demo();
     project.configure("input.root = \"wrong\"\ninput.prepare = [\"touch\", \"a; $b\"]\ncheck.programs = [\"smoke.c\"]");
-    project.ok("mkdir conf here && mv sdkpack.toml smoke.c conf && cd here && sdkpack pack ../conf --root .. --no-check");
+    project
+        .ok("mkdir conf here && mv sdkpack.toml smoke.c conf && cd here && sdkpack pack ../conf --root .. --no-check");
     assert_eq!(project.listing("conf"), "a; $b sdkpack.toml smoke.c");
     assert_eq!(project.files("here/dist").len(), 3);
 }

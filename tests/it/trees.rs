@@ -6,7 +6,8 @@ use crate::support::Project;
 fn workspace(repo: &str) -> Project {
     let project = Project::demo();
     let (exec, bin) = ("../base/execroot/_main", "../base/execroot/_main/bazel-out/k8-opt/bin");
-    project.write("api.h", "#include \"gen.h\"\n#include <dep/dep.h>\n#include <dep/dep.inc>\n#include \"prefix/v.h\"\n");
+    project
+        .write("api.h", "#include \"gen.h\"\n#include <dep/dep.h>\n#include <dep/dep.inc>\n#include \"prefix/v.h\"\n");
     project.write(&format!("../base/external/{repo}/include/dep/dep.h"), "// dep\n");
     project.write(&format!("../base/external/{repo}/src/v.h"), "// virtual\n");
     project.write(&format!("{bin}/external/{repo}/include/dep/dep.inc"), "// generated dep\n");

@@ -4,7 +4,7 @@ use goblin::elf::header::{EM_AARCH64, EM_PPC64, EM_RISCV, EM_X86_64};
 use goblin::elf64::dynamic::*;
 use goblin::elf64::program_header::{PF_X, PT_GNU_STACK};
 use goblin::elf64::section_header::SHT_SYMTAB;
-use goblin::elf64::sym::{STB_LOCAL, STB_WEAK};
+use goblin::elf64::sym::{STB_LOCAL, STB_WEAK, Sym};
 use rustc_hash::FxHashMap;
 
 use super::{DT_RELR, Elf, extent, has_bytes};
@@ -77,7 +77,7 @@ impl Elf<'_> {
         })
     }
 
-    pub(in crate::library) fn each_symbol(&self, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
+    pub(in crate::library) fn each_symbol(&self, imports_only: bool, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
         let mut strings = Strings::new(&self.strings);
         let mut needs: FxHashMap<u16, (String, String)> = FxHashMap::default();
         for need in self.version_needs()? {
@@ -93,9 +93,13 @@ impl Elf<'_> {
             Some(offset) => records(self.content, offset, symbols.len() as u64, "version table")?,
             None => Vec::new(),
         };
-        let is_global = |index: &usize| symbols[*index].st_info >> 4 != STB_LOCAL && symbols[*index].st_name != 0;
-        let mut by_name: Vec<(u32, u32)> =
-            (0..symbols.len()).filter(is_global).map(|index| (symbols[index].st_name, index as u32)).collect();
+        let is_wanted = |symbol: &Sym| {
+            symbol.st_info >> 4 != STB_LOCAL && symbol.st_name != 0 && (symbol.st_shndx == 0 || !imports_only)
+        };
+        let mut by_name: Vec<(u32, u32)> = (0..symbols.len())
+            .filter(|index| is_wanted(&symbols[*index]))
+            .map(|index| (symbols[index].st_name, index as u32))
+            .collect();
         by_name.sort_unstable();
         for (name, index) in by_name {
             let symbol = &symbols[index as usize];

@@ -164,11 +164,12 @@ pub(super) fn facts(content: &Content) -> Parsed<Facts> {
 }
 
 /// A universal file gives each symbol once per slice.
-pub(super) fn each_symbol(content: &Content, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
+pub(super) fn each_symbol(content: &Content, imports_only: bool, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
     for slice in slices(content)? {
         let dylibs = slice.paths(&LOADS_DYLIB)?;
         let (mut symbols, names) = slice.symbols()?;
         symbols.retain(|symbol| symbol.n_type & (N_STAB | N_PEXT | N_EXT) == N_EXT);
+        symbols.retain(|symbol| !imports_only || symbol.n_type & N_TYPE == N_UNDF);
         symbols.sort_by_key(|symbol| symbol.n_strx);
         let mut strings = Strings::new(&names);
         for symbol in symbols {

@@ -114,7 +114,12 @@ impl Project {
     pub fn run(&self, script: &str) -> Run {
         let output = self.command(script).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let run = Run { script: script.to_owned(), code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) };
+        let run = Run {
+            script: script.to_owned(),
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        };
         assert!(!run.stderr.contains("panicked at"), "{run}");
         run
     }
@@ -145,14 +150,20 @@ impl Project {
     #[track_caller]
     pub fn pack(&self, flags: &str) -> Run {
         let run = self.ok(&format!("rm -rf ../dist ../sdk; sdkpack pack --out ../dist {flags}"));
-        self.ok(&format!("mkdir ../sdk && tar xf '{}' -C ../sdk --strip-components=1", run.stdout.lines().next().unwrap()));
+        self.ok(&format!(
+            "mkdir ../sdk && tar xf '{}' -C ../sdk --strip-components=1",
+            run.stdout.lines().next().unwrap()
+        ));
         run
     }
 
     /// The files below a folder, with links not followed.
     pub fn files(&self, folder: &str) -> BTreeSet<String> {
-        let entries = walkdir::WalkDir::new(self.path(folder)).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
-        entries.map(|entry| entry.path().strip_prefix(self.path(folder)).unwrap().to_string_lossy().into_owned()).collect()
+        let entries =
+            walkdir::WalkDir::new(self.path(folder)).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+        entries
+            .map(|entry| entry.path().strip_prefix(self.path(folder)).unwrap().to_string_lossy().into_owned())
+            .collect()
     }
 
     pub fn listing(&self, folder: &str) -> String {

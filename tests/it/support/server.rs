@@ -34,7 +34,8 @@ pub enum Reply {
 
 /// `headers` each end in CRLF.
 pub fn response(status: u16, headers: &str, body: &[u8]) -> Vec<u8> {
-    let head = format!("HTTP/1.1 {status} Status\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n", body.len());
+    let head =
+        format!("HTTP/1.1 {status} Status\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n", body.len());
     [head.as_bytes(), body].concat()
 }
 
@@ -42,8 +43,15 @@ pub fn response(status: u16, headers: &str, body: &[u8]) -> Vec<u8> {
 pub fn from_folder(folder: &Path, request: &Request) -> Vec<u8> {
     let name = request.target.split('?').next().unwrap().rsplit('/').next().unwrap();
     let Ok(bytes) = std::fs::read(folder.join(name)) else { return response(404, "", b"not found") };
-    match request.header("range").and_then(|range| range.strip_prefix("bytes=")?.strip_suffix('-')?.parse::<usize>().ok()) {
-        Some(start) => response(206, &format!("content-range: bytes {start}-{}/{}\r\n", bytes.len() - 1, bytes.len()), &bytes[start..]),
+    match request
+        .header("range")
+        .and_then(|range| range.strip_prefix("bytes=")?.strip_suffix('-')?.parse::<usize>().ok())
+    {
+        Some(start) => response(
+            206,
+            &format!("content-range: bytes {start}-{}/{}\r\n", bytes.len() - 1, bytes.len()),
+            &bytes[start..],
+        ),
         None => response(200, "", &bytes),
     }
 }
@@ -64,12 +72,22 @@ impl Server {
     }
 
     pub fn files_over_tls(folder: PathBuf, certificate: &Path, key: &Path) -> Self {
-        let (certificate, key) = (CertificateDer::from_pem_file(certificate).unwrap(), PrivateKeyDer::from_pem_file(key).unwrap());
-        let config = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider())).with_safe_default_protocol_versions().unwrap().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
+        let (certificate, key) =
+            (CertificateDer::from_pem_file(certificate).unwrap(), PrivateKeyDer::from_pem_file(key).unwrap());
+        #[allow(deprecated, reason = "the crate itself uses ring")]
+        let config = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![certificate], key)
+            .unwrap();
         Self::listen(Some(Arc::new(config)), move |request| Reply::Send(from_folder(&folder, request)))
     }
 
-    fn listen(tls: Option<Arc<rustls::ServerConfig>>, answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+    fn listen(
+        tls: Option<Arc<rustls::ServerConfig>>,
+        answer: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let url = format!("{}://127.0.0.1:{port}", if tls.is_some() { "https" } else { "http" });
@@ -95,9 +113,17 @@ impl Server {
     }
 }
 
-fn serve(mut stream: impl Read + Write, mut socket: &TcpStream, log: &Mutex<Vec<Request>>, answer: &dyn Fn(&Request) -> Reply) -> io::Result<()> {
-    let headers: Vec<String> = BufReader::new(&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let Some(target) = headers.first().and_then(|line| line.split(' ').nth(1)).map(str::to_owned) else { return Ok(()) };
+fn serve(
+    mut stream: impl Read + Write,
+    mut socket: &TcpStream,
+    log: &Mutex<Vec<Request>>,
+    answer: &dyn Fn(&Request) -> Reply,
+) -> io::Result<()> {
+    let headers: Vec<String> =
+        BufReader::new(&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let Some(target) = headers.first().and_then(|line| line.split(' ').nth(1)).map(str::to_owned) else {
+        return Ok(());
+    };
     let mut log = log.lock().unwrap();
     let request = Request { index: log.len(), target, headers };
     log.push(request.clone());

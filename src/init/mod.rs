@@ -1,19 +1,18 @@
 //! Writes a first manifest, from a Bazel label or from a library in a tree.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod guess;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::bazel::{Bazel, TargetInfo, is_shared_library_name};
+use crate::bazel::{Bazel, is_shared_library_name};
 use crate::error::{Error, IoContext, Result};
 use crate::format::is_plain_name;
-use crate::headers::is_system;
-use crate::headers::scan::{Operand, scan};
 use crate::library::{Bundle, Library, is_base_system, link_name_of};
-use crate::logical::{self, file_name, parent};
+use crate::logical::{self, file_name};
 use crate::progress::Progress;
 use crate::text::toml_string;
-use crate::tree::{Layout, Tree, TreeFile, repo_folder};
+use crate::tree::{Layout, Tree};
 
 pub(crate) struct Init {
     /// A label or a path. Without one, the tree's only shared library.
@@ -37,10 +36,6 @@ fn list(items: &[String]) -> String {
         [only] => format!("[{}]", toml_string(only)),
         _ => format!("[\n{}]", items.iter().map(|item| format!("    {},\n", toml_string(item))).collect::<String>()),
     }
-}
-
-fn is_header(path: &str) -> bool {
-    [".h", ".hh", ".hpp", ".hxx"].iter().any(|extension| path.ends_with(extension)) && !logical::is_hidden(path)
 }
 
 /// `path` as seen from `folder`. Both are absolute.
@@ -140,31 +135,9 @@ fn from_label(label: &str, root: &Path, progress: &dyn Progress) -> Result<Draft
         library_file: file_name(&info.library).to_owned(),
         source,
         library: String::new(),
-        public: direct_headers(&info),
+        public: guess::direct_headers(&info),
         std: None,
     })
-}
-
-/// The headers of the target's direct dependencies in its own repository, by their shortest names.
-fn direct_headers(info: &TargetInfo) -> Vec<String> {
-    let dirs: Vec<String> = info.search_dirs(&info.layout).map(|dir| dir.folder).collect();
-    let mut paths: Vec<String> = info
-        .direct_headers
-        .iter()
-        .filter(|path| is_header(path))
-        .filter_map(|path| info.layout.logical(path))
-        .collect();
-    let library = info.layout.logical(&info.library).unwrap_or_default();
-    if paths.iter().any(|path| repo_folder(path) == repo_folder(&library)) {
-        paths.retain(|path| repo_folder(path) == repo_folder(&library));
-    }
-    let is_virtual = |path: &str| path.contains("_virtual_includes/");
-    let has_virtual_twin =
-        |path: &str| paths.iter().any(|other| is_virtual(other) && file_name(other) == file_name(path));
-    let names = paths.iter().filter(|path| is_virtual(path) || !has_virtual_twin(path));
-    let names =
-        names.filter_map(|path| dirs.iter().filter_map(|dir| logical::below(path, dir)).min_by_key(|name| name.len()));
-    names.map(str::to_owned).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn only_library(root: &Path) -> Result<PathBuf> {
@@ -207,8 +180,8 @@ fn from_library(path: &Path, root: &Path) -> Result<Draft> {
     if !system.is_empty() {
         library += &format!("# Needed, but not in the tree, so consumers supply them.\nsystem = {}\n", list(&system));
     }
-    let headers = likely_public(&tree);
-    let is_c = !is_cpp && headers.iter().all(|(name, file)| name.ends_with(".h") && !looks_like_cpp(&file.real));
+    let headers = guess::likely_public(&tree);
+    let is_c = !is_cpp && headers.iter().all(|(name, file)| name.ends_with(".h") && !guess::looks_like_cpp(&file.real));
     Ok(Draft {
         library_file: bundle.members[0].file.clone(),
         source: String::new(),
@@ -216,45 +189,4 @@ fn from_library(path: &Path, root: &Path) -> Result<Draft> {
         public: headers.into_keys().collect(),
         std: is_c.then_some("gnu11"),
     })
-}
-
-/// The tree's own headers in include/ folders, or else all of its own, less those whose folder says they are private.
-fn likely_public(tree: &Tree) -> BTreeMap<String, &TreeFile> {
-    const PRIVATE: [&str; 10] = [
-        "internal",
-        "detail",
-        "private",
-        "impl",
-        "test",
-        "tests",
-        "testing",
-        "examples",
-        "third_party",
-        "_virtual_includes",
-    ];
-    let is_own = |file: &&TreeFile| {
-        is_header(&file.path)
-            && repo_folder(&file.path).is_none()
-            && !parent(&file.path).split('/').any(|part| PRIVATE.contains(&part))
-    };
-    let own: Vec<&TreeFile> = tree.files().iter().filter(is_own).collect();
-    let below_include = |file: &&'_ TreeFile| {
-        logical::splits(&file.path)
-            .filter(|(folder, _)| file_name(folder) == "include")
-            .last()
-            .map(|(_, name)| name.to_owned())
-    };
-    let in_include: BTreeMap<String, &TreeFile> =
-        own.iter().filter_map(|file| Some((below_include(file)?, *file))).collect();
-    if in_include.is_empty() { own.into_iter().map(|file| (file.path.clone(), file)).collect() } else { in_include }
-}
-
-fn looks_like_cpp(header: &Path) -> bool {
-    let bytes = std::fs::read(header).unwrap_or_default();
-    let keyword = regex::bytes::Regex::new(r"(?m)^\s*(namespace|class|template|using)\b").expect("a valid pattern");
-    keyword.is_match(&bytes)
-        || scan(&bytes)
-            .includes
-            .iter()
-            .any(|include| matches!(&include.operand, Operand::Angled(name) if !name.contains('.') && is_system(name)))
 }

@@ -1,0 +1,36 @@
+//! The scanner and the macro expander on arbitrary bytes, for the fuzzer and for seeded tests.
+
+use super::macros::Macros;
+use super::scan::{Operand, scan};
+
+/// Panics if they do, or if a BOM and CRLF change what they find. Gives the number of includes.
+pub fn header(bytes: &[u8]) -> usize {
+    let found = scan(bytes);
+    if !bytes.contains(&b'\r') && !bytes.starts_with(b"\xef\xbb\xbf") {
+        let lines: Vec<&[u8]> = bytes.split(|byte| *byte == b'\n').collect();
+        let windows = [b"\xef\xbb\xbf".to_vec(), lines.join(&b"\r\n"[..])].concat();
+        assert_eq!(scan(&windows).includes, found.includes);
+    }
+    let mut macros = Macros::default();
+    found.defines.into_iter().for_each(|define| macros.add(define));
+    for include in &found.includes {
+        if let Operand::Computed(text) = &include.operand {
+            macros.expand(text);
+        }
+    }
+    found.includes.len()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn token_soup_never_panics() {
+        let tokens = "\n#include |\n#define |\n#if |\n#ifndef |\n#endif|\n#else|A|B|A(x)|(|)|,|#|##|\"|'|<|>|R\"x(|)x\"|/*|*/|//|\\|\n| |é|\u{a0}|1|__has_include(|%:";
+        let tokens: Vec<&[u8]> = tokens.split('|').map(str::as_bytes).chain([&b"\xff"[..]]).collect();
+        let includes = (0..20_000).map(|seed| {
+            let mut random = fastrand::Rng::with_seed(seed);
+            super::header(&(0..40).flat_map(|_| tokens[random.usize(..tokens.len())]).copied().collect::<Vec<u8>>())
+        });
+        assert!(includes.sum::<usize>() > 1000);
+    }
+}
