@@ -34,6 +34,8 @@ pub(crate) struct TargetInfo {
     pub sources: Vec<String>,
     pub defines: Vec<String>,
     pub std: Option<String>,
+    /// Whether the `sdkpack` rule told this, in an action that may depend on nothing but its inputs.
+    pub in_action: bool,
     /// The targets to ask for generated headers, where the library itself has none to give.
     pub(super) header_targets: Vec<String>,
     quote_includes: Vec<String>,
@@ -47,9 +49,22 @@ pub(super) struct Answers {
     pub label: String,
     pub library: String,
     pub contexts: Vec<Context>,
-    pub sources: Vec<String>,
     /// The arguments of compile actions.
     pub commands: Vec<Vec<String>>,
+}
+
+fn source_of(command: &[String]) -> Option<&String> {
+    command.get(command.iter().rposition(|argument| argument == "-c")? + 1)
+}
+
+/// The library's own C++ decides on flags. Third parties' and C sources count only where there is none.
+fn keep_deciding(commands: &mut Vec<Vec<String>>, library: &str) {
+    let is_cpp = |source: &str| !matches!(source.rsplit('.').next(), Some("c" | "s" | "S"));
+    let rank = |command: &[String]| {
+        source_of(command).map(|source| (is_cpp(source), repo_of_exec_path(source) == repo_of_exec_path(library)))
+    };
+    let best = commands.iter().map(|command| rank(command)).max().flatten();
+    commands.retain(|command| rank(command) == best);
 }
 
 /// What most of the commands say, where the last argument of each counts.
@@ -62,7 +77,9 @@ fn majority<'a>(commands: &'a [Vec<String>], read: impl Fn(&'a str) -> Option<&'
 }
 
 impl TargetInfo {
-    pub(super) fn new(answers: Answers, root: &Path, execroot: &Path, external: &Path) -> Self {
+    pub(super) fn new(mut answers: Answers, root: &Path, execroot: &Path, external: &Path) -> Self {
+        let sources: Vec<String> = answers.commands.iter().filter_map(|command| source_of(command)).cloned().collect();
+        keep_deciding(&mut answers.commands, &answers.library);
         let merged = |field: fn(&Context) -> &Vec<String>| {
             let mut seen = BTreeSet::new();
             answers.contexts.iter().flat_map(field).filter(|item| seen.insert(*item)).cloned().collect::<Vec<_>>()
@@ -77,8 +94,7 @@ impl TargetInfo {
         });
         defines
             .extend(ndebug.and_then(|argument| argument.strip_prefix("-D")).into_iter().chain(abi).map(str::to_owned));
-        let repos =
-            headers.iter().chain(&answers.sources).chain([&answers.library]).filter_map(|path| repo_of_exec_path(path));
+        let repos = headers.iter().chain(&sources).chain([&answers.library]).filter_map(|path| repo_of_exec_path(path));
         Self {
             layout: Layout::told(root, execroot, external, repos.map(str::to_owned)),
             std: majority(&answers.commands, |argument| {
@@ -93,7 +109,8 @@ impl TargetInfo {
             header_targets: Vec::new(),
             label: answers.label,
             library: answers.library,
-            sources: answers.sources,
+            sources,
+            in_action: false,
         }
     }
 
@@ -124,5 +141,6 @@ pub(crate) fn read_params(path: &Path, root: &Path) -> Result<TargetInfo> {
     })?;
     let is_sibling_layout =
         answers.contexts.iter().flat_map(|context| &context.headers).any(|header| header.starts_with("../"));
-    Ok(TargetInfo::new(answers, root, root, &root.join(if is_sibling_layout { ".." } else { "external" })))
+    let external = root.join(if is_sibling_layout { ".." } else { "external" });
+    Ok(TargetInfo { in_action: true, ..TargetInfo::new(answers, root, root, &external) })
 }

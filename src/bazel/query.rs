@@ -53,16 +53,6 @@ struct Action {
     arguments: Vec<String>,
 }
 
-impl Action {
-    fn source(&self) -> Option<&str> {
-        self.arguments
-            .iter()
-            .rposition(|argument| argument == "-c")
-            .and_then(|at| self.arguments.get(at + 1))
-            .map(String::as_str)
-    }
-}
-
 pub(crate) fn is_shared_library_name(path: &str) -> bool {
     let version = file_name(path).split_once(".so.").map(|(_, version)| version);
     path.ends_with(".so")
@@ -106,10 +96,14 @@ impl Bazel<'_> {
 
         // `deps()` would add the copies that are built for tools.
         let label = &main.label;
-        let deps = configured(
-            cquery(format!("labels(deps, \"{label}\") + labels(roots, \"{label}\")")),
-            &format!("list the deps of {target}"),
-        )?;
+        let labels = |attribute: &str| {
+            configured(cquery(format!("labels({attribute}, \"{label}\")")), &format!("list the deps of {target}"))
+        };
+        let mut deps = labels("deps")?;
+        if deps.is_empty() && main.contexts.is_empty() {
+            // Bazel 6 has this older name too. Later ones refuse the question.
+            deps = labels("roots").unwrap_or_default();
+        }
         let header_targets = deps
             .iter()
             .filter(|dep| main.contexts.is_empty() && !dep.contexts.is_empty())
@@ -120,12 +114,12 @@ impl Bazel<'_> {
         if contexts.is_empty() {
             return Err(not_a_library("has no C++ dependencies that Bazel could take headers from"));
         }
-        let answers = self.with_compile_actions(Answers {
+        let answers = Answers {
             label: label.clone(),
             library: (*library).clone(),
             contexts,
-            ..Answers::default()
-        })?;
+            commands: self.compile_commands(label)?,
+        };
 
         let info =
             Process::new(&self.argv).in_folder(&self.root).args(["info", "workspace", "execution_root", "output_base"]);
@@ -148,26 +142,17 @@ impl Bazel<'_> {
     }
 
     /// A `cc_binary` without `srcs` compiles nothing itself, so its dependencies' actions are read too.
-    fn with_compile_actions(&self, answers: Answers) -> Result<Answers> {
-        let expression = format!("mnemonic(\"CppCompile\", deps(\"{}\"))", answers.label);
+    fn compile_commands(&self, label: &str) -> Result<Vec<Vec<String>>> {
+        let expression = format!("mnemonic(\"CppCompile\", deps(\"{label}\"))");
         let aquery =
             self.command("aquery").args(["--output=jsonproto", "--noinclude_artifacts", "--notool_deps", &expression]);
-        let output = Self::must_pass(aquery.run()?, &format!("list the actions of {}", answers.label))?.stdout;
-        let ActionGraph { mut actions } = if output.trim_ascii().is_empty() {
+        let output = Self::must_pass(aquery.run()?, &format!("list the actions of {label}"))?.stdout;
+        let ActionGraph { actions } = if output.trim_ascii().is_empty() {
             ActionGraph::default()
         } else {
             serde_json::from_slice(&output).map_err(|error| unreadable("aquery", error))?
         };
-        let sources = actions.iter().filter_map(|action| Some(action.source()?.to_owned())).collect();
-        // The library's own C++ decides. Third parties' and C sources count only where there is none.
-        let own_repo = crate::tree::repo_of_exec_path(&answers.library);
-        let is_cpp = |source: &str| !matches!(source.rsplit('.').next(), Some("c" | "s" | "S"));
-        let rank = |action: &Action| {
-            action.source().map(|source| (is_cpp(source), crate::tree::repo_of_exec_path(source) == own_repo))
-        };
-        let best = actions.iter().map(rank).max().flatten();
-        actions.retain(|action| rank(action) == best);
-        Ok(Answers { sources, commands: actions.into_iter().map(|action| action.arguments).collect(), ..answers })
+        Ok(actions.into_iter().map(|action| action.arguments).collect())
     }
 }
 

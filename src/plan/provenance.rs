@@ -17,7 +17,7 @@ use crate::process::Process;
 pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
     let root = &plan.tree.layout.root;
     let revision = git(root, &["ls-tree", "--name-only", "HEAD", "."])
-        .filter(|tracked| !tracked.is_empty())
+        .filter(|tracked| !tracked.is_empty() && plan.bazel.as_ref().is_none_or(|bazel| !bazel.in_action))
         .and_then(|_| git(root, &["rev-parse", "HEAD"]));
     let revision = revision.map(|commit| String::from_utf8_lossy(&commit).trim().to_owned());
     let main = &plan.bundle.members[0].library.facts;

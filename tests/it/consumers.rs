@@ -89,7 +89,7 @@ sys.exit(J(V.V1_5).validate_str(sys.stdin.read()))'";
 fn the_elixir_example_runs_after_its_release_is_moved() {
     let project = Project::example().env("MIX_ENV", "prod");
     project.pack("--no-check");
-    project.ok(r#"cp -R "$REPO"/examples/elixir ../app && cd ../app && rm -rf _build priv && mv ../sdk '../my sdk'
+    project.ok(r#"cp -R "$REPO"/examples/elixir ../app && cd ../app && rm -rf _build && mv ../sdk '../my sdk'
         CALC_SDK="$PWD/../my sdk" mix release --path ../release
         cd .. && mv release moved && rm -rf app 'my sdk' project/workspace"#);
     let run = project.out(r#"../moved/bin/calc eval 'IO.inspect({Calc.evaluate("2 + 3 * 4"), Calc.evaluate("1 +")})'"#);

@@ -4,6 +4,7 @@ mod support;
 
 mod archive;
 mod audit;
+mod bazel;
 mod check;
 mod closure_property;
 mod consumers;
@@ -16,3 +17,8 @@ mod link;
 mod macho;
 mod manifest;
 mod trees;
+mod release;
+mod fetch;
+mod download;
+mod unsafe_archives;
+mod interruption;

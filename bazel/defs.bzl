@@ -1,0 +1,6 @@
+"""The `sdkpack` rule for Bazel 6, 7 and 8, where `CcInfo` is built in."""
+
+load(":rule.bzl", "make_aspect", "make_rule")
+
+_facts = make_aspect(CcInfo)
+sdkpack = make_rule(_facts)

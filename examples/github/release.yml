@@ -1,0 +1,53 @@
+# Packs one archive per target, then publishes them as one release. Copy it to .github/workflows/.
+# Set the repository variables SDKPACK_GIT and SDKPACK_REV to the sdkpack that you use.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+env:
+  SDKPACK_GIT: ${{ vars.SDKPACK_GIT }}
+  SDKPACK_REV: ${{ vars.SDKPACK_REV }}
+
+jobs:
+  pack:
+    strategy:
+      matrix:
+        include:
+          - { runner: ubuntu-22.04, target: x86_64-linux-gnu }
+          - { runner: ubuntu-22.04-arm, target: aarch64-linux-gnu }
+          - { runner: macos-14, target: aarch64-darwin }
+    runs-on: ${{ matrix.runner }}
+    env:
+      SDK_TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo install --locked --git "$SDKPACK_GIT" --rev "$SDKPACK_REV" sdkpack
+      - run: sdkpack pack --set "package.version=${GITHUB_REF_NAME#v}" --set "package.target=$SDK_TARGET"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: dist/
+
+  release:
+    needs: pack
+    runs-on: ubuntu-22.04
+    permissions:
+      contents: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+      GH_REPO: ${{ github.repository }}
+      BASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
+    steps:
+      - run: cargo install --locked --git "$SDKPACK_GIT" --rev "$SDKPACK_REV" sdkpack
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist/
+          merge-multiple: true
+      - run: sdkpack release dist --base-url "$BASE_URL" --expect x86_64-linux-gnu --expect aarch64-linux-gnu --expect aarch64-darwin
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
+      - run: sdkpack release dist --confirm

@@ -1,0 +1,84 @@
+//! `[bazel] target`.
+
+use serde_json::json;
+
+use super::Workspace;
+
+const HEADERS: &str = "greet/greet.h greet/kinds.def greet/mode.h greet/unused.h renamed/limit.h text.h vendor/math.h";
+
+/// Gives the archive's digest.
+pub fn a_target_and_its_headers_are_enough(workspace: &Workspace) -> String {
+    workspace.pack("").says(&["Build completed successfully", "passed   run smoke.cc"]).never_says(&["warning["]);
+    assert_eq!(workspace.listing("../sdk/include"), HEADERS);
+    assert_eq!(workspace.listing("../sdk/share/licenses"), "greet/LICENSE vendor/COPYING");
+    let metadata = workspace.json_file("../sdk/sdkpack.json");
+    assert_eq!(metadata["flags"]["defines"], json!(["GREET_LEVEL=3", "GREET_WORD=\"good day\"", "NDEBUG"]));
+    assert_eq!(metadata["libraries"][1]["file"], "libmath_shared.so");
+    workspace.out("cat ../dist/*.sha256")
+}
+
+pub fn other_kinds_of_library_pack(workspace: &Workspace) {
+    workspace.pack("--set bazel.target=//greet:libloose.so");
+    assert!(workspace.files("../sdk/lib").contains("libapi.so"));
+    workspace.fails("readelf -d ../sdk/lib/libapi.so ../sdk/lib/libloose.so | grep -E '_S|_solib'", 1);
+
+    let flags = r#"["--cxxopt=-std=c++20", "--copt=-D_GLIBCXX_USE_CXX11_ABI=0", "--copt=-DSPACED=a b", "--disk_cache=../secret"]"#;
+    workspace.pack(&format!("--set bazel.target=//greet:greet_shared --set 'bazel.flags={flags}'"));
+    assert_eq!(workspace.listing("../sdk/include"), HEADERS);
+    let metadata = workspace.json_file("../sdk/sdkpack.json");
+    assert_eq!(
+        (&metadata["flags"]["std"], &metadata["flags"]["defines"][2]),
+        (&json!("c++20"), &json!("_GLIBCXX_USE_CXX11_ABI=0"))
+    );
+    assert_eq!(
+        metadata["provenance"]["bazel_flags"],
+        json!(["--cxxopt=-std=c++20", "--copt=-D_GLIBCXX_USE_CXX11_ABI=0", "--copt=-DSPACED=a b"])
+    );
+}
+
+pub fn bad_input_gets_one_message(workspace: &Workspace) {
+    for (change, code, messages) in [
+        ("bazel.target=//greet:absent", 2, ["no such target", "could not find or analyse //greet:absent"]),
+        ("bazel.target=//greet:tool", 2, ["//greet:tool is not a shared library", "linkshared"]),
+        ("bazel.target=//greet:api", 2, ["//greet:api is not a shared library", "linkshared"]),
+        (r#"bazel.flags=["--copt=-Dgreet=0"]"#, 2, ["expected identifier", "Bazel could not build"]),
+        (r#"headers.public=["extra/extra.h"]"#, 1, ["not-a-dependency", "probably not in the library"]),
+    ] {
+        let run = workspace.fails(&format!("sdkpack pack --out ../none --set '{change}'"), code);
+        assert_eq!(run.says(&messages).stderr.matches("error[").count(), 1, "{run}");
+    }
+    assert!(workspace.files("../none").is_empty());
+}
+
+pub fn init_writes_what_packs(workspace: &Workspace) {
+    workspace.ok("sdkpack init //greet:libgreet.so --manifest first.toml");
+    workspace.pack("first.toml").says(&["passed   load"]);
+    assert!(workspace.files("../sdk/include").contains("greet/greet.h"));
+}
+
+pub fn the_state_of_the_tree_does_not_show(workspace: &Workspace, archive: &str) {
+    let digest = |flags: &str| {
+        workspace.pack(&format!("--no-check {flags}"));
+        workspace.out("cat ../dist/*.sha256")
+    };
+    workspace.write(".bazelrc", "build --disk_cache=../disk\n").ok("$BAZEL clean");
+    assert_eq!(digest(""), archive);
+    workspace.ok("$BAZEL build -c dbg //greet:mode //extra");
+    assert_eq!(digest("--no-build"), archive, "after another target and configuration");
+
+    for rc in
+        ["--symlink_prefix=renamed-", "--experimental_convenience_symlinks=ignore --remote_download_outputs=minimal"]
+    {
+        workspace.ok("$BAZEL clean && rm -f bazel-* renamed-*");
+        workspace.write(".bazelrc", format!("build --disk_cache=../disk {rc}\n"));
+        workspace.pack("--no-check").says(&["disk cache hit"]).never_says(&["sandbox"]);
+        assert_eq!(workspace.out("cat ../dist/*.sha256"), archive, "from the disk cache, with {rc}");
+    }
+
+    // Bazel links other bytes in this layout.
+    let names = workspace.files("../sdk");
+    workspace.write(".bazelrc", "build --experimental_sibling_repository_layout\n").ok("mv ../sdk ../usual");
+    workspace.pack("").says(&["passed   run smoke.cc"]);
+    assert_eq!(workspace.files("../sdk"), names);
+    workspace.ok("diff -r ../usual/include ../sdk/include && rm .bazelrc");
+}
