@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
-use super::scan::{self, Define, Operand, first_word, is_word_byte};
+use super::lexer::is_word_byte;
+use super::scan::{self, Define, Operand, first_word};
 
 /// Macros that double their text with each level must end in an answer too. The compiler is asked then.
 const MAX_TOKENS: usize = 100_000;

@@ -6,6 +6,7 @@ mod diagnose;
 pub(crate) mod exercise;
 mod graph;
 mod infer;
+mod lexer;
 mod macros;
 mod place;
 mod probe;

@@ -85,7 +85,9 @@ fn consumer_includes(tree: &Tree, query: &Query<'_>) -> Result<Vec<Request>> {
         }
         for include in scan(&read_header(&real)?).includes {
             let Some(mut request) = Request::of(Asker::UsedBy(name.clone()), &include) else { continue };
-            request.conditional |= under_condition;
+            // A binding's header often hides its C++ from bindgen, and the check must still compile those includes.
+            request.conditional =
+                under_condition || if query.is_c { include.conditional } else { !include.always_in_cplusplus };
             let beside = real
                 .with_file_name(&request.spelling)
                 .canonicalize()

@@ -1,8 +1,8 @@
-//! A lexer that finds the preprocessor's directives, in every `#if` branch.
+//! What a header's directives say, in every `#if` branch.
 
-use std::borrow::Cow;
+use memchr::memmem;
 
-use memchr::{memchr, memchr_iter, memmem};
+use super::lexer::{directives, is_word_byte};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Operand {
@@ -21,6 +21,8 @@ pub(crate) struct Include {
     pub probe: bool,
     /// Under a condition other than the include guard.
     pub conditional: bool,
+    /// Under no condition but `#ifdef __cplusplus`.
+    pub always_in_cplusplus: bool,
     pub line: usize,
 }
 
@@ -39,176 +41,9 @@ pub(crate) struct Scan {
 }
 
 pub(crate) fn scan(bytes: &[u8]) -> Scan {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let (text, splices) = splice_lines(bytes);
-    let mut lexer = Lexer { text: &text, at: 0 };
-    let mut directives = Vec::new();
-    let (mut line, mut counted) = (1, 0);
-    while let Some(start) = lexer.next_directive() {
-        line += memchr_iter(b'\n', &text[counted..start]).count();
-        counted = start;
-        directives.push((line + splices.partition_point(|splice| *splice <= start), lexer.rest_of_directive()));
-    }
-    let mut scan = interpret(&directives);
-    scan.pragma_once |= memmem::find(&text, b"_Pragma(\"once\")").is_some();
+    let mut scan = interpret(&directives(bytes));
+    scan.pragma_once |= memmem::find(bytes, b"_Pragma(\"once\")").is_some();
     scan
-}
-
-/// Makes every line end in `\n`, and joins those that end in a backslash. Also gives where they were joined.
-fn splice_lines(bytes: &[u8]) -> (Cow<'_, [u8]>, Vec<usize>) {
-    let (mut text, mut splices, mut copied) = (Vec::new(), Vec::new(), 0);
-    for at in memchr::memchr2_iter(b'\\', b'\r', bytes) {
-        if at < copied {
-            continue;
-        }
-        let is_backslash = bytes[at] == b'\\';
-        let blanks = |from: usize| bytes[from..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        let end = if is_backslash { at + 1 + blanks(at + 1) } else { at };
-        let newline = match bytes[end..] {
-            [b'\r', b'\n', ..] => 2,
-            [b'\r' | b'\n', ..] => 1,
-            _ => continue,
-        };
-        text.extend_from_slice(&bytes[copied..at]);
-        if is_backslash {
-            splices.push(text.len())
-        } else {
-            text.push(b'\n')
-        }
-        copied = end + newline;
-    }
-    if copied == 0 {
-        return (Cow::Borrowed(bytes), splices);
-    }
-    text.extend_from_slice(&bytes[copied..]);
-    (Cow::Owned(text), splices)
-}
-
-pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
-}
-
-/// The bytes at which something other than plain code can start.
-const SPECIAL: [bool; 256] = {
-    let mut table = [false; 256];
-    (table[b'\n' as usize], table[b'/' as usize], table[b'"' as usize], table[b'\'' as usize]) =
-        (true, true, true, true);
-    table
-};
-
-struct Lexer<'a> {
-    text: &'a [u8],
-    at: usize,
-}
-
-impl<'a> Lexer<'a> {
-    fn rest(&self) -> &'a [u8] {
-        &self.text[self.at..]
-    }
-
-    /// From the start of a line, moves to just after the next `#` that starts one. Gives where that is.
-    fn next_directive(&mut self) -> Option<usize> {
-        loop {
-            match self.rest() {
-                [] => return None,
-                [b' ' | b'\t' | b'\n' | 0x0b | 0x0c | 0, ..] => self.at += 1,
-                [b'#', ..] | [b'%', b':', ..] => {
-                    let start = self.at;
-                    self.at += if self.text[start] == b'#' { 1 } else { 2 };
-                    return Some(start);
-                }
-                _ if self.skip_comment() => {}
-                _ => self.skip_line(),
-            }
-        }
-    }
-
-    fn skip_line(&mut self) {
-        while let Some(plain) = self.rest().iter().position(|byte| SPECIAL[*byte as usize]) {
-            self.at += plain;
-            match self.text[self.at] {
-                b'\n' => return,
-                b'/' => self.at += usize::from(!self.skip_comment()),
-                _ => self.skip_literal(),
-            }
-        }
-        self.at = self.text.len();
-    }
-
-    fn skip_comment(&mut self) -> bool {
-        let rest = self.rest();
-        self.at += match rest {
-            [b'/', b'/', ..] => memchr(b'\n', rest).unwrap_or(rest.len()),
-            [b'/', b'*', body @ ..] => {
-                let end = memchr_iter(b'/', body).find(|slash| *slash > 0 && body[slash - 1] == b'*');
-                end.map_or(rest.len(), |slash| slash + 3)
-            }
-            _ => return false,
-        };
-        true
-    }
-
-    /// At a quote: skips a string, a raw string, a character or a digit separator.
-    fn skip_literal(&mut self) {
-        let (before, rest) = self.text.split_at(self.at);
-        let quote = rest[0];
-        let length =
-            before.iter().rev().take(64).take_while(|b| is_word_byte(**b) || (quote == b'\'' && **b == b'\'')).count();
-        let word = &before[before.len() - length..];
-        let in_number = word.first().is_some_and(u8::is_ascii_digit) && rest.get(1).is_some_and(|b| is_word_byte(*b));
-        if quote == b'\'' && in_number {
-            self.at += 1;
-            return;
-        }
-        if quote == b'"'
-            && matches!(word, b"R" | b"LR" | b"uR" | b"UR" | b"u8R")
-            && let Some(open) = rest.iter().take(18).position(|byte| matches!(byte, b'(' | b' ' | b'\n'))
-            && rest[open] == b'('
-        {
-            let closer = [b")", &rest[1..open], b"\""].concat();
-            self.at += memmem::find(&rest[open..], &closer).map_or(rest.len(), |end| open + end + closer.len());
-            return;
-        }
-        let mut length = 1;
-        // An apostrophe in prose under `#if 0` never closes, and reaches only to the end of its line.
-        while let Some(byte) = rest.get(length).filter(|byte| **byte != b'\n') {
-            length += if *byte == b'\\' && rest.get(length + 1).is_some_and(|next| *next != b'\n') { 2 } else { 1 };
-            if *byte == quote {
-                break;
-            }
-        }
-        self.at += length;
-    }
-
-    /// The directive's text, with a space for each comment.
-    fn rest_of_directive(&mut self) -> String {
-        let mut text = Vec::new();
-        while let Some(byte) = self.rest().first().copied().filter(|byte| *byte != b'\n') {
-            let start = self.at;
-            if self.skip_comment() {
-                text.push(b' ');
-                continue;
-            }
-            match byte {
-                // Inside a header name, `//`, `\` and `'` mean nothing.
-                b'<' | b'"' if expects_header_name(&text) => {
-                    let close = if byte == b'<' { b'>' } else { b'"' };
-                    self.at += 1 + self.rest()[1..].iter().take_while(|b| **b != close && **b != b'\n').count();
-                    self.at += usize::from(self.rest().first() == Some(&close));
-                }
-                b'"' | b'\'' => self.skip_literal(),
-                _ => self.at += 1,
-            }
-            text.extend_from_slice(&self.text[start..self.at]);
-        }
-        String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
-    }
-}
-
-fn expects_header_name(so_far: &[u8]) -> bool {
-    let so_far = so_far.trim_ascii_end();
-    let so_far = so_far.strip_suffix(b"(").unwrap_or(so_far).trim_ascii_end();
-    [&b"include"[..], b"include_next", b"import"].iter().any(|word| so_far.ends_with(word))
 }
 
 /// Splits off the identifier at the start, after any blanks.
@@ -260,32 +95,61 @@ fn find_guard(directives: &[(usize, String)]) -> Option<usize> {
     None
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Branch {
+    Guard,
+    Cplusplus,
+    Other,
+}
+
+/// The open branches, and how many there are of each kind.
+#[derive(Default)]
+struct Nesting {
+    open: Vec<Branch>,
+    counts: [usize; 3],
+}
+
+impl Nesting {
+    fn enter(&mut self, branch: Branch) {
+        self.open.push(branch);
+        self.counts[branch as usize] += 1;
+    }
+
+    fn leave(&mut self) {
+        self.open.pop().inspect(|branch| self.counts[*branch as usize] -= 1);
+    }
+
+    fn has(&self, branch: Branch) -> bool {
+        self.counts[branch as usize] > 0
+    }
+}
+
+fn tests_for_cplusplus(directive: &str) -> bool {
+    let bare = || directive.replace([' ', '\t', '(', ')'], "");
+    directive.contains("__cplusplus")
+        && matches!(&*bare(), "ifdef__cplusplus" | "ifdefined__cplusplus" | "if__cplusplus")
+}
+
 fn interpret(directives: &[(usize, String)]) -> Scan {
     let guard = find_guard(directives);
-    let mut scan = Scan::default();
-    let (mut depth, mut in_guard) = (0usize, false);
+    let (mut scan, mut nesting) = (Scan::default(), Nesting::default());
     for (index, (line, text)) in directives.iter().enumerate() {
         let (name, rest) = first_word(text);
-        let conditional = depth > usize::from(in_guard);
+        let always_in_cplusplus = !nesting.has(Branch::Other);
+        let conditional = !always_in_cplusplus || nesting.has(Branch::Cplusplus);
         match name {
-            "if" | "ifdef" | "ifndef" => {
-                depth += 1;
-                in_guard |= guard == Some(index);
+            "if" | "ifdef" | "ifndef" if guard == Some(index) => nesting.enter(Branch::Guard),
+            "if" | "ifdef" if tests_for_cplusplus(text) => nesting.enter(Branch::Cplusplus),
+            "if" | "ifdef" | "ifndef" => nesting.enter(Branch::Other),
+            "else" | "elif" | "elifdef" | "elifndef" => {
+                nesting.leave();
+                nesting.enter(Branch::Other);
             }
-            "else" | "elif" | "elifdef" | "elifndef" => in_guard &= depth > 1,
-            "endif" => {
-                in_guard &= depth > 1;
-                depth = depth.saturating_sub(1);
-            }
+            "endif" => nesting.leave(),
             "include" | "include_next" | "import" => {
-                let next = name == "include_next";
-                scan.includes.extend(operand(rest).map(|operand| Include {
-                    operand,
-                    next,
-                    probe: false,
-                    conditional,
-                    line: *line,
-                }));
+                let (next, line) = (name == "include_next", *line);
+                let include = |operand| Include { operand, next, probe: false, conditional, always_in_cplusplus, line };
+                scan.includes.extend(operand(rest).map(include));
             }
             "define" => scan.defines.push(Define { text: rest.to_owned(), conditional }),
             "pragma" => scan.pragma_once |= first_word(rest).0 == "once",
@@ -314,6 +178,7 @@ fn probes(text: &str, line: usize) -> impl Iterator<Item = Include> {
             next: !suffix.is_empty(),
             probe: true,
             conditional: true,
+            always_in_cplusplus: false,
             line,
         })
     })

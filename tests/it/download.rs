@@ -42,7 +42,11 @@ fn a_download_retries_and_resumes() {
         _ => Reply::Send(right),
     });
     project.ok(&fetch).says(&["503", "trying again in 1.0 s", "cut off"]);
-    let starts: Vec<usize> = server.requests().iter().map(|request| request.header("range").map_or(0, |range| range[6..range.len() - 1].parse().unwrap())).collect();
+    let starts: Vec<usize> = server
+        .requests()
+        .iter()
+        .map(|request| request.header("range").map_or(0, |range| range[6..range.len() - 1].parse().unwrap()))
+        .collect();
     assert!(matches!(starts[..], [0, 0, 199_000..200_000, 398_000..400_000]), "{starts:?}");
 }
 
@@ -53,7 +57,9 @@ fn a_server_without_ranges_serves_too_and_retries_end() {
     let failing = Server::start(|_| Reply::Send(response(500, "retry-after: 0\r\n", b"")));
     project.fails(&format!("{FETCH} --base-url {}", failing.url), 1).says(&["500"]);
     assert_eq!(failing.requests().len(), 4);
-    let plain = Server::start(move |request| Reply::Send(response(200, "", &archive).into_iter().take(200_000 << (8 * request.index)).collect()));
+    let plain = Server::start(move |request| {
+        Reply::Send(response(200, "", &archive).into_iter().take(200_000 << (8 * request.index)).collect())
+    });
     project.ok(&format!("{FETCH} --base-url {}", plain.url));
 }
 
@@ -62,24 +68,26 @@ fn a_token_goes_to_its_own_host_only() {
     let project = released().env("SDKPACK_TOKEN", "hunter2");
     let storage = Server::files(project.path("dist"));
     let to = storage.url.clone();
-    let front = Server::start(move |request| Reply::Send(response(302, &format!("location: {to}{}?signature=s3cret\r\n", request.target), b"")));
+    let front = Server::start(move |request| {
+        Reply::Send(response(302, &format!("location: {to}{}?signature=s3cret\r\n", request.target), b""))
+    });
     project.ok(&format!("{FETCH} --base-url {}", front.url)).never_says(&["hunter2", "s3cret"]);
     assert_eq!(front.requests()[0].header("authorization"), Some("Bearer hunter2"));
     assert_eq!(storage.requests()[0].header("authorization"), None);
     let with_password = front.url.replace("//", "//me:pa55@");
-    project.fails(&format!("rm -r ../cache dist/*.zst; {FETCH} --base-url {with_password}"), 1).never_says(&["hunter2", "s3cret", "pa55"]);
+    project
+        .fails(&format!("rm -r ../cache dist/*.zst; {FETCH} --base-url {with_password}"), 1)
+        .never_says(&["hunter2", "s3cret", "pa55"]);
 }
 
 #[test]
 #[ignore = "needs openssl"]
 fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials() {
     let project = released();
-    project.ok(
-        "new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
+    project.ok("new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
         $new -subj /CN=ca -keyout ca.key -out ca.pem
         $new -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
-          -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
-    );
+          -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE");
     let server = Server::files_over_tls(project.path("dist"), &project.path("server.pem"), &project.path("server.key"));
     let fetch = format!("{FETCH} --base-url {}", server.url);
     project.fails(&fetch, 1).says(&["certificate", "SSL_CERT_FILE"]);
@@ -90,7 +98,12 @@ fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials() {
         Some("Basic bWU6cEBzcw==") => Reply::Tunnel(port),
         _ => Reply::Send(response(407, "", b"")),
     });
-    let through = |user: &str, exempt: &str| format!("rm -rf ../cache; SSL_CERT_FILE=ca.pem no_proxy={exempt} NO_PROXY= https_proxy=http://{user}@127.0.0.1:{} {fetch}", proxy.port);
+    let through = |user: &str, exempt: &str| {
+        format!(
+            "rm -rf ../cache; SSL_CERT_FILE=ca.pem no_proxy={exempt} NO_PROXY= https_proxy=http://{user}@127.0.0.1:{} {fetch}",
+            proxy.port
+        )
+    };
     project.ok(&through("me:wrong", "127.0.0.0/8"));
     assert!(proxy.requests().is_empty());
     project.fails(&through("me:wrong", ""), 1).says(&["407", "credentials"]).never_says(&["wrong"]);
@@ -101,14 +114,20 @@ fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials() {
 #[test]
 fn a_kill_or_a_full_disk_leaves_nothing_that_is_trusted() {
     let project = released();
-    let (_server, fetch) = spoiling(&project, |request, right| if request.index == 0 { Reply::Stall(right[..right.len() - 9].to_vec()) } else { Reply::Send(right) });
+    let (_server, fetch) = spoiling(&project, |request, right| {
+        if request.index == 0 { Reply::Stall(right[..right.len() - 9].to_vec()) } else { Reply::Send(right) }
+    });
     let mut child = project.command(&format!("exec {fetch}")).spawn().unwrap();
     wait_until("part of it is unpacked", || project.files("../cache/sdks").iter().any(|path| path.ends_with("api.h")));
     child.kill().and_then(|()| child.wait()).unwrap();
     project.fails(&format!("{fetch} --offline"), 1);
 
     // A limit on file sizes fails a write as a full disk does.
-    project.fails(&format!("trap '' XFSZ; ulimit -f 100; {fetch}"), 2).says(&["cannot write", "libdemo.so", "File too large"]);
+    project.fails(&format!("trap '' XFSZ; ulimit -f 100; {fetch}"), 2).says(&[
+        "cannot write",
+        "libdemo.so",
+        "File too large",
+    ]);
     assert_nothing_cached(&project);
     project.ok(&format!("test -s $({fetch})/lib/libdemo.so"));
 }

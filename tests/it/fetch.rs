@@ -30,7 +30,10 @@ fn a_hit_makes_no_request() {
     assert_eq!(project.read(&format!("{folder}/include/api.h")), project.read("api.h"));
     assert_eq!([project.out(FETCH), project.out(&format!("{FETCH} --offline"))], [folder.as_str(); 2]);
     let requests = server.requests();
-    assert!(requests.len() == 1 && requests[0].target.starts_with("/v1/") && requests[0].target.ends_with("-cpu.tar.zst"), "{requests:?}");
+    assert!(
+        requests.len() == 1 && requests[0].target.starts_with("/v1/") && requests[0].target.ends_with("-cpu.tar.zst"),
+        "{requests:?}"
+    );
 
     assert!(!project.path(&format!("{folder}/lib/libdemo.so.debug")).exists());
     project.ok(&format!("test -f $({FETCH} --debug)/lib/libdemo.so.debug"));
@@ -43,10 +46,15 @@ fn no_match_lists_what_exists_before_any_request() {
     let fetch = format!("sdkpack fetch --index dist/index.json --base-url {}", server.url);
     project.fails(&fetch, 1).says(&["without a variant", "-cpu, needs glibc", "-gpu, needs glibc"]);
     project.fails(&format!("{fetch} --variant tpu"), 1).says(&["the variant tpu"]);
-    project.fails(&format!("TARGET=aarch64-apple-darwin {fetch} --variant cpu"), 1).says(&["no archive for aarch64-darwin"]);
+    project
+        .fails(&format!("TARGET=aarch64-apple-darwin {fetch} --variant cpu"), 1)
+        .says(&["no archive for aarch64-darwin"]);
     let mut index = project.json_file("dist/index.json");
     index["archives"].as_array_mut().unwrap().iter_mut().for_each(|entry| entry["floors"]["glibc"] = "2.999".into());
-    project.write("dist/index.json", index.to_string()).fails(&format!("{fetch} --variant cpu"), 1).says(&["needs glibc 2.999, and this host has"]);
+    project
+        .write("dist/index.json", index.to_string())
+        .fails(&format!("{fetch} --variant cpu"), 1)
+        .says(&["needs glibc 2.999, and this host has"]);
     index["archives"][0]["file"] = "../../x.tar.gz".into();
     project.write("dist/index.json", index.to_string()).fails(&fetch, 2).says(&["bad name or digest"]);
     assert!(server.requests().is_empty());
@@ -74,10 +82,16 @@ fn the_environment_overrides_the_source() {
     let (recorded, mirror) = (Server::files(project.path("none")), Server::files(project.path("dist")));
     project.ok(&format!("sdkpack release dist --base-url {}", recorded.url));
     let fetch = "sdkpack fetch --index dist/index.json";
-    assert_eq!(project.json(&format!("SDKPACK_VARIANT=gpu SDKPACK_DEMO_MIRROR={} {fetch}", mirror.url))["variant"], "gpu");
+    assert_eq!(
+        project.json(&format!("SDKPACK_VARIANT=gpu SDKPACK_DEMO_MIRROR={} {fetch}", mirror.url))["variant"],
+        "gpu"
+    );
     project.ok(&format!("cp dist/*-cpu.tar.gz local; SDKPACK_ARCHIVE=local {FETCH} --offline"));
     project.fails(&format!("rm -r ../cache; SDKPACK_ARCHIVE=api.h {FETCH}"), 1).says(&["wrong-digest"]);
-    assert_eq!(project.out(&format!("tar xf local; SDKPACK_SDK_DIR=demo {FETCH}")), project.path("demo").to_str().unwrap());
+    assert_eq!(
+        project.out(&format!("tar xf local; SDKPACK_SDK_DIR=demo {FETCH}")),
+        project.path("demo").to_str().unwrap()
+    );
     assert!(recorded.requests().is_empty());
     project.ok(&format!("file=$(ls dist/*-gpu.tar.gz); test -f $(sdkpack fetch --url {}/$file --sha256 $(cut -c-64 $file.sha256))/sdkpack.json", mirror.url));
 }
@@ -86,8 +100,14 @@ fn the_environment_overrides_the_source() {
 fn prune_spares_what_is_in_use_and_a_damaged_entry_is_fetched_again() {
     let project = released();
     let gpu = project.out("sdkpack fetch --index dist/index.json --variant gpu");
-    project.ok(&format!("rm {gpu}/include/api.h; sdkpack fetch --index dist/index.json --variant gpu; test -f {gpu}/include/api.h"));
-    let held = sdkpack::Fetch::from_index(project.path("dist/index.json")).variant("cpu").cache_dir(project.path("../cache")).run(&()).unwrap();
+    project.ok(&format!(
+        "rm {gpu}/include/api.h; sdkpack fetch --index dist/index.json --variant gpu; test -f {gpu}/include/api.h"
+    ));
+    let held = sdkpack::Fetch::from_index(project.path("dist/index.json"))
+        .variant("cpu")
+        .cache_dir(project.path("../cache"))
+        .run(&())
+        .unwrap();
     project.ok("sdkpack cache prune; sdkpack cache list").says(&["Removed 0 SDKs", "holds 2 SDKs"]);
     project.ok("sdkpack cache prune --older-than 0").says(&["Removed 1 SDK ", "-gpu"]);
     assert!(held.include_dir().join("api.h").exists() && !project.path(&gpu).exists());

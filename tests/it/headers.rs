@@ -186,3 +186,12 @@ fn headers_ship_as_people_saved_them() {
     let utf16: Vec<u8> = "\u{feff}#include \"é t/a b.h\"\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     project.write("api.h", utf16).fails("sdkpack plan", 1).says(&["api.h", "UTF-16"]);
 }
+
+#[test]
+fn a_consumers_cplusplus_includes_are_checked_and_its_optional_ones_only_shipped() {
+    let shim = "#ifdef __cplusplus\n#include <api.h>\n#endif\n#if GPU\n#include <gpu.h>\n#endif";
+    let project = with(&[("../shim.h", shim), ("gpu.h", "#error no GPU here")]);
+    project.configure("headers.public = []\nheaders.used-by = [\"../shim.h\"]\nconsumer.std = \"c++17\"").pack("");
+    assert_eq!(project.listing("../sdk/include"), "api.h gpu.h");
+    project.write("api.h", "not C++\n").fails("sdkpack pack", 1).says(&["compile-failed"]);
+}

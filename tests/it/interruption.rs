@@ -9,7 +9,8 @@ fn stuck_in_the_check(project: &Project) -> (Child, String) {
     let source = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n\
                   int main(void) { FILE* f = fopen(getenv(\"PID_FILE\"), \"w\"); fprintf(f, \"%d\", getpid()); fclose(f); sleep(100); }";
     project.write("smoke.c", source).write("pid", "");
-    let child = project.command(r#"PID_FILE=$PWD/pid exec sdkpack pack --set 'check.programs=["smoke.c"]'"#).spawn().unwrap();
+    let child =
+        project.command(r#"PID_FILE=$PWD/pid exec sdkpack pack --set 'check.programs=["smoke.c"]'"#).spawn().unwrap();
     wait_until("the program runs", || !project.read("pid").is_empty());
     (child, project.read("pid"))
 }
@@ -63,7 +64,9 @@ fn an_input_that_changes_midway_fails_the_pack() {
             }
         }
     }
-    for change in ["echo 'int meddled;;;;' > api.h", "printf x | dd of=libdemo.so bs=1 seek=5000 conv=notrunc", ": > libdemo.so"] {
+    for change in
+        ["echo 'int meddled;;;;' > api.h", "printf x | dd of=libdemo.so bs=1 seek=5000 conv=notrunc", ": > libdemo.so"]
+    {
         let project = Project::demo();
         let pack = sdkpack::Pack::new(&project.dir).out(project.path("dist")).check(false).cache(false);
         assert_eq!(pack.run(&Meddler(&project, change)).unwrap_err().findings()[0].code, "input-changed", "{change}");

@@ -9,7 +9,11 @@ use crate::support::{Project, REPO, column};
 pub fn packed() -> Project {
     let project = Project::demo();
     project.write("../blob", crate::support::noise(3, 600_000));
-    project.library("libdemo.so", "#include <stdio.h>\nint demo(void) { return puts(\"\"); }\n__asm__(\".data\\n.incbin \\\"../blob\\\"\");", "-g");
+    project.library(
+        "libdemo.so",
+        "#include <stdio.h>\nint demo(void) { return puts(\"\"); }\n__asm__(\".data\\n.incbin \\\"../blob\\\"\\n.text\");",
+        "-g",
+    );
     project.configure("archive.formats = [\"tar.gz\", \"tar.zst\"]\nlibrary.symbols = \"split\"\nvariants.cpu = {}\nvariants.gpu = {}");
     project.ok("for variant in cpu gpu; do sdkpack pack --no-check --no-cache --variant $variant; done");
     project
@@ -19,10 +23,15 @@ pub fn packed() -> Project {
 fn a_release_has_checksums_and_an_index() {
     let project = packed();
     let target = project.json("sdkpack plan")["target"].as_str().unwrap().to_owned();
-    project.ok(&format!("sdkpack release dist --expect {target}-cpu --expect {target}-gpu --base-url https://example.com/v1"));
+    project.ok(&format!(
+        "sdkpack release dist --expect {target}-cpu --expect {target}-gpu --base-url https://example.com/v1"
+    ));
     assert_eq!(project.out("cd dist && sha256sum -c checksum.txt").lines().count(), 6);
     let index = project.json_file("dist/index.json");
-    assert_eq!((&index["format_version"], &index["version"], &index["base_url"]), (&json!(1), &json!("1.0.0"), &json!("https://example.com/v1")));
+    assert_eq!(
+        (&index["format_version"], &index["version"], &index["base_url"]),
+        (&json!(1), &json!("1.0.0"), &json!("https://example.com/v1"))
+    );
     assert_eq!(column(&index["archives"], "variant"), ["cpu", "cpu", "cpu", "gpu", "gpu", "gpu"]);
     assert!(index["archives"][1]["floors"]["glibc"].is_string());
 }
@@ -42,7 +51,9 @@ fn a_wrong_set_is_refused_and_nothing_is_written() {
         project.fails(&format!("rm -rf set; cp -R dist set; {change}; sdkpack release set"), 1).says(&[message]);
         assert!(!project.path("set/index.json").exists() && !project.path("set/checksum.txt").exists());
     }
-    project.fails("sdkpack release dist --expect aarch64-darwin", 1).says(&["no archive for aarch64-darwin", "there is:"]);
+    project
+        .fails("sdkpack release dist --expect aarch64-darwin", 1)
+        .says(&["no archive for aarch64-darwin", "there is:"]);
     project.fails("sdkpack release dist --base-url https://me:hunter2@example.com", 2).never_says(&["hunter2"]);
 }
 
@@ -51,7 +62,9 @@ fn a_wrong_set_is_refused_and_nothing_is_written() {
 fn archives_of_two_commits_are_no_release() {
     let project = Project::demo();
     let commit = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m next";
-    project.ok(&format!("git init -q; git add api.h; for v in a b; do {commit}; sdkpack pack --no-check --set package.variant=$v; done"));
+    project.ok(&format!(
+        "git init -q; git add api.h; for v in a b; do {commit}; sdkpack pack --no-check --set package.variant=$v; done"
+    ));
     project.fails("sdkpack release dist", 1).says(&["do not agree on their revision"]);
 }
 
@@ -59,8 +72,10 @@ fn archives_of_two_commits_are_no_release() {
 #[ignore = "needs Elixir"]
 fn elixir_reads_the_checksums_of_a_templated_name() {
     let project = Project::demo();
-    project.configure(r#"archive.name = "{name}-nif-2.17-{target}-{version}""#).ok("sdkpack pack --no-check && sdkpack release dist --elixir-make");
-    let read = project.out(r#"elixir -e '{map, _} = Code.eval_file("dist/checksum.exs"); for {file, "sha256:" <> hex} <- map, do: IO.puts("#{hex}  #{file}")'"#);
+    project
+        .configure(r#"archive.name = "{name}-nif-2.17-{target}-{version}""#)
+        .ok("sdkpack pack --no-check && sdkpack release dist --elixir-make");
+    let read = project.out(r#"elixir -e '{map, _} = Code.eval_file("dist/checksum.exs"); for {file, "sha256:" <> hex} <- map, do: IO.puts([hex, "  ", file])'"#);
     assert_eq!(read, project.out("cd dist && sha256sum demo-nif-2.17-*-1.0.0.tar.gz"));
 }
 
@@ -68,9 +83,14 @@ fn elixir_reads_the_checksums_of_a_templated_name() {
 fn confirm_compares_what_a_url_serves() {
     let project = packed();
     let server = Server::files(project.path("served"));
-    project.ok(&format!("sdkpack release dist --base-url {} && cp -R dist served && sdkpack release dist --confirm", server.url));
+    project.ok(&format!(
+        "sdkpack release dist --base-url {} && cp -R dist served && sdkpack release dist --confirm",
+        server.url
+    ));
     project.ok("rm served/*-cpu.tar.gz; printf x | dd of=$(ls served/*-gpu.tar.gz) bs=1 seek=5 conv=notrunc");
-    project.fails(&format!("sdkpack release dist --confirm {}", server.url), 1).says(&["-cpu.tar.gz: the server answered 404", "-gpu.tar.gz has the digest"]);
+    project
+        .fails(&format!("sdkpack release dist --confirm {}", server.url), 1)
+        .says(&["-cpu.tar.gz: the server answered 404", "-gpu.tar.gz has the digest"]);
 }
 
 #[test]
@@ -81,15 +101,24 @@ fn the_workflow_passes_actionlint_and_its_sdkpack_steps_work() {
     let project = project.env("GITHUB_REF_NAME", "v3.1.0").env("BASE_URL", &server.url);
     project.ok(r#"actionlint "$REPO"/examples/github/release.yml"#);
     let workflow = std::fs::read_to_string(format!("{REPO}/examples/github/release.yml")).unwrap();
-    let steps: Vec<&str> = workflow.lines().filter_map(|line| line.trim().strip_prefix("- run: ")).filter(|run| run.starts_with("sdkpack ")).collect();
+    let steps: Vec<&str> = workflow
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("- run: "))
+        .filter(|run| run.starts_with("sdkpack "))
+        .collect();
     let [pack, release, confirm] = steps[..] else { panic!("{steps:?}") };
     for (target, compiler) in [
         ("x86_64-linux-gnu", "x86_64-linux-gnu-gcc -shared"),
         ("aarch64-linux-gnu", "aarch64-linux-gnu-gcc -shared"),
-        ("aarch64-darwin", "clang -target arm64-apple-macos11 -fuse-ld=lld -nostdlib -dynamiclib -Wl,-headerpad_max_install_names"),
+        (
+            "aarch64-darwin",
+            "clang -target arm64-apple-macos11 -fuse-ld=lld -nostdlib -dynamiclib -Wl,-headerpad_max_install_names",
+        ),
     ] {
         assert!(workflow.contains(&format!("target: {target} ")) && project.run(release).code != Some(0));
-        project.build(compiler, "libdemo.so", "int demo(void) { return 42; }", "").ok(&format!("SDK_TARGET={target}; {pack}"));
+        project
+            .build(compiler, "libdemo.so", "int demo(void) { return 42; }", "")
+            .ok(&format!("SDK_TARGET={target}; {pack}"));
     }
     project.ok(&format!("{release}; {confirm}")).says(&["demo-3.1.0-aarch64-darwin.tar.gz"]);
     assert_eq!(server.requests().len(), 3);
@@ -105,9 +134,13 @@ fn from_pack_through_http_to_cargo_run() {
     project.write("../app/Cargo.toml", project.read("../app/Cargo.toml").replace("../..", REPO));
     assert_eq!(project.out("cd ../app && cargo run -- '2 + 3 * 4'"), "20");
     assert_eq!(server.requests().len(), 1);
-    project.ok("cd ../app && cargo clippy -- -D warnings && cargo tree -e normal,build").never_says(&["clap", "goblin", "rayon"]);
+    project
+        .ok("cd ../app && cargo clippy -- -D warnings && cargo tree -e normal,build")
+        .never_says(&["clap", "goblin", "rayon"]);
 
-    project.ok(r#"mkdir ../moved && cp -P "$CARGO_TARGET_DIR"/debug/{calc,lib*.so*} ../moved && rm -rf ../cache workspace"#);
+    project.ok(
+        r#"mkdir ../moved && cp -P "$CARGO_TARGET_DIR"/debug/{calc,lib*.so*} ../moved && rm -rf ../cache workspace"#,
+    );
     assert_eq!(project.out("../moved/calc '6 * 7'"), "42");
     project.fails("../moved/calc '6 *'", 1).says(&["no expression"]);
 }

@@ -54,7 +54,10 @@ fn the_index_limits_bytes_and_entries() {
     for (field, unit) in [("unpacked_size", "bytes"), ("entries", "entries")] {
         let mut lowered = index.clone();
         lowered["archives"].as_array_mut().unwrap().iter_mut().for_each(|entry| entry[field] = 5.into());
-        project.write("dist/index.json", lowered.to_string()).fails(FETCH, 1).says(&[&format!("past the limit of 5 {unit}")]);
+        project
+            .write("dist/index.json", lowered.to_string())
+            .fails(FETCH, 1)
+            .says(&[&format!("past the limit of 5 {unit}")]);
         assert_nothing_cached(&project);
     }
 }

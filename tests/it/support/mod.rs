@@ -209,8 +209,16 @@ impl Run {
 
 impl std::fmt::Display for Run {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let end = |text: &str| text.lines().skip(text.lines().count().saturating_sub(40)).collect::<Vec<_>>().join("\n");
-write!(f, "$ {}\nexit {:?}\n--- stdout\n{}\n--- stderr\n{}", self.script, self.code, end(&self.stdout), end(&self.stderr))
+        let end =
+            |text: &str| text.lines().skip(text.lines().count().saturating_sub(40)).collect::<Vec<_>>().join("\n");
+        write!(
+            f,
+            "$ {}\nexit {:?}\n--- stdout\n{}\n--- stderr\n{}",
+            self.script,
+            self.code,
+            end(&self.stdout),
+            end(&self.stderr)
+        )
     }
 }
 
