@@ -9,6 +9,7 @@ mod check;
 mod closure_property;
 mod consumers;
 mod diff;
+mod docs;
 mod download;
 mod elf;
 mod example;
