@@ -2,5 +2,5 @@
 
 load(":rule.bzl", "make_aspect", "make_rule")
 
-_facts = make_aspect(CcInfo)
+_facts = make_aspect(CcInfo)  # buildifier: disable=native-cc-info
 sdkpack = make_rule(_facts)

@@ -92,7 +92,8 @@ impl Release {
     fn disagreements(&self, members: &[Member]) -> Vec<Finding> {
         let mut findings = Vec::new();
         let sdks = || members.iter().filter(|member| !member.entry.debug);
-        let fields: [(&str, fn(&Member) -> &str); 3] = [
+        type Field = fn(&Member) -> &str;
+        let fields: [(&str, Field); 3] = [
             ("name", |m| &m.package.name),
             ("version", |m| &m.package.version),
             ("revision", |m| m.revision.as_deref().unwrap_or("none")),

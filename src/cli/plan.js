@@ -45,7 +45,7 @@ function folder(name, parent) {
 function buildFolders() {
   const root = folder("All", null);
   for (const header of headers) {
-    const place = header.origin.replace(/ \(generated\)$/, "").replace(/^@/, "external/") + "/";
+    const place = `${header.origin.replace(/ \(generated\)$/, "").replace(/^@/, "external/")}/`;
     const start = header.source.lastIndexOf(place);
     const within = start < 0 ? header.source : header.source.slice(start + place.length);
     let node = root;

@@ -36,7 +36,7 @@ pub(super) fn dirs_for_name(tree: &Tree, spelling: &str) -> Candidates {
     let direct =
         namesakes.iter().filter_map(|file| Some((logical::above(&tree.files()[*file].path, &spelling)?, *file)));
     // A link such as `include/foo -> ..` gives paths that no listing holds.
-    let loops = tree.loops().filter(|_| !namesakes.is_empty()).flat_map(|link| logical::ancestors(link));
+    let loops = tree.loops().filter(|_| !namesakes.is_empty()).flat_map(logical::ancestors);
     let looped = loops.filter_map(|folder| Some((folder, tree.find_from(folder, &spelling)?)));
     direct
         .chain(looped)

@@ -36,11 +36,11 @@ pub(super) struct Walk<'a> {
 }
 
 /// The pattern that excludes a file or a whole folder, under any of its spellings.
-pub(super) fn excluded_by<'a>(
-    patterns: &'a [Pattern],
+pub(super) fn excluded_by(
+    patterns: &[Pattern],
     spellings: impl Iterator<Item = String> + Clone,
     folder: bool,
-) -> Option<&'a Pattern> {
+) -> Option<&Pattern> {
     patterns.iter().find(|pattern| {
         let holds_all = folder && pattern.text.ends_with("/**");
         spellings.clone().any(|path| pattern.matches(&path) || (holds_all && pattern.matches(&concat(&path, "x"))))

@@ -5,8 +5,11 @@ use tar::EntryType::{self, Char, Fifo, Link, Regular, Symlink};
 use crate::fetch::{FETCH, assert_nothing_cached, released};
 use crate::support::Project;
 
+/// Its kind, its path and its link's target.
+type Entry<'a> = (EntryType, &'a str, &'a str);
+
 /// The tar crate refuses to write such paths, so they go into the header as bytes.
-fn archive(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
+fn archive(entries: &[Entry<'_>]) -> Vec<u8> {
     let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     for (kind, path, target) in entries {
         let mut header = tar::Header::new_gnu();
@@ -25,7 +28,7 @@ fn fetch_and_verify_refuse_them() {
     let project = Project::empty();
     let outside = project.path("escaped");
     let (folder, outside) = (project.dir.to_str().unwrap(), outside.to_str().unwrap());
-    let cases: [(&[(EntryType, &str, &str)], &str); 10] = [
+    let cases: [(&[Entry<'_>], &str); 10] = [
         (&[(Regular, "sdk/../../../../project/escaped", "")], "leaves the folder"),
         (&[(Regular, outside, "")], "leaves the folder"),
         (&[(Symlink, "sdk/out", folder), (Regular, "sdk/out/escaped", "")], "a link that leaves"),
