@@ -38,6 +38,7 @@ pub(crate) struct TargetInfo {
     pub in_action: bool,
     /// The targets to ask for generated headers, where the library itself has none to give.
     pub(super) header_targets: Vec<String>,
+    pub(super) is_bazel_6: bool,
     quote_includes: Vec<String>,
     includes: Vec<String>,
 }
@@ -111,6 +112,7 @@ impl TargetInfo {
             library: answers.library,
             sources,
             in_action: false,
+            is_bazel_6: false,
         }
     }
 

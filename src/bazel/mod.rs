@@ -74,6 +74,15 @@ impl<'a> Bazel<'a> {
         self.build_with(info, plugins, &[], &mut || false).map(drop)
     }
 
+    /// After a cache hit, Bazel may leave an output in the cache. We need the top-level ones and every shared library.
+    fn download_flags(&self, info: &TargetInfo) -> &[&str] {
+        const ALL: &str = "--remote_download_outputs=all";
+        if info.is_bazel_6 || self.flags.iter().any(|flag| flag == ALL || flag == "--remote_download_all") {
+            return &[ALL];
+        }
+        &["--remote_download_outputs=toplevel", r"--remote_download_regex=.*\.(so|dylib)(\.[0-9]+)*"]
+    }
+
     /// Gives `false` if `enough` stopped it.
     fn build_with(
         &self,
@@ -96,8 +105,13 @@ impl<'a> Bazel<'a> {
                 .then(|| (format!("--output_groups={HEADERS_GROUP}"), &info.header_targets)),
         );
         for (groups, targets) in builds {
-            let build =
-                self.command("build").in_folder(&info.layout.root).args(flags).args([&groups, "--"]).args(targets);
+            let build = self
+                .command("build")
+                .in_folder(&info.layout.root)
+                .args(self.download_flags(info))
+                .args(flags)
+                .args([&groups, "--"])
+                .args(targets);
             let outcome = build.show_all().run_until(enough)?;
             if outcome.was_stopped() {
                 return Ok(false);

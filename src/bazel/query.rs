@@ -121,8 +121,13 @@ impl Bazel<'_> {
             commands: self.compile_commands(label)?,
         };
 
-        let info =
-            Process::new(&self.argv).in_folder(&self.root).args(["info", "workspace", "execution_root", "output_base"]);
+        let info = Process::new(&self.argv).in_folder(&self.root).args([
+            "info",
+            "workspace",
+            "execution_root",
+            "output_base",
+            "release",
+        ]);
         let text = String::from_utf8_lossy(&Self::must_pass(info.run()?, "tell its folders")?.stdout).into_owned();
         let folder = |key: &str| {
             let path = text
@@ -138,6 +143,7 @@ impl Bazel<'_> {
             &folder("output_base").join("external"),
         );
         info.header_targets = header_targets;
+        info.is_bazel_6 = text.lines().any(|line| line.starts_with("release: release 6."));
         Ok(info)
     }
 

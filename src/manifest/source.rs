@@ -30,10 +30,16 @@ impl Source {
         let bytes = std::fs::read(path).doing("read", path)?;
         let mut source = Self { file: path.display().to_string(), text: decode(&bytes), ..Self::default() };
         let syntax_error = |error: toml::de::Error| {
-            Finding::error(Code::BadManifest, format!("the manifest is not valid TOML: {}", error.message()))
-                .at(error.span().map(|span| source.place_at(span.start)))
-                .fix("correct that line; strings need straight quotes, and `\\` in them is written `\\\\`")
-                .invalid()
+            let place = error.span().map(|span| source.place_at(span.start));
+            let line = place.as_ref().and_then(|place| place.text.as_deref()).unwrap_or_default();
+            let fix = match line.chars().find(|c| c.is_whitespace() && !c.is_ascii()) {
+                Some(space) => {
+                    format!("replace the special space U+{:04X} in that line with a plain one", u32::from(space))
+                }
+                None => r"correct that line; strings need straight quotes, and `\` in them is written `\\`".to_owned(),
+            };
+            let message = format!("the manifest is not valid TOML: {}", error.message());
+            Finding::error(Code::BadManifest, message).at(place).fix(fix).invalid()
         };
         let spanned = DeTable::parse(&source.text).map_err(syntax_error)?;
         let table = source.text.parse().map_err(syntax_error)?;

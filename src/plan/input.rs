@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Build;
 use crate::bazel::{self, Bazel, TargetInfo};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
 use crate::glob::Pattern;
 use crate::library::Library;
@@ -38,6 +38,9 @@ impl Input {
 
         let open = |key: &str, spelled: &str| {
             let path = bazel.as_ref().map_or_else(|| root.join(spelled), |bazel| bazel.real_path(spelled));
+            if !path.exists() && bazel.as_ref().is_some_and(|bazel| bazel.library == spelled) {
+                return Err(Error::usage(format!("Bazel has not built {spelled}"), "run this without --no-build"));
+            }
             if !path.is_file() {
                 let problem = if path.is_symlink() && !path.exists() {
                     "is a link to nothing"

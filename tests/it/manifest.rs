@@ -49,6 +49,7 @@ fn each_bad_value_is_named() {
         (r#"input.prepare = ["no-such-program"]"#, "cannot run"),
         (r#"variants.gpu.library.sytem = []"#, "did you mean `system`?"),
         ("package.version = “1”", "straight quotes"),
+        ("package.version\u{a0}= \"1\"", "special space U+00A0"),
     ] {
         let number = project.configure(line).read("sdkpack.toml").lines().count();
         project.fails("sdkpack pack --no-check", 2).says(&[message, &format!("sdkpack.toml:{number}"), "fix: "]);

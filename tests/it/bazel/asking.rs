@@ -62,6 +62,7 @@ pub fn the_state_of_the_tree_does_not_show(workspace: &Workspace, archive: &str)
         workspace.out("cat ../dist/*.sha256")
     };
     workspace.write(".bazelrc", "build --disk_cache=../disk\n").ok("$BAZEL clean");
+    workspace.fails("sdkpack plan --no-build", 2).says(&["Bazel has not built"]);
     assert_eq!(digest(""), archive);
     workspace.ok("$BAZEL build -c dbg //greet:mode //extra");
     assert_eq!(digest("--no-build"), archive, "after another target and configuration");
