@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::version_numbers;
+use crate::format::{Role, version_numbers};
 use crate::inspect::Inspection;
 use crate::library::{demangle, is_base_system};
 use crate::logical::file_name;
@@ -60,25 +60,47 @@ fn changes(old: &BTreeSet<&str>, new: &BTreeSet<&str>) -> Changes {
     Changes { added: only(new, old), removed: only(old, new) }
 }
 
-fn exports(inspection: &Inspection) -> Result<FxHashSet<Box<str>>> {
-    let mut names = FxHashSet::default();
-    for (library, _) in &inspection.libraries {
-        library.each_symbol(|symbol| names.extend(symbol.defined.then(|| symbol.name.into())))?;
-    }
-    Ok(names)
+#[derive(Default)]
+struct Export {
+    /// A consumer cannot link to what only a plug-in has.
+    is_linkable: bool,
+    versions: Vec<Box<str>>,
 }
 
-/// Mangled names are compared, since they are what links. Only the differences are demangled.
+type Exports = FxHashMap<Box<str>, Export>;
+
+fn exports(inspection: &Inspection) -> Result<Exports> {
+    let mut exports = Exports::default();
+    for (library, role) in &inspection.libraries {
+        library.each_symbol(|symbol| {
+            if symbol.defined {
+                let export = exports.entry(symbol.name.into()).or_default();
+                export.is_linkable |= *role != Role::Plugin;
+                export.versions.extend(symbol.version.map(Box::from));
+            }
+        })?;
+    }
+    Ok(exports)
+}
+
+/// What `from` offers and `to` does not. Mangled names are compared, and only the differences are demangled.
+fn lost_exports(from: &Exports, to: &Exports) -> Vec<String> {
+    let lost = |(name, export): (&Box<str>, &Export)| match to.get(name) {
+        Some(other) if other.is_linkable || !export.is_linkable => {
+            let versions = export.versions.iter().filter(|version| !other.versions.contains(version));
+            versions.map(|version| format!("{}@{version}", demangle(name))).collect()
+        }
+        _ => vec![demangle(name)],
+    };
+    let mut names: Vec<String> = from.par_iter().flat_map_iter(lost).collect();
+    names.par_sort();
+    names
+}
+
 fn changed_exports(old: &Inspection, new: &Inspection) -> Result<Changes> {
     let (old, new) = rayon::join(|| exports(old), || exports(new));
     let (old, new) = (old?, new?);
-    let only = |a: &FxHashSet<Box<str>>, b: &FxHashSet<Box<str>>| {
-        let mut names: Vec<String> =
-            a.difference(b).collect::<Vec<_>>().par_iter().map(|name| demangle(name)).collect();
-        names.par_sort();
-        names
-    };
-    Ok(Changes { added: only(&new, &old), removed: only(&old, &new) })
+    Ok(Changes { added: lost_exports(&new, &old), removed: lost_exports(&old, &new) })
 }
 
 fn load_names(inspection: &Inspection) -> BTreeSet<&str> {

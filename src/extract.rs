@@ -53,7 +53,8 @@ pub(crate) fn extract(
     let (plain_sender, plain) = Pipe::new();
     let (read, compression, unpacked) = std::thread::scope(|scope| {
         let reader = scope.spawn(|| {
-            pump(&mut source, raw_sender)?;
+            pump(&mut source, &raw_sender)?;
+            drop(raw_sender);
             io::copy(&mut source, &mut io::sink())
         });
         let decoder = scope.spawn(|| decompress(raw, plain_sender));
@@ -116,8 +117,8 @@ impl Read for Pipe {
     }
 }
 
-/// Sends all of `source`, or as much as the other end takes.
-fn pump(source: &mut dyn Read, sender: SyncSender<Vec<u8>>) -> io::Result<()> {
+/// Sends all of `source`, or as much as the other end takes. Says whether that was all.
+fn pump(source: &mut dyn Read, sender: &SyncSender<Vec<u8>>) -> io::Result<bool> {
     loop {
         let mut chunk = vec![0; CHUNK];
         let mut filled = 0;
@@ -129,7 +130,7 @@ fn pump(source: &mut dyn Read, sender: SyncSender<Vec<u8>>) -> io::Result<()> {
         }
         chunk.truncate(filled);
         if filled == 0 || sender.send(chunk).is_err() {
-            return Ok(());
+            return Ok(filled == 0);
         }
     }
 }
@@ -137,12 +138,21 @@ fn pump(source: &mut dyn Read, sender: SyncSender<Vec<u8>>) -> io::Result<()> {
 fn decompress(mut raw: Pipe, sender: SyncSender<Vec<u8>>) -> io::Result<Option<Compression>> {
     match raw.fill_buf()? {
         [0x1f, 0x8b, ..] => {
-            pump(&mut flate2::bufread::MultiGzDecoder::new(raw), sender).map(|()| Some(Compression::Gzip))
+            // Some tars pad their output with zeros after the last member.
+            while raw.fill_buf()?.first().is_some_and(|byte| *byte != 0) {
+                if !pump(&mut flate2::bufread::GzDecoder::new(&mut raw), &sender)? {
+                    break;
+                }
+            }
+            Ok(Some(Compression::Gzip))
         }
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            pump(&mut zstd::Decoder::with_buffer(raw)?, sender).map(|()| Some(Compression::Zstd))
+        // The second is a skippable frame.
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            let mut decoder = zstd::Decoder::with_buffer(raw)?;
+            decoder.window_log_max(30)?;
+            pump(&mut decoder, &sender).map(|_| Some(Compression::Zstd))
         }
-        start if start.get(257..262) == Some(b"ustar") => pump(&mut raw, sender).map(|()| None),
+        start if start.get(257..262) == Some(b"ustar") => pump(&mut raw, &sender).map(|_| None),
         _ => Err(io::Error::other("it starts like none of them")),
     }
 }

@@ -45,6 +45,7 @@ codes! {
     BadLibrary = "bad-library", false;
     CannotEdit = "cannot-edit", false;
     AlreadyStripped = "already-stripped", true;
+    IncompleteDebugInfo = "incomplete-debug-info", true;
     WrongTarget = "wrong-target", false;
     MissingLibrary = "missing-library", true;
     UndefinedSymbol = "undefined-symbol", true;

@@ -50,7 +50,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
             .and_then(|metadata| Ok((unpacked.libraries(&metadata)?, metadata)))
             .map(|(libraries, metadata)| (metadata, libraries))?
     } else {
-        foreign(&unpacked)
+        foreign(&unpacked, progress)
     };
     Audit::new(&libraries)?.describe(&mut metadata);
 
@@ -88,18 +88,37 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
     })
 }
 
-/// Takes the largest library for the main one.
-fn foreign(unpacked: &Unpacked) -> (Metadata, Vec<(Library, Role)>) {
+/// Takes the largest library for the main one, and those that none needs for plug-ins.
+fn foreign(unpacked: &Unpacked, progress: &dyn Progress) -> (Metadata, Vec<(Library, Role)>) {
     let files = unpacked
         .files
         .iter()
         .filter(|(path, record)| is_shared_library_name(path) && matches!(record, FileRecord::File { .. }));
-    let mut libraries: Vec<Library> = files
-        .filter_map(|(path, _)| Library::open(&unpacked.folder.join(path), logical::file_name(path)).ok())
-        .collect();
+    let open = |path: &str| {
+        let tell = |error: &Error| {
+            error.findings().iter().for_each(|finding| progress.note(&format!("left out: {}", finding.message)))
+        };
+        Library::open(&unpacked.folder.join(path), logical::file_name(path)).inspect_err(tell).ok()
+    };
+    let mut libraries: Vec<Library> = files.filter_map(|(path, _)| open(path)).collect();
     libraries.sort_by_key(|library| std::cmp::Reverse(library.content.len()));
     let mut metadata =
         Metadata { format_version: crate::format::VERSION, files: unpacked.files.clone(), ..Metadata::default() };
     metadata.package.target = libraries.first().map(|main| main.facts.target()).unwrap_or_default();
-    (metadata, libraries.into_iter().zip(std::iter::once(Role::Main).chain(std::iter::repeat(Role::Needed))).collect())
+    let role = |(index, library): (usize, &Library)| {
+        let own = logical::file_name(library.facts.soname.as_deref().unwrap_or(&library.name));
+        let is_needed =
+            libraries.iter().flat_map(|other| &other.facts.needed).any(|needed| logical::file_name(needed) == own);
+        (
+            library.clone(),
+            if index == 0 {
+                Role::Main
+            } else if is_needed {
+                Role::Needed
+            } else {
+                Role::Plugin
+            },
+        )
+    };
+    (metadata, libraries.iter().enumerate().map(role).collect())
 }

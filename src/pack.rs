@@ -212,6 +212,7 @@ impl Sdk {
         )?;
         let libraries: Vec<(Library, Role)> =
             repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
+        metadata.provenance.built_with_debug_info = repaired[0].had_debug_info;
         let binary = |library: &Library| Item::Binary { content: library.content.clone(), executable: true };
         items.extend(libraries.iter().map(|(library, _)| (format!("lib/{}", library.name), binary(library))));
         let audit = || {

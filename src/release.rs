@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::audit::Audit;
 use crate::digest::Sha256;
 use crate::error::{Error, IoContext, Result};
 use crate::extract::Extent;
 use crate::fetch::Location;
 use crate::finding::{Code, Finding};
-use crate::format::{self, Compression, FileRecord, Index, IndexEntry, Package, flavor};
+use crate::format::{self, Compression, FileRecord, Index, IndexEntry, METADATA_FILE, Metadata, Package, flavor};
 use crate::progress::{Progress, Reporting};
 use crate::scratch;
 use crate::unpacked::{Unpacked, sidecar_digest};
@@ -34,6 +35,8 @@ struct Member {
     revision: Option<String>,
     /// The SDK's libraries, by which a debug archive is matched to it.
     libraries: BTreeMap<String, FileRecord>,
+    /// The digest of `sdkpack.json`, which covers all else.
+    record: Option<FileRecord>,
 }
 
 fn wanting(message: String, fix: &str) -> Finding {
@@ -118,9 +121,11 @@ impl Release {
                 ));
             }
             let mut twins = sdks().filter(|sdk| sdk.package == member.package).peekable();
-            if twins.peek().is_none() || twins.any(|sdk| sdk.libraries != member.libraries) {
+            if twins.peek().is_none()
+                || twins.any(|sdk| sdk.libraries != member.libraries || (!entry.debug && sdk.record != member.record))
+            {
                 let message = format!(
-                    "{} does not have the same libraries as the other archives for {}, or is debug info without its SDK",
+                    "{} does not hold the same files as the other archives for {}, or is debug info without its SDK",
                     entry.file,
                     entry.flavor()
                 );
@@ -138,6 +143,18 @@ impl Release {
     }
 }
 
+/// `sdkpack.json`, once the libraries have borne out its target and its floors.
+fn audited_metadata(unpacked: &Unpacked) -> Result<Metadata> {
+    let metadata = unpacked.metadata()?;
+    let libraries = unpacked.libraries(&metadata)?;
+    let mut findings = Audit::new(&libraries)?.understated_floors(&metadata);
+    for (library, _) in libraries.iter().filter(|(library, _)| !library.facts.runs_on(&metadata.package.target)) {
+        let message = format!("{} holds {} for {}", unpacked.name, library.name, library.facts.target());
+        findings.push(wanting(message, "pack it again"));
+    }
+    if findings.is_empty() { Ok(metadata) } else { Err(Error::Rejected(findings)) }
+}
+
 fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
     let size = path.metadata().doing("read", path)?.len();
     if size >= MAX_SIZE {
@@ -149,28 +166,12 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
     }
     let unpacked = Unpacked::open(path, sidecar_digest(path).as_deref(), Extent::LIMIT, progress)?;
     let (debug, extracted) = (unpacked.is_debug(), &unpacked.extracted);
-    let (package, stem, revision, libraries, floors) = if debug {
+    let (package, stem, libraries, sdk) = if debug {
         let metadata = unpacked.debug_metadata()?;
-        (metadata.package, metadata.archive_name, None, metadata.libraries, BTreeMap::new())
+        (metadata.package, metadata.archive_name, metadata.libraries, Metadata::default())
     } else {
-        let metadata = unpacked.metadata()?;
-        if let Some((library, _)) =
-            unpacked.libraries(&metadata)?.iter().find(|(library, _)| !library.facts.runs_on(&metadata.package.target))
-        {
-            return Err(wanting(
-                format!("{file} holds {} for {}", library.name, library.facts.target()),
-                "pack it again",
-            )
-            .rejected());
-        }
-        let floors = metadata.floors.iter().map(|(name, floor)| (name.clone(), floor.version.clone())).collect();
-        (
-            metadata.package.clone(),
-            metadata.archive_name.clone(),
-            metadata.provenance.revision.clone(),
-            metadata.library_files(),
-            floors,
-        )
+        let metadata = audited_metadata(&unpacked)?;
+        (metadata.package.clone(), metadata.archive_name.clone(), metadata.library_files(), metadata)
     };
     let own_name = extracted
         .compression
@@ -196,9 +197,15 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
         sha256: extracted.sha256.clone(),
         unpacked_size: extracted.extent.bytes,
         entries: extracted.extent.entries,
-        floors,
+        floors: sdk.floors.into_iter().map(|(name, floor)| (name, floor.version)).collect(),
     };
-    Ok(Member { entry, package, revision, libraries })
+    Ok(Member {
+        entry,
+        package,
+        revision: sdk.provenance.revision,
+        libraries,
+        record: unpacked.files.get(METADATA_FILE).cloned(),
+    })
 }
 
 /// Downloads every archive of the folder's index from `url`, or from the recorded one, and compares.

@@ -79,7 +79,8 @@ impl Verify {
         let libraries = unpacked.libraries(&metadata)?;
         let audit = Audit::new(&libraries)?;
         let linkage = audit.linkage(&metadata, &self.options.host_libraries(&metadata))?;
-        verified.findings = [audit.findings(&metadata)?, linkage.findings.clone()].concat();
+        verified.findings =
+            [audit.understated_floors(&metadata), audit.findings(&metadata)?, linkage.findings.clone()].concat();
         verified.findings.extend(audit::check_size(&metadata.require, &unpacked.name, unpacked.extracted.size));
         judge(&mut verified.findings, &metadata.allow)?;
         if self.check {

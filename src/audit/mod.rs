@@ -80,6 +80,20 @@ impl<'a> Audit<'a> {
         metadata.floors.values_mut().for_each(|floor| floor.symbols.truncate(FLOOR_SYMBOLS));
     }
 
+    /// Fetchers trust the recorded floors, so none may be below what the libraries need.
+    pub(crate) fn understated_floors(&self, recorded: &Metadata) -> Vec<Finding> {
+        let understated = |(name, needs): (&str, BTreeMap<Vec<u32>, Floor>)| {
+            let said = recorded.floors.get(name).and_then(|floor| version_numbers(&floor.version));
+            let (_, floor) = needs.into_iter().next_back().filter(|(numbers, _)| Some(numbers) > said.as_ref())?;
+            let message = format!(
+                "{} needs {name} {}, which its sdkpack.json does not say",
+                recorded.archive_name, floor.version
+            );
+            Some(Finding::error(Code::BadArchive, message).fix("pack it again"))
+        };
+        self.version_needs().into_iter().filter_map(understated).collect()
+    }
+
     fn abi(&self) -> Abi {
         let linked = || self.libraries.iter().filter(|audited| audited.role != Role::Plugin);
         let string_abi = linked().find_map(|audited| audited.survey.string_abi);

@@ -1,11 +1,11 @@
 //! The manifest's `[require]` table.
 
-use super::Audit;
+use super::{Audit, Audited};
 use crate::error::Result;
 use crate::finding::{Code, Finding};
-use crate::format::{Metadata, Provenance, Requirements, version_numbers};
+use crate::format::{Metadata, Provenance, Requirements, Role, UNIVERSAL, arch_of, version_numbers};
 use crate::glob::symbol_pattern;
-use crate::library::demangle;
+use crate::library::spellings;
 use crate::text::size;
 
 fn miss(message: String, fix: &str) -> Finding {
@@ -41,27 +41,27 @@ pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Findin
             );
         }
     }
-    let abi = audit.abi();
-    if let Some(wanted) = require.cxx11_abi {
+    for Audited { library, survey, .. } in audit.libraries.iter().filter(|audited| audited.role != Role::Plugin) {
         let actual =
-            if abi.cxx_library.as_deref() == Some("libc++") { Some("libc++") } else { abi.string_abi.as_deref() };
-        if let Some(actual) = actual.filter(|actual| *actual != if wanted { "cxx11" } else { "old" }) {
+            if audit.abi().cxx_library.as_deref() == Some("libc++") { Some("libc++") } else { survey.string_abi };
+        if let Some((wanted, actual)) = require.cxx11_abi.zip(actual)
+            && actual != if wanted { "cxx11" } else { "old" }
+        {
             let fix = format!("build with libstdc++ and --cxxopt=-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(wanted));
-            findings.push(miss(
-                format!("the library uses the {actual} string ABI, but `require.cxx11-abi` is {wanted}"),
-                &fix,
-            ));
+            let message = format!("{} uses the {actual} string ABI, but `require.cxx11-abi` is {wanted}", library.name);
+            findings.push(miss(message, &fix));
         }
     }
     for pattern in &require.exports {
-        if !is_exported(audit, pattern)? {
+        if !is_exported(audit, pattern, &metadata.package.target)? {
             let fix =
                 "check that its code is linked in (alwayslink), and that no version script or -fvisibility hides it";
             findings.push(miss(format!("no export matches \"{pattern}\" of `require.exports`"), fix));
         }
     }
-    let split_off = metadata.provenance.symbols == "split" && metadata.provenance.built_with_debug_info;
-    if require.debug_info && !split_off && !audit.libraries.first().is_some_and(|main| main.library.facts.debug_info) {
+    let ships = metadata.provenance.symbols == "split"
+        || audit.libraries.first().is_some_and(|main| main.library.facts.debug_info);
+    if require.debug_info && !(ships && metadata.provenance.built_with_debug_info) {
         let fix = "build with --copt=-g --strip=never, and set `library.symbols` to \"keep\" or \"split\" (for Mach-O, \"split\")";
         findings.push(miss("the library ships without debug info, but `require.debug-info` is true".to_owned(), fix));
     }
@@ -69,30 +69,30 @@ pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Findin
     Ok(findings)
 }
 
-fn is_exported(audit: &Audit<'_>, pattern: &str) -> Result<bool> {
+/// Whether each architecture of the target has such an export, in any library of the SDK.
+fn is_exported(audit: &Audit<'_>, pattern: &str, target: &str) -> Result<bool> {
     let Some(expression) = symbol_pattern(pattern) else { return Ok(false) };
-    let matches = |name: &str| {
-        let demangled = demangle(name);
-        let without_parameters = demangled.split('(').next().unwrap_or_default().replace("[abi:cxx11]", "");
-        [name, &demangled, &demangled.replace("[abi:cxx11]", ""), &without_parameters]
-            .iter()
-            .any(|name| expression.is_match(name))
-    };
+    let mut lacking = audit.libraries.first().map(|main| main.library.facts.archs.clone()).unwrap_or_default();
+    lacking.retain(|arch| [*arch, UNIVERSAL].contains(&arch_of(target)));
     // Demangling all of XLA takes seconds, so first try the names that hold the pattern's longest word.
     let word =
         pattern.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or_default();
-    let mut found = false;
     for holds_word in [true, false] {
-        for audited in &audit.libraries {
-            if !found {
-                audited.library.each_symbol(|symbol| {
-                    found =
-                        found || (symbol.defined && symbol.name.contains(word) == holds_word && matches(symbol.name))
-                })?;
+        for Audited { library, .. } in &audit.libraries {
+            if lacking.is_empty() {
+                return Ok(true);
             }
+            library.each_symbol(|symbol| {
+                let arch = library.facts.archs[symbol.slice];
+                let is_candidate =
+                    symbol.defined && lacking.contains(&arch) && symbol.name.contains(word) == holds_word;
+                if is_candidate && spellings(symbol.name).iter().any(|name| expression.is_match(name)) {
+                    lacking.retain(|other| *other != arch);
+                }
+            })?;
         }
     }
-    Ok(found)
+    Ok(lacking.is_empty())
 }
 
 fn check_revision(require: &Requirements, provenance: &Provenance) -> Option<Finding> {
@@ -100,7 +100,7 @@ fn check_revision(require: &Requirements, provenance: &Provenance) -> Option<Fin
     let actual = match &provenance.revision {
         Some(actual) if actual.starts_with(&wanted.to_lowercase()) => return None,
         Some(actual) => format!("is at commit {actual}"),
-        None => "holds no files that git tracks".to_owned(),
+        None => "holds no files that git tracks, or git is not installed".to_owned(),
     };
     Some(miss(
         format!("the root {actual}, but `require.revision` is {wanted}"),

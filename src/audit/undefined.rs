@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
+use super::survey::Undefined;
 use super::{Audit, Audited, Linkage};
 use crate::error::Result;
 use crate::finding::{Code, Finding};
 use crate::format::{Metadata, Role};
 use crate::glob::symbol_pattern;
-use crate::library::{HostLibraries, Library, demangle, is_base_system, outermost};
+use crate::library::{HostLibraries, Library, Symbol, demangle, is_base_system, outermost};
 use crate::text::count;
 
 /// All that is loaded along with one library.
@@ -58,6 +59,11 @@ fn could_be_runtime(name: &str) -> bool {
     outermost(name).is_none_or(|scope| !scope.starts_with(|c: char| c.is_ascii_digit()) || scope.contains("__cxxabi"))
 }
 
+/// As in the loader, only two different versions keep a name from matching.
+fn supplies(symbol: &Symbol<'_>, wanted: &Undefined) -> bool {
+    symbol.defined && symbol.version.zip(wanted.version.as_deref()).is_none_or(|(has, wanted)| has == wanted)
+}
+
 pub(super) fn resolve(audit: &Audit<'_>, metadata: &Metadata, host: &HostLibraries) -> Result<Linkage> {
     let of_host: Vec<regex::Regex> =
         metadata.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)).collect();
@@ -70,10 +76,13 @@ pub(super) fn resolve(audit: &Audit<'_>, metadata: &Metadata, host: &HostLibrari
             .undefined
             .iter()
             .filter(|symbol| !symbol.weak && !symbol.from.as_deref().is_some_and(is_base_system));
-        let mut open: FxHashSet<&str> = needed.map(|symbol| symbol.name.as_str()).collect();
+        let mut open: FxHashMap<&str, &Undefined> = needed.map(|symbol| (symbol.name.as_str(), symbol)).collect();
         for supplier in loaded.bundled.iter().copied().filter(|other| other.name != *name).chain(&loaded.on_host) {
             if !open.is_empty() {
-                supplier.each_symbol(|symbol| _ = symbol.defined && open.remove(symbol.name))?;
+                supplier.each_symbol(|symbol| {
+                    _ = open.get(symbol.name).is_some_and(|wanted| supplies(&symbol, wanted))
+                        && open.remove(symbol.name).is_some()
+                })?;
             }
         }
         let (base_absent, declared_absent): (Vec<String>, Vec<String>) =
@@ -81,14 +90,15 @@ pub(super) fn resolve(audit: &Audit<'_>, metadata: &Metadata, host: &HostLibrari
         // glibc's symbols carry versions, so one without cannot be its own.
         let runtime_unseen = !base_absent.is_empty() && audited.library.facts.libc != Some("gnu");
         let (mut unsure, mut missing) = (BTreeSet::new(), BTreeSet::new());
-        for symbol in open {
-            let demangled = demangle(symbol);
-            if of_host.iter().any(|pattern| pattern.is_match(symbol) || pattern.is_match(&demangled)) {
-                host_symbols.insert(symbol.to_owned());
-            } else if !declared_absent.is_empty() || (runtime_unseen && could_be_runtime(symbol)) {
+        for (name, symbol) in open {
+            let demangled = demangle(name);
+            let is_bound = symbol.from.as_deref().is_some_and(|from| audit.bundles(from));
+            if of_host.iter().any(|pattern| pattern.is_match(name) || pattern.is_match(&demangled)) {
+                host_symbols.insert(name.to_owned());
+            } else if !is_bound && (!declared_absent.is_empty() || (runtime_unseen && could_be_runtime(name))) {
                 unsure.insert(demangled);
             } else {
-                missing.insert(demangled);
+                missing.insert(symbol.version.iter().fold(demangled, |name, version| format!("{name}@{version}")));
             }
         }
         if !missing.is_empty() {

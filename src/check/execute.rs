@@ -71,7 +71,16 @@ impl Task<'_> {
         let mut arguments = vec![OBJECT.to_owned(), "-o".to_owned(), PROGRAM.to_owned()];
         if with_loader || !self.check.linkage.host_symbols.is_empty() {
             let loader = if with_loader { include_str!("loader.c") } else { "" };
-            arguments.push(self.write_source("support", &format!("{loader}{}", self.stand_ins()))?);
+            let support = self.write_source("support", &format!("{loader}{}", self.stand_ins()))?;
+            // Apart, since a flag of the SDK's such as -include is not meant for it.
+            let compile = self.compiler().args(&self.check.options.flags).args(["-fPIC", "-c", &support]);
+            self.must_pass(
+                compile,
+                Code::LinkFailed,
+                "got no loader",
+                "check that the compiler and `check.flags` work",
+            )?;
+            arguments.push("support.o".to_owned());
         }
         arguments.extend(metadata.flags.cflags.iter().cloned());
         arguments.extend(metadata.flags.link(&lib, &metadata.package.target));

@@ -41,7 +41,7 @@ pub(super) fn run(command: Command, session: &Session) -> Result<Output> {
             let output = session.output(&diff, |diff| diff_view::render(diff, markdown), &[])?;
             Ok(Output { wanting: check && !diff.breaks.is_empty(), ..output })
         }),
-        Command::Release(args) => release(args, session),
+        Command::Release(args) => with_threads(0, || release(args, session)),
         Command::Fetch(args) => fetch(args, session),
         Command::Cache(command) => cache(&command, session),
         Command::Completions { shell } => {

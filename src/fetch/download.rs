@@ -4,11 +4,12 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, BodyReader};
 
-use super::location::{split_url, without_secrets};
+use super::location::{percent_decoded, split_url, without_secrets};
 use super::proxy::{port_of, proxy_for};
 use crate::error::{Error, Result};
 use crate::extract::Extent;
@@ -129,6 +130,14 @@ impl<'a> Download<'a> {
         }
         if let Some(token) = token {
             request = request.header("authorization", format!("Bearer {}", token.trim()));
+        }
+        // ureq would send these with their % escapes.
+        if let Some((credentials, _)) =
+            uri.authority().and_then(|authority| authority.as_str().rsplit_once('@')).filter(|_| token.is_none())
+        {
+            let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+            let encoded = BASE64_STANDARD.encode(percent_decoded(&format!("{user}:{password}")));
+            request = request.header("authorization", format!("Basic {encoded}"));
         }
         request.call().map_err(|error| {
             let cause = format!("{error}{through}");

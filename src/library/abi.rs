@@ -11,6 +11,17 @@ pub(crate) fn demangle(name: &str) -> String {
     parsed.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.to_owned())
 }
 
+/// The ways in which a person may write a symbol: as it is, demangled, and without its types or ABI tags.
+pub(crate) fn spellings(name: &str) -> Vec<String> {
+    let parsed = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
+    let full = cpp_demangle::DemangleOptions::new();
+    let options = [full, full.no_return_type(), full.no_return_type().no_params()];
+    let demangled = parsed
+        .iter()
+        .flat_map(|symbol| options.iter().filter_map(|options| symbol.demangle_with_options(options).ok()));
+    demangled.flat_map(|name| [name.replace("[abi:cxx11]", ""), name]).chain([name.to_owned()]).collect()
+}
+
 /// Gathers the evidence for libstdc++'s two string ABIs.
 pub(crate) struct StringAbi {
     finders: [Finder<'static>; 2],

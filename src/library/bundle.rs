@@ -8,7 +8,7 @@ use super::{Edit, Library, is_base_system, is_declared};
 use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
 use crate::format::{Role, is_plain_name};
-use crate::glob::Pattern;
+use crate::glob::{Pattern, any_matches};
 use crate::logical::{self, file_name};
 use crate::tree::Tree;
 
@@ -23,6 +23,8 @@ pub(crate) struct Member {
     pub load_name: String,
     /// The members that it needs, by the name that it has for them.
     pub needs: BTreeMap<String, usize>,
+    /// New names for the system libraries that it names by their paths in the build.
+    system_renames: BTreeMap<String, String>,
 }
 
 /// Another name in lib/.
@@ -63,6 +65,13 @@ fn unmangle(name: &str) -> Option<String> {
     (path.contains('/') && file_name(&path).starts_with("lib")).then_some(path)
 }
 
+/// What to call a library that was linked by its path, so that the loader searches for the consumer's copy.
+/// On macOS, an absolute path is the usual way to name one.
+fn searched_name(needed: &str, is_macho: bool) -> Option<String> {
+    let is_build_path = needed.contains('/') && !(is_macho && needed.starts_with(['/', '@']));
+    is_build_path.then(|| format!("{}{}", if is_macho { "@rpath/" } else { "" }, file_name(needed)))
+}
+
 fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -77,7 +86,7 @@ impl Member {
         let load_name = own
             .filter(|name| is_plain_name(name) && unmangle(name).is_none())
             .map_or_else(|| file.clone(), str::to_owned);
-        Self { library, path, role, file, load_name, needs: BTreeMap::new() }
+        Self { library, path, role, file, load_name, needs: BTreeMap::new(), system_renames: BTreeMap::new() }
     }
 
     pub(crate) fn soname(&self) -> String {
@@ -129,6 +138,10 @@ impl Bundle {
         let role = if self.members[index].role == Role::Plugin { Role::Plugin } else { Role::Needed };
         for needed in self.members[index].library.facts.needed.clone() {
             if is_base_system(&needed) || is_declared(system, &needed) {
+                let member = &mut self.members[index];
+                let plain =
+                    searched_name(&needed, member.library.facts.is_macho).filter(|_| !any_matches(system, &needed));
+                member.system_renames.extend(plain.map(|plain| (needed, plain)));
                 continue;
             }
             // As in the loader, a library that is there already answers to its SONAME and to the name it was found by.
@@ -294,7 +307,7 @@ impl Bundle {
         let edit = Edit {
             soname: member.soname(),
             runpath: std::iter::once(facts.origin().to_owned()).chain(allowed.iter().cloned()).collect(),
-            renames: new_names.filter(|(old, new)| old != new).collect(),
+            renames: new_names.filter(|(old, new)| old != new).chain(member.system_renames.clone()).collect(),
         };
         let opens_plugins = member.role == Role::Main && self.members.iter().any(|other| other.role == Role::Plugin);
         let needs_no_runpath =

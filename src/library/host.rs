@@ -8,12 +8,24 @@ use crate::glob::{Pattern, any_matches};
 use crate::logical::file_name;
 
 /// The C and C++ runtimes.
-const BASE: [&str; 13] =
-    ["c", "m", "dl", "pthread", "rt", "util", "resolv", "anl", "mvec", "gcc_s", "stdc++", "atomic", "nsl"];
+const BASE: [&str; 13] = [
+    "libc.so.6",
+    "libm.so.6",
+    "libdl.so.2",
+    "libpthread.so.0",
+    "librt.so.1",
+    "libutil.so.1",
+    "libresolv.so.2",
+    "libanl.so.1",
+    "libmvec.so.1",
+    "libnsl.so.1",
+    "libgcc_s.so.1",
+    "libstdc++.so.6",
+    "libatomic.so.1",
+];
 
 pub(crate) fn is_base_system(needed: &str) -> bool {
-    let runtime = needed.strip_prefix("lib").and_then(|rest| rest.split_once(".so."));
-    runtime.is_some_and(|(name, _)| BASE.contains(&name))
+    BASE.contains(&needed)
         || needed == "libc.so"
         || ["ld-linux", "ld64.so", "ld-musl-", "libc.musl-", "/System/Library/"]
             .iter()
@@ -23,7 +35,7 @@ pub(crate) fn is_base_system(needed: &str) -> bool {
 
 /// Whether a file of this name in lib/ would hide one of the runtimes from the linker.
 pub(super) fn shadows_base_system(file: &str) -> bool {
-    is_base_system(&format!("{file}.0"))
+    BASE.iter().any(|runtime| runtime.rsplit_once('.').is_some_and(|(link_name, _)| link_name == file))
 }
 
 /// Whether `library.system` leaves it to the consumer.

@@ -13,7 +13,7 @@ mod repair;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub(crate) use self::abi::{StringAbi, demangle, outermost};
+pub(crate) use self::abi::{StringAbi, demangle, outermost, spellings};
 pub(crate) use self::bundle::{Alias, Bundle, Member, link_name_of};
 use self::bytes::{Fault, Parsed};
 pub(crate) use self::host::{HostLibraries, is_base_system, is_declared};
@@ -48,6 +48,8 @@ pub(crate) struct Facts {
     pub debug_info: bool,
     /// Mach-O: it names object files that hold debug info.
     pub debug_map: bool,
+    /// ELF: its debug info is only a skeleton, and the rest is in `.dwo` files.
+    pub split_dwarf: bool,
     pub compilers: Vec<String>,
 }
 
@@ -75,7 +77,10 @@ pub(crate) struct Symbol<'a> {
     pub weak: bool,
     /// For an undefined one: the library that the linker found it in, where that is recorded.
     pub from: Option<&'a str>,
+    /// The version that it needs, or that it defines.
     pub version: Option<&'a str>,
+    /// An index into the library's architectures.
+    pub slice: usize,
 }
 
 /// What a library's names should be.

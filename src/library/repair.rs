@@ -10,6 +10,7 @@ use crate::content::Content;
 use crate::error::Result;
 use crate::finding::{Code, Finding};
 use crate::format::Role;
+use crate::glob::Pattern;
 use crate::manifest::Symbols;
 use crate::scratch::Scratch;
 
@@ -17,6 +18,8 @@ use crate::scratch::Scratch;
 pub(crate) struct Repaired {
     pub library: Library,
     pub role: Role,
+    /// Whether the build gave all of it, whatever `library.symbols` then did.
+    pub had_debug_info: bool,
     /// For the debug archive, by path in lib/.
     pub debug_files: Vec<(String, Content)>,
     pub findings: Vec<Finding>,
@@ -35,12 +38,13 @@ pub(crate) fn repair(
         let (edit, mut must_edit) = bundle.edit_for(member, allowed_runpath);
         let mut library = Library { name: member.file.clone(), ..member.library.clone() };
         let facts = &member.library.facts;
-        let (mut debug_files, mut scratch) = (Vec::new(), None);
+        let (mut debug_files, mut scratch, mut is_complete) = (Vec::new(), None, !facts.split_dwarf);
         if facts.is_macho && symbols != Symbols::Keep {
             let folder = scratch.insert(Scratch::new()?).path();
             if symbols == Symbols::Split {
                 let name = format!("{}.dSYM", member.file);
-                for (inside, path) in macho::tools::debug_bundle(&member.path, build_folder, &folder.join(&name))? {
+                is_complete = macho::tools::write_debug_bundle(&member.path, build_folder, &folder.join(&name))?;
+                for (inside, path) in Pattern::new("**").files_in(&folder.join(&name)) {
                     debug_files.push((format!("{name}/{inside}"), Content::open(&path)?));
                 }
             }
@@ -55,8 +59,10 @@ pub(crate) fn repair(
             (library, debug) = library.without_elf_symbols(symbols == Symbols::Split)?;
             debug_files.extend(debug);
         }
-        let findings = missing_symbols(member, symbols).into_iter().collect();
-        Ok(Repaired { library, role: member.role, debug_files, findings, _scratch: scratch })
+        let incomplete = (!is_complete && symbols != Symbols::Strip).then(|| incomplete_debug_info(member));
+        let findings = missing_symbols(member, symbols).into_iter().chain(incomplete).collect();
+        let had_debug_info = is_complete && (facts.debug_info || facts.debug_map);
+        Ok(Repaired { library, role: member.role, had_debug_info, debug_files, findings, _scratch: scratch })
     };
     bundle.members.par_iter().map(repair_one).collect()
 }
@@ -64,7 +70,7 @@ pub(crate) fn repair(
 fn missing_symbols(member: &Member, symbols: Symbols) -> Option<Finding> {
     let facts = &member.library.facts;
     let lacks = match symbols {
-        Symbols::Keep | Symbols::Split if !facts.symbol_table && !facts.debug_info => {
+        Symbols::Keep | Symbols::Split if !facts.symbol_table && !facts.debug_info && !facts.debug_map => {
             "is already stripped, so a crash in it will show few names"
         }
         Symbols::Split if !facts.debug_info && !facts.debug_map => {
@@ -74,6 +80,15 @@ fn missing_symbols(member: &Member, symbols: Symbols) -> Option<Finding> {
     };
     let fix = "build with --strip=never and without -s in linkopts; add --copt=-g for source lines";
     Some(Finding::warning(Code::AlreadyStripped, format!("{} {lacks}", member.file)).fix(fix))
+}
+
+fn incomplete_debug_info(member: &Member) -> Finding {
+    let (place, fix) = if member.library.facts.is_macho {
+        ("object files that are gone", "build again so that they are on disk, as with --remote_download_outputs=all")
+    } else {
+        (".dwo files, which do not ship", "build with --fission=no, or without -gsplit-dwarf")
+    };
+    Finding::warning(Code::IncompleteDebugInfo, format!("{} has debug info in {place}", member.file)).fix(fix)
 }
 
 impl Library {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -54,13 +55,9 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<(Vec<Repository>, Vec<Finding>)> {
         });
         repository.licenses.extend(real.map(|real| (in_sdk, real)));
     };
-    let is_license = Regex::new(
-        r"(?i)^([a-z0-9]+[-_])?((un)?licen[cs]es?|copying|copyright|notices?|third.?party.?notices)([-_.].*)?$",
-    )
-    .expect("a valid pattern");
     for folder in &folders {
         add(&concat(folder, "any"), None);
-        for (name, real) in licenses_in(&layout.real(folder), &is_license) {
+        for (name, real) in licenses_in(&layout.real(folder)) {
             add(&concat(folder, &name), Some(real));
         }
     }
@@ -87,27 +84,20 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<(Vec<Repository>, Vec<Finding>)> {
     Ok((repositories.into_values().collect(), if without.is_empty() { Vec::new() } else { vec![finding] }))
 }
 
-fn licenses_in(folder: &Path, is_license: &Regex) -> Vec<(String, PathBuf)> {
-    const CODE: [&str; 14] =
-        ["h", "hpp", "c", "cc", "cpp", "inc", "py", "sh", "bzl", "rs", "go", "proto", "cmake", "o"];
-    let mut found = Vec::new();
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        let Some(name) = entry.file_name().into_string().ok().filter(|name| is_license.is_match(name)) else {
-            continue;
-        };
-        let is_code = |name: &str| name.rsplit_once('.').is_some_and(|(_, extension)| CODE.contains(&extension));
-        if name.eq_ignore_ascii_case("licenses") {
-            found.extend(
-                Pattern::new("*")
-                    .files_in(&entry.path())
-                    .into_iter()
-                    .filter(|(file, _)| !is_code(file))
-                    .map(|(file, real)| (concat(&name, &file), real)),
-            );
-        }
-        if entry.path().is_file() && !is_code(&name) {
-            found.push((name, entry.path()));
-        }
-    }
-    found
+/// Takes `LICENSE-APACHE`, `COPYING.LESSER` and `license.txt`, but not `license_key.txt` or `LICENSE.pem`.
+fn is_license(name: &str) -> bool {
+    const WORD: &str = "((UN)?LICEN[CS]ES?|COPYING|COPYRIGHT|NOTICES?|THIRD.?PARTY.?NOTICES)";
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = format!(
+            r"^(([A-Z0-9]+[-_])?{WORD}([-_.][A-Z0-9][A-Za-z0-9]*)*|(?i:{WORD}))(?i:\.(txt|md|rst|html|terms))?$"
+        );
+        Regex::new(&pattern).expect("a valid pattern")
+    });
+    NAME.is_match(name) && !name.contains("KEY")
+}
+
+fn licenses_in(folder: &Path) -> Vec<(String, PathBuf)> {
+    let direct = Pattern::new("*").files_in(folder).into_iter().filter(|(name, _)| is_license(name));
+    // The REUSE layout.
+    direct.chain(Pattern::new("LICENSES/*.txt").files_in(folder)).collect()
 }

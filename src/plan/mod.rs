@@ -16,7 +16,7 @@ use crate::bazel::TargetInfo;
 use crate::compiler;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::format::{self, Flags, Metadata, Package};
+use crate::format::{self, Flags, Metadata, Package, Role};
 use crate::glob::Pattern;
 use crate::headers::{self, DirKind, Headers, Query, SearchDir, SearchPath};
 use crate::library::{Bundle, StringAbi};
@@ -64,7 +64,9 @@ impl<'a> Plan<'a> {
                 &Pattern::all(&manifest.library.system),
                 &tree,
             )?;
-            let string_abi = StringAbi::of(&bundle.members[0].library)?;
+            let linked = bundle.members.iter().filter(|member| member.role != Role::Plugin);
+            let string_abi =
+                linked.map(|member| StringAbi::of(&member.library)).find_map(Result::transpose).transpose()?;
             Ok((bundle, string_abi))
         };
         let (headers, gathered) =

@@ -20,7 +20,6 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
         .filter(|tracked| !tracked.is_empty() && plan.bazel.as_ref().is_none_or(|bazel| !bazel.in_action))
         .and_then(|_| git(root, &["rev-parse", "HEAD"]));
     let revision = revision.map(|commit| String::from_utf8_lossy(&commit).trim().to_owned());
-    let main = &plan.bundle.members[0].library.facts;
     let compilers: BTreeSet<String> = plan
         .bundle
         .members
@@ -35,7 +34,7 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
         bazel_flags: public_flags(&plan.manifest.bazel.flags),
         compilers: compilers.into_iter().collect(),
         symbols: plan.manifest.library.symbols.as_str().to_owned(),
-        built_with_debug_info: main.debug_info || main.debug_map,
+        ..Provenance::default()
     })
 }
 
@@ -61,6 +60,12 @@ fn local_changes(root: &Path) -> Result<Option<String>> {
         let now = match std::fs::read_link(&path) {
             Ok(target) => target.into_os_string().into_encoded_bytes(),
             Err(_) if path.is_file() => Content::open(&path)?.digest()?.as_bytes().to_vec(),
+            // A submodule.
+            Err(_) if path.join(".git").exists() => {
+                [git(&path, &["rev-parse", "HEAD"]), local_changes(&path)?.map(String::into_bytes)]
+                    .map(Option::unwrap_or_default)
+                    .concat()
+            }
             Err(_) => Vec::new(),
         };
         parts.extend([name.to_vec(), now]);

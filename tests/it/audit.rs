@@ -82,9 +82,7 @@ fn hazards_are_warnings_that_are_recorded_and_can_be_allowed() {
                   __thread int slot; int* Slot() { return &slot; }\nasm(\".text\\n.balign 8\\n.quad _Z4Slotv\");";
     project.build("c++ -shared", "libdemo.so", source, "-ftls-model=initial-exec -Wl,-z,execstack,-z,notext");
     project.pack("--no-check").says(&["Abseil: 2 symbols, in the inline namespace lts_20240116", "LLVM: 1 symbol"]);
-    let mut expected = vec!["executable-stack", "text-relocations", "static-tls", "exported-copy"];
-    // Only x86-64's linkers mark static TLS.
-    expected.retain(|code| cfg!(target_arch = "x86_64") || *code != "static-tls");
+    let expected = ["executable-stack", "text-relocations", "static-tls", "exported-copy"];
     assert_eq!(column(&project.json_file("../sdk/sdkpack.json")["audit"], "code"), expected);
     assert_eq!(column(&project.json("sdkpack verify --no-check ../dist/*.gz")["findings"], "code"), expected);
     project.configure(&format!("findings.allow = {expected:?}")).pack("--no-check").never_says(&["warning"]);
@@ -92,12 +90,17 @@ fn hazards_are_warnings_that_are_recorded_and_can_be_allowed() {
 
 #[test]
 #[ignore = "needs g++-aarch64-linux-gnu"]
-fn small_pages_on_aarch64_are_a_warning() {
+fn small_pages_and_static_tls_on_aarch64_are_warnings() {
     let project = Project::demo();
     project
-        .build("aarch64-linux-gnu-gcc -shared", "libdemo.so", "int demo;", "-Wl,-z,max-page-size=4096")
+        .build(
+            "aarch64-linux-gnu-gcc -shared",
+            "libdemo.so",
+            "__thread int slot; int demo(void) { return slot; }",
+            "-ftls-model=initial-exec -Wl,-z,max-page-size=4096",
+        )
         .pack("--no-check")
-        .says(&["page-alignment"]);
+        .says(&["page-alignment", "static-tls"]);
 }
 
 #[test]
@@ -130,4 +133,55 @@ fn provenance_has_the_commit_and_the_patches_but_no_path() {
     assert!(patched.is_string() && patched != provenance("")["local_changes"]);
     project.ok("mkdir untracked && cp api.h libdemo.so untracked");
     assert_eq!(provenance("--root untracked")["revision"], json!(null));
+}
+
+#[test]
+fn a_symbol_of_another_version_is_no_supplier() {
+    let project = Project::demo();
+    let dependency = |version: &str| {
+        project.write("dep.map", format!("{version} {{ global: dep; }};"));
+        project.library("libdep.so", "int dep(void) { return 42; }", "-Wl,--version-script=dep.map");
+    };
+    dependency("V2");
+    project.library("libdemo.so", "int dep(void); int demo(void) { return dep(); }", "-L. -ldep").pack("--no-check");
+    dependency("V1");
+    project.fails(PACK, 1).says(&["undefined-symbol", "dep@V2"]);
+    project.library("libdemo.so", "int dep(void); int demo(void) { return dep(); }", "-L. -ldep");
+    project.fails(&format!("sdkpack diff --check ../dist/*.gz $({PACK})"), 1).says(&["Exports removed", "dep@V2"]);
+}
+
+#[test]
+fn a_needed_library_counts_for_the_string_abi() {
+    let project = Project::demo();
+    project.build("c++ -shared", "libutil.so.2", STRINGS, "-D_GLIBCXX_USE_CXX11_ABI=0 -Wl,-soname,libutil.so.2");
+    project.library("libdemo.so", "int demo;", "-Wl,--no-as-needed libutil.so.2").pack("--no-check");
+    assert_eq!(project.json_file("../sdk/sdkpack.json")["flags"]["defines"], json!(["_GLIBCXX_USE_CXX11_ABI=0"]));
+    project.build("c++ -shared", "libdemo.so", STRINGS, "-Wl,--no-as-needed libutil.so.2");
+    project.fails(&format!("{PACK} --set require.cxx11-abi=true"), 1).says(&["libutil.so.2 uses the old string ABI"]);
+}
+
+#[test]
+fn exports_match_templates_and_operators_by_name() {
+    let project = Project::demo();
+    let source = "namespace n { template <class T> T Twice(T t) { return t; } template int Twice(int); struct S { void operator()(); }; void S::operator()() {} }";
+    project
+        .build("c++ -shared", "libdemo.so", source, "")
+        .pack(r#"--no-check --set 'require.exports=["n::Twice<int>", "n::S::operator()"]'"#);
+    project.fails(&format!(r#"{PACK} --set 'require.exports=["n::Twice<char>"]'"#), 1);
+}
+
+#[test]
+fn a_skeleton_is_no_debug_info() {
+    let project = Project::demo();
+    for version in [4, 5] {
+        project.library("libdemo.so", "int demo(void) { return 42; }", &format!("-gdwarf-{version} -gsplit-dwarf"));
+        project.fails(&format!("{PACK} --set require.debug-info=true"), 1).says(&[
+            "incomplete-debug-info",
+            "--fission=no",
+            "requirement",
+        ]);
+        project
+            .library("libdemo.so", "int demo(void) { return 42; }", &format!("-gdwarf-{version}"))
+            .pack("--no-check --set require.debug-info=true");
+    }
 }

@@ -181,3 +181,12 @@ fn a_musl_library_is_named_edited_and_checked_as_one() {
     project.configure("check.programs = [\"smoke.c\"]\ncheck.compilers = [\"musl-gcc\"]");
     project.pack("").says(&["-linux-musl.tar.gz", "passed   run smoke.c"]);
 }
+
+#[test]
+fn a_forced_include_reaches_the_consumers_sources_only() {
+    let project = Project::demo();
+    project
+        .configure(r#"consumer.flags = ["-include", "api.h", "-include", "stdint.h"]"#)
+        .pack("")
+        .says(&["passed   load"]);
+}

@@ -61,12 +61,16 @@ fn through_cmake() {
 #[test]
 fn licences_are_kept_apart_by_repository() {
     let project = Project::example();
+    project.ok("cd workspace; touch license_key.txt LICENSE.pem LICENSE_KEY license_test.cxx COPYING.LESSER notice.md");
     project
         .write("workspace/docs/TERMS", "")
         .write("workspace/external/unused/LICENSE", "")
         .ok("rm workspace/external/rpc+/LICENSE");
     project.pack(r#"--no-check --set 'package.licenses=["docs/TERMS"]'"#).says(&["no licence file was found for rpc"]);
-    assert_eq!(project.listing("../sdk/share/licenses"), "calc/LICENSE calc/docs/TERMS compiler/LICENSE wire/LICENSE");
+    assert_eq!(
+        project.listing("../sdk/share/licenses"),
+        "calc/COPYING.LESSER calc/LICENSE calc/docs/TERMS calc/notice.md compiler/LICENSE wire/LICENSE"
+    );
     assert_eq!(
         crate::support::column(&project.json_file("../sdk/share/sbom.cdx.json")["components"], "name"),
         ["compiler", "rpc", "wire"]

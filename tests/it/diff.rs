@@ -55,3 +55,28 @@ fn a_hand_made_tarball_can_be_compared() {
     assert_eq!(project.json("sdkpack diff hand.tgz new.tgz")["breaks"], json!(["1 header removed"]));
     project.fails("sdkpack verify hand.tgz", 1).says(&["has no sdkpack.json"]);
 }
+
+#[test]
+fn an_export_that_moves_into_a_plugin_is_removed() {
+    let project = Project::demo();
+    project.pack("--no-check");
+    project.ok("mv libdemo.so libplug.so");
+    project.library("libdemo.so", "int other;", "").configure(r#"library.also = ["libplug.so"]"#);
+    assert_eq!(
+        project.json("sdkpack diff ../dist/*.gz $(sdkpack pack --no-check)")["exports"]["removed"],
+        json!(["demo"])
+    );
+}
+
+#[test]
+#[ignore = "needs zstd"]
+fn other_compressors_habits_are_read() {
+    let project = Project::demo();
+    project.ok("head -c 999 libdemo.so > libcut.so; tar cf plain.tar api.h *.so");
+    let two_members = "(head -c 999 plain.tar | gzip; tail -c +1000 plain.tar | gzip; head -c 512 /dev/zero)";
+    for compress in ["cat", "pzstd", "zstd --long=30", two_members] {
+        project
+            .ok(&format!("{compress} < plain.tar > x; sdkpack inspect x"))
+            .says(&["\nlibdemo.so\n", "left out: libcut.so is truncated"]);
+    }
+}

@@ -131,3 +131,11 @@ fn a_kill_or_a_full_disk_leaves_nothing_that_is_trusted() {
     assert_nothing_cached(&project);
     project.ok(&format!("test -s $({fetch})/lib/libdemo.so"));
 }
+
+#[test]
+fn credentials_in_a_url_are_decoded() {
+    let project = released();
+    let server = Server::files(project.path("dist"));
+    project.ok(&format!("{FETCH} --base-url {}", server.url.replace("//", "//me:p%40ss@")));
+    assert_eq!(server.requests()[0].header("authorization"), Some("Basic bWU6cEBzcw=="));
+}

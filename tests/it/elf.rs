@@ -189,3 +189,16 @@ fn gdb_finds_split_debug_info_by_itself() {
         .ok(&format!("tar xf ../dist/*.debug.tar.gz -C ../sdk --strip-components=1; {gdb}"))
         .says(&["hidden () at ../source.c:2", "return 42;"]);
 }
+
+#[test]
+fn a_system_library_loses_its_build_path() {
+    let project = Project::demo();
+    project.library("../gpu/libdriver.so", "int launch(void) { return 42; }", "");
+    project.library("libdemo.so", "int launch(void); int demo(void) { return launch(); }", "$PWD/../gpu/libdriver.so");
+    project
+        .configure("library.system = [\"libdriver.so\"]\ncheck.flags = [\"-L../gpu\"]")
+        .pack("")
+        .says(&["passed   load"]);
+    project.ok("readelf -d ../sdk/lib/libdemo.so").says(&["[libdriver.so]"]);
+    project.fails("grep -r sdkpack-test- ../sdk", 1);
+}

@@ -86,4 +86,21 @@ fn symbols_are_split_by_the_platforms_tools() {
         .says(&["_demo"])
         .never_says(&["_hidden"]);
     project.ok("tar xf ../dist/*.debug.tar.gz && llvm-dwarfdump demo/lib/libdemo.so.dSYM").says(&["\"hidden\""]);
+    project
+        .fails("rm demo.o; sdkpack pack --set library.symbols=split --set require.debug-info=true", 1)
+        .says(&["object files that are gone"]);
+}
+
+#[test]
+#[ignore = "needs Clang, lld and LLVM's tools"]
+fn each_slice_and_each_binding_must_have_its_symbol() {
+    let project = Project::demo();
+    build(&project, "arm64", ".");
+    project.build(&clang("arm64"), "dep/libdep.dylib", "int other;", PAD);
+    project.fails("sdkpack pack --no-check", 1).says(&["undefined-symbol", "    dep\n"]);
+
+    project.build(&clang("arm64"), "../arm", "int demo;", PAD).build(&clang("x86_64"), "../intel", "int other;", PAD);
+    project.configure(r#"require.exports = ["demo"]"#).ok("llvm-lipo -create ../arm ../intel -output libdemo.so");
+    project.fails("sdkpack pack --no-check", 1).says(&["no export matches"]);
+    project.pack("--no-check --set package.target=aarch64-darwin");
 }

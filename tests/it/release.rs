@@ -46,6 +46,14 @@ fn a_wrong_set_is_refused_and_nothing_is_written() {
         ("echo >> $(ls set/*-cpu.tar.zst)", "wrong-digest"),
         ("truncate -s 2G set/big.tar.gz", "under 2 GiB"),
         ("rm set/*-gpu.tar.*", "debug info without its SDK"),
+        (
+            r#"sdkpack pack --no-check --out set --variant cpu --set 'consumer.defines=["X"]' --set 'archive.formats=["tar.gz"]'"#,
+            "does not hold the same files",
+        ),
+        (
+            r#"file=$(ls set/*-cpu.tar.gz); rm $file.sha256; tar xf $file; sed -i 's/"version": "2[.0-9]*"/"version": "2"/' demo/sdkpack.json; tar czf $file demo"#,
+            "which its sdkpack.json does not say",
+        ),
         ("rm set/*", "holds no archive"),
     ] {
         project.fails(&format!("rm -rf set; cp -R dist set; {change}; sdkpack release set"), 1).says(&[message]);

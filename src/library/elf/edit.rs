@@ -52,8 +52,13 @@ pub(in crate::library) fn edit(content: &Content, edit: &Edit) -> Parsed<Content
         needs.push((need, new));
     }
 
-    let mut used: Vec<u64> =
-        elf.symbols()?.iter().map(|symbol| symbol.st_name).chain(elf.defined_version_names()?).map(u64::from).collect();
+    let mut used: Vec<u64> = elf
+        .symbols()?
+        .iter()
+        .map(|symbol| symbol.st_name)
+        .chain(elf.defined_versions()?.into_iter().flat_map(|(_, names)| names))
+        .map(u64::from)
+        .collect();
     used.extend(tags.iter().filter(|(tag, new)| holds_string(tag) && new.is_none()).map(|(tag, _)| tag.d_val));
     for (need, new) in &needs {
         used.extend(

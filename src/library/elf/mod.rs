@@ -252,16 +252,17 @@ impl<'a> Elf<'a> {
             .collect()
     }
 
-    /// The string offsets in `.gnu.version_d`.
-    fn defined_version_names(&self) -> Parsed<Vec<u32>> {
+    /// Each entry of `.gnu.version_d`: its index, and the string offsets of its name and then of its parents.
+    fn defined_versions(&self) -> Parsed<Vec<(u16, Vec<u32>)>> {
         let word = |offset: u64| record::<u32>(self.content, offset, "version table");
-        let mut names = Vec::new();
-        for at in self.linked_list(self.table(DT_VERDEF)?, self.tag(DT_VERDEFNUM).unwrap_or(0), 16)? {
-            let count = record::<u16>(self.content, at + 6, "version table")?;
-            for entry in self.linked_list(Some(at + u64::from(word(at + 12)?)), count.into(), 4)? {
-                names.push(word(entry)?);
-            }
-        }
-        Ok(names)
+        let half = |offset: u64| record::<u16>(self.content, offset, "version table");
+        let version = |at: u64| {
+            let names = self.linked_list(Some(at + u64::from(word(at + 12)?)), half(at + 6)?.into(), 4)?;
+            Ok((half(at + 4)?, names.into_iter().map(word).collect::<Parsed<_>>()?))
+        };
+        self.linked_list(self.table(DT_VERDEF)?, self.tag(DT_VERDEFNUM).unwrap_or(0), 16)?
+            .into_iter()
+            .map(version)
+            .collect()
     }
 }

@@ -165,7 +165,7 @@ pub(super) fn facts(content: &Content) -> Parsed<Facts> {
 
 /// A universal file gives each symbol once per slice.
 pub(super) fn each_symbol(content: &Content, imports_only: bool, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
-    for slice in slices(content)? {
+    for (index, slice) in slices(content)?.iter().enumerate() {
         let dylibs = slice.paths(&LOADS_DYLIB)?;
         let (mut symbols, names) = slice.symbols()?;
         symbols.retain(|symbol| symbol.n_type & (N_STAB | N_PEXT | N_EXT) == N_EXT);
@@ -185,6 +185,7 @@ pub(super) fn each_symbol(content: &Content, imports_only: bool, visit: &mut dyn
                     weak,
                     from: ordinal.and_then(|ordinal| dylibs.get(ordinal)).map(String::as_str),
                     version: None,
+                    slice: index,
                 });
             }
         }

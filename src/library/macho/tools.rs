@@ -1,11 +1,10 @@
 //! Mach-O symbols, through the platform's tools. Its debug info stays in the object files, and only dsymutil can gather it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::content::Content;
 use crate::error::Result;
 use crate::finding::{Code, Finding};
-use crate::glob::Pattern;
 use crate::process::{self, Process};
 use crate::text::env;
 
@@ -27,10 +26,11 @@ fn find(variable: &str, apple: &str, llvm: &str) -> Result<Vec<String>> {
     })
 }
 
-fn run(process: Process) -> Result<()> {
+/// Gives its standard error.
+fn run(process: Process) -> Result<String> {
     let (shown, outcome) = (process.shown(), process.run()?);
     if outcome.succeeded() {
-        return Ok(());
+        return Ok(outcome.stderr);
     }
     let finding = Finding::error(Code::ToolFailed, format!("`{shown}` failed: {}", outcome.ending()));
     Err(finding.note(outcome.stderr).fix("mend what it reports, or set `library.symbols` to \"keep\"").invalid())
@@ -42,15 +42,9 @@ pub(in crate::library) fn strip(library: &Path, output: &Path) -> Result<Content
     Content::open(output)
 }
 
-/// Writes a dSYM bundle to `output`, and gives its files. Relative object paths start at `build_folder`.
-pub(in crate::library) fn debug_bundle(
-    library: &Path,
-    build_folder: &Path,
-    output: &Path,
-) -> Result<Vec<(String, PathBuf)>> {
-    run(Process::new(find("DSYMUTIL", "dsymutil", "dsymutil")?)
-        .in_folder(build_folder)
-        .args(["-o"])
-        .args([output, library]))?;
-    Ok(Pattern::new("**").files_in(output))
+/// Writes a dSYM bundle to `output`. Relative object paths start at `build_folder`.
+/// Says whether all object files were there, since dsymutil only warns of those that are not.
+pub(in crate::library) fn write_debug_bundle(library: &Path, build_folder: &Path, output: &Path) -> Result<bool> {
+    let dsymutil = Process::new(find("DSYMUTIL", "dsymutil", "dsymutil")?).in_folder(build_folder);
+    Ok(!run(dsymutil.args(["-o"]).args([output, library]))?.contains("unable to open object file"))
 }
