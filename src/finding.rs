@@ -36,6 +36,7 @@ codes! {
     BadEncoding = "bad-encoding", true;
     NoMatch = "no-match", true;
     AmbiguousInclude = "ambiguous-include", false;
+    DoubtfulInclude = "doubtful-include", true;
     PathConflict = "path-conflict", false;
     CaseConflict = "case-conflict", true;
     IncludeChanged = "include-changed", true;

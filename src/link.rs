@@ -47,6 +47,13 @@ pub(crate) fn link(plan: &Plan<'_>, out: &Path) -> Result<Linked> {
     items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
     let items = with_libraries(items, &plan.bundle);
     let path = out.join(&plan.package.name);
+    let sources = plan.headers.graph.nodes.iter().map(|node| &plan.tree.files()[node.file].real);
+    if let Some(source) =
+        path.canonicalize().ok().and_then(|sdk| sources.into_iter().find(|real| real.starts_with(&sdk)))
+    {
+        let message = format!("{} is part of the input: it holds {}", path.display(), source.display());
+        return Err(Finding::error(Code::NotOurs, message).fix("choose another --out").invalid());
+    }
     let (written, removed) = apply(&items, &path)?;
     Ok(Linked { path, files: items.len(), written, removed, findings })
 }

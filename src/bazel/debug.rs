@@ -22,10 +22,13 @@ impl Bazel<'_> {
         let scratch = Scratch::new()?;
         let mut log =
             ExecutionLog { path: scratch.path().join("execution.log"), file: None, unread: Vec::new(), run: 0 };
+        // Only these forms of the log are written as the build goes on.
+        let log_flag =
+            if info.is_bazel_6 { "--experimental_execution_log_file" } else { "--execution_log_binary_file" };
         let mut flags = vec![
             "--strip=never".to_owned(),
             "--noexecution_log_sort".to_owned(),
-            format!("--execution_log_binary_file={}", log.path.display()),
+            format!("{log_flag}={}", log.path.display()),
         ];
         for file in files {
             // In this flag, `,` and `@` are separators.

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Answer, Asker, Graph, Node, NodeId, Request, RequestId};
 use super::infer::{self, Choice, Offers, Tie};
 use super::macros::Macros;
-use super::scan::{self, Define, Include, Operand, Scan};
+use super::scan::{self, Include, Operand, Scan};
 use super::search::{DirKind, SearchDir, SearchPath};
 use super::system_names::{is_standard, is_system};
 use super::{Query, RootGlob};
@@ -54,11 +54,6 @@ pub(super) struct Closure<'a> {
 
 impl<'a> Closure<'a> {
     pub(super) fn new(tree: &'a Tree, query: &'a Query<'a>, roots: Vec<Request>, globs: Vec<RootGlob>) -> Self {
-        let mut macros = Macros::default();
-        query
-            .defines
-            .iter()
-            .for_each(|define| macros.add(Define { text: define.replacen('=', " ", 1), conditional: false }));
         Self {
             tree,
             query,
@@ -70,7 +65,7 @@ impl<'a> Closure<'a> {
             tried: 0,
             read: 0,
             waiting: BTreeMap::new(),
-            macros,
+            macros: Macros::of_flags(&query.compile_flags),
             with_computed: Vec::new(),
             consumer_sources: query.used_by.iter().filter_map(|(_, real)| real.canonicalize().ok()).collect(),
         }
@@ -95,7 +90,7 @@ impl<'a> Closure<'a> {
             match infer::choose(self.tree, &offers) {
                 Choice::Dirs(folders) => {
                     folders.into_iter().for_each(|folder| self.search.push(SearchDir::new(folder, DirKind::Inferred)));
-                    std::mem::take(&mut self.waiting).into_values().flatten().for_each(|id| self.resolve(id));
+                    self.resolve_waiting();
                 }
                 Choice::Stuck(ties) => {
                     self.ties = ties;
@@ -112,23 +107,27 @@ impl<'a> Closure<'a> {
         }
     }
 
+    /// Tries again the names that some dir now has.
+    fn resolve_waiting(&mut self) {
+        let is_there = |spelling: &String| self.search.find(self.tree, spelling).next().is_some();
+        let found: Vec<String> = self.waiting.keys().filter(|spelling| is_there(spelling)).cloned().collect();
+        for spelling in found {
+            self.waiting.remove(&spelling).into_iter().flatten().for_each(|id| self.resolve(id));
+        }
+    }
+
     fn offers(&mut self) -> Offers {
         let mut offers = Offers::new();
         for (spelling, waiting) in &self.waiting {
-            let requests =
-                || waiting.iter().map(|id| &self.graph.requests[*id]).filter(|r| r.answer == Answer::Unresolved);
-            let named_in_manifest =
-                requests().any(|request| matches!(request.asker, Asker::Public(_) | Asker::Keep(_)));
-            if requests().next().is_some() && (named_in_manifest || !is_system(spelling)) {
+            // The manifest's requests come first.
+            let first = waiting.iter().map(|id| &self.graph.requests[*id]).find(|r| r.answer == Answer::Unresolved);
+            if first
+                .is_some_and(|first| matches!(first.asker, Asker::Public(_) | Asker::Keep(_)) || !is_system(spelling))
+            {
                 offers.insert(spelling.clone(), infer::dirs_for_name(self.tree, spelling));
             }
         }
-        for glob in self.globs.iter_mut().filter(|glob| glob.matched.is_empty()) {
-            offers.insert(
-                glob.pattern.text.clone(),
-                glob.offers.get_or_insert_with(|| infer::dirs_for_glob(self.tree, &glob.pattern)).clone(),
-            );
-        }
+        self.globs.iter_mut().for_each(|glob| glob.add_offers(self.tree, &mut offers));
         offers.values_mut().for_each(|dirs| dirs.retain(|folder, _| !self.search.has(folder)));
         offers
     }
@@ -157,7 +156,9 @@ impl<'a> Closure<'a> {
                 Answer::Found { node: self.node_for(file, Some(rank)), beside: false }
             }
         } else {
-            self.waiting.entry(request.spelling.clone()).or_default().push(id);
+            if !self.tree.named(logical::file_name(&request.spelling)).is_empty() {
+                self.waiting.entry(request.spelling.clone()).or_default().push(id);
+            }
             Answer::Unresolved
         };
         self.graph.requests[id].answer = answer;

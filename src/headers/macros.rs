@@ -29,6 +29,15 @@ pub(crate) struct Expansion {
 }
 
 impl Macros {
+    /// The macros that a compiler's `-D` flags define.
+    pub(crate) fn of_flags(flags: &[String]) -> Self {
+        let mut macros = Self::default();
+        for define in flags.iter().filter_map(|flag| flag.strip_prefix("-D")) {
+            macros.add(Define { text: define.replacen('=', " ", 1), conditional: false });
+        }
+        macros
+    }
+
     pub(crate) fn add(&mut self, define: Define) {
         let known = self.by_name.entry(first_word(&define.text).0.to_owned()).or_default();
         if known.len() < MAX_READINGS && !known.contains(&define) {

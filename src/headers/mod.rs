@@ -44,7 +44,6 @@ pub(crate) struct Query<'a> {
     /// The dirs that are known from the start.
     pub search: SearchPath,
     pub infer: bool,
-    pub defines: &'a [String],
     /// The compiler to ask about computed includes, and its flags.
     pub compiler: String,
     pub compile_flags: Vec<String>,

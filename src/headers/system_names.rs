@@ -35,16 +35,17 @@ const PLATFORM: &str = "aliases alloca ar argp argz byteswap crypt elf envz err 
     cuda cuda_runtime cuda_runtime_api cuda_fp16 cuda_bf16 cuda_fp8 cuComplex math_constants vector_types
     driver_types device_launch_parameters";
 
-const PLATFORM_FOLDERS: &str = "sys bits gnu linux asm asm-generic arpa net netinet netinet6 netpacket rpc scsi mach
+const PLATFORM_FOLDERS: &str = "sys bits gnu linux asm asm-generic arpa netinet netinet6 netpacket scsi mach
     mach-o machine libkern malloc dispatch xlocale objc CoreFoundation Foundation android emscripten zircon sanitizer
     tr1 hip CL sycl";
 
-/// These folders are libstdc++'s, but projects have folders of the same names too.
+/// These folders are the system's, but projects have folders of the same names too.
 const PLATFORM_FILES: &str = "experimental/filesystem experimental/optional experimental/string_view experimental/simd
     experimental/coroutine experimental/source_location experimental/memory_resource experimental/type_traits
     ext/hash_map ext/hash_set ext/stdio_filebuf.h ext/stdio_sync_filebuf.h ext/atomicity.h ext/rope ext/algorithm
     ext/numeric ext/functional ext/type_traits.h ext/alloc_traits.h parallel/algorithm parallel/numeric debug/debug.h
-    os/log.h os/lock.h os/signpost.h";
+    os/log.h os/lock.h os/signpost.h net/bpf.h net/ethernet.h net/if.h net/if_arp.h net/if_dl.h net/if_packet.h
+    net/if_types.h net/route.h rpc/netdb.h rpc/rpc.h rpc/types.h rpc/xdr.h";
 
 fn set(words: &'static str) -> FxHashSet<&'static str> {
     words.split_whitespace().collect()

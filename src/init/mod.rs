@@ -141,7 +141,7 @@ fn from_label(label: &str, root: &Path, progress: &dyn Progress) -> Result<Draft
 }
 
 fn only_library(root: &Path) -> Result<PathBuf> {
-    let tree = Tree::walk(Layout::discover(root, root)?, &[])?;
+    let tree = Tree::walk(Layout::discover(root, root)?, &[], &[])?;
     let libraries = tree
         .files()
         .iter()
@@ -168,7 +168,7 @@ fn only_library(root: &Path) -> Result<PathBuf> {
 fn from_library(path: &Path, root: &Path) -> Result<Draft> {
     let library = Library::open(path, &path.display().to_string())?;
     let is_cpp = library.facts.needed.iter().any(|needed| needed.contains("c++"));
-    let tree = Tree::walk(Layout::discover(root, path)?, &[])?;
+    let tree = Tree::walk(Layout::discover(root, path)?, &[], &[])?;
     let bundle = Bundle::gather(vec![(path.to_owned(), library)], None, &[], &tree)?;
     let needs = bundle
         .members

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::finding::{Code, Finding};
 use crate::glob::Pattern;
 use crate::library::Library;
+use crate::logical;
 use crate::manifest::Manifest;
 use crate::process::Process;
 use crate::progress::Progress;
@@ -67,19 +68,18 @@ impl Input {
         let libraries: Vec<(PathBuf, Library)> =
             std::iter::once(open("library.path", main)).chain(plugins).collect::<Result<_>>()?;
 
-        let exclude = Pattern::all(&manifest.input.exclude);
+        let plain = |text: &String| logical::normalize(text).unwrap_or_else(|| text.clone());
+        let exclude: Vec<Pattern> = manifest.input.exclude.iter().map(|text| Pattern::new(&plain(text))).collect();
+        let overlay = |spelled: &String| {
+            let folder = manifest.folder.join(spelled).canonicalize().ok().filter(|folder| folder.is_dir());
+            folder.ok_or_else(|| manifest.bad_path("headers.overlay", spelled, "is not a folder", &manifest.folder))
+        };
+        let overlays: Vec<PathBuf> = manifest.headers.overlay.iter().map(overlay).collect::<Result<_>>()?;
         let mut tree = match &bazel {
             Some(bazel) => Tree::of_exec_paths(bazel.layout.clone(), &bazel.headers, &exclude),
-            None => Tree::walk(Layout::discover(&root, &libraries[0].0)?, &exclude)?,
+            None => Tree::walk(Layout::discover(&root, &libraries[0].0)?, &exclude, &overlays)?,
         };
-        for overlay in &manifest.headers.overlay {
-            let folder = Some(manifest.folder.join(overlay)).filter(|folder| folder.is_dir());
-            tree.add_overlay(
-                &folder.ok_or_else(|| {
-                    manifest.bad_path("headers.overlay", overlay, "is not a folder", &manifest.folder)
-                })?,
-            )?;
-        }
+        overlays.iter().try_for_each(|folder| tree.add_overlay(folder))?;
         let findings =
             bazel.as_ref().map(|bazel| bazel::add_undeclared(&mut tree, bazel, manifest, &exclude)).unwrap_or_default();
         Ok(Self { tree, bazel, libraries, findings })

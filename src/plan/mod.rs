@@ -120,7 +120,7 @@ fn consumer_flags(manifest: &Manifest, bazel: Option<&TargetInfo>) -> Flags {
     Flags { std, defines, cflags: consumer.flags.clone(), ..Flags::default() }
 }
 
-fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, flags: &'a Flags) -> Result<Query<'a>> {
+fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, flags: &Flags) -> Result<Query<'a>> {
     let mut used_by = Vec::new();
     for pattern in &manifest.headers.used_by {
         let files = Pattern::new(pattern).files_in(&manifest.folder);
@@ -137,7 +137,6 @@ fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, fl
         system: Pattern::all(&manifest.headers.system),
         search: search_path(manifest, tree, bazel)?,
         infer: manifest.headers.include_dirs.is_none() && bazel.is_none(),
-        defines: &flags.defines,
         compiler: check.compilers.first().cloned().unwrap_or_else(|| compiler::default_name(flags.is_c())),
         compile_flags: [flags.compile(), check.flags].concat(),
         is_c: flags.is_c(),

@@ -37,7 +37,7 @@ pub(crate) fn plain_repo_name(folder: &str) -> &str {
         |part: &str| part.is_empty() || part == "override" || part.starts_with(|c: char| c.is_ascii_digit());
     match parts[..] {
         [name, version] if !name.is_empty() && is_version(version) => name,
-        [_, _, .., name] if !name.is_empty() => name,
+        [_, _, .., name] if name.starts_with(|c: char| c.is_ascii_alphabetic()) => name,
         _ => folder,
     }
 }
@@ -81,7 +81,7 @@ impl Layout {
     pub(crate) fn discover(root: &Path, library: &Path) -> Result<Self> {
         let mut layout = Self { root: root.to_owned(), ..Self::default() };
         let anchors =
-            [library.parent(), Some(library), Some(&root.join("bazel-bin"))].map(|path| path?.canonicalize().ok());
+            [Some(library), library.parent(), Some(&root.join("bazel-bin"))].map(|path| path?.canonicalize().ok());
         if !anchors.iter().flatten().any(|anchor| layout.take_config_of(anchor)) {
             layout.take_only_config()?;
         }
@@ -101,9 +101,9 @@ impl Layout {
         places.extend(siblings.map(Path::to_owned));
         let mut repos = BTreeMap::new();
         for (name, real) in places.iter().flat_map(|place| subfolders(place)) {
-            // The output base has a link back to the workspace itself.
+            // The output base has a link back to the workspace itself. Bazel's own copy of zlib is not the build's.
             let is_main = real.canonicalize().is_ok_and(|real| real == root || Some(&real) == execroot.as_ref());
-            if !is_main && name != "bazel_tools" && !name.contains("jdk") {
+            if !is_main && name != "bazel_tools" {
                 repos.entry(name).or_insert(real);
             }
         }

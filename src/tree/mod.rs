@@ -56,8 +56,8 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    /// Everything on disk.
-    pub(crate) fn walk(layout: Layout, exclude: &[Pattern]) -> Result<Self> {
+    /// Everything on disk, but for the `overlays`, which are added apart.
+    pub(crate) fn walk(layout: Layout, exclude: &[Pattern], overlays: &[PathBuf]) -> Result<Self> {
         let mounts = layout.mounts();
         let mut elsewhere: FxHashSet<PathBuf> = mounts.iter().map(|mount| mount.real.clone()).collect();
         // The root's own external/ may be one more way to repositories that are mounted from the output base.
@@ -68,7 +68,7 @@ impl Tree {
                 .flat_map(|mount| &mount.spellings)
                 .map(|top| layout.root.join(top)),
         );
-        elsewhere.extend(crate::cache::folder());
+        elsewhere.extend(overlays.iter().cloned().chain(crate::cache::folder()));
         let mut tree = Self { layout, ..Self::default() };
         let listings: Result<Vec<Listing>> =
             mounts.par_iter().map(|mount| tree.list(mount, &elsewhere, exclude)).collect();
@@ -179,6 +179,14 @@ impl Tree {
     /// The links that are not entered, as logical folders.
     pub(crate) fn loops(&self) -> impl Iterator<Item = &str> {
         self.loops.keys().map(String::as_str)
+    }
+
+    pub(crate) fn dangles(&self, path: &str) -> bool {
+        self.absent.iter().any(|absent| matches!(absent.reason, Reason::Dangling) && absent.path == path)
+    }
+
+    pub(crate) fn has_outputs(&self) -> bool {
+        self.layout.bin.is_some()
     }
 
     pub(crate) fn is_overlay(&self, file: FileId) -> bool {

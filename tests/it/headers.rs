@@ -195,3 +195,65 @@ fn a_consumers_cplusplus_includes_are_checked_and_its_optional_ones_only_shipped
     assert_eq!(project.listing("../sdk/include"), "api.h gpu.h");
     project.write("api.h", "not C++\n").fails("sdkpack pack", 1).says(&["compile-failed"]);
 }
+
+#[test]
+fn a_projects_header_with_a_platform_name_is_not_lost_silently() {
+    let project = with(&[
+        ("api.h", "#include \"error.h\"\n#include \"net/socket.h\""),
+        ("common/error.h", ""),
+        ("external/n/net/socket.h", ""),
+    ]);
+    assert_eq!(project.planned(""), "api.h net/socket.h");
+    project.ok("sdkpack plan").says(&["doubtful-include", "though the tree has common/error.h"]);
+    project.fails("ln -s gone error.h; sdkpack plan", 1).says(&["lost-header", "error.h is a link to nothing"]);
+}
+
+#[test]
+fn a_doubtful_guess_is_a_warning() {
+    let project = with(&[
+        ("api.h", "#include <a/a.h>\n#include <b/b.h>\n#if __has_include(<user.h>)\n#include <user.h>\n#endif"),
+        ("one/a/a.h", ""),
+        ("one/config.h", "// a"),
+        ("two/b/b.h", "#include \"config.h\""),
+        ("two/config.h", "// b"),
+        ("examples/user.h", ""),
+    ]);
+    project
+        .ok("sdkpack plan")
+        .says(&["own folder has two/config.h", "finds examples/user.h, in a folder that nothing else needs"]);
+    project.configure(r#"input.exclude = ["./examples/", "./one/c*"]"#).ok("sdkpack plan").never_says(&["warning"]);
+}
+
+#[test]
+fn a_glob_spans_generated_dirs_but_not_other_repositories() {
+    let project = with(&[
+        ("bazel-bin/x/_virtual_includes/a/util/a.h", "#include <re2/re2.h>"),
+        ("bazel-bin/y/_virtual_includes/b/util/b.h", ""),
+        ("external/re2+/re2/re2.h", ""),
+        ("external/re2+/re2/ops.td", ""),
+    ]);
+    project.configure("headers.public = [\"util/*.h\"]\nheaders.keep = [\"external/re2+/re2/*.td\"]");
+    assert_eq!(project.planned(""), "external/re2+/re2/ops.td re2/re2.h util/a.h util/b.h");
+    project.write("util/own.h", "").write("external/re2+/util/private.h", "");
+    assert_eq!(project.planned("--set headers.keep=[]"), "re2/re2.h util/a.h util/b.h util/own.h");
+}
+
+#[test]
+fn macros_of_flags_and_consumers_name_headers_too() {
+    let project = with(&[
+        ("../use.c", "#define H \"api.h\"\n#include H"),
+        ("api.h", "#ifdef IMPL\n#include IMPL\n#endif"),
+        ("impl.h", ""),
+    ]);
+    project.configure("headers.public = []\nheaders.used-by = [\"../use.c\"]\nconsumer.flags = ['-DIMPL=\"impl.h\"']");
+    assert_eq!(project.planned(""), "api.h impl.h");
+}
+
+#[test]
+fn an_overlay_inside_the_root_is_there_once() {
+    let project = with(&[
+        ("api.h", "#include <zlib.h>"),
+        ("shims/zlib.h", "#if __has_include_next(<zlib.h>)\n#include_next <zlib.h>\n#endif"),
+    ]);
+    assert_eq!(project.configure(r#"headers.overlay = ["shims"]"#).planned(""), "api.h zlib.h");
+}

@@ -56,3 +56,14 @@ fn init_writes_a_manifest_that_packs_and_overwrites_none() {
     assert_eq!(plain.planned(""), "demo/api.h");
     Project::empty().fails("sdkpack init", 2).says(&["has 0 shared libraries"]);
 }
+
+#[test]
+fn link_does_not_write_into_a_source_folder() {
+    let project = Project::demo();
+    project
+        .write("api.h", "#include <demo/x.h>\n")
+        .write("demo/x.h", "")
+        .fails("sdkpack link --out .", 2)
+        .says(&["is part of the input"]);
+    assert_eq!(project.listing("demo"), "x.h");
+}

@@ -82,3 +82,10 @@ fn an_earlier_sdk_in_the_tree_hides_no_loss() {
     project.ok("tar xf $(sdkpack pack --no-check) && rm -r third");
     project.fails("sdkpack plan", 1).says(&["lost-header"]);
 }
+
+#[test]
+fn a_link_to_the_library_leads_to_its_configuration() {
+    let project = workspace("dep");
+    project.ok("ln -s \"$PWD/bazel-bin/libdemo.so\" bazel-out/k8-dbg/bin");
+    assert_whole(&project, "--set library.path=bazel-out/k8-dbg/bin/libdemo.so");
+}

@@ -15,7 +15,7 @@ fn many_headers_as_a_chain_and_as_a_fan() {
             let next = if is_chain { include(index + 1) } else { String::new() };
             project.write(
                 &format!("dep{}/include/{}", index * 100 / count, name(index)),
-                format!("#pragma once\n{next}int v{index};\n"),
+                format!("#pragma once\n#include <time.h>\n#if X\n#include <none{index}.h>\n#endif\n{next}"),
             );
         }
         project.write("api.h", (0..if is_chain { 1 } else { count }).map(include).collect::<String>());
