@@ -39,7 +39,7 @@ fn packs_small_and_passes_the_check() {
             let listed =
                 format!("{compiler} -std=c++17 -DNDEBUG -w -M {includes} all.cc | grep -o '/[^ ]*' | grep -v ^/usr/");
             project
-                .out(&format!("{listed} | xargs grep -L 'Written by sdkpack' | xargs md5sum | cut -c-32"))
+                .out(&format!("{listed} | (xargs grep -L 'Written by sdkpack' || true) | xargs md5sum | cut -c-32"))
                 .lines()
                 .map(str::to_owned)
                 .collect()
