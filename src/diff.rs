@@ -85,14 +85,14 @@ fn exports(inspection: &Inspection) -> Result<Exports> {
 
 /// What `from` offers and `to` does not. Mangled names are compared, and only the differences are demangled.
 fn lost_exports(from: &Exports, to: &Exports) -> Vec<String> {
-    let lost = |(name, export): (&Box<str>, &Export)| match to.get(name) {
+    let lost = |name: &str, export: &Export| match to.get(name) {
         Some(other) if other.is_linkable || !export.is_linkable => {
             let versions = export.versions.iter().filter(|version| !other.versions.contains(version));
             versions.map(|version| format!("{}@{version}", demangle(name))).collect()
         }
         _ => vec![demangle(name)],
     };
-    let mut names: Vec<String> = from.par_iter().flat_map_iter(lost).collect();
+    let mut names: Vec<String> = from.par_iter().flat_map_iter(|(name, export)| lost(name, export)).collect();
     names.par_sort();
     names
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::execute::PROGRAM;
-use super::{Stop, Task};
+use super::{Stop, Task, Unit};
 use crate::compiler::SEARCH_VARIABLES;
 use crate::finding::Code;
 use crate::process::{Process, shell_word, which};
@@ -11,8 +11,18 @@ use crate::scratch;
 
 const FIX: &str = "simplify the define or flag that it stumbles on, and please report this";
 
-fn not_installed(tool: &str) -> Stop {
-    Stop::NotRun(format!("{tool} is not installed"), None)
+/// CMake's name for a build tool that is installed.
+fn generator() -> Option<&'static str> {
+    [("ninja", "Ninja"), ("make", "Unix Makefiles")]
+        .into_iter()
+        .find(|(tool, _)| which(tool).is_some())
+        .map(|(_, name)| name)
+}
+
+/// The units whose tools are installed. The check does not need these tools.
+pub(super) fn available() -> Vec<Unit<'static>> {
+    let cmake = which("cmake").and(generator()).map(Unit::CMake);
+    cmake.into_iter().chain(which("pkg-config").map(|_| Unit::PkgConfig)).collect()
 }
 
 impl Task<'_> {
@@ -54,7 +64,6 @@ impl Task<'_> {
     }
 
     pub(super) fn through_pkg_config(&mut self) -> Result<(), Stop> {
-        which("pkg-config").ok_or_else(|| not_installed("pkg-config"))?;
         let metadata = self.check.metadata;
         if let Some(missing) = metadata
             .system
@@ -82,13 +91,7 @@ impl Task<'_> {
         self.run_consumer(PROGRAM)
     }
 
-    pub(super) fn through_cmake(&mut self) -> Result<(), Stop> {
-        which("cmake").ok_or_else(|| not_installed("CMake"))?;
-        let generators = [("ninja", "Ninja"), ("make", "Unix Makefiles")];
-        let (_, generator) = generators
-            .into_iter()
-            .find(|(tool, _)| which(tool).is_some())
-            .ok_or_else(|| not_installed("make or ninja"))?;
+    pub(super) fn through_cmake(&mut self, generator: &str) -> Result<(), Stop> {
         let metadata = self.check.metadata;
         let (name, source) = (&metadata.package.name, self.write_consumer()?);
         let (language, variable) = if metadata.flags.is_c() { ("C", "CC") } else { ("CXX", "CXX") };

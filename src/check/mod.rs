@@ -85,7 +85,8 @@ enum Unit<'a> {
     AllHeaders,
     Program(&'a str),
     PkgConfig,
-    CMake,
+    /// With its generator.
+    CMake(&'static str),
     OneHeader(&'a str),
 }
 
@@ -128,8 +129,12 @@ impl Check<'_> {
             .map(|header| Unit::OneHeader(header));
         let units = [Unit::AllHeaders].into_iter().chain(programs).chain(alone);
         let tasks = units.flat_map(|unit| toolchains.iter().map(move |toolchain| (unit, toolchain)));
-        let tasks =
-            tasks.chain(toolchains.iter().take(1).flat_map(|first| [(Unit::CMake, first), (Unit::PkgConfig, first)]));
+        let tasks = tasks.chain(
+            toolchains
+                .iter()
+                .take(1)
+                .flat_map(|first| build_files::available().into_iter().map(move |unit| (unit, first))),
+        );
         let run = |(index, (unit, toolchain))| self.run_task(index, unit, toolchain).map(|task| (index, task));
         let mut done: Vec<(usize, Task<'_>)> = tasks.enumerate().par_bridge().map(run).collect::<Result<_>>()?;
         done.sort_by_key(|(index, _)| *index);
@@ -146,7 +151,7 @@ impl Check<'_> {
             Unit::AllHeaders => "the public headers",
             Unit::Program(path) => path.strip_prefix("share/check/").unwrap_or(path),
             Unit::OneHeader(header) => header,
-            Unit::PkgConfig | Unit::CMake => "a consumer",
+            Unit::PkgConfig | Unit::CMake(_) => "a consumer",
         };
         let folder = self.unpacked.scratch.path().join(index.to_string());
         std::fs::create_dir(&folder).doing("create", &folder)?;
@@ -174,7 +179,7 @@ impl Check<'_> {
                 task.steps(&[("compile", &|task| task.compile(&source))])?;
             }
             Unit::PkgConfig => task.steps(&[("pkg-config", &Task::through_pkg_config)])?,
-            Unit::CMake => task.steps(&[("cmake", &Task::through_cmake)])?,
+            Unit::CMake(generator) => task.steps(&[("cmake", &|task| task.through_cmake(generator))])?,
         }
         Ok(task)
     }

@@ -7,7 +7,7 @@ use clap::CommandFactory;
 use serde_json::json;
 
 use super::args::*;
-use super::{Output, Session, diff_view, html, views};
+use super::{Console, Output, diff_view, html, views};
 use crate::cache::{self, WorkCache};
 use crate::error::{Error, IoContext, Result};
 use crate::fetch::store::Store;
@@ -18,39 +18,39 @@ use crate::plan::{Build, Plan};
 use crate::text::{count, printable};
 use crate::{Fetch, Pack, Verify, check, diff, format, init, inspect, link, release, scratch};
 
-pub(super) fn run(command: Command, session: &Session) -> Result<Output> {
-    let progress = &session.terminal;
+pub(super) fn run(command: Command, console: &Console) -> Result<Output> {
+    let progress = &console.terminal;
     match command {
-        Command::Pack(args) => pack(args, session),
-        Command::Plan { input, html } => with_plan(&input, session, |plan| show_plan(plan, html.as_deref(), session)),
+        Command::Pack(args) => pack(args, console),
+        Command::Plan { input, html } => with_plan(&input, console, |plan| show_plan(plan, html.as_deref(), console)),
         Command::Why { header, input } => {
-            with_plan(&input, session, |plan| session.output(&plan.why(&header)?, views::why, &[]))
+            with_plan(&input, console, |plan| console.output(&plan.why(&header)?, views::why, &[]))
         }
         Command::Init(InitArgs { subject, root, manifest, public }) => {
             init::Init { subject, root, manifest: manifest.clone(), public }.run(progress)?;
-            session.output(&json!({"path": manifest.to_string_lossy()}), |_| path_line(&manifest), &[])
+            console.output(&json!({"path": manifest.to_string_lossy()}), |_| path_line(&manifest), &[])
         }
-        Command::Link { input, out } => with_plan(&input, session, |plan| link(plan, &out, session)),
-        Command::Debug(args) => debug(args, session),
+        Command::Link { input, out } => with_plan(&input, console, |plan| link(plan, &out, console)),
+        Command::Debug(args) => debug(args, console),
         Command::Inspect { archive } => {
-            with_threads(0, || session.output(&inspect::inspect(&archive, progress)?, views::inspection, &[]))
+            with_threads(0, || console.output(&inspect::inspect(&archive, progress)?, views::inspection, &[]))
         }
-        Command::Verify(args) => verify(args, session),
+        Command::Verify(args) => verify(args, console),
         Command::Diff { old, new, check, markdown } => with_threads(0, || {
             let diff = diff::diff(&inspect::inspect(&old, progress)?, &inspect::inspect(&new, progress)?)?;
-            let output = session.output(&diff, |diff| diff_view::render(diff, markdown), &[])?;
+            let output = console.output(&diff, |diff| diff_view::render(diff, markdown), &[])?;
             Ok(Output { wanting: check && !diff.breaks.is_empty(), ..output })
         }),
-        Command::Release(args) => with_threads(0, || release(args, session)),
-        Command::Fetch(args) => fetch(args, session),
-        Command::Cache(command) => cache(&command, session),
+        Command::Release(args) => with_threads(0, || release(args, console)),
+        Command::Fetch(args) => fetch(args, console),
+        Command::Cache(command) => cache(&command, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "sdkpack", &mut script);
-            generated(&script, session)
+            generated(&script, console)
         }
-        Command::Man => generated(&man_page().doing("write", "the man page")?, session),
-        Command::Schema => session.output(&manifest::json_schema(), format::to_json, &[]),
+        Command::Man => generated(&man_page().doing("write", "the man page")?, console),
+        Command::Schema => console.output(&manifest::json_schema(), format::to_json, &[]),
     }
 }
 
@@ -58,9 +58,9 @@ fn path_line(path: &Path) -> String {
     format!("{}\n", path.display())
 }
 
-fn generated(bytes: &[u8], session: &Session) -> Result<Output> {
+fn generated(bytes: &[u8], console: &Console) -> Result<Output> {
     let text = String::from_utf8_lossy(bytes);
-    session.output(&json!({"text": text}), |_| text.to_string(), &[])
+    console.output(&json!({"text": text}), |_| text.to_string(), &[])
 }
 
 /// One page, with a section for each command.
@@ -93,22 +93,22 @@ fn man_page() -> std::io::Result<Vec<u8>> {
     Ok(page)
 }
 
-fn pack(PackArgs { input, out, work }: PackArgs, session: &Session) -> Result<Output> {
+fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -> Result<Output> {
     let mut pack = Pack::new(&input.manifest)
         .out(out)
         .check(!work.no_check)
         .cache(!work.no_cache)
         .jobs(work.jobs.unwrap_or(0).into());
     (pack.overrides, pack.build) = (input.overrides.get(), input.build());
-    let packed = pack.run(&session.terminal)?;
+    let packed = pack.run(&console.terminal)?;
     let checked = if packed.steps.is_empty() { "not checked".to_owned() } else { views::steps(&packed.steps) };
     let summary = format!(
         "Packed {} into {}; {checked}",
         count(packed.headers, "header"),
         crate::text::size(packed.archives[0].size)
     );
-    crate::Progress::hand_over(&session.terminal, &summary);
-    session.output(
+    crate::Progress::hand_over(&console.terminal, &summary);
+    console.output(
         &packed,
         |packed| packed.archives.iter().map(|archive| path_line(&archive.path)).collect(),
         &packed.findings,
@@ -117,11 +117,11 @@ fn pack(PackArgs { input, out, work }: PackArgs, session: &Session) -> Result<Ou
 
 fn with_plan(
     input: &ManifestArgs,
-    session: &Session,
+    console: &Console,
     view: impl FnOnce(&Plan<'_>) -> Result<Output>,
 ) -> Result<Output> {
     let manifest = Manifest::load(&input.manifest, &input.overrides.get())?;
-    let plan = Plan::new(&manifest, &input.build(), &session.terminal)?;
+    let plan = Plan::new(&manifest, &input.build(), &console.terminal)?;
     let output = view(&plan);
     // The process is about to exit, which frees it faster.
     std::mem::forget(plan);
@@ -129,21 +129,21 @@ fn with_plan(
 }
 
 /// The plan is shown even when it has errors, since it helps to mend them.
-fn show_plan(plan: &Plan<'_>, page: Option<&Path>, session: &Session) -> Result<Output> {
+fn show_plan(plan: &Plan<'_>, page: Option<&Path>, console: &Console) -> Result<Output> {
     let mut summary = plan.summary();
     let wanting = judge(&mut summary.findings, &plan.manifest.findings.allow).is_err();
     if let Some(page) = page {
         scratch::write_whole(page, html::page(&summary))?;
     }
-    Ok(Output { wanting, ..session.output(&summary, views::plan, &summary.findings)? })
+    Ok(Output { wanting, ..console.output(&summary, views::plan, &summary.findings)? })
 }
 
-fn link(plan: &Plan<'_>, out: &Path, session: &Session) -> Result<Output> {
+fn link(plan: &Plan<'_>, out: &Path, console: &Console) -> Result<Output> {
     let linked = link::link(plan, out)?;
-    session.output(&linked, |linked| path_line(&linked.path), &linked.findings)
+    console.output(&linked, |linked| path_line(&linked.path), &linked.findings)
 }
 
-fn debug(args: DebugArgs, session: &Session) -> Result<Output> {
+fn debug(args: DebugArgs, console: &Console) -> Result<Output> {
     let manifest = Manifest::load(&args.manifest, &args.overrides.get())?;
     if manifest.bazel.target.is_none() {
         return Err(Error::usage(
@@ -153,10 +153,10 @@ fn debug(args: DebugArgs, session: &Session) -> Result<Output> {
     }
     let build =
         if args.no_build { Build::Skip } else { Build::Debug { sources: args.files, max_actions: args.max_actions } };
-    link(&Plan::new(&manifest, &build, &session.terminal)?, &args.out, session)
+    link(&Plan::new(&manifest, &build, &console.terminal)?, &args.out, console)
 }
 
-fn verify(args: VerifyArgs, session: &Session) -> Result<Output> {
+fn verify(args: VerifyArgs, console: &Console) -> Result<Output> {
     let runner = shlex::split(args.runner.as_deref().unwrap_or_default())
         .ok_or_else(|| Error::usage("--runner has an open quote", "close it"))?;
     let options = check::Options {
@@ -170,31 +170,31 @@ fn verify(args: VerifyArgs, session: &Session) -> Result<Output> {
     verify.options = options.relative_to(&std::env::current_dir().doing("find", ".")?);
     verify.limit.bytes = args.max_unpacked.unwrap_or(verify.limit.bytes);
     (verify.cache, verify.jobs) = (!args.work.no_cache, args.work.jobs.unwrap_or(0).into());
-    let verified = verify.run(&session.terminal)?;
+    let verified = verify.run(&console.terminal)?;
     let checked = if verified.steps.is_empty() { "not checked".to_owned() } else { views::steps(&verified.steps) };
     let text = format!(
         "{}: {} match their digests; {checked}\n",
         printable(&args.archive.to_string_lossy()),
         count(verified.files, "file")
     );
-    session.output(&verified, |_| text, &verified.findings)
+    console.output(&verified, |_| text, &verified.findings)
 }
 
-fn release(args: ReleaseArgs, session: &Session) -> Result<Output> {
+fn release(args: ReleaseArgs, console: &Console) -> Result<Output> {
     let index = match args.confirm {
-        Some(url) => release::confirm(&args.dir, url.as_deref(), &session.terminal)?,
+        Some(url) => release::confirm(&args.dir, url.as_deref(), &console.terminal)?,
         None => release::Release {
             folder: args.dir,
             expect: args.expect,
             base_url: args.base_url,
             elixir_make: args.elixir_make,
         }
-        .write(&session.terminal)?,
+        .write(&console.terminal)?,
     };
-    session.output(&index, views::index, &[])
+    console.output(&index, views::index, &[])
 }
 
-fn fetch(args: FetchArgs, session: &Session) -> Result<Output> {
+fn fetch(args: FetchArgs, console: &Console) -> Result<Output> {
     let mut fetch = match args.index {
         Some(index) => Fetch::from_index(index),
         None => Fetch::from_url(args.url.unwrap_or_default(), args.sha256.unwrap_or_default()),
@@ -208,15 +208,15 @@ fn fetch(args: FetchArgs, session: &Session) -> Result<Output> {
         .fold(fetch, Fetch::variant)
         .offline(args.offline)
         .debug(args.debug)
-        .run(&session.terminal)?;
+        .run(&console.terminal)?;
     let json = json!({
         "path": sdk.dir().to_string_lossy(), "name": sdk.name(), "version": sdk.version(), "target": sdk.target(), "variant": sdk.variant(),
         "compile_flags": sdk.compile_flags(), "link_flags": sdk.link_flags(),
     });
-    session.output(&json, |_| path_line(sdk.dir()), &[])
+    console.output(&json, |_| path_line(sdk.dir()), &[])
 }
 
-fn cache(command: &CacheCommand, session: &Session) -> Result<Output> {
+fn cache(command: &CacheCommand, console: &Console) -> Result<Output> {
     let (store, work) = (Store::open(None)?, WorkCache::folder().unwrap_or_default());
     let mut listing = views::CacheListing { sdks: store.list(), packing_bytes: cache::bytes_in(&work), removed: false };
     if let CacheCommand::Prune { older_than } = command {
@@ -230,5 +230,5 @@ fn cache(command: &CacheCommand, session: &Session) -> Result<Output> {
         }
         listing.removed = true;
     }
-    session.output(&listing, views::cache, &[])
+    console.output(&listing, views::cache, &[])
 }

@@ -37,12 +37,12 @@ struct Output {
 }
 
 /// What every command is given.
-struct Session {
+struct Console {
     json: bool,
     terminal: Terminal,
 }
 
-impl Session {
+impl Console {
     fn output<T: Serialize>(
         &self,
         result: &T,
@@ -68,12 +68,12 @@ pub fn main() -> ExitCode {
         crate::scratch::abandon_all();
         std::process::exit(130);
     });
-    let session = Session { json: cli.json, terminal: Terminal::new() };
-    let result = commands::run(cli.command, &session);
+    let console = Console { json: cli.json, terminal: Terminal::new() };
+    let result = commands::run(cli.command, &console);
     while INTERRUPTED.load(Ordering::SeqCst) {
         std::thread::park();
     }
-    session.terminal.clear();
+    console.terminal.clear();
     let (code, output) = match result {
         Ok(output) => (u8::from(output.wanting), output),
         Err(error) => (

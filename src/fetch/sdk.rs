@@ -129,6 +129,9 @@ impl Sdk {
     pub fn copy_libraries_to(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
         fs::create_dir_all(folder).doing("create", folder)?;
+        if folder.canonicalize().ok() == self.lib_dir().canonicalize().ok() {
+            return Ok(());
+        }
         for library in &self.metadata.libraries {
             // Programs ask for the SONAME, and a plug-in is opened by its file name.
             let soname =

@@ -66,7 +66,8 @@ fn the_rust_api_packs_verifies_and_fetches() {
     let fetch = sdkpack::Fetch::from_url(archive.path.to_str().unwrap(), &archive.sha256);
     let sdk = fetch.cache_dir(project.path("../cache")).run(&()).unwrap();
     assert_eq!((sdk.name(), sdk.version(), sdk.std()), ("demo", "2.0", "c11"));
-    assert!(sdk.include_dir().join("api.h").is_file());
+    sdk.copy_libraries_to(sdk.lib_dir()).unwrap();
+    assert!(sdk.include_dir().join("api.h").is_file() && sdk.lib_dir().join("libdemo.so").is_file());
 
     let error = pack.set("headers.public", r#"["none.h"]"#).run(&()).unwrap_err();
     assert_eq!((error.exit_code(), error.findings()[0].code.as_str()), (1, "no-match"));
