@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = sdkpack::fuzz_library(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    sdkpack::fuzz_library(bytes);
+});
