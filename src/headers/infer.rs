@@ -11,8 +11,8 @@ use crate::glob::Pattern;
 use crate::logical;
 use crate::tree::{FileId, Tree};
 
-/// With more dirs on offer than this, those without a rival are all taken in one round.
-const CROWD: usize = 256;
+/// With more dirs and spellings in a round than this, the dirs without a rival are all taken at once.
+const CROWD: usize = 512;
 
 /// The folders that would settle one spelling, each with the files that it would give.
 pub(crate) type Candidates = BTreeMap<String, Vec<FileId>>;
@@ -86,9 +86,9 @@ pub(super) fn choose(tree: &Tree, offers: &Offers) -> Choice {
                 .collect(),
         );
     };
-    let unrivalled = ranked
-        .iter()
-        .filter(|folder| ranked.len() > CROWD && settles[*folder].iter().all(|candidates| candidates.len() == 1));
+    let unrivalled = ranked.iter().filter(|folder| {
+        ranked.len() + offers.len() > CROWD && settles[*folder].iter().all(|candidates| candidates.len() == 1)
+    });
     Choice::Dirs(std::iter::once(best).chain(unrivalled).map(|folder| (*folder).to_owned()).collect())
 }
 
