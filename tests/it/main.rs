@@ -14,6 +14,7 @@ mod download;
 mod elf;
 mod example;
 mod fetch;
+mod formats;
 mod generated;
 mod headers;
 mod interruption;
