@@ -17,3 +17,21 @@ fn version_1_opens() {
         (&json!("calc"), &json!("-DNDEBUG"), &json!("-lcalc"))
     );
 }
+
+/// The example, as the first release packed it on Debian 12.
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), ignore = "the archive is for x86_64-linux-gnu")]
+fn an_archive_of_version_1_is_verified_fetched_and_used() {
+    let project = Project::empty();
+    project.ok(r#"cp -R "$REPO"/fixtures/formats/1 old"#);
+    project.ok("sdkpack verify old/*.tar.gz").says(&["passed   run smoke.cc", "passed   load the public headers"]);
+    assert_eq!(project.json("sdkpack inspect old/*.tar.gz")["headers"]["files"], 10);
+
+    project.ok(r#"sdk=$(sdkpack fetch --index old/index.json --base-url old)
+        c++ -std=c++17 -DNDEBUG $sdk/share/check/smoke.cc -I$sdk/include -L$sdk/lib -lcalc -Wl,-rpath,$sdk/lib
+        ./a.out"#);
+
+    let pinned = project.json_file("old/index.json");
+    let released_again = project.json("sdkpack release old");
+    assert_eq!(released_again["archives"][0]["sha256"], pinned["archives"][0]["sha256"]);
+}
