@@ -1,6 +1,7 @@
 //! Writes an archive: a deterministic tar stream, cut into blocks that all cores compress.
 
 mod gzip;
+pub(crate) mod open;
 mod stream;
 
 use std::collections::BTreeMap;
@@ -10,13 +11,13 @@ use std::path::Path;
 use std::sync::{Mutex, mpsc};
 
 use self::stream::Block;
-use crate::cache::WorkCache;
-use crate::digest::{self, Sha256};
-use crate::error::{Error, IoContext, Result};
+use crate::base::digest::{self, Sha256};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::progress::Progress;
+use crate::base::text::env;
 use crate::format::Compression;
 use crate::plan::Items;
-use crate::progress::Progress;
-use crate::text::env;
+use crate::store::cache::WorkCache;
 
 /// 2000-01-01. Some tools take a time of 0 for a missing file.
 const DEFAULT_TIME: u64 = 946_684_800;

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use tar::{EntryType, Header};
 
+use crate::base::error::{IoContext, Result};
+use crate::base::logical;
 use crate::content::{Content, changed_midway};
-use crate::error::{IoContext, Result};
 use crate::format::METADATA_FILE;
-use crate::logical;
 use crate::plan::{Item, Items};
 
 const RECORD: u64 = 512;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 
 use crate::format::parse_size;
-use crate::manifest::{MANIFEST_FILE, Overrides};
+use crate::input::manifest::{MANIFEST_FILE, Overrides};
 use crate::plan::Build;
 
 const AFTER_HELP: &str = "Exit status: 0 done; 1 the SDK, archive or download was found wanting; 2 a bad call, a bad manifest or an I/O error.

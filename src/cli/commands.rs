@@ -8,15 +8,18 @@ use serde_json::json;
 
 use super::args::*;
 use super::{Console, Output, diff_view, html, views};
-use crate::cache::{self, WorkCache};
-use crate::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::finding::judge;
+use crate::base::scratch;
+use crate::base::text::{count, printable};
+use crate::commands::pack::with_threads;
+use crate::commands::{init, link, release};
 use crate::fetch::store::Store;
-use crate::finding::judge;
-use crate::manifest::{self, Manifest};
-use crate::pack::with_threads;
+use crate::input::manifest::{self, Manifest};
 use crate::plan::{Build, Plan};
-use crate::text::{count, printable};
-use crate::{Fetch, Pack, Verify, check, diff, format, init, inspect, link, release, scratch};
+use crate::prove::{check, compare, inspect};
+use crate::store::cache::{self, WorkCache};
+use crate::{Fetch, Pack, Verify, format};
 
 pub(super) fn run(command: Command, console: &Console) -> Result<Output> {
     let progress = &console.terminal;
@@ -37,7 +40,7 @@ pub(super) fn run(command: Command, console: &Console) -> Result<Output> {
         }
         Command::Verify(args) => verify(args, console),
         Command::Diff { old, new, check, markdown } => with_threads(0, || {
-            let diff = diff::diff(&inspect::inspect(&old, progress)?, &inspect::inspect(&new, progress)?)?;
+            let diff = compare::diff(&inspect::inspect(&old, progress)?, &inspect::inspect(&new, progress)?)?;
             let output = console.output(&diff, |diff| diff_view::render(diff, markdown), &[])?;
             Ok(Output { wanting: check && !diff.breaks.is_empty(), ..output })
         }),
@@ -105,7 +108,7 @@ fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -> Result<Ou
     let summary = format!(
         "Packed {} into {}; {checked}",
         count(packed.headers, "header"),
-        crate::text::size(packed.archives[0].size)
+        crate::base::text::size(packed.archives[0].size)
     );
     crate::Progress::hand_over(&console.terminal, &summary);
     console.output(

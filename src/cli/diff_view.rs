@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::views::{row, table};
-use crate::diff::Diff;
-use crate::text::{printable, size};
+use crate::base::text::{printable, size};
+use crate::prove::compare::Diff;
 
 const SAMPLE: usize = 20;
 const GROUPS: usize = 8;

@@ -1,6 +1,6 @@
 //! `plan --html`: one page with no outside resources.
 
-use crate::plan::summary::Summary;
+use crate::commands::plan::Summary;
 
 pub(super) fn page(summary: &Summary) -> String {
     // With no `<` left in the data, no file name can close its script element.

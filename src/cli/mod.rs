@@ -17,8 +17,8 @@ use serde_json::Value;
 
 use self::args::Cli;
 use self::terminal::Terminal;
-use crate::error::{Error, Result};
-use crate::finding::{Finding, Severity};
+use crate::base::error::{Error, Result};
+use crate::base::finding::{Finding, Severity};
 use crate::format;
 
 /// The version of what `--json` prints. Within one version, it only gains fields.
@@ -64,8 +64,8 @@ pub fn main() -> ExitCode {
     // Without the handler, a later run sweeps up what this one leaves.
     let _ = ctrlc::set_handler(|| {
         INTERRUPTED.store(true, Ordering::SeqCst);
-        crate::process::abandon_all();
-        crate::scratch::abandon_all();
+        crate::tools::process::abandon_all();
+        crate::base::scratch::abandon_all();
         std::process::exit(130);
     });
     let console = Console { json: cli.json, terminal: Terminal::new() };

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::finding::{Finding, Severity};
-use crate::progress::Progress;
-use crate::text::{env, printable};
+use crate::base::finding::{Finding, Severity};
+use crate::base::progress::Progress;
+use crate::base::text::{env, printable};
 
 fn is_interactive() -> bool {
     std::io::stderr().is_terminal() && env("TERM").is_some_and(|kind| kind != "dumb")

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use crate::check::{Status, Step};
+use crate::base::text::{count, printable, size};
+use crate::commands::plan::{Amount, Summary};
+use crate::commands::why::Why;
 use crate::fetch::store::Stored;
 use crate::format::{Index, flavor};
-use crate::inspect::Inspection;
-use crate::plan::summary::{Amount, Summary};
-use crate::plan::why::Why;
-use crate::process::shell_word;
-use crate::text::{count, printable, size};
+use crate::prove::check::{Status, Step};
+use crate::prove::inspect::Inspection;
+use crate::tools::process::shell_word;
 
 const BAR_WIDTH: u64 = 24;
 const ORIGIN_ROWS: usize = 30;
@@ -73,7 +73,7 @@ pub(super) fn plan(summary: &Summary) -> String {
 
     text += "\nRemaps\n";
     let kind =
-        |remap: &crate::plan::summary::Remap| serde_json::json!(remap.kind).as_str().unwrap_or_default().to_owned();
+        |remap: &crate::commands::plan::Remap| serde_json::json!(remap.kind).as_str().unwrap_or_default().to_owned();
     text += &table(
         "<<><",
         summary

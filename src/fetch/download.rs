@@ -11,11 +11,11 @@ use ureq::{Agent, Body, BodyReader};
 
 use super::location::{percent_decoded, split_url, without_secrets};
 use super::proxy::{port_of, proxy_for};
-use crate::error::{Error, Result};
-use crate::extract::Extent;
-use crate::finding::{Code, Finding};
-use crate::progress::Progress;
-use crate::text::{self, env};
+use crate::base::error::{Error, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::progress::Progress;
+use crate::base::text::{self, env};
+use crate::store::extract::Extent;
 
 const MAX_REDIRECTS: usize = 10;
 /// Retries start anew whenever bytes arrive, up to this many in all.
@@ -66,11 +66,11 @@ fn redirected(from: &str, location: &str) -> String {
         [b'/', ..] => format!("{scheme}{authority}{location}"),
         [b'?', ..] => format!("{scheme}{authority}{path}{location}"),
         _ => {
-            let relative = format!("{}/{location}", crate::logical::parent(path).trim_start_matches('/'));
+            let relative = format!("{}/{location}", crate::base::logical::parent(path).trim_start_matches('/'));
             let (path, query) = relative.split_at(relative.find('?').unwrap_or(relative.len()));
             format!(
                 "{scheme}{authority}/{}{query}",
-                crate::logical::normalize(path.trim_start_matches('/')).unwrap_or_default()
+                crate::base::logical::normalize(path.trim_start_matches('/')).unwrap_or_default()
             )
         }
     }

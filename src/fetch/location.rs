@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use super::download::Download;
-use crate::error::{IoContext, Result};
-use crate::finding::{Code, Finding};
-use crate::progress::Progress;
+use crate::base::error::{IoContext, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::progress::Progress;
 
 #[derive(Clone)]
 pub(crate) enum Location {

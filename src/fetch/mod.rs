@@ -12,13 +12,13 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::location::Location;
 pub use self::sdk::Sdk;
 use self::store::Store;
-use crate::digest::is_sha256;
-use crate::error::{Error, Result};
-use crate::extract::{Extent, extract};
-use crate::finding::{Code, Finding};
+use crate::base::digest::is_sha256;
+use crate::base::error::{Error, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::progress::{Progress, Reporting};
+use crate::base::text::env;
 use crate::format::{Index, IndexEntry, host_target, serves, target_of_triple};
-use crate::progress::{Progress, Reporting};
-use crate::text::env;
+use crate::store::extract::{Extent, extract};
 
 /// Fetches an SDK, as `sdkpack fetch` does. Made for build scripts.
 ///
@@ -204,7 +204,7 @@ impl Fetch {
             (Source::Url { url, sha256 }, None) if is_sha256(sha256) => {
                 let location = Location::new(url);
                 let location = mirror.map_or(location.clone(), |mirror| {
-                    Location::new(&mirror).join(crate::logical::file_name(&location.to_string()))
+                    Location::new(&mirror).join(crate::base::logical::file_name(&location.to_string()))
                 });
                 vec![Wanted { location, sha256: sha256.clone(), size: None, limit: self.limit }]
             }

@@ -5,8 +5,8 @@ use std::net::IpAddr;
 use ureq::Proxy;
 use ureq::http::Uri;
 
-use crate::error::{Error, Result};
-use crate::text::env;
+use crate::base::error::{Error, Result};
+use crate::base::text::env;
 
 fn setting(name: &str) -> Option<(String, String)> {
     [name.to_owned(), name.to_uppercase()].into_iter().find_map(|name| Some((env(&name)?, name)))

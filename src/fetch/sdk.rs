@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::error::{IoContext, Result};
-use crate::extract::top_folder;
+use crate::base::error::{IoContext, Result};
 use crate::format::{METADATA_FILE, Metadata, is_darwin};
+use crate::store::extract::top_folder;
 
 /// An unpacked SDK: its folders, defines and flags. While this value lives, the cache keeps the folder.
 ///
@@ -135,9 +135,9 @@ impl Sdk {
         for library in &self.metadata.libraries {
             // Programs ask for the SONAME, and a plug-in is opened by its file name.
             let soname =
-                library.soname.as_deref().map(crate::logical::file_name).filter(|soname| *soname != library.file);
+                library.soname.as_deref().map(crate::base::logical::file_name).filter(|soname| *soname != library.file);
             let from = self.lib_dir().join(&library.file);
-            let to = folder.join(crate::logical::file_name(&library.file));
+            let to = folder.join(crate::base::logical::file_name(&library.file));
             // Writing into a library that a running program has mapped would crash it.
             let _ = fs::remove_file(&to);
             fs::copy(&from, &to).doing("copy a library to", &to)?;

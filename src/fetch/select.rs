@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::error::Result;
-use crate::finding::{Code, Finding};
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
 use crate::format::{Compression, Index, IndexEntry, host_target, serves, version_numbers};
 
 /// The SDK's archive, and then its debug archive if that is wanted. A local copy of `local_size` decides the format.

@@ -10,13 +10,13 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 
 use super::Sdk;
-use crate::digest::is_sha256;
-use crate::error::{Error, IoContext, Result};
-use crate::extract::top_folder;
-use crate::finding::{Code, Finding};
+use crate::base::digest::is_sha256;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::progress::Progress;
+use crate::base::scratch::Scratch;
 use crate::format::{FileRecord, METADATA_FILE, Metadata, Package};
-use crate::progress::Progress;
-use crate::scratch::Scratch;
+use crate::store::extract::top_folder;
 
 /// Marks an entry from an archive that sdkpack did not make, which has no list of files to check.
 const FOREIGN: &str = "foreign";
@@ -28,7 +28,7 @@ pub(crate) struct Store {
 #[derive(Serialize)]
 pub(crate) struct Stored {
     pub digest: String,
-    #[serde(serialize_with = "crate::text::lossy_path")]
+    #[serde(serialize_with = "crate::base::text::lossy_path")]
     pub path: PathBuf,
     #[serde(flatten)]
     pub package: Package,
@@ -40,7 +40,7 @@ impl Store {
     pub(crate) fn open(cache: Option<&Path>) -> Result<Self> {
         let cache = cache
             .map(Path::to_owned)
-            .or_else(crate::cache::folder)
+            .or_else(crate::store::cache::folder)
             .ok_or_else(|| Error::usage("there is no folder for the cache", "set SDKPACK_CACHE_DIR or HOME"))?;
         Ok(Self { folder: std::path::absolute(cache.join("sdks")).doing("find", &cache)? })
     }
@@ -135,7 +135,7 @@ impl Store {
 
     /// Removes what killed fetches left.
     pub(crate) fn sweep(&self) {
-        crate::scratch::sweep(&self.folder);
+        crate::base::scratch::sweep(&self.folder);
     }
 
     pub(crate) fn list(&self) -> Vec<Stored> {
@@ -148,7 +148,7 @@ impl Store {
             let path = top_folder(&self.folder.join(&digest));
             let package = Metadata::read(&path).unwrap_or_default().package;
             Stored {
-                bytes: crate::cache::bytes_in(&path),
+                bytes: crate::store::cache::bytes_in(&path),
                 idle_seconds: self.idle(&digest).as_secs(),
                 package,
                 path,

@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{from_json, is_plain_name};
-use crate::digest::is_sha256;
-use crate::error::{Error, IoContext, Result};
-use crate::finding::Code;
+use crate::base::digest::is_sha256;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::finding::Code;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Index {

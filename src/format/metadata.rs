@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{from_json, is_darwin};
-use crate::error::{IoContext, Result};
-use crate::finding::{Code, Finding};
+use crate::base::error::{IoContext, Result};
+use crate::base::finding::{Code, Finding};
 
 pub(crate) const METADATA_FILE: &str = "sdkpack.json";
 

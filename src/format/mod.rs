@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::index::*;
 pub(crate) use self::metadata::*;
 pub(crate) use self::target::*;
-use crate::error::Result;
-use crate::finding::{Code, Finding};
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
 
 /// The version of every format that this sdkpack writes, and the highest that it reads.
 pub(crate) const VERSION: u32 = 1;

@@ -14,11 +14,11 @@ use super::scan::{self, Include, Operand, Scan};
 use super::search::{DirKind, SearchDir, SearchPath};
 use super::system_names::{is_standard, is_system};
 use super::{Query, RootGlob};
-use crate::error::{IoContext, Result};
-use crate::finding::{Code, Finding};
-use crate::glob::any_matches;
-use crate::logical;
-use crate::tree::{FileId, Tree};
+use crate::base::error::{IoContext, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical;
+use crate::input::glob::any_matches;
+use crate::input::tree::{FileId, Tree};
 
 const MAX_HEADER_SIZE: u64 = 256 << 20;
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::scan::Include;
-use crate::tree::FileId;
+use crate::input::tree::FileId;
 
 pub(crate) type NodeId = usize;
 pub(crate) type RequestId = usize;

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::closure::read_header;
-use crate::glob::Pattern;
-use crate::logical;
-use crate::tree::{FileId, Tree};
+use crate::base::logical;
+use crate::input::glob::Pattern;
+use crate::input::tree::{FileId, Tree};
 
 /// With more dirs and spellings in a round than this, the dirs without a rival are all taken at once.
 const CROWD: usize = 512;

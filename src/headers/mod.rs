@@ -27,12 +27,12 @@ use self::place::Placement;
 use self::roots::RootGlob;
 pub(crate) use self::search::{DirKind, SearchDir, SearchPath};
 pub(crate) use self::system_names::is_system;
-use crate::error::Result;
-use crate::finding::Finding;
-use crate::glob::Pattern;
-use crate::logical;
-use crate::manifest::Source;
-use crate::tree::Tree;
+use crate::base::error::Result;
+use crate::base::finding::Finding;
+use crate::base::logical;
+use crate::input::glob::Pattern;
+use crate::input::manifest::Source;
+use crate::input::tree::Tree;
 
 /// What is wanted of a tree.
 pub(crate) struct Query<'a> {

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Answer, Graph, NodeId, Request, RequestId};
 use super::search::{DirKind, SearchPath};
 use super::system_names::is_standard;
-use crate::logical::{self, concat, parent};
-use crate::tree::Tree;
+use crate::base::logical::{self, concat, parent};
+use crate::input::tree::Tree;
 
 /// A header that would find something else from the path that includes it stays at its
 /// logical path below this folder, and a forwarding header leads there.

@@ -9,10 +9,10 @@ use super::graph::{Answer, NodeId};
 use super::place::Placement;
 use super::scan::{self, Operand};
 use super::{Query, public_names};
-use crate::compiler::{self, Compiler};
-use crate::error::{IoContext, Result};
-use crate::logical;
-use crate::scratch::{self, Scratch};
+use crate::base::error::{IoContext, Result};
+use crate::base::logical;
+use crate::base::scratch::{self, Scratch};
+use crate::tools::compiler::{self, Compiler};
 
 /// Preprocesses the headers that are known so far, in the SDK's layout, and gives each
 /// include that was seen there: its header, its line and its expanded name.

@@ -12,10 +12,10 @@ use super::infer::{self, Candidates, Offers};
 use super::macros::Macros;
 use super::scan::{Include, Operand, scan};
 use super::search::{DirKind, SearchDir};
-use crate::error::Result;
-use crate::glob::{Pattern, is_glob};
-use crate::logical;
-use crate::tree::{FileId, Tree, TreeFile, repo_folder};
+use crate::base::error::Result;
+use crate::base::logical;
+use crate::input::glob::{Pattern, is_glob};
+use crate::input::tree::{FileId, Tree, TreeFile, repo_folder};
 
 /// A glob of `headers.public` or `headers.keep`.
 pub(crate) struct RootGlob {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::logical;
-use crate::tree::{FileId, Tree};
+use crate::base::logical;
+use crate::input::tree::{FileId, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -3,7 +3,7 @@
 use memchr::memmem::Finder;
 
 use super::{Library, Symbol};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// The name as C++ spells it. About 1% of XLA's names defeat the demangler, and those stay raw.
 pub(crate) fn demangle(name: &str) -> String {

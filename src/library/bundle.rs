@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::host::shadows_base_system;
 use super::{Edit, Library, is_base_system, is_declared};
-use crate::error::{Error, Result};
-use crate::finding::{Code, Finding};
+use crate::base::error::{Error, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::{self, file_name};
 use crate::format::{Role, is_plain_name};
-use crate::glob::{Pattern, any_matches};
-use crate::logical::{self, file_name};
-use crate::tree::Tree;
+use crate::input::glob::{Pattern, any_matches};
+use crate::input::tree::Tree;
 
 pub(crate) struct Member {
     pub library: Library,
@@ -177,7 +177,7 @@ impl Bundle {
                 let folders = logical::parent(&original)
                     .split('/')
                     .filter(|part| *part != "external")
-                    .map(crate::tree::plain_repo_name);
+                    .map(crate::input::tree::plain_repo_name);
                 format!("lib{}-{}", folders.collect::<Vec<_>>().join("-"), &file_name(&original)[3..])
             }
             None => file_name(needed).to_owned(),

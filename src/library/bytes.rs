@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use scroll::ctx::{SizeWith, TryFromCtx, TryIntoCtx};
 use scroll::{Endian, LE, Pread, Pwrite};
 
+use crate::base::error::Error;
+use crate::base::finding::{Code, Finding};
 use crate::content::Content;
-use crate::error::Error;
-use crate::finding::{Code, Finding};
 
 /// No table of a real library comes near this.
 const MAX_TABLE: u64 = 1 << 30;

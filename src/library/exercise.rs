@@ -1,7 +1,7 @@
 //! Every reader and editor on arbitrary bytes, for the fuzzer and for seeded tests.
 
 use super::{Edit, Library};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Says whether the bytes came through as a library. Anything but a panic is a fair outcome.
 pub fn library(bytes: &[u8]) -> bool {

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Library;
+use crate::base::logical::file_name;
 use crate::format::{arch_of, is_darwin};
-use crate::glob::{Pattern, any_matches};
-use crate::logical::file_name;
+use crate::input::glob::{Pattern, any_matches};
 
 /// The C and C++ runtimes.
 const BASE: [&str; 13] = [

@@ -18,8 +18,8 @@ pub(crate) use self::bundle::{Alias, Bundle, Member, link_name_of};
 use self::bytes::{Fault, Parsed};
 pub(crate) use self::host::{HostLibraries, is_base_system, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
+use crate::base::error::Result;
 use crate::content::Content;
-use crate::error::Result;
 use crate::format::{UNIVERSAL, arch_of, is_darwin};
 
 #[derive(Clone, Debug, Default)]

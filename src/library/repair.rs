@@ -6,13 +6,13 @@ use rayon::prelude::*;
 
 use super::bytes::Fault;
 use super::{Bundle, Edit, Library, Member, elf, macho};
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
+use crate::base::scratch::Scratch;
 use crate::content::Content;
-use crate::error::Result;
-use crate::finding::{Code, Finding};
 use crate::format::Role;
-use crate::glob::Pattern;
-use crate::manifest::Symbols;
-use crate::scratch::Scratch;
+use crate::input::glob::Pattern;
+use crate::input::manifest::Symbols;
 
 /// A library as it ships. Its name is the one in lib/.
 pub(crate) struct Repaired {

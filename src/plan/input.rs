@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::Build;
-use crate::bazel::{self, Bazel, TargetInfo};
-use crate::error::{Error, Result};
-use crate::finding::{Code, Finding};
-use crate::glob::Pattern;
+use crate::base::error::{Error, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical;
+use crate::base::progress::Progress;
+use crate::input::bazel::{self, Bazel, TargetInfo};
+use crate::input::glob::Pattern;
+use crate::input::manifest::Manifest;
+use crate::input::tree::{Layout, Tree};
 use crate::library::Library;
-use crate::logical;
-use crate::manifest::Manifest;
-use crate::process::Process;
-use crate::progress::Progress;
-use crate::tree::{Layout, Tree};
+use crate::tools::process::Process;
 
 pub(super) struct Input {
     pub tree: Tree,
@@ -80,8 +80,10 @@ impl Input {
             None => Tree::walk(Layout::discover(&root, &libraries[0].0)?, &exclude, &overlays)?,
         };
         overlays.iter().try_for_each(|folder| tree.add_overlay(folder))?;
-        let findings =
-            bazel.as_ref().map(|bazel| bazel::add_undeclared(&mut tree, bazel, manifest, &exclude)).unwrap_or_default();
+        let findings = bazel
+            .as_ref()
+            .map(|bazel| super::undeclared::add_undeclared(&mut tree, bazel, manifest, &exclude))
+            .unwrap_or_default();
         Ok(Self { tree, bazel, libraries, findings })
     }
 }

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::Plan;
+use super::generated;
+use crate::base::error::{IoContext, Result};
+use crate::base::finding::Finding;
+use crate::base::logical;
 use crate::content::Content;
-use crate::emit;
-use crate::error::{IoContext, Result};
-use crate::finding::Finding;
 use crate::format::{FileRecord, Metadata};
 use crate::library::Alias;
-use crate::logical;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Item {
@@ -93,7 +93,9 @@ impl Plan<'_> {
             items.insert(path.clone(), Item::copy_of(real)?);
         }
         items.extend(
-            emit::files(metadata, &self.bundle, &repositories).into_iter().map(|(path, text)| (path, Item::Text(text))),
+            generated::files(metadata, &self.bundle, &repositories)
+                .into_iter()
+                .map(|(path, text)| (path, Item::Text(text))),
         );
         Ok((items, findings))
     }

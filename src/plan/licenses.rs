@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Plan;
-use crate::error::Result;
-use crate::finding::{Code, Finding};
-use crate::glob::Pattern;
-use crate::logical::{self, concat, file_name};
-use crate::tree::repo_folder;
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::{self, concat, file_name};
+use crate::input::glob::Pattern;
+use crate::input::tree::repo_folder;
 
 #[derive(Default)]
 pub(crate) struct Repository {

@@ -1,29 +1,29 @@
 //! From a manifest to all that an SDK will hold. `plan`, `why`, `link` and `pack` are views of this.
 
+mod generated;
 mod input;
 mod items;
 mod licenses;
 mod provenance;
-pub(crate) mod summary;
-pub(crate) mod why;
+mod undeclared;
 
 use std::path::PathBuf;
 
 use self::input::Input;
 pub(crate) use self::items::{Item, Items};
 pub(crate) use self::licenses::Repository;
-use crate::bazel::TargetInfo;
-use crate::compiler;
-use crate::error::Result;
-use crate::finding::Finding;
+use crate::base::error::Result;
+use crate::base::finding::Finding;
+use crate::base::logical;
+use crate::base::progress::Progress;
 use crate::format::{self, Flags, Metadata, Package, Role};
-use crate::glob::Pattern;
 use crate::headers::{self, DirKind, Headers, Query, SearchDir, SearchPath};
+use crate::input::bazel::TargetInfo;
+use crate::input::glob::Pattern;
+use crate::input::manifest::Manifest;
+use crate::input::tree::Tree;
 use crate::library::{Bundle, StringAbi};
-use crate::logical;
-use crate::manifest::Manifest;
-use crate::progress::Progress;
-use crate::tree::Tree;
+use crate::tools::compiler;
 
 /// How the tree comes to be.
 #[derive(Clone, Debug, Default)]
@@ -129,7 +129,7 @@ fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, fl
         }
         used_by.extend(files);
     }
-    let check = crate::check::Options::of(manifest);
+    let check = crate::prove::check::Options::of(manifest);
     Ok(Query {
         public: &manifest.headers.public,
         keep: &manifest.headers.keep,

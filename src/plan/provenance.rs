@@ -8,11 +8,11 @@ use std::path::Path;
 use regex::Regex;
 
 use super::Plan;
+use crate::base::digest;
+use crate::base::error::Result;
 use crate::content::Content;
-use crate::digest;
-use crate::error::Result;
 use crate::format::Provenance;
-use crate::process::Process;
+use crate::tools::process::Process;
 
 pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
     let root = &plan.tree.layout.root;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Diagnosis;
-use crate::finding::{Code, Finding};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::{self, parent};
+use crate::base::text::toml_string;
 use crate::headers::place::Problem;
 use crate::headers::{Answer, DirKind, is_system};
-use crate::logical::{self, parent};
-use crate::text::toml_string;
 
 impl Diagnosis<'_> {
     /// Include dirs have an order, but remaps have none, so two that offer one name must agree.

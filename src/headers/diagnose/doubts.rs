@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Diagnosis;
-use crate::finding::{Code, Finding};
+use crate::base::finding::{Code, Finding};
 use crate::headers::closure::read_header;
 use crate::headers::system_names::is_standard;
 use crate::headers::{Answer, DirKind, Request, infer, is_system};

@@ -4,11 +4,11 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::Diagnosis;
-use crate::finding::{Code, Finding};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::{self, file_name, parent};
+use crate::base::text::toml_string;
 use crate::headers::{Answer, Asker, DirKind, Request, infer, is_system};
-use crate::logical::{self, file_name, parent};
-use crate::text::toml_string;
-use crate::tree::{Absent, Reason};
+use crate::input::tree::{Absent, Reason};
 
 /// Comparing with every name in the tree is slow, so only the first lost headers get that.
 const SPELL_CHECKED: usize = 50;

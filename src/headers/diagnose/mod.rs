@@ -12,9 +12,9 @@ use super::infer::Tie;
 use super::place::Placement;
 use super::scan::Operand;
 use super::{Query, step};
-use crate::finding::{Code, Finding, Place};
-use crate::logical;
-use crate::text::{count, toml_string};
+use crate::base::finding::{Code, Finding, Place};
+use crate::base::logical;
+use crate::base::text::{count, toml_string};
 
 struct Diagnosis<'a> {
     closure: &'a Closure<'a>,

@@ -3,10 +3,10 @@
 use goblin::mach::load_command::*;
 
 use super::{Command, FAT_MAGIC, FAT_MAGIC_64, HEADER_SIZE, LOADS_DYLIB, Slice, sign, slices};
+use crate::base::logical::file_name;
 use crate::content::Content;
 use crate::library::Edit;
 use crate::library::bytes::{Fault, Parsed, decode, encode, until_nul};
-use crate::logical::file_name;
 
 pub(in crate::library) fn edit(content: &Content, edit: &Edit) -> Parsed<Content> {
     let slices = slices(content)?;

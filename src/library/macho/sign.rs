@@ -5,8 +5,8 @@ use goblin::mach::load_command::SegmentCommand64;
 use rayon::prelude::*;
 use ring::digest::{Digest, SHA256, digest};
 
+use crate::base::error::Result;
 use crate::content::Content;
-use crate::error::Result;
 
 const EMBEDDED_SIGNATURE: u32 = 0xfade_0cc0;
 const CODE_DIRECTORY: u32 = 0xfade_0c02;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
+use crate::base::text::env;
 use crate::content::Content;
-use crate::error::Result;
-use crate::finding::{Code, Finding};
-use crate::process::{self, Process};
-use crate::text::env;
+use crate::tools::process::{self, Process};
 
 /// The tool that `variable` names, else Apple's on macOS, else LLVM's of any version.
 fn find(variable: &str, apple: &str, llvm: &str) -> Result<Vec<String>> {

@@ -1,0 +1,208 @@
+//! What a run has to say about its input: a stable code, a severity, a place, a cause and a fix.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Error;
+use crate::base::text::printable;
+
+macro_rules! codes {
+    ($($name:ident = $text:literal, $allowable:literal;)*) => {
+        /// Every kind of finding. docs/findings.md describes each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Code { $($name),* }
+
+        impl Code {
+            /// Each code, and whether a manifest may allow it.
+            pub(crate) const ALL: &[(&str, bool)] = &[$(($text, $allowable)),*];
+
+            pub(crate) fn as_str(self) -> &'static str {
+                match self { $(Self::$name => $text),* }
+            }
+        }
+    };
+}
+
+codes! {
+    Usage = "usage", false;
+    Io = "io", false;
+    BadManifest = "bad-manifest", false;
+    MissingTool = "missing-tool", false;
+    ToolFailed = "tool-failed", false;
+    InputChanged = "input-changed", false;
+    Limit = "limit", false;
+    LostHeader = "lost-header", true;
+    BadEncoding = "bad-encoding", true;
+    NoMatch = "no-match", true;
+    AmbiguousInclude = "ambiguous-include", false;
+    DoubtfulInclude = "doubtful-include", true;
+    PathConflict = "path-conflict", false;
+    CaseConflict = "case-conflict", true;
+    IncludeChanged = "include-changed", true;
+    ComputedInclude = "computed-include", true;
+    NotInTree = "not-in-tree", true;
+    NotADependency = "not-a-dependency", true;
+    BadLibrary = "bad-library", false;
+    CannotEdit = "cannot-edit", false;
+    AlreadyStripped = "already-stripped", true;
+    IncompleteDebugInfo = "incomplete-debug-info", true;
+    WrongTarget = "wrong-target", false;
+    MissingLibrary = "missing-library", true;
+    UndefinedSymbol = "undefined-symbol", true;
+    UnverifiedSymbol = "unverified-symbol", true;
+    ForeignRunpath = "foreign-runpath", true;
+    ExecutableStack = "executable-stack", true;
+    TextRelocations = "text-relocations", true;
+    StaticTls = "static-tls", true;
+    PageAlignment = "page-alignment", true;
+    ExportedCopy = "exported-copy", true;
+    AbiMismatch = "abi-mismatch", true;
+    Requirement = "requirement", false;
+    NoLicense = "no-license", true;
+    CompileFailed = "compile-failed", false;
+    LinkFailed = "link-failed", false;
+    LoadFailed = "load-failed", false;
+    RunFailed = "run-failed", false;
+    HostHeader = "host-header", true;
+    HostLibrary = "host-library", true;
+    NotRun = "not-run", true;
+    BadArchive = "bad-archive", false;
+    UnsafeArchive = "unsafe-archive", false;
+    WrongDigest = "wrong-digest", false;
+    NewerFormat = "newer-format", false;
+    BadRelease = "bad-release", false;
+    NoArchive = "no-archive", false;
+    HostTooOld = "host-too-old", false;
+    Download = "download", false;
+    NotOurs = "not-ours", false;
+}
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// The manifest allows it.
+    Allowed,
+    /// Worth a look; the run goes on.
+    Warning,
+    /// The run fails.
+    Error,
+}
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file's name.
+    pub file: String,
+    /// The line's number, from 1.
+    pub line: usize,
+    /// The line itself, where it helps.
+    pub text: Option<String>,
+}
+
+/// One thing that a run found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The stable name of this kind of finding, such as `lost-header`.
+    pub code: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The cause.
+    pub message: String,
+    /// Where it is.
+    pub place: Option<Place>,
+    /// Evidence: an include chain, candidates, a tool's output.
+    pub notes: Vec<String>,
+    /// What to do.
+    pub fix: Option<String>,
+}
+
+impl Finding {
+    pub(crate) fn error(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code: code.as_str().to_owned(),
+            severity: Severity::Error,
+            message: message.into(),
+            place: None,
+            notes: Vec::new(),
+            fix: None,
+        }
+    }
+
+    pub(crate) fn warning(code: Code, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(code, message) }
+    }
+
+    pub(crate) fn at(self, place: Option<Place>) -> Self {
+        Self { place, ..self }
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Adds the first few of `notes`, and says how many more there are.
+    pub(crate) fn some_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        let mut notes = notes.into_iter();
+        self.notes.extend(notes.by_ref().take(12));
+        match notes.count() {
+            0 => self,
+            more => self.note(format!("and {more} more")),
+        }
+    }
+
+    pub(crate) fn fix(self, fix: impl Into<String>) -> Self {
+        Self { fix: Some(fix.into()), ..self }
+    }
+
+    pub(crate) fn rejected(self) -> Error {
+        Error::Rejected(vec![self])
+    }
+
+    pub(crate) fn invalid(self) -> Error {
+        Error::Invalid(vec![self])
+    }
+}
+
+/// Applies a manifest's list of allowed codes, and fails if an error remains.
+pub(crate) fn judge(findings: &mut [Finding], allowed: &[String]) -> Result<(), Error> {
+    for finding in findings.iter_mut() {
+        if allowed.contains(&finding.code) && Code::ALL.contains(&(finding.code.as_str(), true)) {
+            finding.severity = Severity::Allowed;
+        }
+    }
+    if findings.iter().all(|f| f.severity != Severity::Error) {
+        return Ok(());
+    }
+    findings.sort_by_key(|f| f.severity);
+    Err(Error::Rejected(findings.to_vec()))
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = match self.severity {
+            Severity::Allowed => "allowed",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        };
+        write!(f, "{severity}[{}]: {}", printable(&self.code), printable(&self.message))?;
+        if let Some(place) = &self.place {
+            write!(f, "\n  --> {}:{}", printable(&place.file), place.line)?;
+            if let Some(text) = &place.text {
+                write!(f, "\n{:>5} | {}", place.line, printable(text))?;
+            }
+        }
+        for line in self.notes.iter().flat_map(|note| note.lines()) {
+            write!(f, "\n    {}", printable(line))?;
+        }
+        match &self.fix {
+            Some(fix) => write!(f, "\n  fix: {}", printable(fix)),
+            None => Ok(()),
+        }
+    }
+}

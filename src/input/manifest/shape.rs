@@ -1,0 +1,92 @@
+//! Holds raw TOML against the schema, so that every wrong key and type is reported at once.
+
+use serde_json::Value as Schema;
+use toml::Value;
+
+use super::Source;
+use crate::base::finding::{Code, Finding};
+use crate::base::text::nearest;
+
+/// The schema of the key `name` in a table.
+pub(super) fn child<'a>(table: &'a Schema, name: &str) -> Option<&'a Schema> {
+    table["properties"].get(name).or(table.get("additionalProperties").filter(|other| other.is_object()))
+}
+
+/// The JSON type, less the `null` of an optional key.
+pub(super) fn kind(schema: &Schema) -> &str {
+    schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or_default()
+}
+
+fn keys(table: &Schema) -> impl Iterator<Item = &str> {
+    table["properties"].as_object().into_iter().flat_map(|map| map.keys().map(String::as_str))
+}
+
+pub(super) struct Shape<'a> {
+    pub whole: &'a Schema,
+    pub source: &'a Source,
+    pub findings: Vec<Finding>,
+}
+
+impl Shape<'_> {
+    fn report(&mut self, key: &str, message: String, fix: String) {
+        self.findings.push(Finding::error(Code::BadManifest, message).at(self.source.place(key)).fix(fix));
+    }
+
+    pub(super) fn check(&mut self, value: &Value, schema: &Schema, key: &str) {
+        match (kind(schema), value) {
+            ("object", Value::Table(table)) => {
+                for (name, value) in table {
+                    let key = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+                    match child(schema, name) {
+                        Some(schema) => self.check(value, schema, &key),
+                        None => self.report(&key, format!("unknown key `{key}`"), self.suggest(name, schema)),
+                    }
+                }
+            }
+            ("array", Value::Array(items)) => items.iter().for_each(|item| self.check(item, &schema["items"], key)),
+            ("string", Value::String(text)) => self.check_text(text, schema, key),
+            ("boolean", Value::Boolean(_)) => {}
+            ("integer", Value::Integer(number)) if u32::try_from(*number).is_ok_and(|number| number > 0) => {}
+            (expected, _) => {
+                let (expected, fix) = match (expected, value) {
+                    ("array", Value::String(_)) => ("an array", format!("write [{value}], with one string per item")),
+                    ("array", _) => ("an array", "write [\"…\", \"…\"]".to_owned()),
+                    ("string", _) => ("a string", "write one value, in quotes".to_owned()),
+                    ("boolean", _) => ("true or false", "write true or false, without quotes".to_owned()),
+                    ("integer", _) => ("a whole number above 0", "write the number without quotes".to_owned()),
+                    _ => ("a table", format!("write [{key}] on a line of its own, and its keys below it")),
+                };
+                self.report(
+                    key,
+                    format!("`{key}` must be {expected}, but it is the {} {value}", value.type_str()),
+                    fix,
+                );
+            }
+        }
+    }
+
+    fn check_text(&mut self, text: &str, schema: &Schema, key: &str) {
+        let choices: Vec<&str> = schema["enum"].as_array().into_iter().flatten().filter_map(Schema::as_str).collect();
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            self.report(
+                key,
+                format!("`{key}` holds bytes that are not UTF-8"),
+                "save the manifest as UTF-8".to_owned(),
+            );
+        } else if text.contains('\0') {
+            self.report(key, format!("`{key}` holds a NUL character"), "remove it".to_owned());
+        } else if !choices.is_empty() && !choices.contains(&text) {
+            self.report(key, format!("`{key}` cannot be \"{text}\""), format!("use one of: {}", choices.join(", ")));
+        }
+    }
+
+    fn suggest(&self, name: &str, table: &Schema) -> String {
+        let mut tables =
+            keys(self.whole).filter(|other| self.whole["properties"][other]["properties"].get(name).is_some());
+        match (tables.next(), nearest(name, keys(table))) {
+            (Some(home), _) => format!("`{name}` belongs in [{home}]"),
+            (None, Some(near)) => format!("did you mean `{near}`?"),
+            (None, None) => format!("the keys here are: {}", keys(table).collect::<Vec<_>>().join(", ")),
+        }
+    }
+}

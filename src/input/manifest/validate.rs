@@ -1,0 +1,162 @@
+//! The rules on values that types alone cannot state.
+
+use super::Manifest;
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::normalize;
+use crate::base::text::nearest;
+use crate::format::{is_plain_name, parse_size, target_of_triple, version_numbers};
+use crate::input::glob;
+
+struct Rules<'a> {
+    manifest: &'a Manifest,
+    findings: Vec<Finding>,
+}
+
+impl Rules<'_> {
+    fn report(&mut self, key: &str, message: String, fix: &str) {
+        self.findings.push(Finding::error(Code::BadManifest, message).at(self.manifest.source.place(key)).fix(fix));
+    }
+
+    fn each<'v>(
+        &mut self,
+        key: &str,
+        values: impl IntoIterator<Item = &'v String>,
+        good: impl Fn(&str) -> bool,
+        fix: &str,
+    ) {
+        for value in values.into_iter().filter(|value| !good(value)) {
+            self.report(&format!("{key}.{value}"), format!("`{key}` cannot be \"{value}\""), fix);
+        }
+    }
+}
+
+pub(super) fn validate(manifest: &Manifest) -> Vec<Finding> {
+    let mut rules = Rules { manifest, findings: Vec::new() };
+    required(&mut rules);
+    names(&mut rules);
+    patterns(&mut rules);
+    flags(&mut rules);
+    requirements(&mut rules);
+    rules.findings
+}
+
+fn required(rules: &mut Rules<'_>) {
+    let m = rules.manifest;
+    for (missing, key, fix) in [
+        (m.package.name.is_empty(), "package.name", "under [package], add name = \"mylib\""),
+        (m.package.version.is_empty(), "package.version", "under [package], add version = \"1.0.0\""),
+        (
+            m.headers.public.is_empty() && m.headers.used_by.is_empty(),
+            "headers.public",
+            "under [headers], add public = [\"mylib/api.h\"], or used-by with the consumer's sources",
+        ),
+        (
+            m.library.path.is_none() && m.bazel.target.is_none(),
+            "library.path",
+            "under [library], add path = \"bazel-bin/libmylib.so\", or set target under [bazel]",
+        ),
+        (m.bazel.target.is_none() && !m.bazel.flags.is_empty(), "bazel.target", "add it, or remove `bazel.flags`"),
+        (
+            m.archive.formats.as_ref().is_some_and(Vec::is_empty),
+            "archive.formats",
+            "list \"tar.gz\", \"tar.zst\" or both",
+        ),
+    ] {
+        if missing {
+            rules.report(key, format!("`{key}` is missing or empty"), fix);
+        }
+    }
+}
+
+fn names(rules: &mut Rules<'_>) {
+    let m = rules.manifest;
+    let plain = "use letters, digits and . _ + -, and start with a letter or a digit";
+    let plain_if_given = |name: &str| name.is_empty() || is_plain_name(name);
+    rules.each("package.name", [&m.package.name], plain_if_given, plain);
+    rules.each("package.version", [&m.package.version], plain_if_given, plain);
+    rules.each("package.variant", &m.package.variant, is_plain_name, plain);
+    rules.each("library.link-name", &m.library.link_name, is_plain_name, plain);
+    let known =
+        |t: &str| is_plain_name(t) && target_of_triple(t) == t && (t.contains("-linux-") || t.ends_with("-darwin"));
+    let targets = "write ARCH-linux-gnu, ARCH-linux-musl or ARCH-darwin, with an ARCH such as x86_64 or aarch64";
+    rules.each("package.target", &m.package.target, known, targets);
+    let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
+    rules.each("bazel.target", &m.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
+    let template = |_: &str| is_plain_name(&m.archive_stem("t")) || !is_plain_name(&m.package.name);
+    let fields = "use letters, digits, . _ + - and {name}, {version}, {target} and {variant}";
+    rules.each("archive.name", &m.archive.name, template, fields);
+    let allowable = || Code::ALL.iter().filter(|(_, allowable)| *allowable).map(|(code, _)| *code);
+    for code in &m.findings.allow {
+        let fix = match nearest(code, allowable()) {
+            Some(near) if !Code::ALL.contains(&(code, false)) => format!("did you mean \"{near}\"?"),
+            _ => format!("these can be allowed: {}", allowable().collect::<Vec<_>>().join(", ")),
+        };
+        rules.each("findings.allow", [code], |code| allowable().any(|known| known == code), &fix);
+    }
+}
+
+fn patterns(rules: &mut Rules<'_>) {
+    let m = rules.manifest;
+    let valid = |pattern: &str| !pattern.is_empty() && glob::is_valid(pattern);
+    let fix = "write a name or a glob; each [ and { needs its ] and }";
+    rules.each("input.exclude", &m.input.exclude, valid, fix);
+    rules.each("headers.used-by", &m.headers.used_by, valid, fix);
+    rules.each("headers.system", &m.headers.system, valid, fix);
+    rules.each("library.system", &m.library.system, valid, fix);
+    let inside = |path: &str| normalize(path).is_some_and(|path| !path.contains(['"', '\n', '\r']));
+    let spelled = |name: &str| valid(name) && inside(name) && normalize(name).is_some_and(|name| !name.is_empty());
+    let fix = "write it as in #include, without quotes, a leading / or ..; in a glob, each [ and { needs its ] and }";
+    rules.each("headers.public", &m.headers.public, spelled, fix);
+    rules.each("headers.keep", &m.headers.keep, spelled, fix);
+    rules.each(
+        "headers.remap",
+        m.headers.remap.values(),
+        inside,
+        "the right side is a folder inside include/, or \"\"",
+    );
+}
+
+fn flags(rules: &mut Rules<'_>) {
+    let m = rules.manifest;
+    let standard = regex::Regex::new(r"^((c|gnu)(\+\+)?[0-9][0-9a-z]|iso9899:[0-9]+)$").expect("a valid pattern");
+    rules.each(
+        "consumer.std",
+        &m.consumer.std,
+        |std| standard.is_match(std),
+        "write a standard such as \"c++17\" or \"c11\"",
+    );
+    let define = regex::Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*(=[^\r\n]*)?$").expect("a valid pattern");
+    let fix = "write NAME or NAME=VALUE on one line, without -D";
+    rules.each("consumer.defines", &m.consumer.defines, |text| define.is_match(text), fix);
+    let one_line = |flag: &str| !flag.is_empty() && !flag.contains(['\n', '\r']);
+    rules.each("consumer.flags", &m.consumer.flags, one_line, "write one argument, on one line");
+    let requirement = regex::Regex::new(r"^[\w.+-]+( (=|<|>|<=|>=|!=) [\w.+-]+)?$").expect("a valid pattern");
+    let fix = "write a package, such as \"zlib\" or \"zlib >= 1.2\"";
+    rules.each("consumer.pkg-config", &m.consumer.pkg_config, |text| requirement.is_match(text), fix);
+    let cmake_names = m.consumer.cmake.iter().flat_map(|(package, targets)| std::iter::once(package).chain(targets));
+    let fix = "write a package and its targets, such as ZLIB = [\"ZLIB::ZLIB\"]";
+    rules.each("consumer.cmake", cmake_names, |name| name.split("::").all(is_plain_name), fix);
+    let absolute = |folder: &str| folder.starts_with('/') && !folder.contains(':');
+    rules.each(
+        "library.runpath",
+        &m.library.runpath,
+        absolute,
+        "write one absolute folder; the SDK's own lib/ always comes first",
+    );
+}
+
+fn requirements(rules: &mut Rules<'_>) {
+    let require = &rules.manifest.require;
+    for (key, floor) in [("glibc", &require.glibc), ("glibcxx", &require.glibcxx), ("macos", &require.macos)] {
+        let fix = "write numbers and dots, such as \"2.31\"";
+        rules.each(&format!("require.{key}"), floor, |floor| version_numbers(floor).is_some(), fix);
+    }
+    let commit = |text: &str| text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    rules.each("require.revision", &require.revision, commit, "write a git commit, or at least its first 4 hex digits");
+    rules.each(
+        "require.max-size",
+        &require.max_size,
+        |size| parse_size(size).is_some(),
+        "write a size such as \"2GiB\" or \"500MB\"",
+    );
+}

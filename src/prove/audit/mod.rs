@@ -1,0 +1,205 @@
+//! Facts and requirements become findings, for `pack` and `verify` alike. Runs nothing.
+
+mod hazards;
+mod requirements;
+mod survey;
+mod undefined;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub(crate) use self::requirements::check_size;
+use self::survey::Survey;
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::file_name;
+use crate::base::text::toml_string;
+use crate::format::{Abi, Floor, LibraryRecord, Metadata, Role, version_numbers};
+use crate::input::glob::Pattern;
+use crate::library::{HostLibraries, Library, is_base_system, is_declared};
+
+/// How many of the symbols that raise a floor are recorded.
+const FLOOR_SYMBOLS: usize = 8;
+
+/// A library of an SDK, under its name in lib/.
+struct Audited<'a> {
+    library: &'a Library,
+    role: Role,
+    survey: Survey,
+}
+
+impl Audited<'_> {
+    fn answers_to(&self, needed: &str) -> bool {
+        let plain = needed.strip_prefix("@rpath/").or(needed.strip_prefix("@loader_path/")).unwrap_or(needed);
+        plain == self.library.name || self.library.facts.soname.as_deref() == Some(needed)
+    }
+}
+
+pub(crate) struct Audit<'a> {
+    libraries: Vec<Audited<'a>>,
+}
+
+/// What depends on this host, and so stays out of the archive.
+pub(crate) struct Linkage {
+    pub findings: Vec<Finding>,
+    /// The undefined symbols that `library.host-symbols` covers.
+    pub host_symbols: Vec<String>,
+    /// For each library, the declared system libraries that it needs and this host lacks.
+    pub absent: BTreeMap<String, Vec<String>>,
+}
+
+impl<'a> Audit<'a> {
+    /// The main library comes first.
+    pub(crate) fn new(libraries: &'a [(Library, Role)]) -> Result<Self> {
+        let survey =
+            |(library, role): &'a (Library, Role)| Ok(Audited { library, role: *role, survey: Survey::of(library)? });
+        Ok(Self { libraries: libraries.par_iter().map(survey).collect::<Result<_>>()? })
+    }
+
+    /// Fills in the libraries, the ABI and the floors.
+    pub(crate) fn describe(&self, metadata: &mut Metadata) {
+        let record = |Audited { library, role, survey }: &Audited<'_>| LibraryRecord {
+            file: library.name.clone(),
+            role: *role,
+            soname: library.facts.soname.clone(),
+            needed: library.facts.needed.clone(),
+            runpath: library.facts.runpath.clone(),
+            exports: survey.exports / library.facts.archs.len() as u64,
+            symbol_table: library.facts.symbol_table,
+            debug_info: library.facts.debug_info,
+        };
+        metadata.libraries = self.libraries.iter().map(record).collect();
+        metadata.abi = self.abi();
+        let highest = |needs: BTreeMap<Vec<u32>, Floor>| needs.into_values().next_back();
+        metadata.floors = self
+            .version_needs()
+            .into_iter()
+            .filter_map(|(name, needs)| Some((name.to_owned(), highest(needs)?)))
+            .collect();
+        metadata.floors.values_mut().for_each(|floor| floor.symbols.truncate(FLOOR_SYMBOLS));
+    }
+
+    /// Fetchers trust the recorded floors, so none may be below what the libraries need.
+    pub(crate) fn understated_floors(&self, recorded: &Metadata) -> Vec<Finding> {
+        let understated = |(name, needs): (&str, BTreeMap<Vec<u32>, Floor>)| {
+            let said = recorded.floors.get(name).and_then(|floor| version_numbers(&floor.version));
+            let (_, floor) = needs.into_iter().next_back().filter(|(numbers, _)| Some(numbers) > said.as_ref())?;
+            let message = format!(
+                "{} needs {name} {}, which its sdkpack.json does not say",
+                recorded.archive_name, floor.version
+            );
+            Some(Finding::error(Code::BadArchive, message).fix("pack it again"))
+        };
+        self.version_needs().into_iter().filter_map(understated).collect()
+    }
+
+    fn abi(&self) -> Abi {
+        let linked = || self.libraries.iter().filter(|audited| audited.role != Role::Plugin);
+        let string_abi = linked().find_map(|audited| audited.survey.string_abi);
+        let needs = |prefix: &str| {
+            linked()
+                .flat_map(|audited| &audited.library.facts.needed)
+                .any(|needed| file_name(needed).starts_with(prefix))
+        };
+        let uses_libcxx = needs("libc++.") || linked().any(|audited| audited.survey.uses_libcxx);
+        let cxx_library = if uses_libcxx {
+            Some("libc++")
+        } else {
+            (needs("libstdc++.") || string_abi.is_some()).then_some("libstdc++")
+        };
+        Abi {
+            cxx_library: cxx_library.map(str::to_owned),
+            string_abi: string_abi.filter(|_| !uses_libcxx).map(str::to_owned),
+        }
+    }
+
+    /// For each floor, every version that is needed and the symbols that need it.
+    fn version_needs(&self) -> BTreeMap<&'static str, BTreeMap<Vec<u32>, Floor>> {
+        let mut needs: BTreeMap<&str, BTreeMap<Vec<u32>, Floor>> = BTreeMap::new();
+        let mut add = |floor: &'static str, version: &str, symbols: Vec<String>| {
+            if let Some(numbers) = version_numbers(version) {
+                let known = needs
+                    .entry(floor)
+                    .or_default()
+                    .entry(numbers)
+                    .or_insert_with(|| Floor { version: version.to_owned(), symbols: Vec::new() });
+                known.symbols.extend(symbols);
+                known.symbols.sort();
+                known.symbols.dedup();
+            }
+        };
+        for Audited { library, survey, .. } in &self.libraries {
+            for needed in &library.facts.versions {
+                match needed.split_once('_') {
+                    Some(("GLIBC", "ABI_DT_RELR")) => {
+                        add("glibc", "2.36", vec!["DT_RELR (packed relocations)".to_owned()])
+                    }
+                    Some(("GLIBC", version)) => add("glibc", version, survey.needing(needed)),
+                    Some(("GLIBCXX", version)) => add("glibcxx", version, survey.needing(needed)),
+                    Some(("CXXABI", version)) => add("cxxabi", version, survey.needing(needed)),
+                    _ => {}
+                }
+            }
+            library
+                .facts
+                .macos
+                .iter()
+                .for_each(|version| add("macos", version, vec![format!("the deployment target of {}", library.name)]));
+        }
+        needs
+    }
+
+    /// The findings that are the same on every host.
+    pub(crate) fn findings(&self, metadata: &Metadata) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        let system = Pattern::all(&metadata.system.libraries);
+        for audited in &self.libraries {
+            let (name, facts, target) = (&audited.library.name, &audited.library.facts, &metadata.package.target);
+            if !facts.runs_on(target) {
+                let message = format!("{name} is built for {}, but the SDK is for {target}", facts.target());
+                findings.push(
+                    Finding::error(Code::WrongTarget, message)
+                        .fix("build it for that target, or correct `package.target`"),
+                );
+            }
+            for needed in facts
+                .needed
+                .iter()
+                .filter(|needed| !is_base_system(needed) && !is_declared(&system, needed) && !self.bundles(needed))
+            {
+                let message = format!(
+                    "{name} needs {needed}, which is not in the tree, not part of the base system and not declared"
+                );
+                let fix = format!(
+                    "if the consumer supplies it, add under [library]: system = [{}]; or build it into the tree",
+                    toml_string(file_name(needed))
+                );
+                findings.push(Finding::error(Code::MissingLibrary, message).fix(fix));
+            }
+            for entry in facts
+                .runpath
+                .iter()
+                .filter(|entry| *entry != facts.origin() && !metadata.system.runpath.contains(entry))
+            {
+                let message = format!("{name} searches {entry} for libraries, which the manifest does not allow");
+                findings.push(
+                    Finding::error(Code::ForeignRunpath, message)
+                        .fix("pack it again, or add the folder to `library.runpath`"),
+                );
+            }
+            findings.extend(hazards::of(audited));
+        }
+        findings.extend(hazards::abi_mismatch(&self.abi(), &metadata.flags));
+        findings.extend(requirements::check(self, metadata)?);
+        Ok(findings)
+    }
+
+    fn bundles(&self, needed: &str) -> bool {
+        self.libraries.iter().any(|audited| audited.answers_to(needed))
+    }
+
+    pub(crate) fn linkage(&self, metadata: &Metadata, host: &HostLibraries) -> Result<Linkage> {
+        undefined::resolve(self, metadata, host)
+    }
+}

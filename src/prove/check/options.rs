@@ -1,0 +1,113 @@
+//! How to check on this host. None of it goes into the archive.
+
+use std::path::Path;
+use std::time::Duration;
+
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
+use crate::format::{Metadata, host_target, serves, target_of_triple};
+use crate::input::manifest::Manifest;
+use crate::library::HostLibraries;
+use crate::tools::compiler::{self, COMPILE_TIMEOUT, Compiler};
+use crate::tools::process;
+
+const RUN_TIMEOUT: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Options {
+    pub compilers: Vec<String>,
+    pub runner: Vec<String>,
+    pub flags: Vec<String>,
+    pub each_header: bool,
+    pub timeout: Option<u32>,
+}
+
+/// A compiler, and why it cannot build for the SDK's target, if it cannot.
+pub(crate) struct Toolchain {
+    pub compiler: Compiler,
+    pub unfit: Option<String>,
+    /// Changes whenever the compiler does.
+    pub identity: String,
+}
+
+/// A target without its C library. `musl-gcc` reports glibc's.
+pub(super) fn machine(target: &str) -> &str {
+    target.trim_end_matches("-gnu").trim_end_matches("-musl")
+}
+
+impl Options {
+    pub(crate) fn of(manifest: &Manifest) -> Self {
+        let check = &manifest.check;
+        let options = Self {
+            compilers: check.compilers.clone(),
+            runner: check.runner.clone(),
+            flags: check.flags.clone(),
+            each_header: check.each_header,
+            timeout: check.timeout,
+        };
+        options.relative_to(&manifest.folder)
+    }
+
+    /// The check runs in a folder of its own, so relative paths must not stay so.
+    pub(crate) fn relative_to(mut self, folder: &Path) -> Self {
+        let absolute = |path: &str| folder.join(path).to_string_lossy().into_owned();
+        for program in self
+            .compilers
+            .iter_mut()
+            .chain(self.runner.first_mut())
+            .filter(|program| program.contains('/') && folder.join(program).exists())
+        {
+            *program = absolute(program);
+        }
+        let mut is_value = false;
+        for flag in &mut self.flags {
+            let option = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot="]
+                .into_iter()
+                .find(|option| flag.starts_with(option));
+            let value_follows = option == Some(flag);
+            match option {
+                _ if is_value => *flag = absolute(flag),
+                Some(option) if !value_follows => *flag = format!("{option}{}", absolute(&flag[option.len()..])),
+                _ => {}
+            }
+            is_value = value_follows;
+        }
+        self
+    }
+
+    pub(crate) fn host_libraries(&self, metadata: &Metadata) -> HostLibraries {
+        HostLibraries::new(&metadata.package.target, &metadata.system.runpath, &self.flags, &self.runner)
+    }
+
+    pub(super) fn build_timeout(&self) -> Duration {
+        self.timeout.map_or(COMPILE_TIMEOUT, |seconds| Duration::from_secs(seconds.into()))
+    }
+
+    pub(super) fn run_timeout(&self) -> Duration {
+        self.timeout.map_or(RUN_TIMEOUT, |seconds| Duration::from_secs(seconds.into()))
+    }
+
+    /// Fails if a compiler or the runner is missing, which is best known before the long work.
+    pub(crate) fn find_compilers(&self, metadata: &Metadata) -> Result<Vec<Toolchain>> {
+        if let Some(runner) = self.runner.first().filter(|runner| process::which(runner).is_none()) {
+            let finding =
+                Finding::error(Code::MissingTool, format!("the runner `{runner}` is not installed, or not in PATH"));
+            return Err(finding.fix("install it, or correct `check.runner`").invalid());
+        }
+        let (is_c, target) = (metadata.flags.is_c(), &metadata.package.target);
+        let is_chosen = !self.compilers.is_empty() || compiler::from_environment(is_c).is_some();
+        let names = if self.compilers.is_empty() { vec![compiler::default_name(is_c)] } else { self.compilers.clone() };
+        let toolchain = |name: &String| {
+            let compiler = Compiler::find(name)?;
+            let ask =
+                |question: &str| compiler.command(&std::env::temp_dir()).args(&self.flags).args([question]).output();
+            let builds_for = ask("-dumpmachine").map_or_else(host_target, |triple| target_of_triple(&triple));
+            let fits = serves(target, &builds_for) || (is_chosen && machine(target) == machine(&builds_for));
+            let unfit = (!fits).then(|| format!("`{name}` builds for {builds_for}, and the SDK is for {target}"));
+            let stamp = std::fs::metadata(&compiler.argv[0]).ok().map(|file| (file.len(), file.modified().ok()));
+            let identity = format!("{:?} {stamp:?} {builds_for} {:?}", compiler.argv, ask("--version"));
+            Ok(Toolchain { compiler, unfit, identity })
+        };
+        names.iter().map(toolchain).collect()
+    }
+}
