@@ -52,7 +52,7 @@ pub use fetch::{Fetch, Sdk};
 pub use {
     commands::pack::{Archive, Pack, Packed},
     commands::verify::{Verified, Verify},
-    prove::check::{Status, Step},
+    format::{Status, Step},
 };
 #[cfg(fuzzing)]
 #[doc(hidden)]

@@ -87,12 +87,12 @@ fn find_last_block(deflated: &[u8], output: &mut [u8]) -> Option<LastBlock> {
 
 /// The checksum and length of all blocks so far.
 #[derive(Default)]
-pub(super) struct Member {
+pub(super) struct RunningChecksum {
     crc: crc32fast::Hasher,
     length: u64,
 }
 
-impl Member {
+impl RunningChecksum {
     /// Takes what `deflate` made of `length` bytes, and gives the part to write.
     pub(super) fn add<'a>(&mut self, block: &'a [u8], length: u64) -> &'a [u8] {
         let (bytes, crc) = block.split_last_chunk().unwrap_or((block, &[0; 4]));
@@ -116,7 +116,7 @@ mod tests {
     #[test]
     fn blocks_of_every_kind_join_into_one_member() {
         let mut random = fastrand::Rng::with_seed(2);
-        let (mut plain, mut joined, mut member) = (Vec::new(), HEADER.to_vec(), Member::default());
+        let (mut plain, mut joined, mut member) = (Vec::new(), HEADER.to_vec(), RunningChecksum::default());
         let mut used = Deflater::default();
         for round in 0..300 {
             let (length, alphabet) =

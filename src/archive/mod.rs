@@ -15,8 +15,8 @@ use crate::base::digest::{self, Sha256};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::progress::Progress;
 use crate::base::text::env;
+use crate::content::Items;
 use crate::format::Compression;
-use crate::plan::Items;
 use crate::store::cache::WorkCache;
 
 /// 2000-01-01. Some tools take a time of 0 for a missing file.
@@ -52,11 +52,11 @@ impl Writer<'_> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         self.progress.step(&format!("Writing {name}"), Some(blocks.iter().map(Block::len).sum()));
 
-        let file = File::create(path).doing("create", path)?;
+        let file = File::create(path).context("create", path)?;
         let mut output = Sha256::new(&file);
-        let mut member = (compression == Compression::Gzip).then(gzip::Member::default);
+        let mut member = (compression == Compression::Gzip).then(gzip::RunningChecksum::default);
         if member.is_some() {
-            output.write_all(&gzip::HEADER).doing("write", path)?;
+            output.write_all(&gzip::HEADER).context("write", path)?;
         }
         std::thread::scope(|scope| {
             let (sync, requests) = mpsc::sync_channel(1);
@@ -65,7 +65,7 @@ impl Writer<'_> {
             let compress = |block: &Block, buffers: &mut Buffers| self.compress(block, compression, buffers);
             in_order(&blocks, compress, |block, compressed| {
                 let bytes = member.as_mut().map_or(&compressed[..], |member| member.add(&compressed, block.len()));
-                output.write_all(bytes).doing("write", path)?;
+                output.write_all(bytes).context("write", path)?;
                 self.progress.advance(block.len());
                 unsynced += bytes.len() as u64;
                 if unsynced > SYNC_INTERVAL && sync.try_send(()).is_ok() {
@@ -74,12 +74,12 @@ impl Writer<'_> {
                 Ok(())
             })?;
             drop(sync);
-            syncer.join().unwrap_or(Ok(())).doing("write", path)
+            syncer.join().unwrap_or(Ok(())).context("write", path)
         })?;
         output
-            .write_all(&member.map(gzip::Member::trailer).unwrap_or_default())
+            .write_all(&member.map(gzip::RunningChecksum::trailer).unwrap_or_default())
             .and_then(|()| file.sync_all())
-            .doing("write", path)?;
+            .context("write", path)?;
         Ok(output.finish())
     }
 
@@ -102,7 +102,7 @@ impl Writer<'_> {
             Compression::Gzip => deflater.deflate(plain),
             Compression::Zstd => zstd_frame(plain),
         };
-        Ok(self.cache.get_or(key, make).doing("compress", self.top)?.0)
+        Ok(self.cache.get_or(key, make).context("compress", self.top)?.0)
     }
 }
 

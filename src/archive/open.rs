@@ -50,18 +50,18 @@ pub(crate) fn sidecar(archive: &Path, extension: &str) -> PathBuf {
 impl Unpacked {
     pub(crate) fn open(archive: &Path, sha256: Option<&str>, limit: Extent, progress: &dyn Progress) -> Result<Self> {
         let name = archive.file_name().unwrap_or(archive.as_os_str()).to_string_lossy().into_owned();
-        let file = File::open(archive).doing("read", archive)?;
-        progress.step(&format!("Unpacking {name}"), Some(file.metadata().doing("read", archive)?.len()));
+        let file = File::open(archive).context("read", archive)?;
+        progress.step(&format!("Unpacking {name}"), Some(file.metadata().context("read", archive)?.len()));
         let scratch = Scratch::new()?;
         let into = scratch.path().join("sdk");
-        std::fs::create_dir(&into).doing("create", &into)?;
+        std::fs::create_dir(&into).context("create", &into)?;
         let extracted = extract(Reporting { inner: file, progress }, &name, &into, limit, sha256)?;
         let folder = top_folder(&into);
         let entries = walkdir::WalkDir::new(&folder)
             .into_iter()
             .collect::<Result<Vec<_>, _>>()
             .map_err(std::io::Error::from)
-            .doing("read", &folder)?;
+            .context("read", &folder)?;
         let record = |entry: &walkdir::DirEntry| {
             let record = match std::fs::read_link(entry.path()) {
                 Ok(target) => FileRecord::Symlink { symlink: target.to_string_lossy().into_owned() },
@@ -85,7 +85,7 @@ impl Unpacked {
         !self.is_ours() && self.files.contains_key(DEBUG_METADATA_FILE)
     }
 
-    fn wanting(&self, problem: &str) -> Finding {
+    fn bad_archive(&self, problem: &str) -> Finding {
         Finding::error(Code::BadArchive, format!("{} {problem}", self.name))
             .fix("get the archive again, or pack it again")
     }
@@ -94,7 +94,7 @@ impl Unpacked {
     pub(crate) fn metadata(&self) -> Result<Metadata> {
         if !self.is_ours() {
             let fix = "`sdkpack inspect` and `sdkpack diff` read archives of other tools";
-            return Err(self.wanting("has no sdkpack.json in a single top folder").fix(fix).rejected());
+            return Err(self.bad_archive("has no sdkpack.json in a single top folder").fix(fix).rejected());
         }
         let metadata = Metadata::read(&self.folder)?;
         self.compare(&metadata.files, METADATA_FILE, &metadata.package.name)?;
@@ -106,21 +106,21 @@ impl Unpacked {
         let missing = named
             .filter(|path| !metadata.files.contains_key(path))
             .chain(metadata.libraries.is_empty().then(|| "a library".to_owned()));
-        let finding = self.wanting("lacks what its sdkpack.json names").some_notes(missing);
+        let finding = self.bad_archive("lacks what its sdkpack.json names").some_notes(missing);
         if finding.notes.is_empty() { Ok(metadata) } else { Err(finding.rejected()) }
     }
 
     pub(crate) fn debug_metadata(&self) -> Result<DebugMetadata> {
         let path = self.folder.join(DEBUG_METADATA_FILE);
         let metadata: DebugMetadata =
-            from_json(&std::fs::read(&path).doing("read", &path)?, DEBUG_METADATA_FILE, Code::BadArchive)?;
+            from_json(&std::fs::read(&path).context("read", &path)?, DEBUG_METADATA_FILE, Code::BadArchive)?;
         self.compare(&metadata.files, DEBUG_METADATA_FILE, &metadata.package.name)?;
         Ok(metadata)
     }
 
     fn compare(&self, recorded: &BTreeMap<String, FileRecord>, record_file: &str, name: &str) -> Result<()> {
         if !is_plain_name(name) || self.folder != self.scratch.path().join("sdk").join(name) {
-            return Err(self.wanting(&format!("does not have the one top folder \"{name}\"")).rejected());
+            return Err(self.bad_archive(&format!("does not have the one top folder \"{name}\"")).rejected());
         }
         let wrong = recorded.iter().filter_map(|(path, record)| match self.files.get(path) {
             None => Some(format!("missing: {path}")),
@@ -131,8 +131,9 @@ impl Unpacked {
             .keys()
             .filter(|path| *path != record_file && !recorded.contains_key(*path))
             .map(|path| format!("not listed: {path}"));
-        let finding =
-            self.wanting(&format!("does not match the digests in its {record_file}")).some_notes(wrong.chain(extra));
+        let finding = self
+            .bad_archive(&format!("does not match the digests in its {record_file}"))
+            .some_notes(wrong.chain(extra));
         if finding.notes.is_empty() { Ok(()) } else { Err(finding.rejected()) }
     }
 

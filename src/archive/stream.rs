@@ -8,9 +8,8 @@ use tar::{EntryType, Header};
 
 use crate::base::error::{IoContext, Result};
 use crate::base::logical;
-use crate::content::{Content, changed_midway};
+use crate::content::{Content, Item, Items, changed_midway};
 use crate::format::METADATA_FILE;
-use crate::plan::{Item, Items};
 
 const RECORD: u64 = 512;
 
@@ -41,7 +40,7 @@ impl Block {
                 Part::Bytes(bytes) => buffer.extend(bytes),
                 Part::Slice(content) => buffer.extend(content.read(0..content.len())?),
                 Part::File { path, digest } => {
-                    let bytes = std::fs::read(path).doing("read", path)?;
+                    let bytes = std::fs::read(path).context("read", path)?;
                     if blake3::hash(&bytes) != *digest {
                         return Err(changed_midway(path));
                     }
@@ -102,7 +101,7 @@ impl Stream {
             Item::Folder => builder.append_data(&mut header, format!("{path}/"), std::io::empty()),
             _ => builder.append_data(&mut header, path, std::io::empty()),
         }
-        .doing("archive", path)?;
+        .context("archive", path)?;
         self.push_bytes(std::mem::take(builder.get_mut()));
         match item {
             Item::Copy { path, digest, .. } => self.push(Part::File { path: path.clone(), digest: *digest }, size),

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::base::finding::{Code, Finding, Place};
+use crate::base::finding::{Code, Finding, Place, Severity};
 
 /// The result of any sdkpack operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -71,13 +71,39 @@ impl Error {
     }
 }
 
+impl Finding {
+    /// Stops the run because the SDK, archive or download is not good enough.
+    pub(crate) fn rejected(self) -> Error {
+        Error::Rejected(vec![self])
+    }
+
+    /// Stops the run because the call, the manifest or an outside tool is at fault.
+    pub(crate) fn invalid(self) -> Error {
+        Error::Invalid(vec![self])
+    }
+}
+
+/// Applies a manifest's list of allowed codes, and fails if an error remains.
+pub(crate) fn judge(findings: &mut [Finding], allowed: &[String]) -> Result<(), Error> {
+    for finding in findings.iter_mut() {
+        if allowed.contains(&finding.code) && Code::ALL.contains(&(finding.code.as_str(), true)) {
+            finding.severity = Severity::Allowed;
+        }
+    }
+    if findings.iter().all(|f| f.severity != Severity::Error) {
+        return Ok(());
+    }
+    findings.sort_by_key(|f| f.severity);
+    Err(Error::Rejected(findings.to_vec()))
+}
+
 /// Makes every I/O error name its path.
 pub(crate) trait IoContext<T> {
-    fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
+    fn context(self, action: &'static str, path: impl AsRef<Path>) -> Result<T>;
 }
 
 impl<T> IoContext<T> for io::Result<T> {
-    fn doing(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
+    fn context(self, action: &'static str, path: impl AsRef<Path>) -> Result<T> {
         // One of our own errors may have passed through a `Read` or `Write` on its way here.
         self.map_err(|source| match source.downcast::<Error>() {
             Ok(ours) => ours,

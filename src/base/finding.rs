@@ -4,79 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Error;
+pub(crate) use super::code::Code;
 use crate::base::text::printable;
-
-macro_rules! codes {
-    ($($name:ident = $text:literal, $allowable:literal;)*) => {
-        /// Every kind of finding. docs/findings.md describes each.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Code { $($name),* }
-
-        impl Code {
-            /// Each code, and whether a manifest may allow it.
-            pub(crate) const ALL: &[(&str, bool)] = &[$(($text, $allowable)),*];
-
-            pub(crate) fn as_str(self) -> &'static str {
-                match self { $(Self::$name => $text),* }
-            }
-        }
-    };
-}
-
-codes! {
-    Usage = "usage", false;
-    Io = "io", false;
-    BadManifest = "bad-manifest", false;
-    MissingTool = "missing-tool", false;
-    ToolFailed = "tool-failed", false;
-    InputChanged = "input-changed", false;
-    Limit = "limit", false;
-    LostHeader = "lost-header", true;
-    BadEncoding = "bad-encoding", true;
-    NoMatch = "no-match", true;
-    AmbiguousInclude = "ambiguous-include", false;
-    DoubtfulInclude = "doubtful-include", true;
-    PathConflict = "path-conflict", false;
-    CaseConflict = "case-conflict", true;
-    IncludeChanged = "include-changed", true;
-    ComputedInclude = "computed-include", true;
-    NotInTree = "not-in-tree", true;
-    NotADependency = "not-a-dependency", true;
-    BadLibrary = "bad-library", false;
-    CannotEdit = "cannot-edit", false;
-    AlreadyStripped = "already-stripped", true;
-    IncompleteDebugInfo = "incomplete-debug-info", true;
-    WrongTarget = "wrong-target", false;
-    MissingLibrary = "missing-library", true;
-    UndefinedSymbol = "undefined-symbol", true;
-    UnverifiedSymbol = "unverified-symbol", true;
-    ForeignRunpath = "foreign-runpath", true;
-    ExecutableStack = "executable-stack", true;
-    TextRelocations = "text-relocations", true;
-    StaticTls = "static-tls", true;
-    PageAlignment = "page-alignment", true;
-    ExportedCopy = "exported-copy", true;
-    AbiMismatch = "abi-mismatch", true;
-    Requirement = "requirement", false;
-    NoLicense = "no-license", true;
-    CompileFailed = "compile-failed", false;
-    LinkFailed = "link-failed", false;
-    LoadFailed = "load-failed", false;
-    RunFailed = "run-failed", false;
-    HostHeader = "host-header", true;
-    HostLibrary = "host-library", true;
-    NotRun = "not-run", true;
-    BadArchive = "bad-archive", false;
-    UnsafeArchive = "unsafe-archive", false;
-    WrongDigest = "wrong-digest", false;
-    NewerFormat = "newer-format", false;
-    BadRelease = "bad-release", false;
-    NoArchive = "no-archive", false;
-    HostTooOld = "host-too-old", false;
-    Download = "download", false;
-    NotOurs = "not-ours", false;
-}
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -159,28 +88,6 @@ impl Finding {
     pub(crate) fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
     }
-
-    pub(crate) fn rejected(self) -> Error {
-        Error::Rejected(vec![self])
-    }
-
-    pub(crate) fn invalid(self) -> Error {
-        Error::Invalid(vec![self])
-    }
-}
-
-/// Applies a manifest's list of allowed codes, and fails if an error remains.
-pub(crate) fn judge(findings: &mut [Finding], allowed: &[String]) -> Result<(), Error> {
-    for finding in findings.iter_mut() {
-        if allowed.contains(&finding.code) && Code::ALL.contains(&(finding.code.as_str(), true)) {
-            finding.severity = Severity::Allowed;
-        }
-    }
-    if findings.iter().all(|f| f.severity != Severity::Error) {
-        return Ok(());
-    }
-    findings.sort_by_key(|f| f.severity);
-    Err(Error::Rejected(findings.to_vec()))
 }
 
 impl fmt::Display for Finding {

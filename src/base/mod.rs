@@ -3,6 +3,7 @@
 //! Nothing here knows what an SDK is. An [`error::Error`] stops a run. A [`finding::Finding`] is data, which a run
 //! collects and shows at its end.
 
+mod code;
 pub(crate) mod digest;
 pub(crate) mod error;
 pub(crate) mod finding;

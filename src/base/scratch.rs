@@ -28,12 +28,12 @@ impl Scratch {
 
     /// Makes the folder in `parent`, so that its contents can be renamed to there.
     pub(crate) fn inside(parent: &Path) -> Result<Self> {
-        fs::create_dir_all(parent).doing("create", parent)?;
-        let parent = parent.canonicalize().doing("find", parent)?;
+        fs::create_dir_all(parent).context("create", parent)?;
+        let parent = parent.canonicalize().context("find", parent)?;
         sweep(&parent);
         let mut live = uninterrupted();
         loop {
-            let path = tempfile::Builder::new().prefix(PREFIX).tempdir_in(&parent).doing("write to", &parent)?.keep();
+            let path = tempfile::Builder::new().prefix(PREFIX).tempdir_in(&parent).context("write to", &parent)?.keep();
             // Another run's sweep can take the folder before we have locked it.
             match lock_folder(&path) {
                 Ok(lock) if path.exists() => {
@@ -60,7 +60,7 @@ impl Drop for Scratch {
 
 /// Waits for an exclusive lock on a folder, which lasts as long as the result.
 pub(crate) fn lock_folder(path: &Path) -> Result<File> {
-    let folder = File::open(path).doing("open", path)?;
+    let folder = File::open(path).context("open", path)?;
     // Some network file systems cannot lock a folder. There, a sweep cannot either, and leaves it alone.
     let _ = folder.lock();
     Ok(folder)
@@ -94,14 +94,14 @@ pub(crate) fn abandon_all() {
 /// Writes a file, and the folders above it.
 pub(crate) fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     if let Some(parent) = path.parent() {
-        fs::create_dir_all(parent).doing("create", parent)?;
+        fs::create_dir_all(parent).context("create", parent)?;
     }
-    fs::write(path, bytes).doing("write", path)
+    fs::write(path, bytes).context("write", path)
 }
 
 /// Writes a file so that readers see the old contents or the new, never a part.
 pub(crate) fn write_whole(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let scratch = Scratch::inside(path.parent().filter(|p| *p != Path::new("")).unwrap_or(Path::new(".")))?;
     let draft = scratch.path().join("draft");
-    fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path)).doing("write", path)
+    fs::write(&draft, bytes).and_then(|()| fs::rename(&draft, path)).context("write", path)
 }

@@ -29,13 +29,6 @@ pub(crate) fn toml_string(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
 }
 
-/// The option that `typed` most likely meant, if any is close.
-#[cfg(feature = "pack")]
-pub(crate) fn nearest<'a>(typed: &str, options: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = options.into_iter().map(|option| (strsim::jaro_winkler(typed, option), option));
-    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, option)| option)
-}
-
 /// An environment variable, where empty counts as unset.
 pub(crate) fn env(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

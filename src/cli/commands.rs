@@ -8,18 +8,21 @@ use serde_json::json;
 
 use super::args::*;
 use super::{Console, Output, diff_view, html, views};
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::finding::judge;
+use crate::base::error::{Error, IoContext, Result, judge};
+use crate::base::progress::Progress;
 use crate::base::scratch;
 use crate::base::text::{count, printable};
-use crate::commands::pack::with_threads;
+use crate::commands::pack::Pack;
+use crate::commands::verify::Verify;
 use crate::commands::{init, link, release};
+use crate::fetch::Fetch;
 use crate::fetch::store::Store;
-use crate::input::manifest::{self, Manifest};
+use crate::format;
+use crate::input::manifest::{self, CheckSettings, Manifest};
 use crate::plan::{Build, Plan};
 use crate::prove::{check, compare, inspect};
 use crate::store::cache::{self, WorkCache};
-use crate::{Fetch, Pack, Verify, format};
+use crate::tools::threads::with_threads;
 
 pub(super) fn run(command: Command, console: &Console) -> Result<Output> {
     let progress = &console.terminal;
@@ -42,7 +45,7 @@ pub(super) fn run(command: Command, console: &Console) -> Result<Output> {
         Command::Diff { old, new, check, markdown } => with_threads(0, || {
             let diff = compare::diff(&inspect::inspect(&old, progress)?, &inspect::inspect(&new, progress)?)?;
             let output = console.output(&diff, |diff| diff_view::render(diff, markdown), &[])?;
-            Ok(Output { wanting: check && !diff.breaks.is_empty(), ..output })
+            Ok(Output { rejected: check && !diff.breaks.is_empty(), ..output })
         }),
         Command::Release(args) => with_threads(0, || release(args, console)),
         Command::Fetch(args) => fetch(args, console),
@@ -52,7 +55,7 @@ pub(super) fn run(command: Command, console: &Console) -> Result<Output> {
             clap_complete::generate(shell, &mut Cli::command(), "sdkpack", &mut script);
             generated(&script, console)
         }
-        Command::Man => generated(&man_page().doing("write", "the man page")?, console),
+        Command::Man => generated(&man_page().context("write", "the man page")?, console),
         Command::Schema => console.output(&manifest::json_schema(), format::to_json, &[]),
     }
 }
@@ -110,7 +113,7 @@ fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -> Result<Ou
         count(packed.headers, "header"),
         crate::base::text::size(packed.archives[0].size)
     );
-    crate::Progress::hand_over(&console.terminal, &summary);
+    console.terminal.hand_over(&summary);
     console.output(
         &packed,
         |packed| packed.archives.iter().map(|archive| path_line(&archive.path)).collect(),
@@ -134,11 +137,11 @@ fn with_plan(
 /// The plan is shown even when it has errors, since it helps to mend them.
 fn show_plan(plan: &Plan<'_>, page: Option<&Path>, console: &Console) -> Result<Output> {
     let mut summary = plan.summary();
-    let wanting = judge(&mut summary.findings, &plan.manifest.findings.allow).is_err();
+    let rejected = judge(&mut summary.findings, &plan.manifest.findings.allow).is_err();
     if let Some(page) = page {
         scratch::write_whole(page, html::page(&summary))?;
     }
-    Ok(Output { wanting, ..console.output(&summary, views::plan, &summary.findings)? })
+    Ok(Output { rejected, ..console.output(&summary, views::plan, &summary.findings)? })
 }
 
 fn link(plan: &Plan<'_>, out: &Path, console: &Console) -> Result<Output> {
@@ -162,15 +165,17 @@ fn debug(args: DebugArgs, console: &Console) -> Result<Output> {
 fn verify(args: VerifyArgs, console: &Console) -> Result<Output> {
     let runner = shlex::split(args.runner.as_deref().unwrap_or_default())
         .ok_or_else(|| Error::usage("--runner has an open quote", "close it"))?;
-    let options = check::Options {
+    let mut settings = CheckSettings {
         compilers: args.compiler,
         runner,
         flags: args.flag,
         each_header: args.each_header,
         timeout: args.timeout,
+        ..CheckSettings::default()
     };
+    settings.make_paths_absolute(&std::env::current_dir().context("find", ".")?);
     let mut verify = Verify::new(&args.archive).check(!args.work.no_check);
-    verify.options = options.relative_to(&std::env::current_dir().doing("find", ".")?);
+    verify.options = check::Options::new(&settings);
     verify.limit.bytes = args.max_unpacked.unwrap_or(verify.limit.bytes);
     (verify.cache, verify.jobs) = (!args.work.no_cache, args.work.jobs.unwrap_or(0).into());
     let verified = verify.run(&console.terminal)?;
@@ -229,7 +234,7 @@ fn cache(command: &CacheCommand, console: &Console) -> Result<Output> {
         }
         store.sweep();
         if work.exists() {
-            std::fs::remove_dir_all(&work).doing("remove", &work)?;
+            std::fs::remove_dir_all(&work).context("remove", &work)?;
         }
         listing.removed = true;
     }

@@ -33,7 +33,7 @@ struct Output {
     json: Value,
     findings: Vec<Finding>,
     /// A result that is also a verdict, such as that of `diff --check`.
-    wanting: bool,
+    rejected: bool,
 }
 
 /// What every command is given.
@@ -54,7 +54,7 @@ impl Console {
         } else {
             (text(result), Value::Null)
         };
-        Ok(Output { text, json, findings: findings.to_vec(), wanting: false })
+        Ok(Output { text, json, findings: findings.to_vec(), rejected: false })
     }
 }
 
@@ -75,10 +75,10 @@ pub fn main() -> ExitCode {
     }
     console.terminal.clear();
     let (code, output) = match result {
-        Ok(output) => (u8::from(output.wanting), output),
+        Ok(output) => (u8::from(output.rejected), output),
         Err(error) => (
             error.exit_code(),
-            Output { text: String::new(), json: serde_json::json!({}), findings: error.findings(), wanting: true },
+            Output { text: String::new(), json: serde_json::json!({}), findings: error.findings(), rejected: true },
         ),
     };
     for finding in output.findings.iter().filter(|finding| finding.severity != Severity::Allowed) {
@@ -100,7 +100,7 @@ pub fn main() -> ExitCode {
 fn envelope(output: Output) -> String {
     let mut json = output.json;
     json["json_version"] = JSON_VERSION.into();
-    json["ok"] = (!output.wanting).into();
+    json["ok"] = (!output.rejected).into();
     json["findings"] = serde_json::json!(output.findings);
     format::to_json(&json)
 }

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use crate::base::text::{count, printable, size};
-use crate::commands::plan::{Amount, Summary};
+use crate::commands::plan::Summary;
 use crate::commands::why::Why;
 use crate::fetch::store::Stored;
-use crate::format::{Index, flavor};
-use crate::prove::check::{Status, Step};
+use crate::format::{Index, Status, Step, flavor};
+use crate::headers::Amount;
 use crate::prove::inspect::Inspection;
 use crate::tools::process::shell_word;
 

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{IoContext, Result};
-use crate::base::finding::{Code, Finding, judge};
+use crate::base::error::{IoContext, Result, judge};
+use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, concat, parent};
 use crate::base::scratch;
+use crate::content::{Item, Items};
 use crate::format::{self, FileRecord, METADATA_FILE};
 use crate::library::Bundle;
-use crate::plan::{Item, Items, Plan};
+use crate::plan::Plan;
 
 /// Lists what `link` made, which is all that it may replace or remove.
 const LEDGER: &str = ".sdkpack-link.json";
@@ -41,7 +42,7 @@ pub(crate) fn link(plan: &Plan<'_>, out: &Path) -> Result<Linked> {
     judge(&mut findings, &metadata.allow)?;
     for item in items.values_mut() {
         if let Item::Copy { path, .. } = item {
-            *item = link_to(&path.canonicalize().doing("find", &path)?);
+            *item = link_to(&path.canonicalize().context("find", &path)?);
         }
     }
     items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
@@ -124,7 +125,7 @@ fn found_at(sdk: &Path, path: &str) -> Option<Option<FileRecord>> {
 
 /// Gives how many entries it wrote and removed. Changes nothing if a file of someone else's is in the way.
 fn apply(items: &Items, sdk: &Path) -> Result<(usize, usize)> {
-    fs::create_dir_all(sdk).doing("create", sdk)?;
+    fs::create_dir_all(sdk).context("create", sdk)?;
     let _other_runs = scratch::lock_folder(sdk)?;
     let ledger = fs::read(sdk.join(LEDGER))
         .ok()
@@ -166,7 +167,7 @@ fn apply(items: &Items, sdk: &Path) -> Result<(usize, usize)> {
 
     let mut removed = 0;
     for (path, _) in ours.iter().filter(|(path, record)| wanted.get(*path) != Some(record)) {
-        fs::remove_file(sdk.join(path)).doing("remove", sdk.join(path))?;
+        fs::remove_file(sdk.join(path)).context("remove", sdk.join(path))?;
         logical::ancestors(path).for_each(|folder| _ = fs::remove_dir(sdk.join(folder)));
         removed += usize::from(!wanted.contains_key(path));
     }
@@ -178,13 +179,13 @@ fn apply(items: &Items, sdk: &Path) -> Result<(usize, usize)> {
     let mut written = 0;
     for (path, item) in items.iter().filter(|(path, _)| found_at(sdk, path).is_none()) {
         let full = sdk.join(path);
-        fs::create_dir_all(sdk.join(parent(path))).doing("create", sdk.join(parent(path)))?;
+        fs::create_dir_all(sdk.join(parent(path))).context("create", sdk.join(parent(path)))?;
         match item {
             Item::Symlink(target) => symlink(target, &full),
             Item::Text(text) => fs::write(&full, text),
             _ => fs::create_dir(&full),
         }
-        .doing("create", &full)?;
+        .context("create", &full)?;
         written += 1;
     }
     Ok((written, removed))

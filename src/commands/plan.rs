@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::base::finding::Finding;
 use crate::base::logical;
 use crate::format::{Flags, Package, Role};
-use crate::headers::{self, Answer, Asker, DirKind, NodeId, Step};
+use crate::headers::{self, Amount, Answer, Asker, DirKind, IncludeStep, NodeId, looks_like_header};
 use crate::input::tree::{FileId, repo_folder};
 use crate::plan::Plan;
 
@@ -27,22 +27,10 @@ pub(crate) struct Summary {
     pub headers: Vec<Kept>,
     pub dropped_headers: Vec<Dropped>,
     /// Includes that are not in the tree, and that the check decides on. System names are left out.
-    pub unresolved: Vec<Step>,
+    pub unresolved: Vec<IncludeStep>,
     pub libraries: Vec<PlannedLibrary>,
     pub flags: Flags,
     pub findings: Vec<Finding>,
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Amount {
-    pub files: usize,
-    pub bytes: u64,
-}
-
-impl Amount {
-    fn add(&mut self, bytes: u64) {
-        *self = Self { files: self.files + 1, bytes: self.bytes + bytes };
-    }
 }
 
 #[derive(Default, Serialize)]
@@ -79,7 +67,7 @@ pub(crate) struct Kept {
     pub bytes: u64,
     pub forwards_to: Option<String>,
     /// The last link of a shortest chain. Its `from` is another header's `source`.
-    pub reason: Option<Step>,
+    pub reason: Option<IncludeStep>,
 }
 
 #[derive(Serialize)]
@@ -94,13 +82,6 @@ pub(crate) struct PlannedLibrary {
     pub file: String,
     pub role: Role,
     pub bytes: u64,
-}
-
-/// Headers may have any name, so this only decides what counts as dropped.
-pub(crate) fn looks_like_header(path: &str) -> bool {
-    const EXTENSIONS: [&str; 14] =
-        ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "ipp", "tcc", "def", "cuh", "td", "tpp"];
-    !logical::is_hidden(path) && path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
 }
 
 impl Plan<'_> {
@@ -145,9 +126,9 @@ impl Plan<'_> {
             .requests
             .iter()
             .filter(|request| request.answer == Answer::Unresolved && !headers::is_system(&request.spelling));
-        let unresolved: BTreeMap<&str, Step> =
+        let unresolved: BTreeMap<&str, IncludeStep> =
             open.rev().map(|request| (request.spelling.as_str(), headers::step(&self.tree, graph, request))).collect();
-        let library = |member: &crate::library::Member| PlannedLibrary {
+        let library = |member: &crate::library::Bundled| PlannedLibrary {
             file: member.file.clone(),
             role: member.role,
             bytes: member.library.content.len(),

@@ -28,7 +28,7 @@ pub(crate) struct Release {
 }
 
 /// One archive, verified.
-struct Member {
+struct Examined {
     entry: IndexEntry,
     package: Package,
     /// `None` for a debug archive.
@@ -39,7 +39,7 @@ struct Member {
     record: Option<FileRecord>,
 }
 
-fn wanting(message: String, fix: &str) -> Finding {
+fn bad_release(message: String, fix: &str) -> Finding {
     Finding::error(Code::BadRelease, message).fix(fix)
 }
 
@@ -51,7 +51,7 @@ impl Release {
                 "the index is public; fetchers take a token from SDKPACK_TOKEN",
             ));
         }
-        let entries = std::fs::read_dir(&self.folder).doing("read", &self.folder)?.flatten();
+        let entries = std::fs::read_dir(&self.folder).context("read", &self.folder)?.flatten();
         let files: BTreeSet<String> = entries
             .map(|entry| entry.file_name().to_string_lossy().into_owned())
             .filter(|name| Compression::of_name(name).is_some())
@@ -66,7 +66,7 @@ impl Release {
         }
         findings.extend(self.disagreements(&members));
         findings.extend(files.is_empty().then(|| {
-            wanting(format!("{} holds no archive", self.folder.display()), "put the archives directly into it")
+            bad_release(format!("{} holds no archive", self.folder.display()), "put the archives directly into it")
         }));
         let Some(first) = members.iter().find(|member| !member.entry.debug && findings.is_empty()) else {
             return Err(Error::Rejected(findings));
@@ -92,10 +92,10 @@ impl Release {
         Ok(index)
     }
 
-    fn disagreements(&self, members: &[Member]) -> Vec<Finding> {
+    fn disagreements(&self, members: &[Examined]) -> Vec<Finding> {
         let mut findings = Vec::new();
         let sdks = || members.iter().filter(|member| !member.entry.debug);
-        type Field = fn(&Member) -> &str;
+        type Field = fn(&Examined) -> &str;
         let fields: [(&str, Field); 3] = [
             ("name", |m| &m.package.name),
             ("version", |m| &m.package.version),
@@ -103,19 +103,19 @@ impl Release {
         ];
         for (field, read) in fields.into_iter().filter(|(_, read)| sdks().map(read).collect::<BTreeSet<_>>().len() > 1)
         {
-            let finding = wanting(
+            let finding = bad_release(
                 format!("the archives do not agree on their {field}"),
                 "remove the stale ones, or pack all from one commit",
             );
             findings.push(finding.some_notes(sdks().map(|member| format!("{}: {}", member.entry.file, read(member)))));
         }
         let mut seen = BTreeMap::new();
-        for member @ Member { entry, .. } in members {
+        for member @ Examined { entry, .. } in members {
             if let Some(other) = seen.insert(
                 (entry.flavor(), entry.debug, Compression::of_name(&entry.file), &member.package.version),
                 &entry.file,
             ) {
-                findings.push(wanting(
+                findings.push(bad_release(
                     format!("{other} and {} are both for {}", entry.file, entry.flavor()),
                     "remove one, or give each a `package.variant`",
                 ));
@@ -129,11 +129,11 @@ impl Release {
                     entry.file,
                     entry.flavor()
                 );
-                findings.push(wanting(message, "take all of a target's archives from one pack"));
+                findings.push(bad_release(message, "take all of a target's archives from one pack"));
             }
         }
         for expected in self.expect.iter().filter(|expected| sdks().all(|sdk| sdk.entry.flavor() != **expected)) {
-            let finding = wanting(
+            let finding = bad_release(
                 format!("there is no archive for {expected}"),
                 "check that its job ran and that its archive was collected",
             );
@@ -150,15 +150,15 @@ fn audited_metadata(unpacked: &Unpacked) -> Result<Metadata> {
     let mut findings = Audit::new(&libraries)?.understated_floors(&metadata);
     for (library, _) in libraries.iter().filter(|(library, _)| !library.facts.runs_on(&metadata.package.target)) {
         let message = format!("{} holds {} for {}", unpacked.name, library.name, library.facts.target());
-        findings.push(wanting(message, "pack it again"));
+        findings.push(bad_release(message, "pack it again"));
     }
     if findings.is_empty() { Ok(metadata) } else { Err(Error::Rejected(findings)) }
 }
 
-fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
-    let size = path.metadata().doing("read", path)?.len();
+fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Examined> {
+    let size = path.metadata().context("read", path)?.len();
     if size >= MAX_SIZE {
-        return Err(wanting(
+        return Err(bad_release(
             format!("{file} has {size} bytes, and a release asset must stay under 2 GiB"),
             "set `library.symbols` to \"split\", or use tar.zst",
         )
@@ -185,7 +185,7 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
             own_name.unwrap_or(stem)
         );
         return Err(
-            wanting(message, "keep the name that `pack` gave it; `archive.name` sets another scheme").rejected()
+            bad_release(message, "keep the name that `pack` gave it; `archive.name` sets another scheme").rejected()
         );
     }
     let entry = IndexEntry {
@@ -199,7 +199,7 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Member> {
         entries: extracted.extent.entries,
         floors: sdk.floors.into_iter().map(|(name, floor)| (name, floor.version)).collect(),
     };
-    Ok(Member {
+    Ok(Examined {
         entry,
         package,
         revision: sdk.provenance.revision,
@@ -220,7 +220,7 @@ pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress)
         progress.step(&format!("Downloading {location}"), Some(entry.size));
         let served = location.open(Some(entry.size), progress).and_then(|source| {
             let mut source = Sha256::new(Reporting { inner: source, progress });
-            io::copy(&mut source, &mut io::sink()).doing("read", location.to_string())?;
+            io::copy(&mut source, &mut io::sink()).context("read", location.to_string())?;
             Ok(source.finish().0)
         });
         match served {

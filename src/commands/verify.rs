@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::archive::open::{Unpacked, sidecar_digest};
-use crate::base::error::Result;
-use crate::base::finding::{Finding, judge};
+use crate::base::error::{Result, judge};
+use crate::base::finding::Finding;
 use crate::base::progress::Progress;
-use crate::commands::pack::with_threads;
+use crate::format::Step;
 use crate::prove::audit::{self, Audit};
-use crate::prove::check::{self, Check, Step};
+use crate::prove::check::{self, Check};
 use crate::store::cache::WorkCache;
 use crate::store::extract::Extent;
+use crate::tools::threads::with_threads;
 
 /// Verifies an archive, as `sdkpack verify` does. The check runs the archive's code.
 #[derive(Clone, Debug)]

@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::logical::{self, file_name};
-use crate::base::text::nearest;
-use crate::headers::{self, Answer, Step};
+use crate::headers::{self, Answer, IncludeStep};
 use crate::input::glob::{Pattern, any_matches};
 use crate::input::tree::Reason;
+use crate::input::typo::nearest;
 use crate::plan::Plan;
 
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ pub(crate) struct Why {
     /// In the tree.
     pub source: Option<String>,
     pub reason: String,
-    pub chain: Vec<Step>,
+    pub chain: Vec<IncludeStep>,
 }
 
 impl Plan<'_> {

@@ -76,7 +76,7 @@ impl Location {
                     .fix("put it there, or say where the archives are with --base-url or SDKPACK_MIRROR")
                     .rejected())
             }
-            Self::File(path) => Ok(Box::new(std::fs::File::open(path).doing("read", path)?)),
+            Self::File(path) => Ok(Box::new(std::fs::File::open(path).context("read", path)?)),
         }
     }
 }

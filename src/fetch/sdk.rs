@@ -30,7 +30,7 @@ impl Sdk {
 
     /// Reads an SDK that is unpacked already, or one that `sdkpack link` laid out.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
-        let dir = top_folder(&dir.as_ref().canonicalize().doing("find", &dir)?);
+        let dir = top_folder(&dir.as_ref().canonicalize().context("find", &dir)?);
         Metadata::read(&dir).map(|metadata| Self::new(dir, metadata, None))
     }
 
@@ -128,7 +128,7 @@ impl Sdk {
     /// Copies what the loader needs into `folder`, so that a program there runs wherever the folder is moved.
     pub fn copy_libraries_to(&self, folder: impl AsRef<Path>) -> Result<()> {
         let folder = folder.as_ref();
-        fs::create_dir_all(folder).doing("create", folder)?;
+        fs::create_dir_all(folder).context("create", folder)?;
         if folder.canonicalize().ok() == self.lib_dir().canonicalize().ok() {
             return Ok(());
         }
@@ -140,10 +140,10 @@ impl Sdk {
             let to = folder.join(crate::base::logical::file_name(&library.file));
             // Writing into a library that a running program has mapped would crash it.
             let _ = fs::remove_file(&to);
-            fs::copy(&from, &to).doing("copy a library to", &to)?;
+            fs::copy(&from, &to).context("copy a library to", &to)?;
             if let Some(link) = soname.map(|soname| folder.join(soname)) {
                 let _ = fs::remove_file(&link);
-                std::os::unix::fs::symlink(&library.file, &link).doing("create", &link)?;
+                std::os::unix::fs::symlink(&library.file, &link).context("create", &link)?;
             }
         }
         Ok(())

@@ -42,7 +42,7 @@ impl Store {
             .map(Path::to_owned)
             .or_else(crate::store::cache::folder)
             .ok_or_else(|| Error::usage("there is no folder for the cache", "set SDKPACK_CACHE_DIR or HOME"))?;
-        Ok(Self { folder: std::path::absolute(cache.join("sdks")).doing("find", &cache)? })
+        Ok(Self { folder: std::path::absolute(cache.join("sdks")).context("find", &cache)? })
     }
 
     fn marker(&self, key: &str, kind: &str) -> PathBuf {
@@ -53,7 +53,7 @@ impl Store {
         let path = self.marker(key, kind);
         fs::create_dir_all(&self.folder)
             .and_then(|()| File::options().read(true).append(true).create(true).open(&path))
-            .doing("create", &path)
+            .context("create", &path)
     }
 
     /// The entry, if every file is there with its size. A cache that is read-only serves too.
@@ -85,21 +85,21 @@ impl Store {
         let filling = self.open_marker(key, "filling")?;
         if filling.try_lock().is_err() {
             progress.note("Waiting for another fetch of the same archive");
-            filling.lock().doing("lock", self.marker(key, "filling"))?;
+            filling.lock().context("lock", self.marker(key, "filling"))?;
         }
         if let Some(sdk) = self.hit(key) {
             return Ok(sdk);
         }
         let scratch = Scratch::inside(&self.folder)?;
         let (draft, entry) = (scratch.path().join("draft"), self.folder.join(key));
-        fs::create_dir(&draft).doing("create", &draft)?;
+        fs::create_dir(&draft).context("create", &draft)?;
         fill(&draft)?;
         if top_folder(&draft).join(METADATA_FILE).exists() {
             Metadata::read(&top_folder(&draft))?;
         } else {
             self.open_marker(key, FOREIGN)?;
         }
-        let wanting = |problem: &str, fix: &str| {
+        let bad_archive = |problem: &str, fix: &str| {
             Finding::error(Code::BadArchive, format!("{} {problem}", entry.display())).fix(fix).rejected()
         };
         // Other fetches hold the shared lock for a moment while they look.
@@ -110,11 +110,15 @@ impl Store {
             }
         };
         if !(0..10).any(is_gone) {
-            return Err(wanting("has lost files, and is in use", "fetch again when the builds that use it have ended"));
+            return Err(bad_archive(
+                "has lost files, and is in use",
+                "fetch again when the builds that use it have ended",
+            ));
         }
-        fs::rename(&draft, &entry).doing("create", &entry)?;
-        self.hit(key)
-            .ok_or_else(|| wanting("does not hold what its sdkpack.json lists", "run `sdkpack verify` on the archive"))
+        fs::rename(&draft, &entry).context("create", &entry)?;
+        self.hit(key).ok_or_else(|| {
+            bad_archive("does not hold what its sdkpack.json lists", "run `sdkpack verify` on the archive")
+        })
     }
 
     fn idle(&self, key: &str) -> Duration {
@@ -130,7 +134,7 @@ impl Store {
         }
         // A rename first, so that a kill cannot leave half of it under its name.
         let (bin, entry) = (Scratch::inside(&self.folder)?, self.folder.join(key));
-        fs::rename(&entry, bin.path().join("old")).doing("remove", &entry).map(|()| true)
+        fs::rename(&entry, bin.path().join("old")).context("remove", &entry).map(|()| true)
     }
 
     /// Removes what killed fetches left.

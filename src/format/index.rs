@@ -37,7 +37,7 @@ pub(crate) struct IndexEntry {
 impl Index {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let index: Self = from_json(&std::fs::read(path).doing("read", path)?, &name, Code::Usage)?;
+        let index: Self = from_json(&std::fs::read(path).context("read", path)?, &name, Code::Usage)?;
         // These become parts of paths and URLs.
         let bad_entry = index.archives.iter().find(|entry| !is_plain_name(&entry.file) || !is_sha256(&entry.sha256));
         match bad_entry.map(|entry| &entry.file).or(Some(&index.name).filter(|name| !is_plain_name(name))) {

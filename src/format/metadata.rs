@@ -40,7 +40,7 @@ pub(crate) struct Metadata {
 impl Metadata {
     pub(crate) fn read(sdk: &Path) -> Result<Self> {
         let path = sdk.join(METADATA_FILE);
-        from_json(&std::fs::read(&path).doing("read", &path)?, METADATA_FILE, Code::BadArchive)
+        from_json(&std::fs::read(&path).context("read", &path)?, METADATA_FILE, Code::BadArchive)
     }
 
     /// The records of the libraries' own files.

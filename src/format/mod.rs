@@ -3,6 +3,7 @@
 
 mod index;
 mod metadata;
+mod report;
 mod target;
 
 use serde::de::DeserializeOwned;
@@ -10,6 +11,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::index::*;
 pub(crate) use self::metadata::*;
+pub(crate) use self::report::report;
+pub use self::report::{Status, Step};
 pub(crate) use self::target::*;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};

@@ -1,5 +1,7 @@
 //! Target names, spelled as elixir-nx/xla does: `x86_64-linux-gnu`, `aarch64-darwin`.
 
+use crate::base::logical::file_name;
+
 /// The architecture of a Mach-O file that holds several.
 pub(crate) const UNIVERSAL: &str = "universal";
 
@@ -39,6 +41,13 @@ pub(crate) fn is_darwin(target: &str) -> bool {
 /// Whether an SDK for `offered` works on `wanted`.
 pub(crate) fn serves(offered: &str, wanted: &str) -> bool {
     offered == wanted || (arch_of(offered) == UNIVERSAL && is_darwin(wanted))
+}
+
+pub(crate) fn is_shared_library_name(path: &str) -> bool {
+    let version = file_name(path).split_once(".so.").map(|(_, version)| version);
+    path.ends_with(".so")
+        || path.ends_with(".dylib")
+        || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
 }
 
 #[cfg(test)]

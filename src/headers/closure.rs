@@ -23,14 +23,14 @@ use crate::input::tree::{FileId, Tree};
 const MAX_HEADER_SIZE: u64 = 256 << 20;
 
 pub(super) fn read_header(path: &Path) -> Result<Vec<u8>> {
-    let file = std::fs::File::open(path).doing("read", path)?;
-    let size = file.metadata().doing("read", path)?.len();
+    let file = std::fs::File::open(path).context("read", path)?;
+    let size = file.metadata().context("read", path)?.len();
     if size > MAX_HEADER_SIZE {
         let message = format!("{} is over 256 MiB, which is too large for a header", path.display());
         return Err(Finding::error(Code::Limit, message).fix("leave it out with `input.exclude`").invalid());
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(MAX_HEADER_SIZE).read_to_end(&mut bytes).doing("read", path)?;
+    file.take(MAX_HEADER_SIZE).read_to_end(&mut bytes).context("read", path)?;
     Ok(bytes)
 }
 

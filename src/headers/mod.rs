@@ -14,6 +14,7 @@ mod roots;
 pub(crate) mod scan;
 mod search;
 mod system_names;
+mod tally;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -27,6 +28,7 @@ use self::place::Placement;
 use self::roots::RootGlob;
 pub(crate) use self::search::{DirKind, SearchDir, SearchPath};
 pub(crate) use self::system_names::is_system;
+pub(crate) use self::tally::{Amount, looks_like_header};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::logical;
@@ -90,7 +92,7 @@ pub(crate) fn public_names(graph: &Graph, conditional: bool) -> Vec<String> {
 
 /// One link of an include chain.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Step {
+pub(crate) struct IncludeStep {
     /// The includer's path in the tree, a consumer source, or a key of the manifest.
     pub from: String,
     pub line: Option<usize>,
@@ -98,14 +100,14 @@ pub(crate) struct Step {
     pub conditional: bool,
 }
 
-pub(crate) fn step(tree: &Tree, graph: &Graph, request: &Request) -> Step {
+pub(crate) fn step(tree: &Tree, graph: &Graph, request: &Request) -> IncludeStep {
     let (from, line) = match &request.asker {
         Asker::Public(_) => ("headers.public", None),
         Asker::Keep(_) => ("headers.keep", None),
         Asker::UsedBy(source) => (source.as_str(), Some(request.line)),
         Asker::Header(node) => (tree.files()[graph.nodes[*node].file].path.as_str(), Some(request.line)),
     };
-    Step {
+    IncludeStep {
         from: from.to_owned(),
         line,
         include: request.spelling.clone(),
@@ -113,7 +115,7 @@ pub(crate) fn step(tree: &Tree, graph: &Graph, request: &Request) -> Step {
     }
 }
 
-impl fmt::Display for Step {
+impl fmt::Display for IncludeStep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line {
             None => write!(f, "{} names {}", self.from, self.include),

@@ -29,7 +29,7 @@ pub(super) fn observe(
         scratch::write(&link, forwarder.as_deref().unwrap_or_default())?;
         if forwarder.is_none() {
             let real = &closure.tree.files()[closure.graph.nodes[slot.node].file].real;
-            std::fs::remove_file(&link).and_then(|()| symlink(real, &link)).doing("create", &link)?;
+            std::fs::remove_file(&link).and_then(|()| symlink(real, &link)).context("create", &link)?;
         }
     }
     // The compiler stops at the first header that it misses, and the consumer's may not be here.

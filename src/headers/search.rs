@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::base::logical;
+use crate::input::bazel::TargetInfo;
 use crate::input::tree::{FileId, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -26,6 +27,13 @@ pub(crate) struct SearchDir {
 }
 
 impl SearchDir {
+    /// The include dirs that Bazel gives a target's dependents, in search order.
+    pub(crate) fn all_of(target: &TargetInfo) -> impl Iterator<Item = Self> {
+        let quote_only = target.quote_includes.iter().map(|dir| (dir, DirKind::QuoteOnly));
+        let others = target.includes.iter().map(|dir| (dir, DirKind::Given));
+        quote_only.chain(others).filter_map(|(dir, kind)| Some(Self::new(target.layout.logical(dir)?, kind)))
+    }
+
     pub(crate) fn new(folder: impl Into<String>, kind: DirKind) -> Self {
         Self { folder: folder.into(), prefix: String::new(), kind }
     }

@@ -6,3 +6,4 @@ pub(crate) mod bazel;
 pub(crate) mod glob;
 pub(crate) mod manifest;
 pub(crate) mod tree;
+pub(crate) mod typo;

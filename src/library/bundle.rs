@@ -12,7 +12,7 @@ use crate::format::{Role, is_plain_name};
 use crate::input::glob::{Pattern, any_matches};
 use crate::input::tree::Tree;
 
-pub(crate) struct Member {
+pub(crate) struct Bundled {
     pub library: Library,
     /// Where it was found, with links unresolved.
     pub path: PathBuf,
@@ -36,7 +36,7 @@ pub(crate) enum Alias {
 
 /// The main library is the first member.
 pub(crate) struct Bundle {
-    pub members: Vec<Member>,
+    pub members: Vec<Bundled>,
     pub link_name: String,
     pub link_also: Vec<String>,
     pub aliases: BTreeMap<String, Alias>,
@@ -76,7 +76,7 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-impl Member {
+impl Bundled {
     fn new(library: Library, path: PathBuf, role: Role, file: String) -> Self {
         let own = library
             .facts
@@ -117,7 +117,7 @@ impl Bundle {
             let mut next = bundle.members.len();
             if bundle.member_at(&path).is_none() {
                 let (role, file) = (if next == 0 { Role::Main } else { Role::Plugin }, name_of(&path));
-                bundle.members.push(Member::new(library, path, role, file));
+                bundle.members.push(Bundled::new(library, path, role, file));
             }
             while next < bundle.members.len() {
                 bundle.add_needs_of(next, system, tree)?;
@@ -164,7 +164,7 @@ impl Bundle {
         Ok(())
     }
 
-    fn needed_member(&self, path: PathBuf, needed: &str, role: Role) -> Result<Member> {
+    fn needed_member(&self, path: PathBuf, needed: &str, role: Role) -> Result<Bundled> {
         let library = Library::open(&path, file_name(needed))?;
         let is_free = |name: &str| {
             !shadows_base_system(name)
@@ -182,7 +182,7 @@ impl Bundle {
             }
             None => file_name(needed).to_owned(),
         };
-        let mut member = Member::new(library, path, role, plain);
+        let mut member = Bundled::new(library, path, role, plain);
         let real_name = member.path.canonicalize().map(|real| name_of(&real)).unwrap_or_default();
         if real_name.starts_with(&format!("{}.", member.file)) {
             member.file = real_name;
@@ -191,7 +191,7 @@ impl Bundle {
     }
 
     /// Looks where the loader would, then anywhere in the tree. Nothing of the host's counts.
-    fn locate(&self, needer: &Member, needed: &str, tree: &Tree) -> Result<Option<PathBuf>> {
+    fn locate(&self, needer: &Bundled, needed: &str, tree: &Tree) -> Result<Option<PathBuf>> {
         let name = needed.strip_prefix("@rpath/").or(from_origin(needed)).unwrap_or(needed);
         let mut places: Vec<PathBuf> = Vec::new();
         for member in [needer, &self.members[0]] {
@@ -246,7 +246,7 @@ impl Bundle {
     }
 
     fn add_aliases(&mut self) -> Result<()> {
-        let mut owners: BTreeMap<String, &Member> = BTreeMap::new();
+        let mut owners: BTreeMap<String, &Bundled> = BTreeMap::new();
         for member in &self.members {
             for name in [&member.file, &member.load_name] {
                 if !is_plain_name(name) {
@@ -301,7 +301,7 @@ impl Bundle {
     }
 
     /// What must change in a member, if anything. `allowed` are the absolute folders of its run path.
-    pub(crate) fn edit_for(&self, member: &Member, allowed: &[String]) -> (Edit, bool) {
+    pub(crate) fn edit_for(&self, member: &Bundled, allowed: &[String]) -> (Edit, bool) {
         let facts = &member.library.facts;
         let new_names = member.needs.iter().map(|(old, needed)| (old.clone(), self.members[*needed].soname()));
         let edit = Edit {

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use self::abi::{StringAbi, demangle, outermost, spellings};
-pub(crate) use self::bundle::{Alias, Bundle, Member, link_name_of};
+pub(crate) use self::bundle::{Alias, Bundle, Bundled, link_name_of};
 use self::bytes::{Fault, Parsed};
 pub(crate) use self::host::{HostLibraries, is_base_system, is_declared};
 pub(crate) use self::repair::{Repaired, repair};

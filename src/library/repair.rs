@@ -5,7 +5,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::bytes::Fault;
-use super::{Bundle, Edit, Library, Member, elf, macho};
+use super::{Bundle, Bundled, Edit, Library, elf, macho};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch::Scratch;
@@ -34,7 +34,7 @@ pub(crate) fn repair(
     symbols: Symbols,
     build_folder: &Path,
 ) -> Result<Vec<Repaired>> {
-    let repair_one = |member: &Member| {
+    let repair_one = |member: &Bundled| {
         let (edit, mut must_edit) = bundle.edit_for(member, allowed_runpath);
         let mut library = Library { name: member.file.clone(), ..member.library.clone() };
         let facts = &member.library.facts;
@@ -67,7 +67,7 @@ pub(crate) fn repair(
     bundle.members.par_iter().map(repair_one).collect()
 }
 
-fn missing_symbols(member: &Member, symbols: Symbols) -> Option<Finding> {
+fn missing_symbols(member: &Bundled, symbols: Symbols) -> Option<Finding> {
     let facts = &member.library.facts;
     let lacks = match symbols {
         Symbols::Keep | Symbols::Split if !facts.symbol_table && !facts.debug_info && !facts.debug_map => {
@@ -82,7 +82,7 @@ fn missing_symbols(member: &Member, symbols: Symbols) -> Option<Finding> {
     Some(Finding::warning(Code::AlreadyStripped, format!("{} {lacks}", member.file)).fix(fix))
 }
 
-fn incomplete_debug_info(member: &Member) -> Finding {
+fn incomplete_debug_info(member: &Bundled) -> Finding {
     let (place, fix) = if member.library.facts.is_macho {
         ("object files that are gone", "build again so that they are on disk, as with --remote_download_outputs=all")
     } else {

@@ -1,62 +1,14 @@
 //! The one sorted map from each path in the SDK to what stands there.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
 use rustc_hash::FxHashMap;
 
-use super::Plan;
-use super::generated;
-use crate::base::error::{IoContext, Result};
+use super::{Plan, generated};
+use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::logical;
-use crate::content::Content;
-use crate::format::{FileRecord, Metadata};
+use crate::content::{Item, Items};
+use crate::format::Metadata;
 use crate::library::Alias;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Item {
-    /// A file of the input, as it was when first read. It is read again when it is written.
-    Copy {
-        path: PathBuf,
-        size: u64,
-        digest: blake3::Hash,
-        /// GCC takes two `#pragma once` headers of equal contents and times for one, so each further one is this much younger.
-        extra_seconds: u64,
-    },
-    Text(String),
-    Binary {
-        content: Content,
-        executable: bool,
-    },
-    Symlink(String),
-    Folder,
-}
-
-pub(crate) type Items = BTreeMap<String, Item>;
-
-impl Item {
-    pub(super) fn copy_of(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).doing("read", path)?;
-        Ok(Self::Copy {
-            path: path.to_owned(),
-            size: bytes.len() as u64,
-            digest: blake3::hash(&bytes),
-            extra_seconds: 0,
-        })
-    }
-
-    pub(crate) fn record(&self) -> Result<Option<FileRecord>> {
-        let (size, digest) = match self {
-            Self::Copy { size, digest, .. } => (*size, *digest),
-            Self::Text(text) => (text.len() as u64, blake3::hash(text.as_bytes())),
-            Self::Binary { content, .. } => (content.len(), content.digest()?),
-            Self::Symlink(target) => return Ok(Some(FileRecord::Symlink { symlink: target.clone() })),
-            Self::Folder => return Ok(None),
-        };
-        Ok(Some(FileRecord::File { size, blake3: digest.to_string() }))
-    }
-}
 
 impl Plan<'_> {
     /// Each entry of `check.programs`, with its path in the SDK.

@@ -10,7 +10,6 @@ mod undeclared;
 use std::path::PathBuf;
 
 use self::input::Input;
-pub(crate) use self::items::{Item, Items};
 pub(crate) use self::licenses::Repository;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -129,7 +128,7 @@ fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, fl
         }
         used_by.extend(files);
     }
-    let check = crate::prove::check::Options::of(manifest);
+    let check = &manifest.check;
     Ok(Query {
         public: &manifest.headers.public,
         keep: &manifest.headers.keep,
@@ -138,7 +137,7 @@ fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, fl
         search: search_path(manifest, tree, bazel)?,
         infer: manifest.headers.include_dirs.is_none() && bazel.is_none(),
         compiler: check.compilers.first().cloned().unwrap_or_else(|| compiler::default_name(flags.is_c())),
-        compile_flags: [flags.compile(), check.flags].concat(),
+        compile_flags: [flags.compile(), check.flags.clone()].concat(),
         is_c: flags.is_c(),
         source: &manifest.source,
     })
@@ -167,7 +166,7 @@ fn search_path(manifest: &Manifest, tree: &Tree, bazel: Option<&TargetInfo>) -> 
                 search.push(SearchDir::new(folder("headers.include-dirs", spelled)?, DirKind::Given));
             }
         }
-        (None, Some(bazel)) => bazel.search_dirs(&tree.layout).for_each(|dir| search.push(dir)),
+        (None, Some(bazel)) => SearchDir::all_of(bazel).for_each(|dir| search.push(dir)),
         (None, None) => search.push(SearchDir::new("", DirKind::Inferred)),
     }
     Ok(search)

@@ -17,7 +17,7 @@ pub(crate) fn add_undeclared(
 ) -> Vec<Finding> {
     let mut search = SearchPath::default();
     tree.overlays.iter().for_each(|overlay| search.push(SearchDir::new(overlay, DirKind::Overlay)));
-    info.search_dirs(&info.layout).for_each(|dir| search.push(dir));
+    SearchDir::all_of(info).for_each(|dir| search.push(dir));
     let on_disk = |tree: &Tree, entry: &str| {
         let mut found: Vec<(String, TreeFile)> = Vec::new();
         for dir in search.dirs() {

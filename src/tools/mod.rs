@@ -4,3 +4,4 @@
 
 pub(crate) mod compiler;
 pub(crate) mod process;
+pub(crate) mod threads;

@@ -111,8 +111,8 @@ impl Process {
             let file = tempfile::tempfile()?;
             Ok((file.try_clone()?.into(), Some(file)))
         };
-        let (stdout, stdout_file) = capture(self.show_stdout).doing("write to", std::env::temp_dir())?;
-        let (stderr, stderr_file) = capture(self.show_stderr).doing("write to", std::env::temp_dir())?;
+        let (stdout, stdout_file) = capture(self.show_stdout).context("write to", std::env::temp_dir())?;
+        let (stderr, stderr_file) = capture(self.show_stderr).context("write to", std::env::temp_dir())?;
         self.command.stdin(Stdio::null()).stdout(stdout).stderr(stderr).process_group(0);
 
         let mut groups = running();
@@ -147,9 +147,9 @@ impl Process {
         }
         running().retain(|other| *other != group);
         Ok(Outcome {
-            status: status.doing("wait for", &program)?,
-            stdout: read_back(stdout_file, u64::MAX).doing("read the output of", &program)?,
-            stderr: String::from_utf8_lossy(&read_back(stderr_file, 64 << 20).doing("read the output of", &program)?)
+            status: status.context("wait for", &program)?,
+            stdout: read_back(stdout_file, u64::MAX).context("read the output of", &program)?,
+            stderr: String::from_utf8_lossy(&read_back(stderr_file, 64 << 20).context("read the output of", &program)?)
                 .into_owned(),
         })
     }

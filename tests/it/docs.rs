@@ -13,7 +13,7 @@ fn read(path: &str) -> String {
 
 #[test]
 fn every_finding_key_and_command_is_described() {
-    let (source, findings) = (read("src/base/finding.rs"), read("docs/findings.md"));
+    let (source, findings) = (read("src/base/code.rs"), read("docs/findings.md"));
     let codes = Regex::new(r#"= "([a-z-]+)", (true|false);"#).unwrap();
     let rows: Vec<String> = codes
         .captures_iter(&source)

@@ -18,6 +18,7 @@ mod formats;
 mod generated;
 mod headers;
 mod interruption;
+mod layers;
 mod link;
 mod macho;
 mod manifest;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::base::logical::{self, file_name};
-use crate::headers::is_system;
 use crate::headers::scan::{Operand, scan};
+use crate::headers::{SearchDir, is_system};
 use crate::input::bazel::TargetInfo;
 use crate::input::tree::{Tree, TreeFile, repo_folder};
 
@@ -15,7 +15,7 @@ fn is_header(path: &str) -> bool {
 
 /// The headers of the target's direct dependencies in its own repository, by their shortest names.
 pub(super) fn direct_headers(info: &TargetInfo) -> Vec<String> {
-    let dirs: Vec<String> = info.search_dirs(&info.layout).map(|dir| dir.folder).collect();
+    let dirs: Vec<String> = SearchDir::all_of(info).map(|dir| dir.folder).collect();
     let mut paths: Vec<String> = info
         .direct_headers
         .iter()

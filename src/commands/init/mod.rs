@@ -9,8 +9,8 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::logical::{self, file_name};
 use crate::base::progress::Progress;
 use crate::base::text::toml_string;
-use crate::format::is_plain_name;
-use crate::input::bazel::{Bazel, is_shared_library_name};
+use crate::format::{is_plain_name, is_shared_library_name};
+use crate::input::bazel::Bazel;
 use crate::input::tree::{Layout, Tree};
 use crate::library::{Bundle, Library, is_base_system, link_name_of};
 
@@ -55,9 +55,9 @@ impl Init {
         if self.manifest.symlink_metadata().is_ok() {
             return Err(exists());
         }
-        let root = self.root.canonicalize().doing("find", &self.root)?;
-        let manifest = std::path::absolute(&self.manifest).doing("find", &self.manifest)?;
-        let folder = manifest.parent().unwrap_or(&root).canonicalize().doing("write", &self.manifest)?;
+        let root = self.root.canonicalize().context("find", &self.root)?;
+        let manifest = std::path::absolute(&self.manifest).context("find", &self.manifest)?;
+        let folder = manifest.parent().unwrap_or(&root).canonicalize().context("write", &self.manifest)?;
         let mut draft = match self.subject.as_deref() {
             Some(label)
                 if !Path::new(label).exists()
@@ -65,7 +65,7 @@ impl Init {
             {
                 from_label(label, &root, progress)?
             }
-            Some(library) => from_library(&std::path::absolute(library).doing("find", library)?, &root)?,
+            Some(library) => from_library(&std::path::absolute(library).context("find", library)?, &root)?,
             None => from_library(&only_library(&root)?, &root)?,
         };
         if !self.public.is_empty() {
@@ -81,8 +81,8 @@ impl Init {
             .map_err(|error| {
                 if error.kind() == std::io::ErrorKind::AlreadyExists { std::io::Error::other(exists()) } else { error }
             })
-            .doing("write", &self.manifest)?;
-        file.write_all(draft.text(&relative(&folder, &root)).as_bytes()).doing("write", &self.manifest)
+            .context("write", &self.manifest)?;
+        file.write_all(draft.text(&relative(&folder, &root)).as_bytes()).context("write", &self.manifest)
     }
 }
 

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::Archive;
 use crate::archive::Writer;
-use crate::base::error::Result;
-use crate::base::finding::{Finding, judge};
+use crate::base::error::{Result, judge};
+use crate::base::finding::Finding;
+use crate::content::{Item, Items};
 use crate::format::{self, Compression, DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, Role};
 use crate::library::{self, Library, Repaired};
-use crate::plan::{Item, Items, Plan};
+use crate::plan::Plan;
 use crate::prove::audit::{Audit, Linkage};
 use crate::prove::check;
 

@@ -10,16 +10,18 @@ use serde::Serialize;
 use self::contents::Contents;
 use crate::archive::open::{Unpacked, sidecar};
 use crate::archive::{self, Writer};
-use crate::base::error::{Error, IoContext, Result};
-use crate::base::finding::{Finding, judge};
+use crate::base::error::{IoContext, Result, judge};
+use crate::base::finding::Finding;
 use crate::base::progress::Progress;
 use crate::base::scratch::{self, Scratch};
+use crate::format::{self, Step};
 use crate::input::manifest::{Manifest, Overrides};
 use crate::plan::{Build, Plan};
 use crate::prove::audit;
-use crate::prove::check::{self, Check, Step};
+use crate::prove::check::{self, Check};
 use crate::store::cache::WorkCache;
 use crate::store::extract::Extent;
+use crate::tools::threads::with_threads;
 
 /// Packs an SDK, as `sdkpack pack` does.
 ///
@@ -141,7 +143,7 @@ impl Pack {
         let manifest = Manifest::load(&self.manifest, &self.overrides)?;
         let time = archive::entry_time()?;
         let plan = Plan::new(&manifest, &self.build, progress)?;
-        let options = check::Options::of(&manifest);
+        let options = check::Options::new(&manifest.check);
         progress.step("Auditing the libraries", None);
         let mut sdk = Contents::assemble(&plan, &options)?;
         let compilers = if self.check { options.find_compilers(&sdk.metadata)? } else { Vec::new() };
@@ -183,12 +185,6 @@ impl Pack {
     }
 }
 
-pub(crate) fn with_threads<T: Send>(jobs: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    // The demangler recurses deeply on template-heavy names.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(1024)).stack_size(16 << 20).build();
-    pool.map_err(|error| Error::usage(format!("cannot start threads: {error}"), "pass a lower --jobs"))?.install(work)
-}
-
 /// Moves the drafts to their names. At no moment does an archive stand beside another's digest or report.
 fn publish(archives: &mut [Archive], steps: &[Step], findings: &[Finding], out: &Path) -> Result<()> {
     const SIDECARS: [&str; 2] = ["sha256", "report.json"];
@@ -197,7 +193,7 @@ fn publish(archives: &mut [Archive], steps: &[Step], findings: &[Finding], out: 
         if !archive.debug {
             scratch::write(
                 &sidecar(&archive.path, SIDECARS[1]),
-                check::report(&archive.file_name(), &archive.sha256, steps, findings),
+                format::report(&archive.file_name(), &archive.sha256, steps, findings),
             )?;
         }
     }
@@ -206,10 +202,10 @@ fn publish(archives: &mut [Archive], steps: &[Step], findings: &[Finding], out: 
     for archive in archives {
         let published = out.join(archive.file_name());
         SIDECARS.iter().for_each(|extension| _ = fs::remove_file(sidecar(&published, extension)));
-        fs::rename(&archive.path, &published).doing("write", &published)?;
+        fs::rename(&archive.path, &published).context("write", &published)?;
         for extension in SIDECARS.iter().filter(|extension| sidecar(&archive.path, extension).exists()) {
             fs::rename(sidecar(&archive.path, extension), sidecar(&published, extension))
-                .doing("write", sidecar(&published, extension))?;
+                .context("write", sidecar(&published, extension))?;
         }
         archive.path = published;
     }

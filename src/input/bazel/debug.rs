@@ -9,7 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::scratch::Scratch;
-use crate::base::text::nearest;
+use crate::input::typo::nearest;
 
 impl Bazel<'_> {
     pub(crate) fn build_for_debugging(

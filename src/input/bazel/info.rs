@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::base::error::{Error, IoContext, Result};
-use crate::headers::{DirKind, SearchDir};
 use crate::input::tree::{Layout, repo_of_exec_path};
 
 /// A `CcInfo.compilation_context`, with paths as spelled from the execroot.
@@ -39,8 +38,8 @@ pub(crate) struct TargetInfo {
     /// The targets to ask for generated headers, where the library itself has none to give.
     pub(super) header_targets: Vec<String>,
     pub(super) is_bazel_6: bool,
-    quote_includes: Vec<String>,
-    includes: Vec<String>,
+    pub quote_includes: Vec<String>,
+    pub includes: Vec<String>,
 }
 
 /// What is common to a query's answer and a rule's parameters.
@@ -116,13 +115,6 @@ impl TargetInfo {
         }
     }
 
-    pub(crate) fn search_dirs<'a>(&'a self, layout: &'a Layout) -> impl Iterator<Item = SearchDir> + 'a {
-        let quoted = self.quote_includes.iter().map(|dir| (dir, DirKind::QuoteOnly));
-        quoted
-            .chain(self.includes.iter().map(|dir| (dir, DirKind::Given)))
-            .filter_map(|(dir, kind)| Some(SearchDir::new(layout.logical(dir)?, kind)))
-    }
-
     /// The real path for one in the manifest. `bazel-bin` means the library's configuration, whatever was built last.
     pub(crate) fn real_path(&self, spelled: &str) -> PathBuf {
         let config = self.library.split_once("/bin/").map(|(before, _)| crate::base::logical::file_name(before));
@@ -135,7 +127,7 @@ impl TargetInfo {
 
 /// Reads what the `sdkpack` rule wrote. Its action runs in the execroot, which is `root`.
 pub(crate) fn read_params(path: &Path, root: &Path) -> Result<TargetInfo> {
-    let answers: Answers = serde_json::from_slice(&std::fs::read(path).doing("read", path)?).map_err(|error| {
+    let answers: Answers = serde_json::from_slice(&std::fs::read(path).context("read", path)?).map_err(|error| {
         Error::usage(
             format!("{} is not what the sdkpack rule writes: {error}", path.display()),
             "use a rule and a command of the same version",

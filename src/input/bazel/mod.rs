@@ -7,7 +7,6 @@ mod query;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::info::{TargetInfo, read_params};
-pub(crate) use self::query::is_shared_library_name;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;

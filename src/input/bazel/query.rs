@@ -8,8 +8,8 @@ use super::info::{Answers, Context};
 use super::{Bazel, TargetInfo};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
-use crate::base::logical::file_name;
 use crate::base::scratch::{self, Scratch};
+use crate::format::is_shared_library_name;
 use crate::tools::process::Process;
 
 /// The provider's key is `CcInfo` up to Bazel 8, and ends in `%CcInfo` on 9.
@@ -51,13 +51,6 @@ struct ActionGraph {
 struct Action {
     #[serde(default)]
     arguments: Vec<String>,
-}
-
-pub(crate) fn is_shared_library_name(path: &str) -> bool {
-    let version = file_name(path).split_once(".so.").map(|(_, version)| version);
-    path.ends_with(".so")
-        || path.ends_with(".dylib")
-        || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
 }
 
 fn unreadable(query: &str, error: serde_json::Error) -> Error {

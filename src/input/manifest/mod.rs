@@ -1,5 +1,6 @@
 //! `sdkpack.toml`: raw TOML, a variant and `--set` become one validated value.
 
+mod check_paths;
 mod schema;
 mod shape;
 mod source;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use self::schema::Settings;
-pub(crate) use self::schema::{Symbols, json_schema};
+pub(crate) use self::schema::{Check as CheckSettings, Symbols, json_schema};
 use self::shape::Shape;
 pub(crate) use self::source::Source;
 use crate::base::error::{Error, IoContext, Result};
@@ -64,15 +65,16 @@ impl Manifest {
             check_shape(&change, &schema, &Source::default())?;
             merge(&mut table, change);
         }
-        let settings: Settings = table.try_into().map_err(|error: toml::de::Error| {
+        let mut settings: Settings = table.try_into().map_err(|error: toml::de::Error| {
             Error::usage(format!("the manifest is not valid: {}", error.message()), "see `sdkpack schema` for its keys")
         })?;
-        let absolute = std::path::absolute(&path).doing("find", &path)?;
-        let folder = absolute.parent().unwrap_or(&absolute).canonicalize().doing("find", &path)?;
+        let absolute = std::path::absolute(&path).context("find", &path)?;
+        let folder = absolute.parent().unwrap_or(&absolute).canonicalize().context("find", &path)?;
         let root = match &overrides.root {
-            Some(root) => std::path::absolute(root).doing("find", root)?,
+            Some(root) => std::path::absolute(root).context("find", root)?,
             None => settings.input.root.as_ref().map_or_else(|| folder.clone(), |root| folder.join(root)),
         };
+        settings.check.make_paths_absolute(&folder);
         let manifest = Self { settings, source, folder, root };
         fail_on(validate::validate(&manifest))?;
         Ok(manifest)

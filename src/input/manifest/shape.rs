@@ -5,7 +5,7 @@ use toml::Value;
 
 use super::Source;
 use crate::base::finding::{Code, Finding};
-use crate::base::text::nearest;
+use crate::input::typo::nearest;
 
 /// The schema of the key `name` in a table.
 pub(super) fn child<'a>(table: &'a Schema, name: &str) -> Option<&'a Schema> {

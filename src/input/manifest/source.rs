@@ -27,7 +27,7 @@ impl Source {
                 .fix("name one, or write one with `sdkpack init`")
                 .invalid());
         }
-        let bytes = std::fs::read(path).doing("read", path)?;
+        let bytes = std::fs::read(path).context("read", path)?;
         let mut source = Self { file: path.display().to_string(), text: decode(&bytes), ..Self::default() };
         let syntax_error = |error: toml::de::Error| {
             let place = error.span().map(|span| source.place_at(span.start));

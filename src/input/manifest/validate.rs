@@ -3,9 +3,9 @@
 use super::Manifest;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::normalize;
-use crate::base::text::nearest;
 use crate::format::{is_plain_name, parse_size, target_of_triple, version_numbers};
 use crate::input::glob;
+use crate::input::typo::nearest;
 
 struct Rules<'a> {
     manifest: &'a Manifest,

@@ -1,10 +1,9 @@
 //! Compiles one source, or reuses the object of an earlier run.
 
 use super::{Stop, Task, host_headers};
-use crate::base::digest;
 use crate::base::error::IoContext;
 use crate::base::finding::Code;
-use crate::base::scratch;
+use crate::base::{digest, scratch};
 
 pub(super) const OBJECT: &str = "unit.o";
 
@@ -35,7 +34,7 @@ impl Task<'_> {
         let object = self.folder.join(OBJECT);
         let (bytes, reused) = check.cache.get_or(key, || -> Result<Vec<u8>, Stop> {
             run(&["-c", "-o", OBJECT])?;
-            Ok(std::fs::read(&object).doing("read", &object)?)
+            Ok(std::fs::read(&object).context("read", &object)?)
         })?;
         if reused {
             scratch::write(&object, bytes)?;

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use serde::Serialize;
 
 pub(crate) use self::options::Options;
 use self::options::Toolchain;
@@ -19,57 +18,12 @@ use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::base::scratch;
-use crate::commands::plan::looks_like_header;
-use crate::format::{self, Metadata};
+use crate::format::{Metadata, Status, Step};
+use crate::headers::looks_like_header;
 use crate::prove::audit::Linkage;
 use crate::store::cache::WorkCache;
 use crate::tools::compiler::including;
 use crate::tools::process::{Outcome, Process};
-
-/// One step of the check.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Step {
-    /// `compile`, `link`, `load`, `run`, `pkg-config` or `cmake`.
-    pub step: String,
-    /// What it was done with: the public headers, one header or a program.
-    pub subject: String,
-    /// The compiler, as it was named.
-    pub compiler: String,
-    /// How it went.
-    pub status: Status,
-    /// Why it was not run.
-    pub reason: Option<String>,
-    /// Whether an earlier run's object served.
-    pub reused: bool,
-    /// How long it took.
-    pub seconds: f64,
-}
-
-/// How a step went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Status {
-    /// It ran and held.
-    Passed,
-    /// It ran and did not hold.
-    Failed,
-    /// It could not run on this host.
-    NotRun,
-}
-
-/// `<archive>.report.json`.
-pub(crate) fn report(archive: &str, sha256: &str, steps: &[Step], findings: &[Finding]) -> String {
-    let status = match steps {
-        [] => "skipped",
-        _ if steps.iter().any(|step| step.status == Status::NotRun) => "incomplete",
-        _ => "passed",
-    };
-    format::to_json(&serde_json::json!({
-        "format_version": format::VERSION, "archive": archive, "sha256": sha256, "check": status, "steps": steps, "findings": findings,
-    }))
-}
 
 pub(crate) struct Check<'a> {
     pub unpacked: &'a Unpacked,
@@ -154,7 +108,7 @@ impl Check<'_> {
             Unit::PkgConfig | Unit::CMake(_) => "a consumer",
         };
         let folder = self.unpacked.scratch.path().join(index.to_string());
-        std::fs::create_dir(&folder).doing("create", &folder)?;
+        std::fs::create_dir(&folder).context("create", &folder)?;
         let mut task =
             Task { check: self, toolchain, subject, folder, steps: Vec::new(), findings: Vec::new(), reused: false };
         match unit {
@@ -282,22 +236,5 @@ impl<'a> Task<'a> {
     fn in_sdk_terms(&self, text: &str) -> String {
         let unpacked_in = self.check.unpacked.folder.parent().unwrap_or(Path::new("/"));
         text.replace(&format!("{}/", unpacked_in.display()), "").replace("../sdk/", "")
-    }
-}
-
-impl std::fmt::Display for Step {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { step, subject, compiler, seconds, .. } = self;
-        match (self.status, &self.reason) {
-            (Status::NotRun, reason) => {
-                write!(f, "not run  {step} {subject}: {}", reason.as_deref().unwrap_or_default())
-            }
-            (Status::Failed, _) => write!(f, "FAILED   {step} {subject} ({compiler})"),
-            (Status::Passed, _) => write!(
-                f,
-                "passed   {step} {subject} ({compiler}, {}{seconds:.1} s)",
-                if self.reused { "reused, " } else { "" }
-            ),
-        }
     }
 }

@@ -1,12 +1,11 @@
 //! How to check on this host. None of it goes into the archive.
 
-use std::path::Path;
 use std::time::Duration;
 
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::format::{Metadata, host_target, serves, target_of_triple};
-use crate::input::manifest::Manifest;
+use crate::input::manifest::CheckSettings;
 use crate::library::HostLibraries;
 use crate::tools::compiler::{self, COMPILE_TIMEOUT, Compiler};
 use crate::tools::process;
@@ -36,43 +35,14 @@ pub(super) fn machine(target: &str) -> &str {
 }
 
 impl Options {
-    pub(crate) fn of(manifest: &Manifest) -> Self {
-        let check = &manifest.check;
-        let options = Self {
-            compilers: check.compilers.clone(),
-            runner: check.runner.clone(),
-            flags: check.flags.clone(),
-            each_header: check.each_header,
-            timeout: check.timeout,
-        };
-        options.relative_to(&manifest.folder)
-    }
-
-    /// The check runs in a folder of its own, so relative paths must not stay so.
-    pub(crate) fn relative_to(mut self, folder: &Path) -> Self {
-        let absolute = |path: &str| folder.join(path).to_string_lossy().into_owned();
-        for program in self
-            .compilers
-            .iter_mut()
-            .chain(self.runner.first_mut())
-            .filter(|program| program.contains('/') && folder.join(program).exists())
-        {
-            *program = absolute(program);
+    pub(crate) fn new(settings: &CheckSettings) -> Self {
+        Self {
+            compilers: settings.compilers.clone(),
+            runner: settings.runner.clone(),
+            flags: settings.flags.clone(),
+            each_header: settings.each_header,
+            timeout: settings.timeout,
         }
-        let mut is_value = false;
-        for flag in &mut self.flags {
-            let option = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot="]
-                .into_iter()
-                .find(|option| flag.starts_with(option));
-            let value_follows = option == Some(flag);
-            match option {
-                _ if is_value => *flag = absolute(flag),
-                Some(option) if !value_follows => *flag = format!("{option}{}", absolute(&flag[option.len()..])),
-                _ => {}
-            }
-            is_value = value_follows;
-        }
-        self
     }
 
     pub(crate) fn host_libraries(&self, metadata: &Metadata) -> HostLibraries {

@@ -88,7 +88,7 @@ impl Folder<'_> {
             match full.symlink_metadata() {
                 Ok(found) if found.is_dir() => {}
                 Ok(_) => return Err(self.refuse(entry, "goes through a link or a file")),
-                Err(_) => fs::create_dir(&full).doing("create", &full)?,
+                Err(_) => fs::create_dir(&full).context("create", &full)?,
             }
             self.made.insert(folder.to_owned());
         }
@@ -125,7 +125,7 @@ impl Folder<'_> {
         };
         match made {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(self.refuse(spelled, "is there twice")),
-            made => made.doing("create", &full),
+            made => made.context("create", &full),
         }
     }
 
@@ -137,14 +137,14 @@ impl Folder<'_> {
             if bytes.is_empty() {
                 return Err(damaged(self.name, &"it ends inside a file"));
             }
-            file.write_all(bytes).doing("write", path)?;
+            file.write_all(bytes).context("write", path)?;
             let length = bytes.len();
             reader.consume(length);
             left -= length as u64;
         }
         // GCC tells equal `#pragma once` headers apart by their times.
         let seconds = reader.get_ref().header().mtime().unwrap_or(0).min(u32::MAX.into());
-        file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).doing("write", path)
+        file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).context("write", path)
     }
 }
 

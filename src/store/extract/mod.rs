@@ -56,7 +56,7 @@ pub(crate) fn extract(
         let unpacked = unpack(plain, name, into, limit);
         (join(reader), join(decoder), unpacked)
     });
-    read.doing("read", name)?;
+    read.context("read", name)?;
     let (sha256, size) = source.finish();
     if let Some(expected) = expected.filter(|expected| *expected != sha256) {
         return Err(Finding::error(Code::WrongDigest, format!("{name} has the wrong SHA-256 digest"))

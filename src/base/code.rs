@@ -1,0 +1,72 @@
+//! The stable code of each kind of finding.
+
+macro_rules! codes {
+    ($($name:ident = $text:literal, $allowable:literal;)*) => {
+        /// Every kind of finding. docs/findings.md describes each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Code { $($name),* }
+
+        impl Code {
+            /// Each code, and whether a manifest may allow it.
+            pub(crate) const ALL: &[(&str, bool)] = &[$(($text, $allowable)),*];
+
+            pub(crate) fn as_str(self) -> &'static str {
+                match self { $(Self::$name => $text),* }
+            }
+        }
+    };
+}
+
+codes! {
+    Usage = "usage", false;
+    Io = "io", false;
+    BadManifest = "bad-manifest", false;
+    MissingTool = "missing-tool", false;
+    ToolFailed = "tool-failed", false;
+    InputChanged = "input-changed", false;
+    Limit = "limit", false;
+    LostHeader = "lost-header", true;
+    BadEncoding = "bad-encoding", true;
+    NoMatch = "no-match", true;
+    AmbiguousInclude = "ambiguous-include", false;
+    DoubtfulInclude = "doubtful-include", true;
+    PathConflict = "path-conflict", false;
+    CaseConflict = "case-conflict", true;
+    IncludeChanged = "include-changed", true;
+    ComputedInclude = "computed-include", true;
+    NotInTree = "not-in-tree", true;
+    NotADependency = "not-a-dependency", true;
+    BadLibrary = "bad-library", false;
+    CannotEdit = "cannot-edit", false;
+    AlreadyStripped = "already-stripped", true;
+    IncompleteDebugInfo = "incomplete-debug-info", true;
+    WrongTarget = "wrong-target", false;
+    MissingLibrary = "missing-library", true;
+    UndefinedSymbol = "undefined-symbol", true;
+    UnverifiedSymbol = "unverified-symbol", true;
+    ForeignRunpath = "foreign-runpath", true;
+    ExecutableStack = "executable-stack", true;
+    TextRelocations = "text-relocations", true;
+    StaticTls = "static-tls", true;
+    PageAlignment = "page-alignment", true;
+    ExportedCopy = "exported-copy", true;
+    AbiMismatch = "abi-mismatch", true;
+    Requirement = "requirement", false;
+    NoLicense = "no-license", true;
+    CompileFailed = "compile-failed", false;
+    LinkFailed = "link-failed", false;
+    LoadFailed = "load-failed", false;
+    RunFailed = "run-failed", false;
+    HostHeader = "host-header", true;
+    HostLibrary = "host-library", true;
+    NotRun = "not-run", true;
+    BadArchive = "bad-archive", false;
+    UnsafeArchive = "unsafe-archive", false;
+    WrongDigest = "wrong-digest", false;
+    NewerFormat = "newer-format", false;
+    BadRelease = "bad-release", false;
+    NoArchive = "no-archive", false;
+    HostTooOld = "host-too-old", false;
+    Download = "download", false;
+    NotOurs = "not-ours", false;
+}

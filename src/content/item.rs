@@ -1,0 +1,53 @@
+//! What stands at one path of an SDK, and where its bytes come from.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::Content;
+use crate::base::error::{IoContext, Result};
+use crate::format::FileRecord;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Item {
+    /// A file of the input, as it was when first read. It is read again when it is written.
+    Copy {
+        path: PathBuf,
+        size: u64,
+        digest: blake3::Hash,
+        /// GCC takes two `#pragma once` headers of equal contents and times for one, so each further one is this much younger.
+        extra_seconds: u64,
+    },
+    Text(String),
+    Binary {
+        content: Content,
+        executable: bool,
+    },
+    Symlink(String),
+    Folder,
+}
+
+/// All of an SDK, by path in its top folder.
+pub(crate) type Items = BTreeMap<String, Item>;
+
+impl Item {
+    pub(crate) fn copy_of(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).context("read", path)?;
+        Ok(Self::Copy {
+            path: path.to_owned(),
+            size: bytes.len() as u64,
+            digest: blake3::hash(&bytes),
+            extra_seconds: 0,
+        })
+    }
+
+    pub(crate) fn record(&self) -> Result<Option<FileRecord>> {
+        let (size, digest) = match self {
+            Self::Copy { size, digest, .. } => (*size, *digest),
+            Self::Text(text) => (text.len() as u64, blake3::hash(text.as_bytes())),
+            Self::Binary { content, .. } => (content.len(), content.digest()?),
+            Self::Symlink(target) => return Ok(Some(FileRecord::Symlink { symlink: target.clone() })),
+            Self::Folder => return Ok(None),
+        };
+        Ok(Some(FileRecord::File { size, blake3: digest.to_string() }))
+    }
+}

@@ -1,0 +1,24 @@
+//! Counts headers, for the commands that show how many there are.
+
+use serde::Serialize;
+
+use crate::base::logical;
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Amount {
+    pub files: usize,
+    pub bytes: u64,
+}
+
+impl Amount {
+    pub(crate) fn add(&mut self, bytes: u64) {
+        *self = Self { files: self.files + 1, bytes: self.bytes + bytes };
+    }
+}
+
+/// Headers may have any name, so this only decides which of the files that nothing includes count as headers.
+pub(crate) fn looks_like_header(path: &str) -> bool {
+    const EXTENSIONS: [&str; 14] =
+        ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "ipp", "tcc", "def", "cuh", "td", "tpp"];
+    !logical::is_hidden(path) && path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+}
