@@ -96,12 +96,12 @@ impl Unpacked {
             let fix = "`sdkpack inspect` and `sdkpack diff` read archives of other tools";
             return Err(self.bad_archive("has no sdkpack.json in a single top folder").fix(fix).rejected());
         }
-        let metadata = Metadata::read(&self.folder)?;
+        let metadata: Metadata = Metadata::read(&self.folder)?;
         self.compare(&metadata.files, METADATA_FILE, &metadata.package.name)?;
         let named = metadata
             .libraries
             .iter()
-            .map(|library| format!("lib/{}", library.file))
+            .map(|library| metadata.library_path(library))
             .chain(metadata.check.programs.iter().cloned());
         let missing = named
             .filter(|path| !metadata.files.contains_key(path))
@@ -141,7 +141,9 @@ impl Unpacked {
         metadata
             .libraries
             .iter()
-            .map(|record| Ok((Library::open(&self.folder.join("lib").join(&record.file), &record.file)?, record.role)))
+            .map(|record| {
+                Ok((Library::open(&self.folder.join(metadata.library_path(record)), &record.file)?, record.role))
+            })
             .collect()
     }
 }

@@ -6,7 +6,7 @@ use crate::base::text::{count, printable, size};
 use crate::commands::plan::Summary;
 use crate::commands::why::Why;
 use crate::fetch::store::Stored;
-use crate::format::{Index, Status, Step, flavor};
+use crate::format::{CxxLibrary, FloorKind, Index, Status, Step, StringAbi, Target, flavor};
 use crate::headers::Amount;
 use crate::prove::inspect::Inspection;
 use crate::tools::process::shell_word;
@@ -96,7 +96,9 @@ pub(super) fn plan(summary: &Summary) -> String {
     );
     text += &format!(
         "\nConsumers use: {}\n",
-        printable(&words(&[summary.flags.compile(), summary.flags.link("lib", &package.target)].concat()))
+        printable(&words(
+            &[summary.flags.compile(), summary.flags.link("lib", Some(package.target.binary_format()))].concat()
+        ))
     );
     if !summary.unresolved.is_empty() {
         text += &format!(
@@ -138,9 +140,18 @@ pub(super) fn inspection(inspection: &Inspection) -> String {
                 ours(format!(", {} public", metadata.public_headers.len()))
             )
         ],
-        row!["Flags", ours(words(&[metadata.flags.compile(), metadata.flags.link("lib", &package.target)].concat()))],
-        row!["C++ library", metadata.abi.cxx_library.as_deref().unwrap_or_default()],
-        row!["String ABI", metadata.abi.string_abi.as_deref().unwrap_or_default()],
+        row![
+            "Flags",
+            ours(words(
+                &[
+                    metadata.flags.compile(),
+                    metadata.flags.link("lib", package.target.known().map(Target::binary_format))
+                ]
+                .concat()
+            ))
+        ],
+        row!["C++ library", metadata.abi.cxx_library.map(CxxLibrary::name).unwrap_or_default()],
+        row!["String ABI", metadata.abi.string_abi.map(StringAbi::name).unwrap_or_default()],
     ];
     for (name, floor) in &metadata.floors {
         let symbols = floor
@@ -150,7 +161,7 @@ pub(super) fn inspection(inspection: &Inspection) -> String {
             .map(|symbol| symbol.split('(').next().unwrap_or_default())
             .collect::<Vec<_>>()
             .join(", ");
-        let name = if name == "macos" { "macOS".to_owned() } else { name.to_uppercase() };
+        let name = if *name == FloorKind::Macos { "macOS".to_owned() } else { name.to_string().to_uppercase() };
         rows.push(row![
             "Floor",
             format!(

@@ -36,8 +36,9 @@ pub(crate) struct Linked {
 }
 
 pub(crate) fn link(plan: &Plan<'_>, out: &Path) -> Result<Linked> {
-    let metadata = plan.metadata()?;
-    let (mut items, _) = plan.items(&metadata)?;
+    let provenance = plan.provenance(false)?;
+    let (mut items, _) = plan.items(&provenance)?;
+    let metadata = plan.metadata(provenance, Default::default(), Vec::new(), BTreeMap::new());
     let mut findings = plan.findings.clone();
     judge(&mut findings, &metadata.allow)?;
     for item in items.values_mut() {

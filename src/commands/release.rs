@@ -148,7 +148,7 @@ fn audited_metadata(unpacked: &Unpacked) -> Result<Metadata> {
     let metadata = unpacked.metadata()?;
     let libraries = unpacked.libraries(&metadata)?;
     let mut findings = Audit::new(&libraries)?.understated_floors(&metadata);
-    for (library, _) in libraries.iter().filter(|(library, _)| !library.facts.runs_on(&metadata.package.target)) {
+    for (library, _) in libraries.iter().filter(|(library, _)| !library.facts.runs_on(metadata.package.target)) {
         let message = format!("{} holds {} for {}", unpacked.name, library.name, library.facts.target());
         findings.push(bad_release(message, "pack it again"));
     }
@@ -168,10 +168,10 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Examined>
     let (debug, extracted) = (unpacked.is_debug(), &unpacked.extracted);
     let (package, stem, libraries, sdk) = if debug {
         let metadata = unpacked.debug_metadata()?;
-        (metadata.package, metadata.archive_name, metadata.libraries, Metadata::default())
+        (metadata.package, metadata.archive_name, metadata.libraries, None)
     } else {
         let metadata = audited_metadata(&unpacked)?;
-        (metadata.package.clone(), metadata.archive_name.clone(), metadata.library_files(), metadata)
+        (metadata.package.clone(), metadata.archive_name.clone(), metadata.library_files(), Some(metadata))
     };
     let own_name = extracted
         .compression
@@ -190,19 +190,23 @@ fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Result<Examined>
     }
     let entry = IndexEntry {
         file: file.to_owned(),
-        target: package.target.clone(),
+        target: package.target.into(),
         variant: package.variant.clone(),
         debug,
         size,
         sha256: extracted.sha256.clone(),
         unpacked_size: extracted.extent.bytes,
         entries: extracted.extent.entries,
-        floors: sdk.floors.into_iter().map(|(name, floor)| (name, floor.version)).collect(),
+        floors: sdk
+            .iter()
+            .flat_map(|sdk| &sdk.floors)
+            .map(|(kind, floor)| (kind.clone(), floor.version.clone()))
+            .collect(),
     };
     Ok(Examined {
         entry,
         package,
-        revision: sdk.provenance.revision,
+        revision: sdk.and_then(|sdk| sdk.provenance.revision),
         libraries,
         record: unpacked.files.get(METADATA_FILE).cloned(),
     })

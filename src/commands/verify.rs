@@ -9,7 +9,7 @@ use crate::base::error::{Result, judge};
 use crate::base::finding::Finding;
 use crate::base::progress::Progress;
 use crate::format::Step;
-use crate::prove::audit::{self, Audit};
+use crate::prove::audit::{self, Audit, Claims};
 use crate::prove::check::{self, Check};
 use crate::store::cache::WorkCache;
 use crate::store::extract::Extent;
@@ -79,9 +79,10 @@ impl Verify {
         progress.step("Auditing the libraries", None);
         let libraries = unpacked.libraries(&metadata)?;
         let audit = Audit::new(&libraries)?;
-        let linkage = audit.linkage(&metadata, &self.options.host_libraries(&metadata))?;
+        let claims = Claims::of(&metadata);
+        let linkage = audit.linkage(claims, &self.options.host_libraries(claims.target, claims.system))?;
         verified.findings =
-            [audit.understated_floors(&metadata), audit.findings(&metadata)?, linkage.findings.clone()].concat();
+            [audit.understated_floors(&metadata), audit.findings(claims)?, linkage.findings.clone()].concat();
         verified.findings.extend(audit::check_size(&metadata.require, &unpacked.name, unpacked.extracted.size));
         judge(&mut verified.findings, &metadata.allow)?;
         if self.check {

@@ -17,7 +17,7 @@ use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::{Progress, Reporting};
 use crate::base::text::env;
-use crate::format::{Index, IndexEntry, host_target, serves, target_of_triple};
+use crate::format::{Index, IndexEntry, TargetName};
 use crate::store::extract::{Extent, extract};
 
 /// Fetches an SDK, as `sdkpack fetch` does. Made for build scripts.
@@ -150,19 +150,21 @@ impl Fetch {
         Ok(sdk)
     }
 
-    fn wanted_target(&self) -> String {
+    fn wanted_target(&self) -> TargetName {
         // Outside a build script, TARGET may mean anything.
         let of_cargo = || {
             env("TARGET").filter(|target| {
                 env("CARGO_CFG_TARGET_ARCH").is_some() || target.contains("-linux") || target.contains("-darwin")
             })
         };
-        self.target.clone().or_else(of_cargo).map_or_else(host_target, |triple| target_of_triple(&triple))
+        self.target.clone().or_else(of_cargo).map_or_else(TargetName::host, |triple| TargetName::of_triple(&triple))
     }
 
     fn take_folder(&self, folder: &Path, name: Option<&str>) -> Result<Sdk> {
         let sdk = Sdk::open(folder)?;
-        if name.is_some_and(|name| name != sdk.name()) || !serves(sdk.target(), &self.wanted_target()) {
+        if name.is_some_and(|name| name != sdk.name())
+            || !TargetName::of_triple(sdk.target()).serves(&self.wanted_target())
+        {
             let message = format!(
                 "{} holds {} for {}, but {} for {} is wanted",
                 folder.display(),

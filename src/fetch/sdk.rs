@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{IoContext, Result};
-use crate::format::{METADATA_FILE, Metadata, is_darwin};
+use crate::format::{BinaryFormat, METADATA_FILE, Metadata, Target, TargetName};
 use crate::store::extract::top_folder;
 
 /// An unpacked SDK: its folders, defines and flags. While this value lives, the cache keeps the folder.
@@ -13,14 +13,14 @@ use crate::store::extract::top_folder;
 #[derive(Debug)]
 pub struct Sdk {
     dir: PathBuf,
-    metadata: Metadata,
+    metadata: Metadata<TargetName>,
     watched_file: Option<PathBuf>,
     watched_variables: Vec<String>,
     _in_use: Option<File>,
 }
 
 impl Sdk {
-    pub(super) fn new(dir: PathBuf, metadata: Metadata, in_use: Option<File>) -> Self {
+    pub(super) fn new(dir: PathBuf, metadata: Metadata<TargetName>, in_use: Option<File>) -> Self {
         Self { dir, metadata, watched_file: None, watched_variables: Vec::new(), _in_use: in_use }
     }
 
@@ -61,7 +61,11 @@ impl Sdk {
 
     /// Such as `x86_64-linux-gnu`.
     pub fn target(&self) -> &str {
-        &self.metadata.package.target
+        self.metadata.package.target.as_str()
+    }
+
+    fn binary_format(&self) -> Option<BinaryFormat> {
+        self.metadata.package.target.known().map(Target::binary_format)
     }
 
     /// Such as `cuda12`.
@@ -90,7 +94,7 @@ impl Sdk {
 
     /// All that a linker needs, one argument each, but no run path.
     pub fn link_flags(&self) -> Vec<String> {
-        self.metadata.flags.link(&self.lib_dir().to_string_lossy(), self.target())
+        self.metadata.flags.link(&self.lib_dir().to_string_lossy(), self.binary_format())
     }
 
     /// Tells cargo to link the SDK, and to run the build script again when the choice of SDK may change.
@@ -102,7 +106,9 @@ impl Sdk {
         }
         for file in &flags.link_also {
             match file.strip_prefix("lib").and_then(|rest| rest.strip_suffix(".dylib")) {
-                Some(name) if is_darwin(self.target()) => println!("cargo:rustc-link-lib=dylib={name}"),
+                Some(name) if self.binary_format() == Some(BinaryFormat::MachO) => {
+                    println!("cargo:rustc-link-lib=dylib={name}")
+                }
                 _ => println!("cargo:rustc-link-lib=dylib:+verbatim={file}"),
             }
         }
@@ -116,7 +122,7 @@ impl Sdk {
 
     /// Tells cargo that this package's binaries and tests look for the libraries beside themselves, and then in the SDK.
     pub fn print_cargo_rpath_lines(&self) {
-        let origin = if is_darwin(self.target()) { "@loader_path" } else { "$ORIGIN" };
+        let origin = if self.binary_format() == Some(BinaryFormat::MachO) { "@loader_path" } else { "$ORIGIN" };
         for folder in [origin.to_owned(), self.lib_dir().display().to_string()] {
             // `-Wl,` would split a path at its commas.
             ["-Xlinker", "-rpath", "-Xlinker", &folder]

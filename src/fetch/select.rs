@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
-use crate::format::{Compression, Index, IndexEntry, host_target, serves, version_numbers};
+use crate::format::{Compression, FloorKind, Index, IndexEntry, TargetName, version_numbers};
 
 /// The SDK's archive, and then its debug archive if that is wanted. A local copy of `local_size` decides the format.
 pub(super) fn select<'a>(
     index: &'a Index,
-    target: &str,
+    target: &TargetName,
     variant: Option<&str>,
     debug: bool,
     local_size: Option<u64>,
@@ -19,17 +19,17 @@ pub(super) fn select<'a>(
     let variant = variant.or(variants.first().copied().flatten().filter(|_| variants.len() == 1));
     let listed = |finding: Finding| {
         let describe = |entry: &IndexEntry| {
-            let floors = ["glibc", "macos"]
+            let floors = [FloorKind::Glibc, FloorKind::Macos]
                 .iter()
-                .filter_map(|name| Some(format!(", needs {name} {}", entry.floors.get(*name)?)));
+                .filter_map(|name| Some(format!(", needs {name} {}", entry.floors.get(name)?)));
             format!("there is: {}{}", entry.flavor(), floors.collect::<String>())
         };
         Finding { notes: sdks().map(describe).collect::<BTreeSet<_>>().into_iter().collect(), ..finding }.rejected()
     };
     let name = format!("{} {}", index.name, index.version);
-    let fitting = sdks().filter(|entry| serves(&entry.target, target) && entry.variant.as_deref() == variant);
+    let fitting = sdks().filter(|entry| entry.target.serves(target) && entry.variant.as_deref() == variant);
     let Some(chosen) = fitting.max_by_key(|entry| {
-        (Some(entry.size) == local_size, entry.target == target, Compression::of_name(&entry.file))
+        (Some(entry.size) == local_size, entry.target == *target, Compression::of_name(&entry.file))
     }) else {
         let variant = variant.map_or_else(
             || if variants.len() > 1 { " without a variant" } else { "" }.to_owned(),
@@ -40,8 +40,8 @@ pub(super) fn select<'a>(
             "choose one of those with --variant or SDKPACK_VARIANT, or build the SDK yourself and set SDKPACK_SDK_DIR",
         )));
     };
-    if let Some((system, have)) = host_version().filter(|_| target == host_target())
-        && let Some(floor) = chosen.floors.get(system).filter(|floor| version_numbers(floor) > version_numbers(&have))
+    if let Some((system, have)) = host_version().filter(|_| *target == TargetName::host())
+        && let Some(floor) = chosen.floors.get(&system).filter(|floor| version_numbers(floor) > version_numbers(&have))
     {
         let finding =
             Finding::error(Code::HostTooOld, format!("{name} needs {system} {floor}, and this host has {have}"));
@@ -58,18 +58,18 @@ pub(super) fn select<'a>(
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[allow(unsafe_code)]
-fn host_version() -> Option<(&'static str, String)> {
+fn host_version() -> Option<(FloorKind, String)> {
     unsafe extern "C" {
         fn gnu_get_libc_version() -> *const std::ffi::c_char;
     }
     // SAFETY: glibc returns a static string that ends in NUL.
     let version = unsafe { std::ffi::CStr::from_ptr(gnu_get_libc_version()) }.to_str().ok()?;
-    version_numbers(version).map(|_| ("glibc", version.to_owned()))
+    version_numbers(version).map(|_| (FloorKind::Glibc, version.to_owned()))
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn host_version() -> Option<(&'static str, String)> {
+fn host_version() -> Option<(FloorKind, String)> {
     let list = std::fs::read_to_string("/System/Library/CoreServices/SystemVersion.plist").ok()?;
     let (version, _) = list.split_once("<key>ProductVersion</key>")?.1.split_once("<string>")?.1.split_once('<')?;
-    version_numbers(version).map(|_| ("macos", version.to_owned()))
+    version_numbers(version).map(|_| (FloorKind::Macos, version.to_owned()))
 }

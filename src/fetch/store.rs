@@ -15,7 +15,7 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::base::scratch::Scratch;
-use crate::format::{FileRecord, METADATA_FILE, Metadata, Package};
+use crate::format::{FileRecord, METADATA_FILE, Metadata, Package, TargetName};
 use crate::store::extract::top_folder;
 
 /// Marks an entry from an archive that sdkpack did not make, which has no list of files to check.
@@ -31,7 +31,7 @@ pub(crate) struct Stored {
     #[serde(serialize_with = "crate::base::text::lossy_path")]
     pub path: PathBuf,
     #[serde(flatten)]
-    pub package: Package,
+    pub package: Package<TargetName>,
     pub bytes: u64,
     pub idle_seconds: u64,
 }
@@ -95,7 +95,7 @@ impl Store {
         fs::create_dir(&draft).context("create", &draft)?;
         fill(&draft)?;
         if top_folder(&draft).join(METADATA_FILE).exists() {
-            Metadata::read(&top_folder(&draft))?;
+            Metadata::<TargetName>::read(&top_folder(&draft))?;
         } else {
             self.open_marker(key, FOREIGN)?;
         }

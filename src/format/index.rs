@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{from_json, is_plain_name};
+use super::{FloorKind, TargetName, from_json, is_plain_name};
 use crate::base::digest::is_sha256;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::Code;
@@ -23,15 +23,15 @@ pub(crate) struct Index {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct IndexEntry {
     pub file: String,
-    pub target: String,
+    pub target: TargetName,
     pub variant: Option<String>,
     pub debug: bool,
     pub size: u64,
     pub sha256: String,
     pub unpacked_size: u64,
     pub entries: u64,
-    /// The oldest `glibc`, `glibcxx` and `macos` that it runs on.
-    pub floors: BTreeMap<String, String>,
+    /// The oldest versions that it runs on.
+    pub floors: BTreeMap<FloorKind, String>,
 }
 
 impl Index {
@@ -51,8 +51,8 @@ impl Index {
 }
 
 /// `TARGET[-VARIANT]`.
-pub(crate) fn flavor(target: &str, variant: Option<&str>) -> String {
-    variant.map_or_else(|| target.to_owned(), |variant| format!("{target}-{variant}"))
+pub(crate) fn flavor(target: impl std::fmt::Display, variant: Option<&str>) -> String {
+    variant.map_or_else(|| target.to_string(), |variant| format!("{target}-{variant}"))
 }
 
 impl IndexEntry {

@@ -3,25 +3,26 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{from_json, is_darwin};
+use super::{Abi, Flags, Floor, FloorKind, Target, from_json};
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 
 pub(crate) const METADATA_FILE: &str = "sdkpack.json";
 
+/// `T` is [`Target`] where the platform must be understood, and [`super::TargetName`] where it is only passed on.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Metadata {
+pub(crate) struct Metadata<T = Target> {
     pub format_version: u32,
     #[serde(flatten)]
-    pub package: Package,
+    pub package: Package<T>,
     /// The archive's file name, without its extension.
     pub archive_name: String,
     pub flags: Flags,
     pub abi: Abi,
-    /// By `glibc`, `glibcxx`, `cxxabi` and `macos`.
-    pub floors: BTreeMap<String, Floor>,
+    pub floors: BTreeMap<FloorKind, Floor>,
     /// The main library comes first.
     pub libraries: Vec<LibraryRecord>,
     pub public_headers: Vec<String>,
@@ -37,78 +38,32 @@ pub(crate) struct Metadata {
     pub files: BTreeMap<String, FileRecord>,
 }
 
-impl Metadata {
+impl<T: DeserializeOwned> Metadata<T> {
     pub(crate) fn read(sdk: &Path) -> Result<Self> {
         let path = sdk.join(METADATA_FILE);
         from_json(&std::fs::read(&path).context("read", &path)?, METADATA_FILE, Code::BadArchive)
     }
+}
+
+impl Metadata {
+    /// Where one of the libraries is in the SDK's folder.
+    pub(crate) fn library_path(&self, library: &LibraryRecord) -> String {
+        format!("{}/{}", self.package.target.binary_format().library_folder(), library.file)
+    }
 
     /// The records of the libraries' own files.
     pub(crate) fn library_files(&self) -> BTreeMap<String, FileRecord> {
-        let found =
-            self.libraries.iter().filter_map(|library| self.files.get_key_value(&format!("lib/{}", library.file)));
+        let found = self.libraries.iter().filter_map(|library| self.files.get_key_value(&self.library_path(library)));
         found.map(|(path, record)| (path.clone(), record.clone())).collect()
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Package {
+pub(crate) struct Package<T = Target> {
     pub name: String,
     pub version: String,
-    pub target: String,
+    pub target: T,
     pub variant: Option<String>,
-}
-
-/// The one record of what a consumer compiles and links with.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Flags {
-    pub std: String,
-    /// `NAME` or `NAME=VALUE`.
-    pub defines: Vec<String>,
-    pub cflags: Vec<String>,
-    pub link_name: String,
-    /// Files in lib/ that `-l<link_name>` cannot bring in, since that name is the library's own.
-    pub link_also: Vec<String>,
-}
-
-impl Flags {
-    /// Everything but `-I`.
-    pub(crate) fn compile(&self) -> Vec<String> {
-        let std = (!self.std.is_empty()).then(|| format!("-std={}", self.std));
-        std.into_iter().chain(self.without_std()).collect()
-    }
-
-    pub(crate) fn without_std(&self) -> Vec<String> {
-        self.defines.iter().map(|define| format!("-D{define}")).chain(self.cflags.iter().cloned()).collect()
-    }
-
-    /// `-L` and the libraries, for an SDK whose lib/ is at `lib`.
-    pub(crate) fn link(&self, lib: &str, target: &str) -> Vec<String> {
-        let exact = |file: &String| if is_darwin(target) { format!("{lib}/{file}") } else { format!("-l:{file}") };
-        [format!("-L{lib}"), format!("-l{}", self.link_name)]
-            .into_iter()
-            .chain(self.link_also.iter().map(exact))
-            .collect()
-    }
-
-    pub(crate) fn is_c(&self) -> bool {
-        !self.std.contains("++")
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Abi {
-    /// `libstdc++` or `libc++`.
-    pub cxx_library: Option<String>,
-    /// `cxx11` or `old`, where libstdc++'s strings show in the symbols.
-    pub string_abi: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Floor {
-    pub version: String,
-    /// Some of the symbols that need this version.
-    pub symbols: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,6 +89,14 @@ pub(crate) struct LibraryRecord {
     pub debug_info: bool,
 }
 
+/// The part of [`Metadata`] that is read from the libraries.
+#[derive(Default)]
+pub(crate) struct Measured {
+    pub abi: Abi,
+    pub floors: BTreeMap<FloorKind, Floor>,
+    pub libraries: Vec<LibraryRecord>,
+}
+
 /// What the consumer supplies.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct System {
@@ -148,7 +111,7 @@ pub(crate) struct System {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Requirements {
-    pub floors: BTreeMap<String, String>,
+    pub floors: BTreeMap<FloorKind, String>,
     pub cxx11_abi: Option<bool>,
     pub exports: Vec<String>,
     pub debug_info: bool,

@@ -1,6 +1,11 @@
-//! What sdkpack stores: `sdkpack.json`, `index.json` and the names of archives.
-//! docs/formats.md describes them. A released format only ever gains fields.
+//! All that sdkpack stores, as types: `sdkpack.json`, `index.json`, the report, and the names of targets and archives.
+//!
+//! The packing code writes these and `fetch` reads them, often in another version of sdkpack. So a released format
+//! only ever gains fields. docs/formats.md describes each.
 
+mod abi;
+mod flags;
+mod floor;
 mod index;
 mod metadata;
 mod report;
@@ -9,6 +14,9 @@ mod target;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::abi::*;
+pub(crate) use self::flags::*;
+pub(crate) use self::floor::*;
 pub(crate) use self::index::*;
 pub(crate) use self::metadata::*;
 pub(crate) use self::report::report;
@@ -92,28 +100,4 @@ pub(crate) fn parse_size(text: &str) -> Option<u64> {
     };
     let number: f64 = number.trim().parse().ok().filter(|number| *number >= 0.0)?;
     Some((number * unit as f64) as u64)
-}
-
-/// A dotted version as numbers that compare properly: 2.9 is below 2.27, and 11 equals 11.0.
-pub(crate) fn version_numbers(text: &str) -> Option<Vec<u32>> {
-    let mut numbers: Vec<u32> = text.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
-    while numbers.last() == Some(&0) {
-        numbers.pop();
-    }
-    Some(numbers)
-}
-
-/// The two digits by which a language standard is known today: `11` for `c++0x`.
-pub(crate) fn standard_year(std: &str) -> Option<&str> {
-    Some(match std.get(std.len().checked_sub(2)?..)? {
-        "03" => "98",
-        "89" | "09" => "90",
-        "0x" | "1x" => "11",
-        "1y" => "14",
-        "1z" | "18" => "17",
-        "2a" => "20",
-        "2b" | "2x" => "23",
-        "2c" => "26",
-        year => year,
-    })
 }

@@ -1,46 +1,236 @@
-//! Target names, spelled as elixir-nx/xla does: `x86_64-linux-gnu`, `aarch64-darwin`.
+//! The platform that an SDK is for: an architecture and a system.
+//!
+//! Names are spelled as elixir-nx/xla spells them: `x86_64-linux-gnu`, `aarch64-darwin`. Code that differs by platform
+//! matches on these types, so a new platform is a compile error until each place handles it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use target_lexicon::{Aarch64Architecture, Architecture, Environment, OperatingSystem, Triple};
 
 use crate::base::logical::file_name;
 
-/// The architecture of a Mach-O file that holds several.
-pub(crate) const UNIVERSAL: &str = "universal";
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct Target {
+    pub arch: Arch,
+    pub os: Os,
+}
 
-/// Our name for a target of rustc or of a C compiler, or for one of our own names.
-pub(crate) fn target_of_triple(triple: &str) -> String {
-    let arch = match arch_of(triple) {
-        "arm64" => "aarch64",
-        "amd64" => "x86_64",
-        "riscv64gc" => "riscv64",
-        arch => arch,
-    };
-    if triple.contains("darwin") || triple.contains("macos") {
-        format!("{arch}-darwin")
-    } else if triple.contains("-linux") && !triple.contains("android") {
-        format!("{arch}-linux-{}", if triple.contains("musl") { "musl" } else { "gnu" })
-    } else {
-        triple.to_owned()
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Arch {
+    X86_64,
+    Aarch64,
+    Riscv64,
+    Powerpc64le,
+    /// A Mach-O file that holds several.
+    Universal,
+}
+
+/// The operating system, with the C library where it has more than one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Os {
+    Linux(Libc),
+    MacOs,
+    Windows(WindowsAbi),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Libc {
+    Gnu,
+    Musl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum WindowsAbi {
+    Msvc,
+    /// MinGW.
+    Gnu,
+}
+
+/// How a system stores its shared libraries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BinaryFormat {
+    Elf,
+    MachO,
+    Pe,
+}
+
+impl Arch {
+    const ALL: [Self; 5] = [Self::X86_64, Self::Aarch64, Self::Riscv64, Self::Powerpc64le, Self::Universal];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::X86_64 => "x86_64",
+            Self::Aarch64 => "aarch64",
+            Self::Riscv64 => "riscv64",
+            Self::Powerpc64le => "powerpc64le",
+            Self::Universal => "universal",
+        }
     }
 }
 
-pub(crate) fn host_target() -> String {
-    // A static musl build of sdkpack runs on glibc systems too, so ask the system.
-    let arch = std::env::consts::ARCH;
-    let musl = cfg!(target_env = "musl") && std::path::Path::new(&format!("/lib/ld-musl-{arch}.so.1")).exists();
-    let system = if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS };
-    target_of_triple(&format!("{arch}-{system}{}", if musl { "-musl" } else { "" }))
+impl Os {
+    const ALL: [Self; 5] = [
+        Self::Linux(Libc::Gnu),
+        Self::Linux(Libc::Musl),
+        Self::MacOs,
+        Self::Windows(WindowsAbi::Msvc),
+        Self::Windows(WindowsAbi::Gnu),
+    ];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Linux(Libc::Gnu) => "linux-gnu",
+            Self::Linux(Libc::Musl) => "linux-musl",
+            Self::MacOs => "darwin",
+            Self::Windows(WindowsAbi::Msvc) => "windows-msvc",
+            Self::Windows(WindowsAbi::Gnu) => "windows-gnu",
+        }
+    }
+
+    pub(crate) fn binary_format(self) -> BinaryFormat {
+        match self {
+            Self::Linux(_) => BinaryFormat::Elf,
+            Self::MacOs => BinaryFormat::MachO,
+            Self::Windows(_) => BinaryFormat::Pe,
+        }
+    }
 }
 
-pub(crate) fn arch_of(target: &str) -> &str {
-    target.split('-').next().unwrap_or(target)
+impl BinaryFormat {
+    /// The folder of an SDK that holds the files which the loader opens.
+    pub(crate) fn library_folder(self) -> &'static str {
+        match self {
+            Self::Elf | Self::MachO => "lib",
+            Self::Pe => "bin",
+        }
+    }
 }
 
-pub(crate) fn is_darwin(target: &str) -> bool {
-    target.ends_with("-darwin")
+impl Target {
+    /// Reads one of our own names.
+    pub(crate) fn of_name(name: &str) -> Option<Self> {
+        let (arch_name, os_name) = name.split_once('-')?;
+        let arch = Arch::ALL.into_iter().find(|arch| arch.name() == arch_name)?;
+        let os = Os::ALL.into_iter().find(|os| os.name() == os_name)?;
+        (arch != Arch::Universal || os == Os::MacOs).then_some(Self { arch, os })
+    }
+
+    /// Reads a target of rustc or of a C compiler, or one of our own names.
+    pub(crate) fn of_triple(triple: &str) -> Option<Self> {
+        if let Some(target) = Self::of_name(triple) {
+            return Some(target);
+        }
+        // GCC and Go have a few spellings of their own.
+        let in_llvm_words = triple.replace("w64-mingw32", "pc-windows-gnu").replace("amd64", "x86_64");
+        let triple: Triple = in_llvm_words.parse().ok()?;
+        let arch = match triple.architecture {
+            Architecture::X86_64 => Arch::X86_64,
+            Architecture::Aarch64(Aarch64Architecture::Aarch64) => Arch::Aarch64,
+            Architecture::Riscv64(_) => Arch::Riscv64,
+            Architecture::Powerpc64le => Arch::Powerpc64le,
+            _ => return None,
+        };
+        let os = match (triple.operating_system, triple.environment) {
+            (OperatingSystem::Linux, Environment::Gnu | Environment::Unknown) => Os::Linux(Libc::Gnu),
+            (OperatingSystem::Linux, Environment::Musl) => Os::Linux(Libc::Musl),
+            (OperatingSystem::Darwin(_) | OperatingSystem::MacOSX(_), _) => Os::MacOs,
+            (OperatingSystem::Windows, Environment::Msvc) => Os::Windows(WindowsAbi::Msvc),
+            (OperatingSystem::Windows, Environment::Gnu | Environment::GnuLlvm) => Os::Windows(WindowsAbi::Gnu),
+            _ => return None,
+        };
+        Some(Self { arch, os })
+    }
+
+    /// `None` on a platform that sdkpack has no name for.
+    pub(crate) fn host() -> Option<Self> {
+        let mut host = Self::of_triple(&target_lexicon::HOST.to_string())?;
+        // A static musl build of sdkpack runs on glibc systems too, so ask the system.
+        let musl_loader = format!("/lib/ld-musl-{}.so.1", host.arch.name());
+        if host.os == Os::Linux(Libc::Musl) && !std::path::Path::new(&musl_loader).exists() {
+            host.os = Os::Linux(Libc::Gnu);
+        }
+        Some(host)
+    }
+
+    pub(crate) fn binary_format(self) -> BinaryFormat {
+        self.os.binary_format()
+    }
+
+    /// Whether an SDK for this target works on `wanted`.
+    pub(crate) fn serves(self, wanted: Self) -> bool {
+        self.os == wanted.os && (self.arch == wanted.arch || self.arch == Arch::Universal)
+    }
+
+    /// Whether the two differ in their C library at most.
+    pub(crate) fn is_same_machine(self, other: Self) -> bool {
+        self.arch == other.arch && self.binary_format() == other.binary_format()
+    }
 }
 
-/// Whether an SDK for `offered` works on `wanted`.
-pub(crate) fn serves(offered: &str, wanted: &str) -> bool {
-    offered == wanted || (arch_of(offered) == UNIVERSAL && is_darwin(wanted))
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.arch.name(), self.os.name())
+    }
+}
+
+impl From<Target> for String {
+    fn from(target: Target) -> Self {
+        target.to_string()
+    }
+}
+
+impl TryFrom<String> for Target {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        Self::of_name(&name).ok_or_else(|| format!("this sdkpack does not know the target \"{name}\""))
+    }
+}
+
+/// A target as a file spells it. A later sdkpack may have written a name that this one does not know.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct TargetName(String);
+
+impl TargetName {
+    /// Our name for a triple, or the triple itself if we have none.
+    pub(crate) fn of_triple(triple: &str) -> Self {
+        Target::of_triple(triple).map_or_else(|| Self(triple.to_owned()), Self::from)
+    }
+
+    pub(crate) fn host() -> Self {
+        Target::host().map_or_else(|| Self(target_lexicon::HOST.to_string()), Self::from)
+    }
+
+    pub(crate) fn known(&self) -> Option<Target> {
+        Target::of_name(&self.0)
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// As [`Target::serves`]. An unknown name serves only itself.
+    pub(crate) fn serves(&self, wanted: &Self) -> bool {
+        match (self.known(), wanted.known()) {
+            (Some(offered), Some(wanted)) => offered.serves(wanted),
+            _ => self == wanted,
+        }
+    }
+}
+
+impl From<Target> for TargetName {
+    fn from(target: Target) -> Self {
+        Self(target.to_string())
+    }
+}
+
+impl fmt::Display for TargetName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
 pub(crate) fn is_shared_library_name(path: &str) -> bool {
@@ -60,11 +250,24 @@ mod tests {
             ("x86_64-unknown-linux-gnu", "x86_64-linux-gnu"),
             ("x86_64-redhat-linux", "x86_64-linux-gnu"),
             ("aarch64-alpine-linux-musl", "aarch64-linux-musl"),
+            ("riscv64gc-unknown-linux-gnu", "riscv64-linux-gnu"),
             ("arm64-apple-darwin23.1.0", "aarch64-darwin"),
+            ("arm64-apple-macos11", "aarch64-darwin"),
             ("aarch64-darwin", "aarch64-darwin"),
+            ("x86_64-w64-mingw32", "x86_64-windows-gnu"),
+            ("aarch64-pc-windows-msvc", "aarch64-windows-msvc"),
             ("aarch64-linux-android", "aarch64-linux-android"),
         ] {
-            assert_eq!(target_of_triple(triple), name);
+            assert_eq!(TargetName::of_triple(triple).as_str(), name);
         }
+    }
+
+    #[test]
+    fn an_unknown_target_is_taken_for_no_other() {
+        let [unknown, mac, universal] =
+            ["aarch64-unknown-freebsd", "aarch64-darwin", "universal-darwin"].map(TargetName::of_triple);
+        assert_eq!(unknown.known(), None);
+        assert!(unknown.serves(&unknown) && universal.serves(&mac));
+        assert!(!unknown.serves(&mac) && !universal.serves(&unknown));
     }
 }

@@ -4,6 +4,7 @@ use memchr::memmem::Finder;
 
 use super::{Library, Symbol};
 use crate::base::error::Result;
+use crate::format::StringAbi;
 
 /// The name as C++ spells it. About 1% of XLA's names defeat the demangler, and those stay raw.
 pub(crate) fn demangle(name: &str) -> String {
@@ -23,7 +24,7 @@ pub(crate) fn spellings(name: &str) -> Vec<String> {
 }
 
 /// Gathers the evidence for libstdc++'s two string ABIs.
-pub(crate) struct StringAbi {
+pub(crate) struct StringAbiEvidence {
     finders: [Finder<'static>; 2],
     cxx11: bool,
     old: bool,
@@ -31,12 +32,12 @@ pub(crate) struct StringAbi {
     tries_left: usize,
 }
 
-impl StringAbi {
+impl StringAbiEvidence {
     pub(crate) fn new() -> Self {
         Self { finders: [Finder::new("cxx11"), Finder::new("Ss")], cxx11: false, old: false, tries_left: 2000 }
     }
 
-    pub(crate) fn of(library: &Library) -> Result<Option<&'static str>> {
+    pub(crate) fn of(library: &Library) -> Result<Option<StringAbi>> {
         let mut evidence = Self::new();
         library.each_import(|symbol| evidence.see(&symbol))?;
         if !evidence.cxx11 {
@@ -60,8 +61,8 @@ impl StringAbi {
         }
     }
 
-    pub(crate) fn verdict(&self) -> Option<&'static str> {
-        if self.cxx11 { Some("cxx11") } else { self.old.then_some("old") }
+    pub(crate) fn verdict(&self) -> Option<StringAbi> {
+        if self.cxx11 { Some(StringAbi::Cxx11) } else { self.old.then_some(StringAbi::Old) }
     }
 }
 

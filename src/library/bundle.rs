@@ -226,7 +226,7 @@ impl Bundle {
         for file in candidates {
             let library = Library::open(&file.real, name)
                 .ok()
-                .filter(|library| library.facts.runs_on(&needer.library.facts.target()));
+                .filter(|library| library.facts.runs_on(needer.library.facts.target()));
             if let Some(digest) = library.map(|library| library.content.digest()).transpose()?
                 && distinct.iter().all(|(other, _)| *other != digest)
             {

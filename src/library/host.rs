@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Library;
 use crate::base::logical::file_name;
-use crate::format::{arch_of, is_darwin};
+use crate::format::{Os, Target};
 use crate::input::glob::{Pattern, any_matches};
 
 /// The C and C++ runtimes.
@@ -45,7 +45,7 @@ pub(crate) fn is_declared(system: &[Pattern], needed: &str) -> bool {
 
 /// Finds the libraries that an SDK leaves to the system, for one target.
 pub(crate) struct HostLibraries {
-    target: String,
+    target: Target,
     /// The folders that the user named, which the loader must be told of.
     pub named: Vec<PathBuf>,
     usual: Vec<PathBuf>,
@@ -61,7 +61,7 @@ fn folders_after_l(arguments: &[String]) -> impl Iterator<Item = PathBuf> {
 }
 
 impl HostLibraries {
-    pub(crate) fn new(target: &str, runpath: &[String], check_flags: &[String], runner: &[String]) -> Self {
+    pub(crate) fn new(target: Target, runpath: &[String], check_flags: &[String], runner: &[String]) -> Self {
         let named = folders_after_l(check_flags).chain(runpath.iter().map(PathBuf::from)).collect();
         let mut usual: Vec<PathBuf> = folders_after_l(runner)
             .flat_map(|sysroot| ["lib", "lib64", "usr/lib"].map(|lib| sysroot.join(lib)))
@@ -74,21 +74,21 @@ impl HostLibraries {
             usual.extend(text.lines().filter(|line| line.starts_with('/')).map(|line| PathBuf::from(line.trim())));
         }
         usual.extend(["/lib64", "/usr/lib64", "/lib", "/usr/lib", "/usr/local/lib"].map(PathBuf::from));
-        Self { target: target.to_owned(), named, usual }
+        Self { target, named, usual }
     }
 
     pub(crate) fn find(&self, needed: &str) -> Option<Library> {
-        let musl = format!("/lib/ld-musl-{}.so.1", arch_of(&self.target));
+        let musl = format!("/lib/ld-musl-{}.so.1", self.target.arch.name());
         let name = match needed {
             "libc.so" => &musl,
             _ if needed.starts_with("libc.musl-") => &musl,
-            _ if is_darwin(&self.target) && needed.starts_with('@') => file_name(needed),
+            _ if self.target.os == Os::MacOs && needed.starts_with('@') => file_name(needed),
             _ => needed,
         };
         let candidates =
             self.named.iter().chain(&self.usual).map(|folder| folder.join(name)).filter(|path| path.is_file());
         candidates
             .filter_map(|path| Library::open(&path, needed).ok())
-            .find(|library| library.facts.runs_on(&self.target))
+            .find(|library| library.facts.runs_on(self.target))
     }
 }

@@ -13,23 +13,23 @@ mod repair;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub(crate) use self::abi::{StringAbi, demangle, outermost, spellings};
+pub(crate) use self::abi::{StringAbiEvidence, demangle, outermost, spellings};
 pub(crate) use self::bundle::{Alias, Bundle, Bundled, link_name_of};
 use self::bytes::{Fault, Parsed};
 pub(crate) use self::host::{HostLibraries, is_base_system, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
 use crate::base::error::Result;
 use crate::content::Content;
-use crate::format::{UNIVERSAL, arch_of, is_darwin};
+use crate::format::{Arch, Libc, Os, Target};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Facts {
     pub is_macho: bool,
     /// A Mach-O plug-in, which has no install name and cannot be linked.
     pub is_bundle: bool,
-    pub archs: Vec<&'static str>,
-    /// `gnu` or `musl`, if the library needs a C library.
-    pub libc: Option<&'static str>,
+    pub archs: Vec<Arch>,
+    /// `None` if the library needs no C library.
+    pub libc: Option<Libc>,
     /// The SONAME or the install name.
     pub soname: Option<String>,
     pub needed: Vec<String>,
@@ -54,14 +54,16 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    pub(crate) fn target(&self) -> String {
-        let arch = if let [only] = self.archs[..] { only } else { UNIVERSAL };
-        if self.is_macho { format!("{arch}-darwin") } else { format!("{arch}-linux-{}", self.libc.unwrap_or("gnu")) }
+    pub(crate) fn target(&self) -> Target {
+        let arch = if let [only] = self.archs[..] { only } else { Arch::Universal };
+        let os = if self.is_macho { Os::MacOs } else { Os::Linux(self.libc.unwrap_or(Libc::Gnu)) };
+        Target { arch, os }
     }
 
-    pub(crate) fn runs_on(&self, target: &str) -> bool {
-        let has_arch = self.archs.contains(&arch_of(target)) || (arch_of(target) == UNIVERSAL && self.archs.len() > 1);
-        has_arch && self.is_macho == is_darwin(target) && self.libc.is_none_or(|libc| target.ends_with(libc))
+    pub(crate) fn runs_on(&self, target: Target) -> bool {
+        let has_arch = self.archs.contains(&target.arch) || self.target().arch == target.arch;
+        let has_format = self.target().binary_format() == target.binary_format();
+        has_arch && has_format && self.libc.is_none_or(|libc| target.os == Os::Linux(libc))
     }
 
     /// How this format spells "beside this library".

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::logical;
 use crate::content::{Item, Items};
-use crate::format::Metadata;
+use crate::format::Provenance;
 use crate::library::Alias;
 
 impl Plan<'_> {
@@ -24,7 +24,7 @@ impl Plan<'_> {
     }
 
     /// Everything but the libraries themselves and `sdkpack.json`.
-    pub(crate) fn items(&self, metadata: &Metadata) -> Result<(Items, Vec<Finding>)> {
+    pub(crate) fn items(&self, provenance: &Provenance) -> Result<(Items, Vec<Finding>)> {
         let mut items = self.header_items();
         for (name, alias) in &self.bundle.aliases {
             let item = match alias {
@@ -45,9 +45,7 @@ impl Plan<'_> {
             items.insert(path.clone(), Item::copy_of(real)?);
         }
         items.extend(
-            generated::files(metadata, &self.bundle, &repositories)
-                .into_iter()
-                .map(|(path, text)| (path, Item::Text(text))),
+            generated::files(self, provenance, &repositories).into_iter().map(|(path, text)| (path, Item::Text(text))),
         );
         Ok((items, findings))
     }

@@ -7,6 +7,7 @@ mod licenses;
 mod provenance;
 mod undeclared;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use self::input::Input;
@@ -15,13 +16,13 @@ use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::logical;
 use crate::base::progress::Progress;
-use crate::format::{self, Flags, Metadata, Package, Role};
+use crate::format::{self, FileRecord, Flags, Measured, Metadata, Package, Provenance, Role, StringAbi};
 use crate::headers::{self, DirKind, Headers, Query, SearchDir, SearchPath};
 use crate::input::bazel::TargetInfo;
 use crate::input::glob::Pattern;
 use crate::input::manifest::Manifest;
 use crate::input::tree::Tree;
-use crate::library::{Bundle, StringAbi};
+use crate::library::{Bundle, StringAbiEvidence};
 use crate::tools::compiler;
 
 /// How the tree comes to be.
@@ -54,7 +55,7 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub(crate) fn new(manifest: &'a Manifest, build: &Build, progress: &dyn Progress) -> Result<Self> {
         let Input { tree, bazel, libraries, mut findings } = Input::gather(manifest, build, progress)?;
-        let target = manifest.package.target.clone().unwrap_or_else(|| libraries[0].1.facts.target());
+        let target = manifest.target().unwrap_or_else(|| libraries[0].1.facts.target());
         let mut flags = consumer_flags(manifest, bazel.as_ref());
         let gather = || -> Result<_> {
             let bundle = Bundle::gather(
@@ -65,7 +66,7 @@ impl<'a> Plan<'a> {
             )?;
             let linked = bundle.members.iter().filter(|member| member.role != Role::Plugin);
             let string_abi =
-                linked.map(|member| StringAbi::of(&member.library)).find_map(Result::transpose).transpose()?;
+                linked.map(|member| StringAbiEvidence::of(&member.library)).find_map(Result::transpose).transpose()?;
             Ok((bundle, string_abi))
         };
         let (headers, gathered) =
@@ -73,7 +74,8 @@ impl<'a> Plan<'a> {
         let ((bundle, string_abi), mut headers) = (gathered?, headers?);
         findings.append(&mut headers.findings);
 
-        if string_abi == Some("old") && !flags.defines.iter().any(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI"))
+        if string_abi == Some(StringAbi::Old)
+            && !flags.defines.iter().any(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI"))
         {
             flags.defines.push("_GLIBCXX_USE_CXX11_ABI=0".to_owned());
         }
@@ -88,21 +90,35 @@ impl<'a> Plan<'a> {
         Ok(Self { manifest, tree, bazel, headers, bundle, package, flags, findings })
     }
 
-    /// `sdkpack.json`, as far as it is known before the libraries are repaired.
-    pub(crate) fn metadata(&self) -> Result<Metadata> {
-        Ok(Metadata {
+    pub(crate) fn provenance(&self, built_with_debug_info: bool) -> Result<Provenance> {
+        provenance::of(self, built_with_debug_info)
+    }
+
+    /// `sdkpack.json`. The arguments are what is known only once the libraries are repaired.
+    pub(crate) fn metadata(
+        &self,
+        provenance: Provenance,
+        measured: Measured,
+        audit: Vec<Finding>,
+        files: BTreeMap<String, FileRecord>,
+    ) -> Metadata {
+        Metadata {
             format_version: format::VERSION,
             package: self.package.clone(),
-            archive_name: self.manifest.archive_stem(&self.package.target),
+            archive_name: self.manifest.archive_stem(self.package.target),
             flags: self.flags.clone(),
+            abi: measured.abi,
+            floors: measured.floors,
+            libraries: measured.libraries,
             public_headers: headers::public_names(&self.headers.graph, false),
             system: self.manifest.system(),
             require: self.manifest.requirements(),
             check: format::CheckRecord { programs: self.programs().into_iter().map(|(path, _)| path).collect() },
             allow: self.manifest.findings.allow.clone(),
-            provenance: provenance::of(self)?,
-            ..Metadata::default()
-        })
+            audit,
+            provenance,
+            files,
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::content::Content;
 use crate::format::Provenance;
 use crate::tools::process::Process;
 
-pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
+pub(super) fn of(plan: &Plan<'_>, built_with_debug_info: bool) -> Result<Provenance> {
     let root = &plan.tree.layout.root;
     let revision = git(root, &["ls-tree", "--name-only", "HEAD", "."])
         .filter(|tracked| !tracked.is_empty() && plan.bazel.as_ref().is_none_or(|bazel| !bazel.in_action))
@@ -34,7 +34,7 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<Provenance> {
         bazel_flags: public_flags(&plan.manifest.bazel.flags),
         compilers: compilers.into_iter().collect(),
         symbols: plan.manifest.library.symbols.as_str().to_owned(),
-        ..Provenance::default()
+        built_with_debug_info,
     })
 }
 

@@ -9,7 +9,7 @@ use crate::archive::open::Unpacked;
 use crate::base::error::{Error, Result};
 use crate::base::logical;
 use crate::base::progress::Progress;
-use crate::format::{FileRecord, Metadata, Role, is_shared_library_name};
+use crate::format::{FileRecord, Measured, Metadata, Package, Role, TargetName, is_shared_library_name};
 use crate::headers::{Amount, looks_like_header};
 use crate::library::Library;
 use crate::prove::audit::Audit;
@@ -25,7 +25,7 @@ pub(crate) struct Inspection {
     pub made_by_sdkpack: bool,
     pub headers: Amount,
     #[serde(flatten)]
-    pub metadata: Metadata,
+    pub metadata: Metadata<TargetName>,
     /// By the name that `#include` would use.
     #[serde(skip)]
     pub header_files: BTreeMap<String, FileRecord>,
@@ -43,15 +43,14 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
         ));
     }
     // The open files outlive their folder.
-    let (mut metadata, libraries) = if unpacked.is_ours() {
-        unpacked
-            .metadata()
-            .and_then(|metadata| Ok((unpacked.libraries(&metadata)?, metadata)))
-            .map(|(libraries, metadata)| (metadata, libraries))?
+    let (recorded, libraries) = if unpacked.is_ours() {
+        let libraries = unpacked.libraries(&unpacked.metadata()?)?;
+        (Metadata::read(&unpacked.folder)?, libraries)
     } else {
         foreign(&unpacked, progress)
     };
-    Audit::new(&libraries)?.describe(&mut metadata);
+    let Measured { abi, floors, libraries: records } = Audit::new(&libraries)?.measure();
+    let metadata = Metadata { abi, floors, libraries: records, ..recorded };
 
     let in_include = |path: &str| {
         logical::splits(path)
@@ -88,7 +87,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
 }
 
 /// Takes the largest library for the main one, and those that none needs for plug-ins.
-fn foreign(unpacked: &Unpacked, progress: &dyn Progress) -> (Metadata, Vec<(Library, Role)>) {
+fn foreign(unpacked: &Unpacked, progress: &dyn Progress) -> (Metadata<TargetName>, Vec<(Library, Role)>) {
     let files = unpacked
         .files
         .iter()
@@ -101,9 +100,13 @@ fn foreign(unpacked: &Unpacked, progress: &dyn Progress) -> (Metadata, Vec<(Libr
     };
     let mut libraries: Vec<Library> = files.filter_map(|(path, _)| open(path)).collect();
     libraries.sort_by_key(|library| std::cmp::Reverse(library.content.len()));
-    let mut metadata =
-        Metadata { format_version: crate::format::VERSION, files: unpacked.files.clone(), ..Metadata::default() };
-    metadata.package.target = libraries.first().map(|main| main.facts.target()).unwrap_or_default();
+    let target = libraries.first().map(|main| main.facts.target().into()).unwrap_or_default();
+    let metadata = Metadata {
+        format_version: crate::format::VERSION,
+        package: Package { target, ..Package::default() },
+        files: unpacked.files.clone(),
+        ..Metadata::default()
+    };
     let role = |(index, library): (usize, &Library)| {
         let own = logical::file_name(library.facts.soname.as_deref().unwrap_or(&library.name));
         let is_needed =

@@ -13,7 +13,7 @@ use crate::content::{Item, Items};
 use crate::format::{self, Compression, DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, Role};
 use crate::library::{self, Library, Repaired};
 use crate::plan::Plan;
-use crate::prove::audit::{Audit, Linkage};
+use crate::prove::audit::{Audit, Claims, Linkage};
 use crate::prove::check;
 
 /// An audited SDK that is not written yet.
@@ -28,41 +28,37 @@ pub(super) struct Contents {
 impl Contents {
     pub(super) fn assemble(plan: &Plan<'_>, options: &check::Options) -> Result<Self> {
         let (settings, layout) = (&plan.manifest.library, &plan.tree.layout);
-        let mut metadata = plan.metadata()?;
-        let (mut items, item_findings) = plan.items(&metadata)?;
-        let repaired = library::repair(
-            &plan.bundle,
-            &settings.runpath,
-            settings.symbols,
-            layout.execroot().unwrap_or(&layout.root),
-        )?;
+        let build_folder = layout.execroot().unwrap_or(&layout.root);
+        let repaired = library::repair(&plan.bundle, &settings.runpath, settings.symbols, build_folder)?;
         let libraries: Vec<(Library, Role)> =
             repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
-        metadata.provenance.built_with_debug_info = repaired[0].had_debug_info;
-        let binary = |library: &Library| Item::Binary { content: library.content.clone(), executable: true };
-        items.extend(libraries.iter().map(|(library, _)| (format!("lib/{}", library.name), binary(library))));
-        let audit = || {
+        let provenance = plan.provenance(repaired[0].had_debug_info)?;
+
+        let (mut items, item_findings) = plan.items(&provenance)?;
+        let library_folder = plan.package.target.binary_format().library_folder();
+        for (library, _) in &libraries {
+            let item = Item::Binary { content: library.content.clone(), executable: true };
+            items.insert(format!("{library_folder}/{}", library.name), item);
+        }
+
+        let (system, require) = (plan.manifest.system(), plan.manifest.requirements());
+        let target = plan.package.target;
+        let claims = Claims { target, flags: &plan.flags, system: &system, require: &require, provenance: &provenance };
+        let audit = || -> Result<_> {
             let audit = Audit::new(&libraries)?;
-            audit.describe(&mut metadata);
-            metadata.audit = audit.findings(&metadata)?;
-            audit.linkage(&metadata, &options.host_libraries(&metadata))
+            let linkage = audit.linkage(claims, &options.host_libraries(target, &system))?;
+            Ok((audit.measure(), audit.findings(claims)?, linkage))
         };
-        let (linkage, files) = rayon::join(audit, || records(&items));
-        let linkage = linkage?;
-        metadata.files = files?;
+        let (audited, files) = rayon::join(audit, || records(&items));
+        let (measured, mut audit_findings, linkage) = audited?;
 
-        let repair_findings = repaired.iter().flat_map(|repaired| &repaired.findings);
-        let all = plan
-            .findings
-            .iter()
-            .chain(&item_findings)
-            .chain(repair_findings)
-            .chain(&metadata.audit)
-            .chain(&linkage.findings);
-        let mut findings: Vec<Finding> = all.cloned().collect();
-        judge(&mut findings, &metadata.allow)?;
-        judge(&mut metadata.audit, &metadata.allow)?;
+        let mut findings = [plan.findings.clone(), item_findings].concat();
+        findings.extend(repaired.iter().flat_map(|repaired| repaired.findings.clone()));
+        findings.extend(audit_findings.iter().chain(&linkage.findings).cloned());
+        judge(&mut findings, &plan.manifest.findings.allow)?;
+        judge(&mut audit_findings, &plan.manifest.findings.allow)?;
 
+        let metadata = plan.metadata(provenance, measured, audit_findings, files?);
         items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
         Ok(Self { metadata, items, repaired, linkage, findings })
     }

@@ -16,7 +16,7 @@ use self::shape::Shape;
 pub(crate) use self::source::Source;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
-use crate::format::{self, Compression, Requirements, System};
+use crate::format::{self, Compression, FloorKind, Requirements, System, Target};
 
 pub(crate) const MANIFEST_FILE: &str = "sdkpack.toml";
 
@@ -81,7 +81,7 @@ impl Manifest {
     }
 
     /// The archive's file name without its extension.
-    pub(crate) fn archive_stem(&self, target: &str) -> String {
+    pub(crate) fn archive_stem(&self, target: impl std::fmt::Display) -> String {
         let template = self.archive.name.as_deref().unwrap_or("{name}-{version}-{target}-{variant}");
         let template = match &self.package.variant {
             Some(variant) => template.replace("{variant}", variant),
@@ -90,7 +90,12 @@ impl Manifest {
         template
             .replace("{name}", &self.package.name)
             .replace("{version}", &self.package.version)
-            .replace("{target}", target)
+            .replace("{target}", &target.to_string())
+    }
+
+    /// `package.target`, which `load` has found to be a name that we know.
+    pub(crate) fn target(&self) -> Option<Target> {
+        self.package.target.as_deref().and_then(Target::of_name)
     }
 
     pub(crate) fn formats(&self) -> Vec<Compression> {
@@ -113,9 +118,13 @@ impl Manifest {
 
     pub(crate) fn requirements(&self) -> Requirements {
         let require = &self.require;
-        let floors = [("glibc", &require.glibc), ("glibcxx", &require.glibcxx), ("macos", &require.macos)];
+        let floors = [
+            (FloorKind::Glibc, &require.glibc),
+            (FloorKind::Glibcxx, &require.glibcxx),
+            (FloorKind::Macos, &require.macos),
+        ];
         Requirements {
-            floors: floors.into_iter().filter_map(|(name, floor)| Some((name.to_owned(), floor.clone()?))).collect(),
+            floors: floors.into_iter().filter_map(|(kind, floor)| Some((kind, floor.clone()?))).collect(),
             cxx11_abi: require.cxx11_abi,
             exports: require.exports.clone(),
             debug_info: require.debug_info,

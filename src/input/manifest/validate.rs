@@ -3,7 +3,7 @@
 use super::Manifest;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::normalize;
-use crate::format::{is_plain_name, parse_size, target_of_triple, version_numbers};
+use crate::format::{Target, is_plain_name, parse_size, version_numbers};
 use crate::input::glob;
 use crate::input::typo::nearest;
 
@@ -76,8 +76,7 @@ fn names(rules: &mut Rules<'_>) {
     rules.each("package.version", [&m.package.version], plain_if_given, plain);
     rules.each("package.variant", &m.package.variant, is_plain_name, plain);
     rules.each("library.link-name", &m.library.link_name, is_plain_name, plain);
-    let known =
-        |t: &str| is_plain_name(t) && target_of_triple(t) == t && (t.contains("-linux-") || t.ends_with("-darwin"));
+    let known = |name: &str| Target::of_name(name).is_some();
     let targets = "write ARCH-linux-gnu, ARCH-linux-musl or ARCH-darwin, with an ARCH such as x86_64 or aarch64";
     rules.each("package.target", &m.package.target, known, targets);
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);

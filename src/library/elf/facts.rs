@@ -9,16 +9,17 @@ use goblin::elf64::sym::{STB_LOCAL, STB_WEAK, Sym};
 use rustc_hash::FxHashMap;
 
 use super::{DT_RELR, Elf, extent, has_bytes};
+use crate::format::{Arch, Libc};
 use crate::library::bytes::{Fault, Parsed, Strings, part, records, until_nul};
 use crate::library::{Facts, Symbol};
 
 impl Elf<'_> {
     pub(in crate::library) fn facts(&self) -> Parsed<Facts> {
         let arch = match self.header.e_machine {
-            EM_X86_64 => "x86_64",
-            EM_AARCH64 => "aarch64",
-            EM_RISCV => "riscv64",
-            EM_PPC64 => "powerpc64le",
+            EM_X86_64 => Arch::X86_64,
+            EM_AARCH64 => Arch::Aarch64,
+            EM_RISCV => Arch::Riscv64,
+            EM_PPC64 => Arch::Powerpc64le,
             _ => return Err(Fault::NotALibrary("an ELF file for an unknown processor")),
         };
         let mut strings = Strings::new(&self.strings);
@@ -57,16 +58,16 @@ impl Elf<'_> {
         let stack = self.segments.iter().find(|segment| segment.p_type == PT_GNU_STACK);
         Ok(Facts {
             archs: vec![arch],
-            libc: if is_musl { Some("musl") } else { is_glibc.then_some("gnu") },
+            libc: if is_musl { Some(Libc::Musl) } else { is_glibc.then_some(Libc::Gnu) },
             soname,
             needed,
             runpath: runpath.iter().flat_map(|list| list.split(':')).map(str::to_owned).collect(),
             outdated: !old_runpath.is_empty(),
             versions,
-            executable_stack: stack.map_or(arch == "x86_64", |stack| stack.p_flags & PF_X != 0),
+            executable_stack: stack.map_or(arch == Arch::X86_64, |stack| stack.p_flags & PF_X != 0),
             text_relocations: flags & DF_TEXTREL != 0 || self.tag(DT_TEXTREL).is_some(),
             static_tls: flags & DF_STATIC_TLS != 0
-                || (arch == "aarch64" && self.has_relocation(R_AARCH64_TLS_TPREL)?),
+                || (arch == Arch::Aarch64 && self.has_relocation(R_AARCH64_TLS_TPREL)?),
             split_dwarf: named(".debug_info")
                 .map_or(Ok(false), |units| self.has_skeleton(units, named(".debug_addr").is_some()))?,
             alignment: self.loads().map(|segment| segment.p_align).min(),

@@ -13,6 +13,7 @@ pub(super) use self::edit::edit;
 use super::bytes::{Fault, Parsed, Strings, decode, part, read, record, records, until_nul};
 use super::{Facts, Symbol};
 use crate::content::Content;
+use crate::format::Arch;
 
 const HEADER_SIZE: u64 = 32;
 const FAT_MAGIC: u32 = 0xcafe_babe;
@@ -137,8 +138,8 @@ pub(super) fn facts(content: &Content) -> Parsed<Facts> {
     let mut oldest = None;
     for (index, slice) in slices(content)?.iter().enumerate() {
         facts.archs.push(match slice.header.cputype {
-            CPU_TYPE_ARM64 => "aarch64",
-            CPU_TYPE_X86_64 => "x86_64",
+            CPU_TYPE_ARM64 => Arch::Aarch64,
+            CPU_TYPE_X86_64 => Arch::X86_64,
             _ => return Err(Fault::NotALibrary("a Mach-O file for an unknown processor")),
         });
         let (soname, runpath) = (slice.paths(&[LC_ID_DYLIB])?.pop(), slice.paths(&[LC_RPATH])?);

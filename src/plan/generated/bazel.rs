@@ -1,7 +1,7 @@
 //! The files that make an SDK a Bazel repository.
 
-use crate::format::{Metadata, Role};
-use crate::library::Bundle;
+use crate::format::Role;
+use crate::plan::Plan;
 use crate::tools::process::shell_word;
 
 fn list(items: impl Iterator<Item = String>) -> String {
@@ -9,12 +9,12 @@ fn list(items: impl Iterator<Item = String>) -> String {
     format!("[{}]", quoted.collect::<Vec<_>>().join(", "))
 }
 
-pub(super) fn build_file(metadata: &Metadata, bundle: &Bundle) -> String {
-    let (name, flags) = (&metadata.package.name, &metadata.flags);
+pub(super) fn build_file(plan: &Plan<'_>) -> String {
+    let (name, flags) = (&plan.package.name, &plan.flags);
     // At run time Bazel provides only the names given here, so these are the loader's.
     let files = |plugins: bool| {
         list(
-            bundle
+            plan.bundle
                 .members
                 .iter()
                 .filter(|m| (m.role == Role::Plugin) == plugins)
@@ -45,9 +45,9 @@ cc_library(
     )
 }
 
-pub(super) fn module_file(metadata: &Metadata) -> String {
+pub(super) fn module_file(plan: &Plan<'_>) -> String {
     // A module's name is lower case, starts with a letter and ends with a letter or a digit.
-    let name = metadata.package.name.to_lowercase().replace('+', "x");
+    let name = plan.package.name.to_lowercase().replace('+', "x");
     let name = name.trim_start_matches(|c: char| !c.is_ascii_lowercase()).trim_end_matches(['.', '_', '-']);
     format!("module(name = \"{name}\")\n\nbazel_dep(name = \"rules_cc\", version = \"0.0.9\")\n")
 }

@@ -1,8 +1,8 @@
 //! The files that `find_package` reads.
 
 use super::backslashed;
-use crate::format::{Metadata, Role, standard_year};
-use crate::library::Bundle;
+use crate::format::{Role, standard_year};
+use crate::plan::Plan;
 
 /// One item of a list, inside a quoted argument that generator expressions are expanded in.
 fn item(text: &str) -> String {
@@ -14,8 +14,8 @@ fn feature(std: &str) -> Option<String> {
     Some(format!("{}_std_{}", if std.contains("++") { "cxx" } else { "c" }, standard_year(std)?))
 }
 
-pub(super) fn config(metadata: &Metadata, bundle: &Bundle) -> String {
-    let (name, flags) = (&metadata.package.name, &metadata.flags);
+pub(super) fn config(plan: &Plan<'_>) -> String {
+    let (name, flags) = (&plan.package.name, &plan.flags);
     // CMake drops or splits definitions that hold other characters, but passes options on as they are.
     let is_simple = |define: &&String| define.chars().all(|c| c.is_ascii_alphanumeric() || "_=.+-".contains(c));
     let definitions = flags.defines.iter().filter(is_simple).cloned().collect::<Vec<_>>().join(";");
@@ -29,16 +29,18 @@ pub(super) fn config(metadata: &Metadata, bundle: &Bundle) -> String {
     let options = options.map(|option| backslashed(&option, " \t\"'\\")).collect::<Vec<_>>().join(" ");
     let options = if options.is_empty() { options } else { item(&format!("SHELL:{options}")) };
 
-    let needed = bundle
+    let needed = plan
+        .bundle
         .members
         .iter()
         .filter(|member| member.role == Role::Needed)
         .map(|member| format!("${{_sdk}}/lib/{}", member.file));
-    let libraries = needed.chain(metadata.system.cmake.values().flatten().cloned()).collect::<Vec<_>>().join(";");
+    let libraries =
+        needed.chain(plan.manifest.consumer.cmake.values().flatten().cloned()).collect::<Vec<_>>().join(";");
     let dependencies: String =
-        metadata.system.cmake.keys().map(|package| format!("find_dependency({package})\n")).collect();
+        plan.manifest.consumer.cmake.keys().map(|package| format!("find_dependency({package})\n")).collect();
     let (main, soname, features) =
-        (&bundle.members[0].file, bundle.members[0].soname(), feature(&flags.std).unwrap_or_default());
+        (&plan.bundle.members[0].file, plan.bundle.members[0].soname(), feature(&flags.std).unwrap_or_default());
     format!(
         r#"include(CMakeFindDependencyMacro)
 {dependencies}
@@ -60,8 +62,8 @@ endif()
 }
 
 /// CMake's `SameMajorVersion`: this version serves any that is no newer and has the same major number.
-pub(super) fn version(metadata: &Metadata) -> String {
-    let version = &metadata.package.version;
+pub(super) fn version(plan: &Plan<'_>) -> String {
+    let version = &plan.package.version;
     let version =
         version.strip_prefix('v').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(version);
     let major: u64 =

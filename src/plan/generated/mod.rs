@@ -5,21 +5,20 @@ mod cmake;
 mod pkg_config;
 mod sbom;
 
-use crate::format::Metadata;
-use crate::library::Bundle;
-use crate::plan::Repository;
+use crate::format::Provenance;
+use crate::plan::{Plan, Repository};
 
 /// Each file's text, by its path in the SDK.
-pub(crate) fn files(metadata: &Metadata, bundle: &Bundle, repositories: &[Repository]) -> Vec<(String, String)> {
-    let name = &metadata.package.name;
+pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Repository]) -> Vec<(String, String)> {
+    let name = &plan.package.name;
     vec![
-        (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(metadata)),
-        (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(metadata, bundle)),
-        (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), cmake::version(metadata)),
-        ("BUILD.bazel".to_owned(), bazel::build_file(metadata, bundle)),
-        ("MODULE.bazel".to_owned(), bazel::module_file(metadata)),
+        (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(plan)),
+        (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(plan)),
+        (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), cmake::version(plan)),
+        ("BUILD.bazel".to_owned(), bazel::build_file(plan)),
+        ("MODULE.bazel".to_owned(), bazel::module_file(plan)),
         ("WORKSPACE".to_owned(), "# Bazel 6 needs this file to take the folder as a repository.\n".to_owned()),
-        ("share/sbom.cdx.json".to_owned(), sbom::file(metadata, repositories)),
+        ("share/sbom.cdx.json".to_owned(), sbom::file(plan, provenance, repositories)),
     ]
 }
 

@@ -1,18 +1,19 @@
 //! `lib/pkgconfig/<name>.pc`.
 
 use super::backslashed;
-use crate::format::{Metadata, Package};
+use crate::format::Package;
+use crate::plan::Plan;
 
 /// pkg-config splits its values as a shell would, after it has removed comments and expanded `${…}`.
 fn escape(flag: &str) -> String {
     backslashed(flag, " \t\"'\\#{")
 }
 
-pub(super) fn file(metadata: &Metadata) -> String {
-    let Package { name, version, target, .. } = &metadata.package;
-    let cflags: String = metadata.flags.compile().iter().map(|flag| format!(" {}", escape(flag))).collect();
-    let libs = metadata.flags.link("${libdir}", target).join(" ");
-    let requires = metadata.system.pkg_config.join(", ");
+pub(super) fn file(plan: &Plan<'_>) -> String {
+    let Package { name, version, target, .. } = &plan.package;
+    let cflags: String = plan.flags.compile().iter().map(|flag| format!(" {}", escape(flag))).collect();
+    let libs = plan.flags.link("${libdir}", Some(target.binary_format())).join(" ");
+    let requires = plan.manifest.consumer.pkg_config.join(", ");
     format!(
         "prefix=${{pcfiledir}}/../..
 includedir=${{prefix}}/include

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::format::{Metadata, to_json};
-use crate::plan::Repository;
+use crate::format::{Provenance, to_json};
+use crate::plan::{Plan, Repository};
 
 fn component(repository: &Repository) -> Value {
     // The files are named as found. Guessing an SPDX identifier from their text could be wrong.
@@ -11,17 +11,15 @@ fn component(repository: &Repository) -> Value {
     json!({"type": "library", "bom-ref": repository.name, "name": repository.name, "licenses": licenses})
 }
 
-pub(super) fn file(metadata: &Metadata, repositories: &[Repository]) -> String {
-    let package = &metadata.package;
+pub(super) fn file(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Repository]) -> String {
+    let package = &plan.package;
     let (main, others): (Vec<&Repository>, Vec<&Repository>) =
         repositories.iter().partition(|repository| repository.is_main);
     let mut sdk = main.first().map_or_else(|| json!({}), |main| component(main));
     sdk["version"] = package.version.as_str().into();
-    let facts = [
-        ("target", Some(&package.target)),
-        ("variant", package.variant.as_ref()),
-        ("revision", metadata.provenance.revision.as_ref()),
-    ];
+    let target = package.target.to_string();
+    let facts =
+        [("target", Some(&target)), ("variant", package.variant.as_ref()), ("revision", provenance.revision.as_ref())];
     sdk["properties"] = facts
         .iter()
         .filter_map(|(name, value)| Some(json!({"name": format!("sdkpack:{name}"), "value": (*value)?})))

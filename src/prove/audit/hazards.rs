@@ -2,11 +2,11 @@
 
 use super::Audited;
 use crate::base::finding::{Code, Finding};
-use crate::format::{Abi, Flags};
+use crate::format::{Abi, Arch, Flags, StringAbi};
 
 pub(super) fn of(audited: &Audited<'_>) -> Vec<Finding> {
     let (name, facts) = (&audited.library.name, &audited.library.facts);
-    let small_pages = facts.archs == ["aarch64"] && facts.alignment.is_some_and(|alignment| alignment < 16 << 10);
+    let small_pages = facts.archs == [Arch::Aarch64] && facts.alignment.is_some_and(|alignment| alignment < 16 << 10);
     let hazards = [
         (
             facts.executable_stack,
@@ -60,7 +60,7 @@ pub(super) fn of(audited: &Audited<'_>) -> Vec<Finding> {
 
 pub(super) fn abi_mismatch(abi: &Abi, flags: &Flags) -> Option<Finding> {
     let define = flags.defines.iter().rev().find(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI="))?;
-    let actual = abi.string_abi.as_deref().filter(|actual| (*actual == "old") != define.ends_with("=0"))?;
+    let actual = abi.string_abi.filter(|actual| (*actual == StringAbi::Old) != define.ends_with("=0"))?.name();
     let message = format!("consumers would compile with {define}, but the library uses the {actual} string ABI");
     Some(Finding::error(Code::AbiMismatch, message).fix("remove that define; sdkpack adds the right one by itself"))
 }

@@ -15,7 +15,10 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::text::toml_string;
-use crate::format::{Abi, Floor, LibraryRecord, Metadata, Role, version_numbers};
+use crate::format::{
+    Abi, CxxLibrary, Flags, Floor, FloorKind, LibraryRecord, Measured, Metadata, Provenance, Requirements, Role,
+    System, Target, version_numbers,
+};
 use crate::input::glob::Pattern;
 use crate::library::{HostLibraries, Library, is_base_system, is_declared};
 
@@ -40,6 +43,23 @@ pub(crate) struct Audit<'a> {
     libraries: Vec<Audited<'a>>,
 }
 
+/// What is claimed of an SDK, and what its libraries are held against.
+#[derive(Clone, Copy)]
+pub(crate) struct Claims<'a> {
+    pub target: Target,
+    pub flags: &'a Flags,
+    pub system: &'a System,
+    pub require: &'a Requirements,
+    pub provenance: &'a Provenance,
+}
+
+impl<'a> Claims<'a> {
+    pub(crate) fn of(metadata: &'a Metadata) -> Self {
+        let Metadata { package, flags, system, require, provenance, .. } = metadata;
+        Self { target: package.target, flags, system, require, provenance }
+    }
+}
+
 /// What depends on this host, and so stays out of the archive.
 pub(crate) struct Linkage {
     pub findings: Vec<Finding>,
@@ -57,8 +77,7 @@ impl<'a> Audit<'a> {
         Ok(Self { libraries: libraries.par_iter().map(survey).collect::<Result<_>>()? })
     }
 
-    /// Fills in the libraries, the ABI and the floors.
-    pub(crate) fn describe(&self, metadata: &mut Metadata) {
+    pub(crate) fn measure(&self) -> Measured {
         let record = |Audited { library, role, survey }: &Audited<'_>| LibraryRecord {
             file: library.name.clone(),
             role: *role,
@@ -69,21 +88,20 @@ impl<'a> Audit<'a> {
             symbol_table: library.facts.symbol_table,
             debug_info: library.facts.debug_info,
         };
-        metadata.libraries = self.libraries.iter().map(record).collect();
-        metadata.abi = self.abi();
-        let highest = |needs: BTreeMap<Vec<u32>, Floor>| needs.into_values().next_back();
-        metadata.floors = self
-            .version_needs()
-            .into_iter()
-            .filter_map(|(name, needs)| Some((name.to_owned(), highest(needs)?)))
-            .collect();
-        metadata.floors.values_mut().for_each(|floor| floor.symbols.truncate(FLOOR_SYMBOLS));
+        let mut floors = BTreeMap::new();
+        for (kind, needs) in self.version_needs() {
+            if let Some(mut highest) = needs.into_values().next_back() {
+                highest.symbols.truncate(FLOOR_SYMBOLS);
+                floors.insert(kind, highest);
+            }
+        }
+        Measured { abi: self.abi(), floors, libraries: self.libraries.iter().map(record).collect() }
     }
 
     /// Fetchers trust the recorded floors, so none may be below what the libraries need.
     pub(crate) fn understated_floors(&self, recorded: &Metadata) -> Vec<Finding> {
-        let understated = |(name, needs): (&str, BTreeMap<Vec<u32>, Floor>)| {
-            let said = recorded.floors.get(name).and_then(|floor| version_numbers(&floor.version));
+        let understated = |(name, needs): (FloorKind, BTreeMap<Vec<u32>, Floor>)| {
+            let said = recorded.floors.get(&name).and_then(|floor| version_numbers(&floor.version));
             let (_, floor) = needs.into_iter().next_back().filter(|(numbers, _)| Some(numbers) > said.as_ref())?;
             let message = format!(
                 "{} needs {name} {}, which its sdkpack.json does not say",
@@ -104,20 +122,17 @@ impl<'a> Audit<'a> {
         };
         let uses_libcxx = needs("libc++.") || linked().any(|audited| audited.survey.uses_libcxx);
         let cxx_library = if uses_libcxx {
-            Some("libc++")
+            Some(CxxLibrary::Libcxx)
         } else {
-            (needs("libstdc++.") || string_abi.is_some()).then_some("libstdc++")
+            (needs("libstdc++.") || string_abi.is_some()).then_some(CxxLibrary::Libstdcxx)
         };
-        Abi {
-            cxx_library: cxx_library.map(str::to_owned),
-            string_abi: string_abi.filter(|_| !uses_libcxx).map(str::to_owned),
-        }
+        Abi { cxx_library, string_abi: string_abi.filter(|_| !uses_libcxx) }
     }
 
     /// For each floor, every version that is needed and the symbols that need it.
-    fn version_needs(&self) -> BTreeMap<&'static str, BTreeMap<Vec<u32>, Floor>> {
-        let mut needs: BTreeMap<&str, BTreeMap<Vec<u32>, Floor>> = BTreeMap::new();
-        let mut add = |floor: &'static str, version: &str, symbols: Vec<String>| {
+    fn version_needs(&self) -> BTreeMap<FloorKind, BTreeMap<Vec<u32>, Floor>> {
+        let mut needs: BTreeMap<FloorKind, BTreeMap<Vec<u32>, Floor>> = BTreeMap::new();
+        let mut add = |floor: FloorKind, version: &str, symbols: Vec<String>| {
             if let Some(numbers) = version_numbers(version) {
                 let known = needs
                     .entry(floor)
@@ -133,29 +148,27 @@ impl<'a> Audit<'a> {
             for needed in &library.facts.versions {
                 match needed.split_once('_') {
                     Some(("GLIBC", "ABI_DT_RELR")) => {
-                        add("glibc", "2.36", vec!["DT_RELR (packed relocations)".to_owned()])
+                        add(FloorKind::Glibc, "2.36", vec!["DT_RELR (packed relocations)".to_owned()])
                     }
-                    Some(("GLIBC", version)) => add("glibc", version, survey.needing(needed)),
-                    Some(("GLIBCXX", version)) => add("glibcxx", version, survey.needing(needed)),
-                    Some(("CXXABI", version)) => add("cxxabi", version, survey.needing(needed)),
+                    Some(("GLIBC", version)) => add(FloorKind::Glibc, version, survey.needing(needed)),
+                    Some(("GLIBCXX", version)) => add(FloorKind::Glibcxx, version, survey.needing(needed)),
+                    Some(("CXXABI", version)) => add(FloorKind::Cxxabi, version, survey.needing(needed)),
                     _ => {}
                 }
             }
-            library
-                .facts
-                .macos
-                .iter()
-                .for_each(|version| add("macos", version, vec![format!("the deployment target of {}", library.name)]));
+            library.facts.macos.iter().for_each(|version| {
+                add(FloorKind::Macos, version, vec![format!("the deployment target of {}", library.name)])
+            });
         }
         needs
     }
 
     /// The findings that are the same on every host.
-    pub(crate) fn findings(&self, metadata: &Metadata) -> Result<Vec<Finding>> {
+    pub(crate) fn findings(&self, claims: Claims<'_>) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
-        let system = Pattern::all(&metadata.system.libraries);
+        let system = Pattern::all(&claims.system.libraries);
         for audited in &self.libraries {
-            let (name, facts, target) = (&audited.library.name, &audited.library.facts, &metadata.package.target);
+            let (name, facts, target) = (&audited.library.name, &audited.library.facts, claims.target);
             if !facts.runs_on(target) {
                 let message = format!("{name} is built for {}, but the SDK is for {target}", facts.target());
                 findings.push(
@@ -177,10 +190,8 @@ impl<'a> Audit<'a> {
                 );
                 findings.push(Finding::error(Code::MissingLibrary, message).fix(fix));
             }
-            for entry in facts
-                .runpath
-                .iter()
-                .filter(|entry| *entry != facts.origin() && !metadata.system.runpath.contains(entry))
+            for entry in
+                facts.runpath.iter().filter(|entry| *entry != facts.origin() && !claims.system.runpath.contains(entry))
             {
                 let message = format!("{name} searches {entry} for libraries, which the manifest does not allow");
                 findings.push(
@@ -190,8 +201,8 @@ impl<'a> Audit<'a> {
             }
             findings.extend(hazards::of(audited));
         }
-        findings.extend(hazards::abi_mismatch(&self.abi(), &metadata.flags));
-        findings.extend(requirements::check(self, metadata)?);
+        findings.extend(hazards::abi_mismatch(&self.abi(), claims.flags));
+        findings.extend(requirements::check(self, claims)?);
         Ok(findings)
     }
 
@@ -199,7 +210,7 @@ impl<'a> Audit<'a> {
         self.libraries.iter().any(|audited| audited.answers_to(needed))
     }
 
-    pub(crate) fn linkage(&self, metadata: &Metadata, host: &HostLibraries) -> Result<Linkage> {
-        undefined::resolve(self, metadata, host)
+    pub(crate) fn linkage(&self, claims: Claims<'_>, host: &HostLibraries) -> Result<Linkage> {
+        undefined::resolve(self, claims, host)
     }
 }

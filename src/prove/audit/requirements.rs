@@ -1,10 +1,10 @@
 //! The manifest's `[require]` table.
 
-use super::{Audit, Audited};
+use super::{Audit, Audited, Claims};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::size;
-use crate::format::{Metadata, Provenance, Requirements, Role, UNIVERSAL, arch_of, version_numbers};
+use crate::format::{Arch, CxxLibrary, FloorKind, Provenance, Requirements, Role, StringAbi, Target, version_numbers};
 use crate::input::glob::symbol_pattern;
 use crate::library::spellings;
 
@@ -12,14 +12,14 @@ fn miss(message: String, fix: &str) -> Finding {
     Finding::error(Code::Requirement, message).fix(fix)
 }
 
-pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Finding>> {
-    let require = &metadata.require;
+pub(super) fn check(audit: &Audit<'_>, claims: Claims<'_>) -> Result<Vec<Finding>> {
+    let require = claims.require;
     let mut findings = Vec::new();
     let needs = audit.version_needs();
     for (name, allowed) in &require.floors {
         let limit = version_numbers(allowed).unwrap_or_default();
         let above: Vec<_> = needs
-            .get(name.as_str())
+            .get(name)
             .into_iter()
             .flatten()
             .rev()
@@ -27,7 +27,7 @@ pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Findin
             .map(|(_, floor)| floor)
             .collect();
         if let Some(highest) = above.first() {
-            let fix = if name == "macos" {
+            let fix = if *name == FloorKind::Macos {
                 "build with a lower --macos_minimum_os"
             } else {
                 "build on an older system, or with an older sysroot"
@@ -41,9 +41,9 @@ pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Findin
             );
         }
     }
+    let uses_libcxx = audit.abi().cxx_library == Some(CxxLibrary::Libcxx);
     for Audited { library, survey, .. } in audit.libraries.iter().filter(|audited| audited.role != Role::Plugin) {
-        let actual =
-            if audit.abi().cxx_library.as_deref() == Some("libc++") { Some("libc++") } else { survey.string_abi };
+        let actual = if uses_libcxx { Some("libc++") } else { survey.string_abi.map(StringAbi::name) };
         if let Some((wanted, actual)) = require.cxx11_abi.zip(actual)
             && actual != if wanted { "cxx11" } else { "old" }
         {
@@ -53,27 +53,27 @@ pub(super) fn check(audit: &Audit<'_>, metadata: &Metadata) -> Result<Vec<Findin
         }
     }
     for pattern in &require.exports {
-        if !is_exported(audit, pattern, &metadata.package.target)? {
+        if !is_exported(audit, pattern, claims.target)? {
             let fix =
                 "check that its code is linked in (alwayslink), and that no version script or -fvisibility hides it";
             findings.push(miss(format!("no export matches \"{pattern}\" of `require.exports`"), fix));
         }
     }
-    let ships = metadata.provenance.symbols == "split"
+    let ships = claims.provenance.symbols == "split"
         || audit.libraries.first().is_some_and(|main| main.library.facts.debug_info);
-    if require.debug_info && !(ships && metadata.provenance.built_with_debug_info) {
+    if require.debug_info && !(ships && claims.provenance.built_with_debug_info) {
         let fix = "build with --copt=-g --strip=never, and set `library.symbols` to \"keep\" or \"split\" (for Mach-O, \"split\")";
         findings.push(miss("the library ships without debug info, but `require.debug-info` is true".to_owned(), fix));
     }
-    findings.extend(check_revision(require, &metadata.provenance));
+    findings.extend(check_revision(require, claims.provenance));
     Ok(findings)
 }
 
 /// Whether each architecture of the target has such an export, in any library of the SDK.
-fn is_exported(audit: &Audit<'_>, pattern: &str, target: &str) -> Result<bool> {
+fn is_exported(audit: &Audit<'_>, pattern: &str, target: Target) -> Result<bool> {
     let Some(expression) = symbol_pattern(pattern) else { return Ok(false) };
     let mut lacking = audit.libraries.first().map(|main| main.library.facts.archs.clone()).unwrap_or_default();
-    lacking.retain(|arch| [*arch, UNIVERSAL].contains(&arch_of(target)));
+    lacking.retain(|arch| [*arch, Arch::Universal].contains(&target.arch));
     // Demangling all of XLA takes seconds, so first try the names that hold the pattern's longest word.
     let word =
         pattern.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or_default();

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::base::error::Result;
-use crate::library::{Library, StringAbi, Symbol, demangle, outermost};
+use crate::format::StringAbi;
+use crate::library::{Library, StringAbiEvidence, Symbol, demangle, outermost};
 
 /// Libraries that consumers often have their own copy of, with how their mangled namespaces start.
 const OFTEN_SHARED: [(&str, &[&str]); 4] = [
@@ -33,14 +34,14 @@ pub(super) struct Copy {
 pub(super) struct Survey {
     pub exports: u64,
     pub undefined: Vec<Undefined>,
-    pub string_abi: Option<&'static str>,
+    pub string_abi: Option<StringAbi>,
     pub uses_libcxx: bool,
     pub copies: BTreeMap<&'static str, Copy>,
 }
 
 impl Survey {
     pub(super) fn of(library: &Library) -> Result<Self> {
-        let (mut survey, mut abi) = (Self::default(), StringAbi::new());
+        let (mut survey, mut abi) = (Self::default(), StringAbiEvidence::new());
         library.each_symbol(|symbol| {
             abi.see(&symbol);
             survey.see(&symbol);

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::survey::Undefined;
-use super::{Audit, Audited, Linkage};
+use super::{Audit, Audited, Claims, Linkage};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::format::{Metadata, Role};
+use crate::format::{Libc, Os, Role, Target};
 use crate::input::glob::symbol_pattern;
 use crate::library::{HostLibraries, Library, Symbol, demangle, is_base_system, outermost};
 
@@ -22,16 +22,15 @@ struct Loaded<'a> {
     absent: BTreeSet<String>,
 }
 
-fn loaded_with<'a>(audit: &Audit<'a>, subject: &Audited<'a>, host: &HostLibraries, target: &str) -> Loaded<'a> {
+fn loaded_with<'a>(audit: &Audit<'a>, subject: &Audited<'a>, host: &HostLibraries, target: Target) -> Loaded<'a> {
     let mut loaded = Loaded::default();
     let linked =
         audit.libraries.iter().filter(|other| other.role != Role::Plugin).map(|other| other.library.name.clone());
-    let libc = if target.ends_with("-gnu") {
-        "libc.so.6"
-    } else if target.ends_with("-musl") {
-        "libc.so"
-    } else {
-        "/usr/lib/libSystem.B.dylib"
+    let libc = match target.os {
+        Os::Linux(Libc::Gnu) => "libc.so.6",
+        Os::Linux(Libc::Musl) => "libc.so",
+        Os::MacOs => "/usr/lib/libSystem.B.dylib",
+        Os::Windows(_) => "kernel32.dll",
     };
     let mut queue: Vec<String> = linked.chain([subject.library.name.clone(), libc.to_owned()]).collect();
     let mut seen = BTreeSet::new();
@@ -64,12 +63,12 @@ fn supplies(symbol: &Symbol<'_>, wanted: &Undefined) -> bool {
     symbol.defined && symbol.version.zip(wanted.version.as_deref()).is_none_or(|(has, wanted)| has == wanted)
 }
 
-pub(super) fn resolve(audit: &Audit<'_>, metadata: &Metadata, host: &HostLibraries) -> Result<Linkage> {
+pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibraries) -> Result<Linkage> {
     let of_host: Vec<regex::Regex> =
-        metadata.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)).collect();
+        claims.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)).collect();
     let (mut findings, mut host_symbols, mut absent) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
     for audited in &audit.libraries {
-        let (name, loaded) = (&audited.library.name, loaded_with(audit, audited, host, &metadata.package.target));
+        let (name, loaded) = (&audited.library.name, loaded_with(audit, audited, host, claims.target));
         // A symbol that the linker bound to the base system was there at build time, and the floors cover the rest.
         let needed = audited
             .survey
@@ -88,7 +87,7 @@ pub(super) fn resolve(audit: &Audit<'_>, metadata: &Metadata, host: &HostLibrari
         let (base_absent, declared_absent): (Vec<String>, Vec<String>) =
             loaded.absent.into_iter().partition(|needed| is_base_system(needed));
         // glibc's symbols carry versions, so one without cannot be its own.
-        let runtime_unseen = !base_absent.is_empty() && audited.library.facts.libc != Some("gnu");
+        let runtime_unseen = !base_absent.is_empty() && audited.library.facts.libc != Some(Libc::Gnu);
         let (mut unsure, mut missing) = (BTreeSet::new(), BTreeSet::new());
         for (name, symbol) in open {
             let demangled = demangle(name);

@@ -4,11 +4,10 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::compile::{OBJECT, is_c_source};
-use super::options::machine;
 use super::{Stop, Task};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
-use crate::format::{LibraryRecord, host_target, is_darwin, serves};
+use crate::format::{LibraryRecord, Os, Target};
 use crate::input::glob::Pattern;
 use crate::library::{is_base_system, is_declared};
 use crate::tools::compiler::SEARCH_VARIABLES;
@@ -25,7 +24,7 @@ impl Task<'_> {
 
     /// Stand-ins for the symbols that the loading program would supply. A program's own definitions win.
     pub(super) fn stand_ins(&self) -> String {
-        let prefix = if is_darwin(&self.check.metadata.package.target) { "_" } else { "" };
+        let prefix = if self.check.metadata.package.target.os == Os::MacOs { "_" } else { "" };
         let mut text = String::from("typedef int sdkpack_not_empty;\n");
         let nameable = self
             .check
@@ -47,11 +46,11 @@ impl Task<'_> {
     pub(super) fn host_link_flags(&self) -> Vec<String> {
         let (check, mut flags) = (self.check, self.check.options.flags.clone());
         flags.extend((!check.linkage.host_symbols.is_empty()).then(|| "-rdynamic".to_owned()));
-        if !is_darwin(&check.metadata.package.target) {
+        if check.metadata.package.target.os != Os::MacOs {
             flags.extend(
                 check
                     .options
-                    .host_libraries(check.metadata)
+                    .host_libraries(check.metadata.package.target, &check.metadata.system)
                     .named
                     .iter()
                     .map(|folder| format!("-Wl,-rpath-link,{}", folder.display())),
@@ -83,7 +82,7 @@ impl Task<'_> {
             arguments.push("support.o".to_owned());
         }
         arguments.extend(metadata.flags.cflags.iter().cloned());
-        arguments.extend(metadata.flags.link(&lib, &metadata.package.target));
+        arguments.extend(metadata.flags.link(&lib, Some(metadata.package.target.binary_format())));
         arguments.extend(["-Xlinker", "-rpath", "-Xlinker", &lib].map(str::to_owned));
         arguments.extend(self.host_link_flags());
         arguments.extend(with_loader.then(|| "-ldl".to_owned()));
@@ -95,8 +94,9 @@ impl Task<'_> {
     /// The command that runs a linked program, if this host can.
     pub(super) fn runnable(&self, program: &Path) -> Result<Process, Stop> {
         let (options, metadata) = (self.check.options, self.check.metadata);
-        let (target, host) = (&metadata.package.target, host_target());
-        if options.runner.is_empty() && !serves(target, &host) && machine(target) != machine(&host) {
+        let target = metadata.package.target;
+        let runs_here = Target::host().is_some_and(|host| target.serves(host) || target.is_same_machine(host));
+        if options.runner.is_empty() && !runs_here {
             return Err(Stop::NotRun(
                 format!("this host cannot run programs for {target}"),
                 Some("set `check.runner`, as in [\"qemu-aarch64\", \"-L\", \"/usr/aarch64-linux-gnu\"]"),
@@ -116,11 +116,10 @@ impl Task<'_> {
         } else {
             process.env("LD_BIND_NOW", "1")
         };
-        let named = options.host_libraries(metadata).named;
+        let named = options.host_libraries(target, &metadata.system).named;
         Ok(match std::env::join_paths(std::iter::once(self.check.lib()).chain(named.iter().cloned())) {
-            Ok(folders) if !named.is_empty() => {
-                process.env(if is_darwin(target) { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" }, folders)
-            }
+            Ok(folders) if !named.is_empty() => process
+                .env(if target.os == Os::MacOs { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" }, folders),
             _ => process,
         })
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
-use crate::format::{Metadata, host_target, serves, target_of_triple};
+use crate::format::{Metadata, System, Target, TargetName};
 use crate::input::manifest::CheckSettings;
 use crate::library::HostLibraries;
 use crate::tools::compiler::{self, COMPILE_TIMEOUT, Compiler};
@@ -29,11 +29,6 @@ pub(crate) struct Toolchain {
     pub identity: String,
 }
 
-/// A target without its C library. `musl-gcc` reports glibc's.
-pub(super) fn machine(target: &str) -> &str {
-    target.trim_end_matches("-gnu").trim_end_matches("-musl")
-}
-
 impl Options {
     pub(crate) fn new(settings: &CheckSettings) -> Self {
         Self {
@@ -45,8 +40,8 @@ impl Options {
         }
     }
 
-    pub(crate) fn host_libraries(&self, metadata: &Metadata) -> HostLibraries {
-        HostLibraries::new(&metadata.package.target, &metadata.system.runpath, &self.flags, &self.runner)
+    pub(crate) fn host_libraries(&self, target: Target, system: &System) -> HostLibraries {
+        HostLibraries::new(target, &system.runpath, &self.flags, &self.runner)
     }
 
     pub(super) fn build_timeout(&self) -> Duration {
@@ -64,15 +59,18 @@ impl Options {
                 Finding::error(Code::MissingTool, format!("the runner `{runner}` is not installed, or not in PATH"));
             return Err(finding.fix("install it, or correct `check.runner`").invalid());
         }
-        let (is_c, target) = (metadata.flags.is_c(), &metadata.package.target);
+        let (is_c, target) = (metadata.flags.is_c(), metadata.package.target);
         let is_chosen = !self.compilers.is_empty() || compiler::from_environment(is_c).is_some();
         let names = if self.compilers.is_empty() { vec![compiler::default_name(is_c)] } else { self.compilers.clone() };
         let toolchain = |name: &String| {
             let compiler = Compiler::find(name)?;
             let ask =
                 |question: &str| compiler.command(&std::env::temp_dir()).args(&self.flags).args([question]).output();
-            let builds_for = ask("-dumpmachine").map_or_else(host_target, |triple| target_of_triple(&triple));
-            let fits = serves(target, &builds_for) || (is_chosen && machine(target) == machine(&builds_for));
+            let builds_for = ask("-dumpmachine").map_or_else(TargetName::host, |triple| TargetName::of_triple(&triple));
+            // `musl-gcc` reports glibc, so a compiler that the user chose need only be for the right machine.
+            let fits = builds_for
+                .known()
+                .is_some_and(|built| target.serves(built) || (is_chosen && target.is_same_machine(built)));
             let unfit = (!fits).then(|| format!("`{name}` builds for {builds_for}, and the SDK is for {target}"));
             let stamp = std::fs::metadata(&compiler.argv[0]).ok().map(|file| (file.len(), file.modified().ok()));
             let identity = format!("{:?} {stamp:?} {builds_for} {:?}", compiler.argv, ask("--version"));

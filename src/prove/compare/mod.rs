@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::base::logical::file_name;
 use crate::base::text::count;
-use crate::format::{Role, version_numbers};
+use crate::format::{CxxLibrary, Role, StringAbi, version_numbers};
 use crate::library::{demangle, is_base_system};
 use crate::prove::inspect::Inspection;
 
@@ -132,20 +132,20 @@ fn facts(old: &Inspection, new: &Inspection) -> Vec<Fact> {
     };
     compare(
         "target",
-        Some(old.package.target.clone()),
-        Some(new.package.target.clone()),
-        !crate::format::serves(&new.package.target, &old.package.target),
+        Some(old.package.target.to_string()),
+        Some(new.package.target.to_string()),
+        !new.package.target.serves(&old.package.target),
     );
     for name in old.floors.keys().chain(new.floors.keys()).collect::<BTreeSet<_>>() {
         let [before, after] = [old, new].map(|side| side.floors.get(name).map(|floor| floor.version.clone()));
         let raised = after.as_deref().and_then(version_numbers) > before.as_deref().and_then(version_numbers);
-        compare(name, before, after, raised);
+        compare(&name.to_string(), before, after, raised);
     }
     for (name, before, after) in [
-        ("C++ library", &old.abi.cxx_library, &new.abi.cxx_library),
-        ("string ABI", &old.abi.string_abi, &new.abi.string_abi),
+        ("C++ library", old.abi.cxx_library.map(CxxLibrary::name), new.abi.cxx_library.map(CxxLibrary::name)),
+        ("string ABI", old.abi.string_abi.map(StringAbi::name), new.abi.string_abi.map(StringAbi::name)),
     ] {
-        compare(name, before.clone(), after.clone(), before.is_some() && after.is_some());
+        compare(name, before.map(str::to_owned), after.map(str::to_owned), before.is_some() && after.is_some());
     }
     if both_ours {
         let words = |words: &[String]| {

@@ -1,0 +1,46 @@
+//! Floors: the oldest version of each part of a system that an SDK runs on.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What a floor is a version of. The variants are in the order of their names, which is their order in JSON.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum FloorKind {
+    Cxxabi,
+    Glibc,
+    Glibcxx,
+    Macos,
+    /// One that a later sdkpack recorded.
+    #[serde(untagged)]
+    Other(String),
+}
+
+impl fmt::Display for FloorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cxxabi => "cxxabi",
+            Self::Glibc => "glibc",
+            Self::Glibcxx => "glibcxx",
+            Self::Macos => "macos",
+            Self::Other(name) => name,
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Floor {
+    pub version: String,
+    /// Some of the symbols that need this version.
+    pub symbols: Vec<String>,
+}
+
+/// A dotted version as numbers that compare properly: 2.9 is below 2.27, and 11 equals 11.0.
+pub(crate) fn version_numbers(text: &str) -> Option<Vec<u32>> {
+    let mut numbers: Vec<u32> = text.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    while numbers.last() == Some(&0) {
+        numbers.pop();
+    }
+    Some(numbers)
+}
