@@ -1,9 +1,18 @@
-//! The command: arguments in, results to standard output, progress and findings to standard error.
+//! The command line: arguments in, results to standard output, progress and findings to standard error.
+//!
+//! Each command has a file here with its arguments and its text. The work itself is in `commands` and the folders
+//! before it, which never print.
 
 mod args;
-mod commands;
-mod diff_view;
-mod html;
+mod diff;
+mod fetch;
+mod init;
+mod inspect;
+mod link;
+mod pack;
+mod plan;
+mod reference;
+mod release;
 mod terminal;
 mod views;
 
@@ -15,11 +24,12 @@ use clap::Parser;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::args::Cli;
+use self::args::{Cli, Command};
 use self::terminal::Terminal;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Finding, Severity};
 use crate::format;
+use crate::tools::threads::with_threads;
 
 /// The version of what `--json` prints. Within one version, it only gains fields.
 const JSON_VERSION: u32 = 1;
@@ -69,7 +79,7 @@ pub fn main() -> ExitCode {
         std::process::exit(130);
     });
     let console = Console { json: cli.json, terminal: Terminal::new() };
-    let result = commands::run(cli.command, &console);
+    let result = run(cli.command, &console);
     while INTERRUPTED.load(Ordering::SeqCst) {
         std::thread::park();
     }
@@ -94,6 +104,26 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
         _ => ExitCode::from(code),
+    }
+}
+
+fn run(command: Command, console: &Console) -> Result<Output> {
+    match command {
+        Command::Pack(args) => pack::pack(args, console),
+        Command::Plan(args) => plan::plan(args, console),
+        Command::Why(args) => plan::why(args, console),
+        Command::Init(args) => init::init(args, console),
+        Command::Link(args) => link::link(args, console),
+        Command::Debug(args) => link::debug(args, console),
+        Command::Inspect(args) => inspect::inspect(args, console),
+        Command::Verify(args) => pack::verify(args, console),
+        Command::Diff(args) => diff::diff(args, console),
+        Command::Release(args) => with_threads(0, || release::release(args, console)),
+        Command::Fetch(args) => fetch::fetch(args, console),
+        Command::Cache(command) => fetch::cache(&command, console),
+        Command::Completions { shell } => reference::completions(shell, console),
+        Command::Man => reference::man(console),
+        Command::Schema => reference::schema(console),
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Build;
-use crate::base::error::{Error, Result};
+use super::{Build, libraries};
+use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical;
 use crate::base::progress::Progress;
@@ -11,14 +11,12 @@ use crate::input::bazel::{self, Bazel, TargetInfo};
 use crate::input::glob::Pattern;
 use crate::input::manifest::Manifest;
 use crate::input::tree::{Layout, Tree};
-use crate::library::Library;
 use crate::tools::process::Process;
 
 pub(super) struct Input {
     pub tree: Tree,
     pub bazel: Option<TargetInfo>,
-    /// The main library, then the plug-ins.
-    pub libraries: Vec<(PathBuf, Library)>,
+    pub libraries: libraries::Named,
     pub findings: Vec<Finding>,
 }
 
@@ -37,37 +35,7 @@ impl Input {
             .map_err(|error| error.at(manifest.source.place("bazel.target")))?;
         progress.step("Reading the tree", None);
 
-        let open = |key: &str, spelled: &str| {
-            let path = bazel.as_ref().map_or_else(|| root.join(spelled), |bazel| bazel.real_path(spelled));
-            if !path.exists() && bazel.as_ref().is_some_and(|bazel| bazel.library == spelled) {
-                return Err(Error::usage(format!("Bazel has not built {spelled}"), "run this without --no-build"));
-            }
-            if !path.is_file() {
-                let problem = if path.is_symlink() && !path.exists() {
-                    "is a link to nothing"
-                } else if path.exists() {
-                    "is not a file"
-                } else {
-                    "does not exist"
-                };
-                return Err(manifest.bad_path(key, spelled, problem, &root));
-            }
-            // bazel-bin moves on with the next build, and what `link` makes must not.
-            let fixed = path
-                .parent()
-                .and_then(|folder| folder.canonicalize().ok())
-                .zip(path.file_name())
-                .map(|(folder, name)| folder.join(name));
-            let library =
-                Library::open(&path, spelled).map_err(|error| error.at(manifest.source.place_of(key, spelled)))?;
-            Ok((fixed.unwrap_or(path), library))
-        };
-        let main =
-            manifest.library.path.as_deref().or(bazel.as_ref().map(|bazel| bazel.library.as_str())).unwrap_or_default();
-        let plugins = manifest.library.also.iter().map(|plugin| open("library.also", plugin));
-        let libraries: Vec<(PathBuf, Library)> =
-            std::iter::once(open("library.path", main)).chain(plugins).collect::<Result<_>>()?;
-
+        let libraries = libraries::open(manifest, &root, bazel.as_ref())?;
         let plain = |text: &String| logical::normalize(text).unwrap_or_else(|| text.clone());
         let exclude: Vec<Pattern> = manifest.input.exclude.iter().map(|text| Pattern::new(&plain(text))).collect();
         let overlay = |spelled: &String| {
@@ -77,7 +45,7 @@ impl Input {
         let overlays: Vec<PathBuf> = manifest.headers.overlay.iter().map(overlay).collect::<Result<_>>()?;
         let mut tree = match &bazel {
             Some(bazel) => Tree::of_exec_paths(bazel.layout.clone(), &bazel.headers, &exclude),
-            None => Tree::walk(Layout::discover(&root, &libraries[0].0)?, &exclude, &overlays)?,
+            None => Tree::walk(Layout::discover(&root, libraries.main_path())?, &exclude, &overlays)?,
         };
         overlays.iter().try_for_each(|folder| tree.add_overlay(folder))?;
         let findings = bazel

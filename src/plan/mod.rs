@@ -1,10 +1,13 @@
 //! From a manifest to all that an SDK will hold. `plan`, `why`, `link` and `pack` are views of this.
 
+mod flags;
 mod generated;
 mod input;
 mod items;
+mod libraries;
 mod licenses;
 mod provenance;
+mod query;
 mod undeclared;
 
 use std::collections::BTreeMap;
@@ -14,16 +17,13 @@ use self::input::Input;
 pub(crate) use self::licenses::Repository;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
-use crate::base::logical;
 use crate::base::progress::Progress;
-use crate::format::{self, FileRecord, Flags, Measured, Metadata, Package, Provenance, Role, StringAbi};
-use crate::headers::{self, DirKind, Headers, Query, SearchDir, SearchPath};
+use crate::format::{self, FileRecord, Flags, Measured, Metadata, Package, Provenance};
+use crate::headers::{self, Headers};
 use crate::input::bazel::TargetInfo;
-use crate::input::glob::Pattern;
 use crate::input::manifest::Manifest;
 use crate::input::tree::Tree;
-use crate::library::{Bundle, StringAbiEvidence};
-use crate::tools::compiler;
+use crate::library::Bundle;
 
 /// How the tree comes to be.
 #[derive(Clone, Debug, Default)]
@@ -55,31 +55,15 @@ pub(crate) struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub(crate) fn new(manifest: &'a Manifest, build: &Build, progress: &dyn Progress) -> Result<Self> {
         let Input { tree, bazel, libraries, mut findings } = Input::gather(manifest, build, progress)?;
-        let target = manifest.target().unwrap_or_else(|| libraries[0].1.facts.target());
-        let mut flags = consumer_flags(manifest, bazel.as_ref());
-        let gather = || -> Result<_> {
-            let bundle = Bundle::gather(
-                libraries,
-                manifest.library.link_name.as_deref(),
-                &Pattern::all(&manifest.library.system),
-                &tree,
-            )?;
-            let linked = bundle.members.iter().filter(|member| member.role != Role::Plugin);
-            let string_abi =
-                linked.map(|member| StringAbiEvidence::of(&member.library)).find_map(Result::transpose).transpose()?;
-            Ok((bundle, string_abi))
-        };
+        let target = manifest.target().unwrap_or(libraries.target());
+        let declared = flags::declared(manifest, bazel.as_ref());
+        let query = query::query(manifest, &tree, bazel.as_ref(), &declared);
         let (headers, gathered) =
-            rayon::join(|| headers::select(&tree, &query(manifest, &tree, bazel.as_ref(), &flags)?), gather);
-        let ((bundle, string_abi), mut headers) = (gathered?, headers?);
+            rayon::join(|| headers::select(&tree, &query?), || libraries::gather(libraries, manifest, &tree));
+        let (bundle, string_abi) = gathered?;
+        let mut headers = headers?;
         findings.append(&mut headers.findings);
-
-        if string_abi == Some(StringAbi::Old)
-            && !flags.defines.iter().any(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI"))
-        {
-            flags.defines.push("_GLIBCXX_USE_CXX11_ABI=0".to_owned());
-        }
-        (flags.link_name, flags.link_also) = (bundle.link_name.clone(), bundle.link_also.clone());
+        let flags = flags::delivered(declared, &bundle, string_abi);
         let named = &manifest.package;
         let package = Package {
             name: named.name.clone(),
@@ -120,70 +104,4 @@ impl<'a> Plan<'a> {
             files,
         }
     }
-}
-
-/// Bazel's answer, with the manifest's word over it.
-fn consumer_flags(manifest: &Manifest, bazel: Option<&TargetInfo>) -> Flags {
-    let consumer = &manifest.consumer;
-    let name = |define: &str| define.split('=').next().unwrap_or_default().to_owned();
-    let mut defines: Vec<String> = Vec::new();
-    for define in bazel.iter().flat_map(|bazel| &bazel.defines).chain(&consumer.defines) {
-        defines.retain(|earlier| name(earlier) != name(define));
-        defines.push(define.clone());
-    }
-    let std = consumer.std.clone().or_else(|| bazel?.std.clone()).unwrap_or_else(|| "c++17".to_owned());
-    Flags { std, defines, cflags: consumer.flags.clone(), ..Flags::default() }
-}
-
-fn query<'a>(manifest: &'a Manifest, tree: &Tree, bazel: Option<&TargetInfo>, flags: &Flags) -> Result<Query<'a>> {
-    let mut used_by = Vec::new();
-    for pattern in &manifest.headers.used_by {
-        let files = Pattern::new(pattern).files_in(&manifest.folder);
-        if files.is_empty() {
-            return Err(manifest.bad_path("headers.used-by", pattern, "matches no file", &manifest.folder));
-        }
-        used_by.extend(files);
-    }
-    let check = &manifest.check;
-    Ok(Query {
-        public: &manifest.headers.public,
-        keep: &manifest.headers.keep,
-        used_by,
-        system: Pattern::all(&manifest.headers.system),
-        search: search_path(manifest, tree, bazel)?,
-        infer: manifest.headers.include_dirs.is_none() && bazel.is_none(),
-        compiler: check.compilers.first().cloned().unwrap_or_else(|| compiler::default_name(flags.is_c())),
-        compile_flags: [flags.compile(), check.flags.clone()].concat(),
-        is_c: flags.is_c(),
-        source: &manifest.source,
-    })
-}
-
-fn search_path(manifest: &Manifest, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<SearchPath> {
-    let folder = |key: &str, spelled: &str| {
-        let holds_files =
-            |folder: &String| tree.files().iter().any(|file| logical::below(&file.path, folder).is_some());
-        let found =
-            tree.layout.logical(spelled).filter(|folder| holds_files(folder) || manifest.root.join(spelled).is_dir());
-        found.ok_or_else(|| manifest.bad_path(key, spelled, "is no folder of the tree", &manifest.root))
-    };
-    let mut search = SearchPath::default();
-    tree.overlays.iter().for_each(|overlay| search.push(SearchDir::new(overlay, DirKind::Overlay)));
-    for (from, to) in &manifest.headers.remap {
-        search.push(SearchDir {
-            folder: folder("headers.remap", from)?,
-            prefix: logical::normalize(to).unwrap_or_default(),
-            kind: DirKind::Remap,
-        });
-    }
-    match (&manifest.headers.include_dirs, bazel) {
-        (Some(given), _) => {
-            for spelled in given {
-                search.push(SearchDir::new(folder("headers.include-dirs", spelled)?, DirKind::Given));
-            }
-        }
-        (None, Some(bazel)) => SearchDir::all_of(bazel).for_each(|dir| search.push(dir)),
-        (None, None) => search.push(SearchDir::new("", DirKind::Inferred)),
-    }
-    Ok(search)
 }

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "the two test binaries each use a part")]
 
 pub mod server;
+pub mod snapshot;
 
 use std::collections::BTreeSet;
 use std::fs;

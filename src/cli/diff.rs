@@ -1,14 +1,45 @@
-//! A diff as text or Markdown. Long lists become counts by namespace or folder, and a sample.
+//! `diff`, as text or Markdown. Long lists become counts by namespace or folder, and a sample.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use clap::Args;
 
 use super::views::{row, table};
+use super::{Console, Output};
+use crate::base::error::Result;
 use crate::base::text::{printable, size};
-use crate::prove::compare::Diff;
+use crate::prove::compare::{self, Diff};
+use crate::prove::inspect::inspect;
+use crate::tools::threads::with_threads;
 
 const SAMPLE: usize = 20;
 const GROUPS: usize = 8;
 const NAME_WIDTH: usize = 160;
+
+#[derive(Args)]
+pub(super) struct DiffArgs {
+    /// The earlier archive
+    old: PathBuf,
+    /// The later archive
+    new: PathBuf,
+    /// Exit 1 if something that consumers rely on is removed or raised
+    #[arg(long)]
+    check: bool,
+    /// Print Markdown, for release notes
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
+}
+
+pub(super) fn diff(args: DiffArgs, console: &Console) -> Result<Output> {
+    with_threads(0, || {
+        let old = inspect(&args.old, &console.terminal)?;
+        let new = inspect(&args.new, &console.terminal)?;
+        let diff = compare::diff(&old, &new)?;
+        let output = console.output(&diff, |diff| render(diff, args.markdown), &[])?;
+        Ok(Output { rejected: args.check && !diff.breaks.is_empty(), ..output })
+    })
+}
 
 /// The outermost namespace of a demangled name, past any return type.
 fn namespace(name: &str) -> &str {
@@ -69,7 +100,7 @@ impl Page {
     }
 }
 
-pub(super) fn render(diff: &Diff, markdown: bool) -> String {
+fn render(diff: &Diff, markdown: bool) -> String {
     let (old, new) = (&diff.old, &diff.new);
     let mut rows = vec![
         row!["archive", old.archive, new.archive],

@@ -1,0 +1,59 @@
+//! `completions`, `man` and `schema`: what sdkpack generates about itself.
+
+use clap::CommandFactory;
+use serde_json::json;
+
+use super::args::Cli;
+use super::{Console, Output};
+use crate::base::error::{IoContext, Result};
+use crate::format;
+use crate::input::manifest;
+
+pub(super) fn completions(shell: clap_complete::Shell, console: &Console) -> Result<Output> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "sdkpack", &mut script);
+    generated(&script, console)
+}
+
+pub(super) fn man(console: &Console) -> Result<Output> {
+    generated(&man_page().context("write", "the man page")?, console)
+}
+
+pub(super) fn schema(console: &Console) -> Result<Output> {
+    console.output(&manifest::json_schema(), format::to_json, &[])
+}
+
+fn generated(bytes: &[u8], console: &Console) -> Result<Output> {
+    let text = String::from_utf8_lossy(bytes);
+    console.output(&json!({"text": text}), |_| text.to_string(), &[])
+}
+
+/// One page, with a section for each command.
+fn man_page() -> std::io::Result<Vec<u8>> {
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    let (mut page, man) = (Vec::new(), clap_mangen::Man::new(command.clone()));
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    for subcommand in command
+        .get_subcommands()
+        .flat_map(|outer| if outer.has_subcommands() { outer.get_subcommands().collect() } else { vec![outer] })
+    {
+        let (mut section, man) = (Vec::new(), clap_mangen::Man::new(subcommand.clone()));
+        man.render_synopsis_section(&mut section)?;
+        man.render_description_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        let title = format!(".SH \"{}\"", subcommand.get_bin_name().unwrap_or_default().to_uppercase());
+        page.extend(
+            String::from_utf8_lossy(&section)
+                .replace(".SH SYNOPSIS", &title)
+                .replace(".SH DESCRIPTION", ".PP")
+                .replace(".SH OPTIONS\n", "")
+                .bytes(),
+        );
+    }
+    man.render_extra_section(&mut page)?;
+    Ok(page)
+}
