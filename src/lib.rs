@@ -29,6 +29,9 @@ mod headers;
 mod library;
 
 #[cfg(feature = "pack")]
+mod api;
+
+#[cfg(feature = "pack")]
 mod plan;
 
 #[cfg(feature = "pack")]

@@ -22,6 +22,9 @@ pub(super) struct Cli {
     /// Print the result, or the error, as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// Show each program that runs, with its arguments and time, and each decision of the cache
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -75,11 +78,19 @@ pub(super) struct OverrideArgs {
     /// Override a key. The value is literal for a string key, and TOML otherwise
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Add to bazel.flags, one argument each
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    bazel_flag: Vec<String>,
 }
 
 impl OverrideArgs {
     pub(super) fn get(&self) -> Overrides {
-        Overrides { root: self.root.clone(), variant: self.variant.clone(), set: self.set.clone() }
+        Overrides {
+            root: self.root.clone(),
+            variant: self.variant.clone(),
+            set: self.set.clone(),
+            bazel_flags: self.bazel_flag.clone(),
+        }
     }
 }
 

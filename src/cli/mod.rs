@@ -71,6 +71,9 @@ impl Console {
 /// Runs the command that the arguments name. This is not part of the crate's API.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    if cli.verbose {
+        terminal::show_log();
+    }
     // Without the handler, a later run sweeps up what this one leaves.
     let _ = ctrlc::set_handler(|| {
         INTERRUPTED.store(true, Ordering::SeqCst);

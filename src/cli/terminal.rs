@@ -4,6 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use anstyle::AnsiColor;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::finding::{Finding, Severity};
@@ -16,17 +17,36 @@ fn is_interactive() -> bool {
 
 /// With standard error closed, there is nobody left to tell.
 fn line(text: &str) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 pub(super) fn show(finding: &Finding) {
+    let colour = if finding.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow };
+    let style = colour.on_default().bold();
     let text = finding.to_string();
-    match text.split_once(": ").filter(|_| is_interactive() && env("NO_COLOR").is_none()) {
-        Some((label, rest)) => line(&format!(
-            "\x1b[1;{}m{label}\x1b[0m: {rest}\n",
-            if finding.severity == Severity::Error { 31 } else { 33 }
-        )),
-        None => line(&format!("{text}\n")),
+    let (label, rest) = text.split_once(": ").unwrap_or_default();
+    line(&format!("{style}{label}{style:#}: {rest}\n"));
+}
+
+/// Shows what sdkpack's own code logs, for `--verbose`.
+pub(super) fn show_log() {
+    struct Verbose;
+    impl log::Log for Verbose {
+        // The HTTP library logs too, and its lines may hold a secret.
+        fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+            metadata.target().starts_with("sdkpack")
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            if self.enabled(record.metadata()) {
+                line(&format!("  - {}", printable(&record.args().to_string())));
+            }
+        }
+
+        fn flush(&self) {}
+    }
+    if log::set_logger(&Verbose).is_ok() {
+        log::set_max_level(log::LevelFilter::Debug);
     }
 }
 

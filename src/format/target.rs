@@ -122,9 +122,14 @@ impl Target {
         if let Some(target) = Self::of_name(triple) {
             return Some(target);
         }
-        // GCC and Go have a few spellings of their own.
-        let in_llvm_words = triple.replace("w64-mingw32", "pc-windows-gnu").replace("amd64", "x86_64");
-        let triple: Triple = in_llvm_words.parse().ok()?;
+        // Compilers have a few spellings that target-lexicon lacks.
+        let mut respelled = triple.to_owned();
+        for (theirs, known) in
+            [("w64-mingw32", "pc-windows-gnu"), ("amd64", "x86_64"), ("macosx", "darwin"), ("macos", "darwin")]
+        {
+            respelled = respelled.replace(theirs, known);
+        }
+        let triple: Triple = respelled.parse().ok()?;
         let arch = match triple.architecture {
             Architecture::X86_64 => Arch::X86_64,
             Architecture::Aarch64(Aarch64Architecture::Aarch64) => Arch::Aarch64,
@@ -135,7 +140,7 @@ impl Target {
         let os = match (triple.operating_system, triple.environment) {
             (OperatingSystem::Linux, Environment::Gnu | Environment::Unknown) => Os::Linux(Libc::Gnu),
             (OperatingSystem::Linux, Environment::Musl) => Os::Linux(Libc::Musl),
-            (OperatingSystem::Darwin(_) | OperatingSystem::MacOSX(_), _) => Os::MacOs,
+            (OperatingSystem::Darwin(_), _) => Os::MacOs,
             (OperatingSystem::Windows, Environment::Msvc) => Os::Windows(WindowsAbi::Msvc),
             (OperatingSystem::Windows, Environment::Gnu | Environment::GnuLlvm) => Os::Windows(WindowsAbi::Gnu),
             _ => return None,

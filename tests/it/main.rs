@@ -2,9 +2,11 @@
 
 mod support;
 
+mod api;
 mod archive;
 mod audit;
 mod bazel;
+mod cache;
 mod cargo;
 mod check;
 mod closure_property;
@@ -16,6 +18,7 @@ mod elf;
 mod elixir;
 mod example;
 mod fetch;
+mod flags;
 mod formats;
 mod generated;
 mod headers;
@@ -30,3 +33,4 @@ mod plan;
 mod release;
 mod trees;
 mod unsafe_archives;
+mod windows;

@@ -3,9 +3,13 @@
 #[path = "../it/support/mod.rs"]
 mod support;
 
+mod api;
+mod fit;
 mod install;
 mod jaxlib;
+mod pyarrow;
 mod scale;
+mod windows;
 mod xla;
 
 /// Runs a command under GNU time, prints what it took, and gives its peak memory in MiB.

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use self::schema::Settings;
-pub(crate) use self::schema::{Check as CheckSettings, Symbols, json_schema};
+pub(crate) use self::schema::{Check as CheckSettings, Exports, Symbols, json_schema};
 use self::shape::Shape;
 pub(crate) use self::source::Source;
 use crate::base::error::{Error, IoContext, Result};
@@ -27,6 +27,8 @@ pub(crate) struct Overrides {
     pub variant: Option<String>,
     /// `KEY=VALUE`.
     pub set: Vec<String>,
+    /// Added to `bazel.flags`.
+    pub bazel_flags: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -74,6 +76,7 @@ impl Manifest {
             Some(root) => std::path::absolute(root).context("find", root)?,
             None => settings.input.root.as_ref().map_or_else(|| folder.clone(), |root| folder.join(root)),
         };
+        settings.bazel.flags.extend(overrides.bazel_flags.iter().cloned());
         settings.check.make_paths_absolute(&folder);
         let manifest = Self { settings, source, folder, root };
         fail_on(validate::validate(&manifest))?;

@@ -23,6 +23,8 @@ tables! {
         pub bazel: Bazel,
         pub headers: Headers,
         pub library: Library,
+        /// Files that the library reads at run time: a folder in the SDK = globs over files under the root.
+        pub data: BTreeMap<String, Vec<String>>,
         pub consumer: Consumer,
         pub require: Require,
         pub check: Check,
@@ -56,7 +58,7 @@ tables! {
 
     /// With a target here, Bazel is asked. Without one, the tree is only read.
     pub(crate) struct Bazel {
-        /// A cc_binary with linkshared, or a cc_shared_library.
+        /// A cc_library, a cc_binary with linkshared, or a cc_shared_library.
         pub target: Option<String>,
         /// Flags for the build, one argument each.
         pub flags: Vec<String>,
@@ -86,6 +88,12 @@ tables! {
         pub path: Option<String>,
         /// Consumers write -l<link-name>. By default it comes from the file name.
         pub link_name: Option<String>,
+        /// Further libraries that consumers call directly, relative to the root. Globs work.
+        pub link_also: Vec<String>,
+        /// "headers" has Bazel link the library to fit the shipped headers. That is the default for a cc_library.
+        pub exports: Option<Exports>,
+        /// Globs over plain or demangled names that a fitted library exports too, such as those for dlsym.
+        pub keep_exports: Vec<String>,
         /// Plug-ins that are loaded at run time, relative to the root.
         pub also: Vec<String>,
         /// Globs over needed libraries that the consumer supplies.
@@ -135,6 +143,10 @@ tables! {
     pub(crate) struct Check {
         /// Sources, relative to the manifest, that are compiled, linked and run. Exit 0 passes.
         pub programs: Vec<String>,
+        /// A binding's own sources, relative to the manifest. They are linked as one shared object, and every symbol must resolve.
+        pub consumers: Vec<String>,
+        /// Fail on a warning that is not allowed, and on a step that did not run.
+        pub strict: bool,
         /// By default $CXX or c++ ($CC or cc for C).
         pub compilers: Vec<String>,
         /// A program and its arguments that run a binary of another target.
@@ -160,6 +172,14 @@ tables! {
         /// Codes, such as "exported-copy".
         pub allow: Vec<String>,
     }
+}
+
+/// What the library exports: all that its build does, or what the shipped headers can reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Exports {
+    AsBuilt,
+    Headers,
 }
 
 /// What happens to the symbol table and debug info. "split" moves them to a debug archive.

@@ -1,0 +1,1 @@
+//! Which compiler flags change what the headers mean, so that a consumer must match the build.

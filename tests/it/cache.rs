@@ -1,0 +1,1 @@
+//! The cache: what it keeps, and what it may delete.

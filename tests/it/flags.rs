@@ -1,0 +1,1 @@
+//! Flags that a consumer must share with the build.

@@ -1,0 +1,1 @@
+//! Windows SDKs, built with MinGW and run under Wine.

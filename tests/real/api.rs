@@ -1,0 +1,1 @@
+//! The API step on real libraries, with the linker as judge.

@@ -1,0 +1,1 @@
+//! Fitting real libraries to their headers.

@@ -1,0 +1,1 @@
+//! pyarrow, whose sibling libraries make one SDK.
