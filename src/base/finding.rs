@@ -46,6 +46,9 @@ pub struct Finding {
     pub place: Option<Place>,
     /// Evidence: an include chain, candidates, a tool's output.
     pub notes: Vec<String>,
+    /// The whole list, where the notes give only a screenful of it. It is in JSON and in the report, and is not printed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub all_notes: Vec<String>,
     /// What to do.
     pub fix: Option<String>,
 }
@@ -58,6 +61,7 @@ impl Finding {
             message: message.into(),
             place: None,
             notes: Vec::new(),
+            all_notes: Vec::new(),
             fix: None,
         }
     }
@@ -83,6 +87,10 @@ impl Finding {
             0 => self,
             more => self.note(format!("and {more} more")),
         }
+    }
+
+    pub(crate) fn all_notes(self, all_notes: Vec<String>) -> Self {
+        Self { all_notes, ..self }
     }
 
     pub(crate) fn fix(self, fix: impl Into<String>) -> Self {

@@ -11,11 +11,7 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// A size in decimal units, such as `30.8 MB`.
 pub(crate) fn size(bytes: u64) -> String {
-    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
-    match units.iter().find(|(unit, _)| bytes as f64 >= *unit) {
-        Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit),
-        None => format!("{bytes} B"),
-    }
+    bytesize::ByteSize(bytes).display().si().to_string()
 }
 
 /// A number with its noun, such as `1 file` or `3 files`.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{Console, Output, diff, fetch, init, inspect, link, pack, plan, release};
+use super::{Console, Output, diff, exports, fetch, init, inspect, link, pack, plan, release};
 use crate::base::error::Result;
 use crate::format::parse_size;
 use crate::input::manifest::{MANIFEST_FILE, Manifest, Overrides};
@@ -35,8 +35,10 @@ pub(super) enum Command {
     Pack(pack::PackArgs),
     /// Show what would be shipped and dropped, by origin and size
     Plan(plan::PlanArgs),
-    /// Show the shortest include chain to a header, or why it is left out
+    /// Show why a header or a symbol ships, or why it is left out
     Why(plan::WhyArgs),
+    /// Print the symbols that the shipped headers can reach, as a list for a linker
+    Exports(exports::ExportsArgs),
     /// Write a commented manifest that packs as it stands
     Init(init::InitArgs),
     /// Lay the SDK out as symlinks into the build tree

@@ -5,6 +5,7 @@
 
 mod args;
 mod diff;
+mod exports;
 mod fetch;
 mod init;
 mod inspect;
@@ -115,6 +116,7 @@ fn run(command: Command, console: &Console) -> Result<Output> {
         Command::Pack(args) => pack::pack(args, console),
         Command::Plan(args) => plan::plan(args, console),
         Command::Why(args) => plan::why(args, console),
+        Command::Exports(args) => exports::exports(args, console),
         Command::Init(args) => init::init(args, console),
         Command::Link(args) => link::link(args, console),
         Command::Debug(args) => link::debug(args, console),

@@ -85,19 +85,7 @@ pub(crate) fn is_plain_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "._+-".contains(c))
 }
 
-/// Reads a size such as `2GiB` or `500 MB`.
+/// Reads a size such as `2GiB`, `500 MB` or `1G`.
 pub(crate) fn parse_size(text: &str) -> Option<u64> {
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
-    let unit: u64 = match unit.to_ascii_lowercase().as_str() {
-        "" | "b" => 1,
-        "kb" => 1_000,
-        "mb" => 1_000_000,
-        "gb" => 1_000_000_000,
-        "kib" => 1 << 10,
-        "mib" => 1 << 20,
-        "gib" => 1 << 30,
-        _ => return None,
-    };
-    let number: f64 = number.trim().parse().ok().filter(|number| *number >= 0.0)?;
-    Some((number * unit as f64) as u64)
+    text.trim().parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64())
 }

@@ -8,6 +8,7 @@ mod elf;
 pub(crate) mod exercise;
 mod host;
 mod macho;
+mod pe;
 mod repair;
 
 use std::collections::BTreeMap;

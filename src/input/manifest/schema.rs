@@ -100,7 +100,7 @@ tables! {
         pub system: Vec<String>,
         /// Globs over symbols that the loading program supplies.
         pub host_symbols: Vec<String>,
-        /// Absolute folders that the loader searches after the SDK's own lib/.
+        /// Folders that the loader searches after the SDK's own lib/: absolute, or relative to the library.
         pub runpath: Vec<String>,
         pub symbols: Symbols,
     }

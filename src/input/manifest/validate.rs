@@ -59,7 +59,7 @@ fn required(rules: &mut Rules<'_>) {
         (
             m.archive.formats.as_ref().is_some_and(Vec::is_empty),
             "archive.formats",
-            "list \"tar.gz\", \"tar.zst\" or both",
+            "list one or more of \"tar.gz\", \"tar.zst\" and \"zip\"",
         ),
     ] {
         if missing {
@@ -77,7 +77,7 @@ fn names(rules: &mut Rules<'_>) {
     rules.each("package.variant", &m.package.variant, is_plain_name, plain);
     rules.each("library.link-name", &m.library.link_name, is_plain_name, plain);
     let known = |name: &str| Target::of_name(name).is_some();
-    let targets = "write ARCH-linux-gnu, ARCH-linux-musl or ARCH-darwin, with an ARCH such as x86_64 or aarch64";
+    let targets = "write ARCH-linux-gnu, ARCH-linux-musl, ARCH-darwin, ARCH-windows-msvc or ARCH-windows-gnu, with an ARCH such as x86_64 or aarch64";
     rules.each("package.target", &m.package.target, known, targets);
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
     rules.each("bazel.target", &m.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
@@ -135,13 +135,9 @@ fn flags(rules: &mut Rules<'_>) {
     let cmake_names = m.consumer.cmake.iter().flat_map(|(package, targets)| std::iter::once(package).chain(targets));
     let fix = "write a package and its targets, such as ZLIB = [\"ZLIB::ZLIB\"]";
     rules.each("consumer.cmake", cmake_names, |name| name.split("::").all(is_plain_name), fix);
-    let absolute = |folder: &str| folder.starts_with('/') && !folder.contains(':');
-    rules.each(
-        "library.runpath",
-        &m.library.runpath,
-        absolute,
-        "write one absolute folder; the SDK's own lib/ always comes first",
-    );
+    let one_folder = |folder: &str| !folder.is_empty() && !folder.contains(':');
+    let fix = "write one folder, absolute or relative to the library; the SDK's own lib/ always comes first";
+    rules.each("library.runpath", &m.library.runpath, one_folder, fix);
 }
 
 fn requirements(rules: &mut Rules<'_>) {

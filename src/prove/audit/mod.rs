@@ -4,6 +4,7 @@ mod hazards;
 mod requirements;
 mod survey;
 mod undefined;
+mod windows;
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,6 @@
 //! Proves an unpacked archive: compiles, links, loads and runs against it, with only its own flags.
 
+mod api_step;
 mod build_files;
 mod compile;
 mod execute;

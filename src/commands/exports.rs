@@ -1,0 +1,1 @@
+//! `exports`: the list of what a library should export, for other build systems.

@@ -1,0 +1,1 @@
+//! libclang, loaded at run time.
