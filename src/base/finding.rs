@@ -98,26 +98,37 @@ impl Finding {
     }
 }
 
+impl Severity {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl Finding {
+    /// The notes and the fix, each on a new line.
+    pub(crate) fn details(&self) -> String {
+        let mut text = String::new();
+        for line in self.notes.iter().flat_map(|note| note.lines()) {
+            text += &format!("\n    {}", printable(line));
+        }
+        if let Some(fix) = &self.fix {
+            text += &format!("\n  fix: {}", printable(fix));
+        }
+        text
+    }
+}
+
+/// Plain text, as a build script shows it. The command line adds colour and an excerpt of the source.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let severity = match self.severity {
-            Severity::Allowed => "allowed",
-            Severity::Warning => "warning",
-            Severity::Error => "error",
-        };
-        write!(f, "{severity}[{}]: {}", printable(&self.code), printable(&self.message))?;
+        write!(f, "{}[{}]: {}", self.severity.name(), printable(&self.code), printable(&self.message))?;
         if let Some(place) = &self.place {
             write!(f, "\n  --> {}:{}", printable(&place.file), place.line)?;
-            if let Some(text) = &place.text {
-                write!(f, "\n{:>5} | {}", place.line, printable(text))?;
-            }
         }
-        for line in self.notes.iter().flat_map(|note| note.lines()) {
-            write!(f, "\n    {}", printable(line))?;
-        }
-        match &self.fix {
-            Some(fix) => write!(f, "\n  fix: {}", printable(fix)),
-            None => Ok(()),
-        }
+        f.write_str(&self.details())
     }
 }

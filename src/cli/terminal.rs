@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anstyle::AnsiColor;
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::finding::{Finding, Severity};
@@ -21,11 +21,21 @@ fn line(text: &str) {
 }
 
 pub(super) fn show(finding: &Finding) {
-    let colour = if finding.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow };
-    let style = colour.on_default().bold();
-    let text = finding.to_string();
-    let (label, rest) = text.split_once(": ").unwrap_or_default();
-    line(&format!("{style}{label}{style:#}: {rest}\n"));
+    let level = if finding.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let mut report = Group::with_title(level.primary_title(printable(&finding.message)).id(printable(&finding.code)));
+    if let Some(place) = &finding.place {
+        let file = printable(&place.file);
+        report = match &place.text {
+            Some(text) => {
+                let text = printable(text);
+                let without_indent = text.len() - text.trim_start().len()..text.len();
+                let marked = AnnotationKind::Primary.span(without_indent);
+                report.element(Snippet::source(text).path(file).line_start(place.line).annotation(marked))
+            }
+            None => report.element(Origin::path(file).line(place.line)),
+        };
+    }
+    line(&format!("{}{}\n", Renderer::styled().render(&[report]), finding.details()));
 }
 
 /// Shows what sdkpack's own code logs, for `--verbose`.

@@ -2,25 +2,24 @@
 
 use std::path::Path;
 
+use comfy_table::{CellAlignment, Table, presets};
+
 use crate::base::text::printable;
 use crate::format::{Flags, Target};
 use crate::tools::process::shell_word;
 
 /// Aligned columns. `layout` has `<` or `>` for each.
 pub(super) fn table(layout: &str, rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let rows: Vec<Vec<String>> = rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..layout.len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).zip(layout.chars());
-        let cells = cells.map(
-            |((cell, width), side)| if side == '<' { format!("{cell:<width$}") } else { format!("{cell:>width$}") },
-        );
-        format!("  {}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
-    };
-    rows.iter().map(line).collect()
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING);
+    for row in rows {
+        table.add_row(row.iter().map(|cell| printable(cell)));
+    }
+    for (column, side) in table.column_iter_mut().zip(layout.chars()) {
+        column.set_padding((2, 0));
+        column.set_cell_alignment(if side == '<' { CellAlignment::Left } else { CellAlignment::Right });
+    }
+    table.lines().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
 macro_rules! row {

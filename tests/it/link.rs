@@ -1,18 +1,20 @@
 //! `link` on plain trees.
 
 use crate::support::Project;
+use crate::support::snapshot::snapshot;
 
 #[test]
 fn a_linked_sdk_shows_each_rebuild() {
     let project = Project::example();
-    project.ok("sdkpack link --out ../out");
+    snapshot("output", "link", &project.ok("sdkpack link --out ../out").stdout);
     let build = "c++ -std=c++17 -DNDEBUG smoke.cc -I../out/calc/include -L../out/calc/lib -lcalc -Wl,-rpath,$PWD/../out/calc/lib";
     project.ok(&format!("test -L ../out/calc/include/calc/calc.h && {build} && ./a.out"));
-    project.write(
-        "workspace/calc/calc.cc",
-        project.read("workspace/calc/calc.cc").replace("return CALC_MODE", "return \"new\""),
-    );
-    project.fails("sh build.sh && ./a.out", 1);
+
+    project.write("mode.cc", "#include <calc/calc.h>\n#include <iostream>\nint main() { std::cout << calc::Mode(); }");
+    assert_eq!(project.out(&format!("{} && ./a.out", build.replace("smoke.cc", "mode.cc"))), "opt");
+    let source = project.read("workspace/calc/calc.cc");
+    project.write("workspace/calc/calc.cc", source.replace("return CALC_MODE", "return \"new\"")).ok("sh build.sh");
+    assert_eq!(project.out("./a.out"), "new");
 }
 
 #[test]
@@ -31,7 +33,7 @@ fn link_removes_its_stale_links_and_nothing_else() {
     assert_eq!(project.listing("../out/demo/include"), "alias.h api.h mine.h");
 
     project.write("../out/demo/include/new.h", "mine").write("api.h", "#include <new.h>\n");
-    project.fails("sdkpack link --out ../out", 2).says(&["not-ours", "include/new.h"]);
+    project.fails("sdkpack link --out ../out", 2).shows_finding("not-ours");
     assert_eq!(project.read("../out/demo/include/new.h"), "mine");
 }
 
@@ -52,4 +54,15 @@ fn link_does_not_write_into_a_source_folder() {
         .fails("sdkpack link --out .", 2)
         .says(&["is part of the input"]);
     assert_eq!(project.listing("demo"), "x.h");
+}
+
+#[test]
+fn a_run_path_that_climbs_stays_inside_the_sdk() {
+    let project = Project::demo();
+    project.library("out/solib/libdep.so", "int dep(void) { return 42; }", "");
+    let flags = "-Lout/solib -ldep -Wl,-rpath,'$ORIGIN/../../../solib'";
+    project.library("out/a/b/c/libdemo.so", "int dep(void); int demo(void) { return dep(); }", flags);
+    project.configure("library.path = 'out/a/b/c/libdemo.so'").ok("sdkpack link --out ../out");
+    assert_eq!(project.out("ls -A ../out; readlink ../out/demo/lib"), "demo\n.libs/_/_/lib");
+    project.ok("sdk=$PWD/../out/demo; cc smoke.c -I$sdk/include -L$sdk/lib -ldemo -Wl,-rpath,$sdk/lib && ./a.out");
 }

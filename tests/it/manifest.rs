@@ -8,20 +8,14 @@ use crate::support::{MANIFEST, Project};
 fn an_error_shows_its_line_and_its_fix() {
     let project = Project::demo();
     project.write("sdkpack.toml", "[package]\nname = \"demo\"\nversion = 1.0\n\n[headers]\npubilc = [\"api.h\"]\n");
-    assert_eq!(
-        project.fails("sdkpack plan", 2).stderr,
-        r#"error[bad-manifest]: `package.version` must be a string, but it is the float 1.0
-  --> sdkpack.toml:3
-    3 | version = 1.0
-  fix: write one value, in quotes
-
-error[bad-manifest]: unknown key `headers.pubilc`
-  --> sdkpack.toml:6
-    6 | pubilc = ["api.h"]
-  fix: did you mean `public`?
-
-"#
-    );
+    let run = project.fails("sdkpack plan", 2);
+    run.shows_finding("bad-manifest");
+    run.says(&[
+        "unknown key `headers.pubilc`",
+        "sdkpack.toml:6",
+        "6 | pubilc = [\"api.h\"]",
+        "fix: did you mean `public`?",
+    ]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ impl Run {
     /// The first finding with this code, as a person sees it.
     #[track_caller]
     pub fn finding(&self, code: &str) -> &str {
-        let paragraph = Regex::new(&format!(r"(?m)^(error|warning)\[{code}\]: .*(\n .*)*")).unwrap();
+        let paragraph = Regex::new(&format!(r"(?m)^(error|warning)\[{code}\]: .*(\n.+)*")).unwrap();
         paragraph.find(&self.stderr).unwrap_or_else(|| panic!("expected the finding {code}\n{self}")).as_str()
     }
 
