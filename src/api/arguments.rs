@@ -1,0 +1,147 @@
+//! The arguments that make libclang see what the consumer's compiler sees: the same flags, target and system headers.
+
+use std::path::{Path, PathBuf};
+
+use super::parse::Headers;
+use crate::format::{Arch, Libc, Os, Target, WindowsAbi};
+use crate::tools::compiler::Compiler;
+use crate::tools::libclang::Libclang;
+
+/// Flags whose value may be the next argument.
+const WITH_VALUE: &[&str] =
+    &["-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-isysroot", "--sysroot", "-F"];
+
+/// How the other flags begin that can change what a header declares.
+const PREFIXES: &[&str] = &["-std=", "-stdlib=", "-O", "-m", "-pthread", "-fpack-struct", "-fvisibility"];
+
+/// The same, after `-f` or `-fno-`.
+const FEATURES: &[&str] = &[
+    "rtti",
+    "exceptions",
+    "short-enums",
+    "short-wchar",
+    "signed-char",
+    "unsigned-char",
+    "char8_t",
+    "ms-extensions",
+    "gnu89-inline",
+    "common",
+    "fast-math",
+    "operator-names",
+    "sized-deallocation",
+    "aligned-new",
+];
+
+pub(super) fn for_libclang(headers: &Headers<'_>, libclang: &Libclang, extra: &[String]) -> Vec<String> {
+    let mut sdk_flags = headers.flags.compile();
+    sdk_flags.extend_from_slice(extra);
+    let sdk_flags = that_affect_declarations(&sdk_flags);
+
+    // `-w` saves the time of the analyses behind warnings.
+    let fixed = ["-x", language(headers), "-w", "-ferror-limit=0", "-fno-spell-checking", "-fPIC"];
+    let mut arguments = fixed.map(str::to_owned).to_vec();
+    arguments.push(format!("--target={}", triple(headers.target)));
+    arguments.push(format!("-I{}", headers.include.display()));
+    if let Some(compiler) = headers.compiler {
+        arguments.extend(that_affect_declarations(&compiler.argv));
+    }
+    arguments.extend(that_affect_declarations(headers.host_flags));
+    arguments.extend(sdk_flags.iter().map(|flag| in_known_spelling(flag, libclang)));
+    arguments.extend(system_headers(headers, &sdk_flags, libclang));
+    arguments
+}
+
+fn language(headers: &Headers<'_>) -> &'static str {
+    if headers.flags.is_c() { "c" } else { "c++" }
+}
+
+fn triple(target: Target) -> String {
+    let arch = match target.arch {
+        Arch::Universal => Arch::Aarch64,
+        arch => arch,
+    };
+    let system = match target.os {
+        Os::Linux(Libc::Gnu) => "linux-gnu",
+        Os::Linux(Libc::Musl) => "linux-musl",
+        Os::MacOs => "apple-macos11",
+        Os::Windows(WindowsAbi::Msvc) => "pc-windows-msvc",
+        Os::Windows(WindowsAbi::Gnu) => "w64-windows-gnu",
+    };
+    format!("{}-{system}", arch.name())
+}
+
+/// The rest may be for the linker, or known only to GCC, or load a plugin into this process.
+fn that_affect_declarations(flags: &[String]) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut flags = flags.iter();
+    while let Some(flag) = flags.next() {
+        let feature = flag.strip_prefix("-fno-").or_else(|| flag.strip_prefix("-f"));
+        if WITH_VALUE.contains(&flag.as_str()) {
+            kept.push(flag.clone());
+            kept.extend(flags.next().cloned());
+        } else if flag == "-mllvm" {
+            flags.next();
+        } else if WITH_VALUE.iter().chain(PREFIXES).any(|prefix| flag.starts_with(prefix))
+            || feature.is_some_and(|feature| FEATURES.contains(&feature))
+        {
+            kept.push(flag.clone());
+        }
+    }
+    kept
+}
+
+/// An older libclang knows a new standard only by its draft name.
+fn in_known_spelling(flag: &str, libclang: &Libclang) -> String {
+    if !flag.starts_with("-std=") {
+        return flag.to_owned();
+    }
+    let newest = if libclang.major_version() >= 17 { "++2c" } else { "++2b" };
+    flag.replace("++23", "++2b").replace("++2c", newest).replace("++26", newest).replace("23", "2x")
+}
+
+/// Where the C and C++ libraries' headers are.
+fn system_headers(headers: &Headers<'_>, sdk_flags: &[String], libclang: &Libclang) -> Vec<String> {
+    let searched = headers.compiler.and_then(|compiler| search_path(compiler, headers, sdk_flags));
+    let Some(folders) = searched else { return without_compiler(headers, libclang) };
+    let mut arguments = vec!["-nostdinc".to_owned()];
+    for folder in &folders {
+        // GCC's intrinsics are written in GCC's own builtins, so clang's take their place.
+        let folder = match &libclang.builtin_headers {
+            Some(builtin) if is_compilers_own(folder) => builtin,
+            _ => folder,
+        };
+        let is_frameworks = folder.ends_with("Frameworks");
+        arguments.push(if is_frameworks { "-iframework" } else { "-isystem" }.to_owned());
+        arguments.push(folder.display().to_string());
+    }
+    arguments
+}
+
+/// libclang finds an installed cross toolchain by itself. Headers that include only the likes of `stdint.h` need none.
+fn without_compiler(headers: &Headers<'_>, libclang: &Libclang) -> Vec<String> {
+    let mut arguments = Vec::new();
+    if let Some(resources) = libclang.builtin_headers.as_deref().and_then(Path::parent) {
+        arguments.push(format!("-resource-dir={}", resources.display()));
+    }
+    let has_sysroot = headers.host_flags.iter().any(|flag| flag.contains("sysroot"));
+    if headers.target.os == Os::MacOs && !cfg!(target_os = "macos") && !has_sysroot {
+        // It would take this host's /usr/include for Apple's.
+        arguments.push("-nostdlibinc".to_owned());
+    }
+    arguments
+}
+
+fn is_compilers_own(folder: &Path) -> bool {
+    folder.join("stdarg.h").is_file() && folder.join("stdbool.h").is_file() && !folder.join("stdio.h").is_file()
+}
+
+/// The folders that `compiler` searches for `#include <...>`, in order.
+fn search_path(compiler: &Compiler, headers: &Headers<'_>, sdk_flags: &[String]) -> Option<Vec<PathBuf>> {
+    let standard_library = sdk_flags.iter().filter(|flag| flag.starts_with("-stdlib="));
+    let process = compiler.command(&std::env::temp_dir()).args(headers.host_flags).args(standard_library);
+    let outcome = process.args(["-E", "-v", "-x", language(headers), "/dev/null"]).run().ok()?;
+    let (_, list) = outcome.stderr.split_once("#include <...> search starts here:")?;
+    let (list, _) = list.split_once("End of search list.")?;
+    let folders = list.lines().map(|line| line.trim().trim_end_matches(" (framework directory)"));
+    Some(folders.filter(|folder| !folder.is_empty()).map(PathBuf::from).collect())
+}

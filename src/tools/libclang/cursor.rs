@@ -1,0 +1,245 @@
+//! One node of a unit's syntax tree: a declaration, a statement or an expression.
+
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+
+use clang_sys::*;
+
+use super::{Access, Kind, Location, Type, Unit, copy_string, into_string};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'u> {
+    pub(super) raw: CXCursor,
+    unit: PhantomData<&'u Unit>,
+}
+
+/// Where [`Cursor::walk`] goes after a cursor.
+pub(crate) enum Next {
+    Children,
+    Sibling,
+}
+
+impl PartialEq for Cursor<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        unsafe { clang_equalCursors(self.raw, other.raw) != 0 }
+    }
+}
+
+impl Eq for Cursor<'_> {}
+
+impl Hash for Cursor<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(unsafe { clang_hashCursor(self.raw) });
+    }
+}
+
+/// Moving through the tree.
+impl<'u> Cursor<'u> {
+    pub(super) fn of_raw(raw: CXCursor) -> Self {
+        Self { raw, unit: PhantomData }
+    }
+
+    pub(super) fn new(raw: CXCursor) -> Option<Self> {
+        (unsafe { clang_isInvalid(raw.kind) } == 0).then_some(Self::of_raw(raw))
+    }
+
+    /// Visits what is below this cursor, in the order of the source. What the compiler wrote itself is left out, such
+    /// as an implicit constructor and the members of a class template's instance.
+    pub(crate) fn walk(self, mut visit: impl FnMut(Self) -> Next) {
+        type Visit<'v, 'u> = &'v mut dyn FnMut(Cursor<'u>) -> Next;
+        extern "C" fn step(raw: CXCursor, _parent: CXCursor, data: CXClientData) -> CXChildVisitResult {
+            let visit = unsafe { &mut *data.cast::<Visit<'_, '_>>() };
+            match visit(Cursor::of_raw(raw)) {
+                Next::Children => CXChildVisit_Recurse,
+                Next::Sibling => CXChildVisit_Continue,
+            }
+        }
+        let mut visit: Visit<'_, 'u> = &mut visit;
+        unsafe { clang_visitChildren(self.raw, step, (&raw mut visit).cast()) };
+    }
+
+    pub(crate) fn children(self) -> Vec<Self> {
+        let mut children = Vec::new();
+        self.walk(|child| {
+            children.push(child);
+            Next::Sibling
+        });
+        children
+    }
+
+    /// The class, namespace or function that a declaration belongs to, wherever it is written.
+    pub(crate) fn parent(self) -> Option<Self> {
+        Self::new(unsafe { clang_getCursorSemanticParent(self.raw) })
+    }
+
+    /// The first declaration of the same thing, which stands for all of them.
+    pub(crate) fn canonical(self) -> Self {
+        Self::of_raw(unsafe { clang_getCanonicalCursor(self.raw) })
+    }
+
+    pub(crate) fn definition(self) -> Option<Self> {
+        Self::new(unsafe { clang_getCursorDefinition(self.raw) })
+    }
+
+    /// The declaration that an expression names or calls.
+    pub(crate) fn referenced(self) -> Option<Self> {
+        Self::new(unsafe { clang_getCursorReferenced(self.raw) })
+    }
+
+    /// The template, or the member of a template, that this was made from or specializes.
+    pub(crate) fn template(self) -> Option<Self> {
+        Self::new(unsafe { clang_getSpecializedCursorTemplate(self.raw) })
+    }
+
+    /// The candidates of a [`Kind::Overloads`].
+    pub(crate) fn overloads(self) -> Vec<Self> {
+        let count = unsafe { clang_getNumOverloadedDecls(self.raw) };
+        (0..count).filter_map(|index| Self::new(unsafe { clang_getOverloadedDecl(self.raw, index) })).collect()
+    }
+
+    /// The methods of bases that this one overrides directly.
+    pub(crate) fn overridden(self) -> Vec<Self> {
+        let mut list = null_mut();
+        let mut count = 0;
+        unsafe { clang_getOverriddenCursors(self.raw, &mut list, &mut count) };
+        if list.is_null() {
+            return Vec::new();
+        }
+        let raw_methods = unsafe { std::slice::from_raw_parts(list, count as usize) };
+        let methods = raw_methods.iter().copied().map(Self::of_raw).collect();
+        unsafe { clang_disposeOverriddenCursors(list) };
+        methods
+    }
+}
+
+/// What and where it is.
+impl<'u> Cursor<'u> {
+    pub(crate) fn kind(self) -> Kind {
+        Kind::of_raw(self.raw.kind)
+    }
+
+    pub(crate) fn is_expression(self) -> bool {
+        unsafe { clang_isExpression(self.raw.kind) != 0 }
+    }
+
+    pub(crate) fn name(self) -> String {
+        into_string(unsafe { clang_getCursorSpelling(self.raw) })
+    }
+
+    /// The name with a function's parameter types or a template's arguments.
+    pub(crate) fn display_name(self) -> String {
+        into_string(unsafe { clang_getCursorDisplayName(self.raw) })
+    }
+
+    /// [`Self::display_name`] after its namespaces and classes, such as `re2::RE2::Set::Add(int)`.
+    pub(crate) fn qualified_name(self) -> String {
+        let mut name = self.display_name();
+        for scope in std::iter::successors(self.parent(), |scope| scope.parent()) {
+            if matches!(scope.kind(), Kind::Namespace | Kind::Class | Kind::Union | Kind::ClassTemplate | Kind::Enum) {
+                name = format!("{}::{name}", scope.display_name());
+            }
+        }
+        name
+    }
+
+    pub(crate) fn location(self) -> Option<Location<'u>> {
+        Location::of_raw(unsafe { clang_getCursorLocation(self.raw) })
+    }
+
+    /// The names of a function or a variable in an object file, with Mach-O's leading underscore. A constructor or a
+    /// destructor has several. What is in a template, or has an error, has none.
+    pub(crate) fn manglings(self) -> Vec<String> {
+        let kind = self.kind();
+        // libclang crashes if it is asked for a name that cannot exist.
+        if !(kind.is_function() || kind == Kind::Variable) || self.is_invalid() || self.is_in_template() {
+            return Vec::new();
+        }
+        if !matches!(kind, Kind::Constructor | Kind::Destructor) {
+            return vec![into_string(unsafe { clang_Cursor_getMangling(self.raw) })];
+        }
+        let set = unsafe { clang_Cursor_getCXXManglings(self.raw) };
+        if set.is_null() {
+            return Vec::new();
+        }
+        let count = unsafe { (*set).Count } as usize;
+        let names = (0..count).map(|index| copy_string(unsafe { *(*set).Strings.add(index) })).collect();
+        unsafe { clang_disposeStringSet(set) };
+        names
+    }
+
+    /// Whether it belongs to a template itself, and not to one of the template's instances.
+    pub(crate) fn is_in_template(self) -> bool {
+        let lexical_parent = Self::new(unsafe { clang_getCursorLexicalParent(self.raw) });
+        let scopes = std::iter::successors(self.parent(), |scope| scope.parent());
+        scopes.chain(lexical_parent).any(|scope| matches!(scope.kind(), Kind::ClassTemplate | Kind::FunctionTemplate))
+    }
+}
+
+/// What a declaration says.
+impl Cursor<'_> {
+    pub(crate) fn access(self) -> Access {
+        Access::of_raw(unsafe { clang_getCXXAccessSpecifier(self.raw) })
+    }
+
+    pub(crate) fn is_definition(self) -> bool {
+        unsafe { clang_isCursorDefinition(self.raw) != 0 }
+    }
+
+    /// Whether the declaration has an error.
+    pub(crate) fn is_invalid(self) -> bool {
+        unsafe { clang_isInvalidDeclaration(self.raw) != 0 }
+    }
+
+    /// Whether other object files can name it.
+    pub(crate) fn has_external_linkage(self) -> bool {
+        unsafe { clang_getCursorLinkage(self.raw) == CXLinkage_External }
+    }
+
+    /// Whether it is written with `extern`.
+    pub(crate) fn is_extern(self) -> bool {
+        unsafe { clang_Cursor_getStorageClass(self.raw) == CX_SC_Extern }
+    }
+
+    /// Whether a function is inline, by the keyword or because its body is in its class.
+    pub(crate) fn is_inline(self) -> bool {
+        unsafe { clang_Cursor_isFunctionInlined(self.raw) != 0 }
+    }
+
+    /// `= delete`, or marked as unavailable.
+    pub(crate) fn is_deleted(self) -> bool {
+        unsafe { clang_getCursorAvailability(self.raw) == CXAvailability_NotAvailable }
+    }
+
+    /// `= default`, or written by the compiler.
+    pub(crate) fn is_defaulted(self) -> bool {
+        unsafe { clang_CXXMethod_isDefaulted(self.raw) != 0 }
+    }
+
+    pub(crate) fn is_virtual(self) -> bool {
+        unsafe { clang_CXXMethod_isVirtual(self.raw) != 0 }
+    }
+
+    pub(crate) fn is_pure_virtual(self) -> bool {
+        unsafe { clang_CXXMethod_isPureVirtual(self.raw) != 0 }
+    }
+}
+
+/// Types and values.
+impl<'u> Cursor<'u> {
+    pub(crate) fn ty(self) -> Option<Type<'u>> {
+        Type::new(unsafe { clang_getCursorType(self.raw) })
+    }
+
+    /// The value of an expression, or of a variable's initializer, if it is an integer that the compiler can know.
+    pub(crate) fn integer_value(self) -> Option<i64> {
+        let result = unsafe { clang_Cursor_Evaluate(self.raw) };
+        if result.is_null() {
+            return None;
+        }
+        let is_integer = unsafe { clang_EvalResult_getKind(result) } == CXEval_Int;
+        let value = is_integer.then(|| unsafe { clang_EvalResult_getAsLongLong(result) });
+        unsafe { clang_EvalResult_dispose(result) };
+        value
+    }
+}
