@@ -163,6 +163,14 @@ impl Target {
         self.os.binary_format()
     }
 
+    /// The name in the archives that elixir_make downloads.
+    pub(crate) fn elixir_make_name(self) -> String {
+        match self.os {
+            Os::MacOs => format!("{}-apple-darwin", self.arch.name()),
+            Os::Linux(_) | Os::Windows(_) => self.to_string(),
+        }
+    }
+
     /// Whether an SDK for this target works on `wanted`.
     pub(crate) fn serves(self, wanted: Self) -> bool {
         self.os == wanted.os && (self.arch == wanted.arch || self.arch == Arch::Universal)

@@ -16,9 +16,9 @@ impl Plan<'_> {
         let mut programs: Vec<(String, &str)> = Vec::new();
         for (index, program) in self.manifest.check.programs.iter().enumerate() {
             let inside = logical::normalize(program).unwrap_or_else(|| logical::file_name(program).to_owned());
-            let paths = [format!("share/check/{inside}"), format!("share/check/{index}/{inside}")];
-            let free = paths.into_iter().find(|path| programs.iter().all(|(taken, _)| taken != path));
-            programs.extend(free.map(|path| (path, program.as_str())));
+            let usual = format!("share/check/{inside}");
+            let is_taken = programs.iter().any(|(taken, _)| *taken == usual);
+            programs.push((if is_taken { format!("share/check/{index}/{inside}") } else { usual }, program));
         }
         programs
     }
@@ -34,10 +34,10 @@ impl Plan<'_> {
             items.insert(format!("lib/{name}"), item);
         }
         for (path, program) in self.programs() {
-            let real = Some(self.manifest.folder.join(program)).filter(|real| real.is_file());
-            let real = real.ok_or_else(|| {
-                self.manifest.bad_path("check.programs", program, "is not a file", &self.manifest.folder)
-            })?;
+            let real = self.manifest.folder.join(program);
+            if !real.is_file() {
+                return Err(self.manifest.bad_path("check.programs", program, "is not a file", &self.manifest.folder));
+            }
             items.insert(path, Item::copy_of(&real)?);
         }
         let (repositories, findings) = super::licenses::of(self)?;
@@ -47,6 +47,7 @@ impl Plan<'_> {
         items.extend(
             generated::files(self, provenance, &repositories).into_iter().map(|(path, text)| (path, Item::Text(text))),
         );
+        self.add_data(&mut items)?;
         Ok((items, findings))
     }
 
@@ -54,22 +55,22 @@ impl Plan<'_> {
         let placement = &self.headers.placement;
         let mut items: Items =
             placement.passed_folders.iter().map(|folder| (format!("include/{folder}"), Item::Folder)).collect();
+        // How many `#pragma once` headers with each digest have been placed so far.
         let mut twins: FxHashMap<blake3::Hash, u64> = FxHashMap::default();
         for (path, slot) in &placement.slots {
+            if let Some(text) = placement.forwarder(path) {
+                items.insert(format!("include/{path}"), Item::Text(text));
+                continue;
+            }
             let node = &self.headers.graph.nodes[slot.node];
-            let item = placement.forwarder(path).map(Item::Text).unwrap_or_else(|| {
-                let extra_seconds = if node.pragma_once {
-                    *twins.entry(node.digest).and_modify(|earlier| *earlier += 1).or_default()
-                } else {
-                    0
-                };
-                Item::Copy {
-                    path: self.tree.files()[node.file].real.clone(),
-                    size: node.size,
-                    digest: node.digest,
-                    extra_seconds,
-                }
-            });
+            let mut extra_seconds = 0;
+            if node.pragma_once {
+                let earlier_twins = twins.entry(node.digest).or_default();
+                extra_seconds = *earlier_twins;
+                *earlier_twins += 1;
+            }
+            let real = self.tree.files()[node.file].real.clone();
+            let item = Item::Copy { path: real, size: node.size, digest: node.digest, extra_seconds };
             items.insert(format!("include/{path}"), item);
         }
         items

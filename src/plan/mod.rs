@@ -1,11 +1,13 @@
 //! From a manifest to all that an SDK will hold. `plan`, `why`, `link` and `pack` are views of this.
 
+mod data;
 mod flags;
 mod generated;
 mod input;
 mod items;
 mod libraries;
 mod licenses;
+mod named_files;
 mod provenance;
 mod query;
 mod undeclared;

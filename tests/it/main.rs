@@ -11,6 +11,7 @@ mod cargo;
 mod check;
 mod closure_property;
 mod consumers;
+mod data;
 mod diff;
 mod docs;
 mod download;

@@ -84,7 +84,7 @@ impl Manifest {
     }
 
     /// The archive's file name without its extension.
-    pub(crate) fn archive_stem(&self, target: impl std::fmt::Display) -> String {
+    pub(crate) fn archive_stem(&self, target: Target) -> String {
         let template = self.archive.name.as_deref().unwrap_or("{name}-{version}-{target}-{variant}");
         let template = match &self.package.variant {
             Some(variant) => template.replace("{variant}", variant),
@@ -94,6 +94,7 @@ impl Manifest {
             .replace("{name}", &self.package.name)
             .replace("{version}", &self.package.version)
             .replace("{target}", &target.to_string())
+            .replace("{elixir-target}", &target.elixir_make_name())
     }
 
     /// `package.target`, which `load` has found to be a name that we know.

@@ -42,7 +42,7 @@ tables! {
         pub variant: Option<String>,
         /// Such as "x86_64-linux-gnu". Read from the library by default; if given, the library must match.
         pub target: Option<String>,
-        /// Licence files under the root, in addition to those found per repository.
+        /// Licence files under the root, in addition to those found per repository. Globs work.
         pub licenses: Vec<String>,
     }
 
@@ -163,7 +163,7 @@ tables! {
     pub(crate) struct Archive {
         /// By default ["tar.gz"].
         pub formats: Option<Vec<Compression>>,
-        /// The file name without its extension. May use {name}, {version}, {target} and {variant}.
+        /// The file name without its extension. May use {name}, {version}, {target}, {variant} and {elixir-target}.
         pub name: Option<String>,
     }
 

@@ -3,7 +3,7 @@
 use super::Manifest;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::normalize;
-use crate::format::{Target, is_plain_name, parse_size, version_numbers};
+use crate::format::{Arch, Os, Target, is_plain_name, parse_size, version_numbers};
 use crate::input::glob;
 use crate::input::typo::nearest;
 
@@ -81,8 +81,9 @@ fn names(rules: &mut Rules<'_>) {
     rules.each("package.target", &m.package.target, known, targets);
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
     rules.each("bazel.target", &m.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
-    let template = |_: &str| is_plain_name(&m.archive_stem("t")) || !is_plain_name(&m.package.name);
-    let fields = "use letters, digits, . _ + - and {name}, {version}, {target} and {variant}";
+    let any_target = Target { arch: Arch::X86_64, os: Os::MacOs };
+    let template = |_: &str| is_plain_name(&m.archive_stem(any_target)) || !is_plain_name(&m.package.name);
+    let fields = "use letters, digits, . _ + - and {name}, {version}, {target}, {variant} and {elixir-target}";
     rules.each("archive.name", &m.archive.name, template, fields);
     let allowable = || Code::ALL.iter().filter(|(_, allowable)| *allowable).map(|(code, _)| *code);
     for code in &m.findings.allow {
@@ -103,6 +104,11 @@ fn patterns(rules: &mut Rules<'_>) {
     rules.each("headers.system", &m.headers.system, valid, fix);
     rules.each("library.system", &m.library.system, valid, fix);
     let inside = |path: &str| normalize(path).is_some_and(|path| !path.contains(['"', '\n', '\r']));
+    rules.each("check.consumers", &m.check.consumers, valid, fix);
+    for (place, entries) in &m.data {
+        rules.each("data", [place], inside, "write a folder inside the SDK, such as \"share/mylib\"");
+        rules.each(&format!("data.{place}"), entries, valid, fix);
+    }
     let spelled = |name: &str| valid(name) && inside(name) && normalize(name).is_some_and(|name| !name.is_empty());
     let fix = "write it as in #include, without quotes, a leading / or ..; in a glob, each [ and { needs its ] and }";
     rules.each("headers.public", &m.headers.public, spelled, fix);

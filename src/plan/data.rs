@@ -1,0 +1,120 @@
+//! `[data]`: the files that the library reads at run time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::{Plan, named_files};
+use crate::base::error::{IoContext, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::{self, concat};
+use crate::content::{Content, Item, Items};
+use crate::format::METADATA_FILE;
+use crate::input::bazel::TargetInfo;
+use crate::input::glob::Pattern;
+use crate::input::manifest::Manifest;
+use crate::input::tree::{self, Tree};
+
+/// A larger file is streamed from disk, as a library is.
+const MAX_IN_MEMORY: u64 = 4 << 20;
+
+/// Real files, by their path in the SDK.
+pub(crate) type DataFiles = BTreeMap<String, PathBuf>;
+
+pub(super) fn files(manifest: &Manifest, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<DataFiles> {
+    let exclude = Pattern::all(&manifest.input.exclude);
+    let mut files = DataFiles::new();
+    for (place, entries) in &manifest.data {
+        let folder = logical::normalize(place).unwrap_or_default();
+        for entry in entries {
+            let bad_entry = |problem| manifest.bad_path(&format!("data.{place}"), entry, problem, &manifest.root);
+            let mut found = named_files::find(entry, &tree.layout, bazel);
+            if found.is_empty() {
+                return Err(bad_entry("matches no file"));
+            }
+            found.retain(|file| {
+                let in_tree = tree.layout.logical(&file.spelled).unwrap_or_default();
+                tree::excluded(&exclude, &[&file.spelled, &in_tree]).is_none()
+            });
+            if found.is_empty() {
+                return Err(bad_entry("matches only files that `input.exclude` hides"));
+            }
+            for file in found {
+                let path = concat(&folder, &file.relative);
+                if let Some(other) = files.insert(path.clone(), file.real.clone())
+                    && other.canonicalize().ok() != file.real.canonicalize().ok()
+                {
+                    return Err(conflict(&path, &other.display().to_string()).rejected());
+                }
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn conflict(path: &str, other: &str) -> Finding {
+    Finding::error(Code::PathConflict, format!("[data] puts a file at {path}, which clashes with {other}"))
+        .fix("give it another folder under [data]")
+}
+
+impl Plan<'_> {
+    pub(crate) fn data_files(&self) -> Result<DataFiles> {
+        files(self.manifest, &self.tree, self.bazel.as_ref())
+    }
+
+    /// Comes last, since a data file may take no path that anything else in the SDK needs.
+    pub(super) fn add_data(&self, items: &mut Items) -> Result<()> {
+        let library_folder = self.package.target.binary_format().library_folder();
+        let libraries = self.bundle.members.iter().map(|member| concat(library_folder, &member.file));
+        let mut taken = TakenPaths::default();
+        for path in items.keys().cloned().chain(libraries).chain([METADATA_FILE.to_owned()]) {
+            taken.take(&path);
+        }
+        for (path, real) in self.data_files()? {
+            if let Some(other) = taken.clash_with(&path) {
+                return Err(conflict(&path, &format!("the SDK's {other}")).rejected());
+            }
+            taken.take(&path);
+            items.insert(path, item_of(&real)?);
+        }
+        Ok(())
+    }
+}
+
+/// In lower case, since macOS and Windows would unpack two names that differ in case as one.
+#[derive(Default)]
+struct TakenPaths {
+    files: BTreeSet<String>,
+    folders: BTreeSet<String>,
+}
+
+impl TakenPaths {
+    fn take(&mut self, path: &str) {
+        let path = path.to_lowercase();
+        self.folders.extend(logical::ancestors(&path).map(str::to_owned));
+        self.files.insert(path);
+    }
+
+    fn clash_with(&self, path: &str) -> Option<String> {
+        let path = path.to_lowercase();
+        if self.files.contains(&path) || self.folders.contains(&path) {
+            return Some(path);
+        }
+        logical::ancestors(&path).find(|folder| self.files.contains(*folder)).map(str::to_owned)
+    }
+}
+
+fn item_of(real: &Path) -> Result<Item> {
+    let content = Content::open(real)?;
+    // Bazel marks every output as executable, so the mode alone does not tell a program.
+    let start = content.read(0..4)?;
+    let starts_like_a_program =
+        matches!(start[..], [b'#', b'!', ..] | [0x7f, b'E', b'L', b'F'] | [0xcf, 0xfa, 0xed, 0xfe]);
+    let may_run = real.metadata().context("read", real)?.permissions().mode() & 0o100 != 0;
+    let executable = starts_like_a_program && may_run;
+    if executable || content.len() > MAX_IN_MEMORY {
+        Ok(Item::Binary { content, executable })
+    } else {
+        Item::copy_of(real)
+    }
+}

@@ -1,0 +1,60 @@
+//! `[data]`: files that the library reads at run time.
+
+use crate::support::{Project, noise};
+
+const READS_ITS_ANSWER: &str = r#"#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+int demo(void) {
+  Dl_info self;
+  char path[4096];
+  int answer = 0;
+  dladdr((void *)demo, &self);
+  snprintf(path, sizeof path, "%s/../share/demo/tuning/answer.txt", dirname(strdup(self.dli_fname)));
+  FILE *file = fopen(path, "r");
+  return file && fscanf(file, "%d", &answer) == 1 ? answer : 0;
+}"#;
+
+#[test]
+fn the_library_finds_its_data_in_the_sdk() {
+    let project = Project::demo();
+    project.library("libdemo.so", READS_ITS_ANSWER, "-ldl").write("external/kit+/v1/tuning/answer.txt", "42");
+    project.configure("check.programs = ['smoke.c']").fails("sdkpack pack", 1).says(&["run-failed"]);
+    project.configure("check.programs = ['smoke.c']\ndata.'share/demo' = ['external/kit/v1/**/*.txt']");
+    project.write("external/kit+/LICENSE", "").pack("").says(&["passed   run smoke.c"]);
+    assert_eq!(project.listing("../sdk/share/licenses"), "demo/LICENSE kit/LICENSE");
+    project.ok("sdkpack link --out ../out && test -L ../out/demo/share/demo/tuning/answer.txt");
+}
+
+#[test]
+fn files_folders_and_programs_keep_their_bytes_and_modes() {
+    let project = Project::demo();
+    project.write("big.bin", noise(1, 5 << 20)).write("kit/run", "#!/bin/sh\necho ran").write("kit/sub/a b.txt", "");
+    project.write("kit/secret", "").ok("chmod +x big.bin kit/run");
+    project.configure("data.lib = ['big.bin']\ndata.'share/kit' = ['kit/']\ninput.exclude = ['kit/secret']").pack("");
+    assert_eq!(project.listing("../sdk/share/kit"), "run sub/a b.txt");
+    assert_eq!(
+        project.out("cmp big.bin ../sdk/lib/big.bin && test ! -x ../sdk/lib/big.bin && ../sdk/share/kit/run"),
+        "ran"
+    );
+}
+
+#[test]
+fn data_replaces_nothing_and_stays_inside() {
+    let project = Project::demo();
+    project.write("a/x", "1").write("b/x", "2").write("c/X", "3").write("d/include", "");
+    for (line, code, message) in [
+        ("data.'../up' = ['a']", 2, "inside the SDK"),
+        ("data.share = ['none/*']", 2, "matches no file"),
+        ("data.share = ['a']\ninput.exclude = ['a']", 2, "`input.exclude` hides"),
+        ("data.share = ['a', 'b']", 1, "path-conflict"),
+        ("data.share = ['a', 'c']", 1, "path-conflict"),
+        ("data.lib = ['libdemo.so']", 1, "the SDK's lib/libdemo.so"),
+        ("data.'.' = ['d']", 1, "the SDK's include"),
+        ("data.'sdkpack.json' = ['a']", 1, "the SDK's sdkpack.json"),
+    ] {
+        project.configure(line).fails("sdkpack pack --no-check", code).says(&[message]);
+    }
+}
