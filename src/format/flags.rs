@@ -38,6 +38,20 @@ impl Flags {
         arguments
     }
 
+    /// Whether a consumer that takes these flags loses its own `assert()`.
+    pub(crate) fn turns_asserts_off(&self) -> bool {
+        let defines_ndebug = self.defines.iter().any(|define| define == "NDEBUG" || define.starts_with("NDEBUG="));
+        defines_ndebug && !self.cflags.iter().any(|flag| flag == "-UNDEBUG")
+    }
+
+    /// The standard that the `.pc` file gives to a consumer who names none.
+    ///
+    /// clang++ refuses any C standard. So that of a C SDK is left out, unless it is newer than compilers' default.
+    pub(crate) fn pkg_config_std(&self) -> Option<&str> {
+        let is_default_c = self.is_c() && matches!(standard_year(&self.std), Some("90" | "99" | "11" | "17") | None);
+        if is_default_c { None } else { Some(&self.std) }
+    }
+
     pub(crate) fn is_c(&self) -> bool {
         !self.std.contains("++")
     }

@@ -247,10 +247,11 @@ impl fmt::Display for TargetName {
 }
 
 pub(crate) fn is_shared_library_name(path: &str) -> bool {
-    let version = file_name(path).split_once(".so.").map(|(_, version)| version);
-    path.ends_with(".so")
-        || path.ends_with(".dylib")
-        || version.is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
+    let name = file_name(path);
+    let is_version = |text: &str| text.chars().all(|c| c.is_ascii_digit() || c == '.');
+    let is_versioned_so = name.split_once(".so.").is_some_and(|(_, rest)| is_version(rest));
+    let is_dll = name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("dll"));
+    name.ends_with(".so") || name.ends_with(".dylib") || is_versioned_so || is_dll
 }
 
 #[cfg(test)]
