@@ -4,6 +4,7 @@
 //! only ever gains fields. docs/formats.md describes each.
 
 mod abi;
+mod dll;
 mod flags;
 mod floor;
 mod index;
@@ -15,11 +16,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::abi::*;
+pub(crate) use self::dll::*;
 pub(crate) use self::flags::*;
 pub(crate) use self::floor::*;
 pub(crate) use self::index::*;
 pub(crate) use self::metadata::*;
-pub(crate) use self::report::report;
+pub(crate) use self::report::*;
 pub use self::report::{Status, Step};
 pub(crate) use self::target::*;
 use crate::base::error::Result;
@@ -28,10 +30,12 @@ use crate::base::finding::{Code, Finding};
 /// The version of every format that this sdkpack writes, and the highest that it reads.
 pub(crate) const VERSION: u32 = 1;
 
-/// How a tar file is compressed. Later ones are preferred for download.
+/// The format of an archive. Later ones are preferred for download.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "pack", derive(schemars::JsonSchema))]
 pub(crate) enum Compression {
+    #[serde(rename = "zip")]
+    Zip,
     #[serde(rename = "tar.gz")]
     Gzip,
     #[serde(rename = "tar.zst")]
@@ -41,6 +45,7 @@ pub(crate) enum Compression {
 impl Compression {
     pub(crate) fn extension(self) -> &'static str {
         match self {
+            Self::Zip => "zip",
             Self::Gzip => "tar.gz",
             Self::Zstd => "tar.zst",
         }
@@ -51,7 +56,7 @@ impl Compression {
     }
 
     pub(crate) fn of_name(file: &str) -> Option<Self> {
-        [Self::Gzip, Self::Zstd].into_iter().find(|kind| file.ends_with(kind.extension()))
+        [Self::Zip, Self::Gzip, Self::Zstd].into_iter().find(|kind| file.ends_with(&format!(".{}", kind.extension())))
     }
 }
 
