@@ -1,5 +1,5 @@
 # Packs one archive per target, then publishes them as one release. Copy it to .github/workflows/.
-# Set the repository variables SDKPACK_GIT and SDKPACK_REV to the sdkpack that you use.
+# Replace OWNER with the account that you take sdkpack from.
 name: Release
 
 on:
@@ -8,10 +8,6 @@ on:
 
 permissions:
   contents: read
-
-env:
-  SDKPACK_GIT: ${{ vars.SDKPACK_GIT }}
-  SDKPACK_REV: ${{ vars.SDKPACK_REV }}
 
 jobs:
   pack:
@@ -26,7 +22,7 @@ jobs:
       SDK_TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
-      - run: cargo install --locked --git "$SDKPACK_GIT" --rev "$SDKPACK_REV" sdkpack
+      - uses: OWNER/sdkpack@v0.2.0
       - run: sdkpack pack --set "package.version=${GITHUB_REF_NAME#v}" --set "package.target=$SDK_TARGET"
       - uses: actions/upload-artifact@v4
         with:
@@ -43,7 +39,7 @@ jobs:
       GH_REPO: ${{ github.repository }}
       BASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
     steps:
-      - run: cargo install --locked --git "$SDKPACK_GIT" --rev "$SDKPACK_REV" sdkpack
+      - uses: OWNER/sdkpack@v0.2.0
       - uses: actions/download-artifact@v4
         with:
           path: dist/

@@ -13,6 +13,7 @@ mod closure_property;
 mod consumers;
 mod data;
 mod diff;
+mod distribution;
 mod docs;
 mod download;
 mod elf;
