@@ -1,6 +1,5 @@
 //! How publishers get sdkpack itself: the release workflow and the GitHub action.
 
-use crate::support::server::Server;
 use crate::support::{Project, REPO};
 
 /// The shell scripts of the action's steps.
@@ -23,8 +22,8 @@ fn the_action_installs_a_release_and_runs_it() {
         "chmod +x ../built/sdkpack; mkdir -p {assets}; tar czf {assets}/{archive} -C ../built sdkpack
         cd {assets}; sha256sum {archive} > {archive}.sha256"
     ));
-    let server = Server::files(project.path("../served"));
-    let project = project.env("GITHUB_SERVER_URL", &server.url).env("REPOSITORY", "us/sdkpack").env("VERSION", "");
+    let server = format!("file://{}", project.path("../served").display());
+    let project = project.env("GITHUB_SERVER_URL", &server).env("REPOSITORY", "us/sdkpack").env("VERSION", "");
     let project = project.env("GITHUB_ACTION_PATH", REPO).env("RUNNER_TEMP", "../temp").env("GITHUB_PATH", "../path");
     let project = project.env("ARGS", "pack --out 'a b' $(date)");
     let [install, run] = &action_scripts()[..] else { panic!("the action has two steps") };
