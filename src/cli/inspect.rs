@@ -1,4 +1,4 @@
-//! `inspect`.
+//! `inspect`: one table for the SDK, and one for each of its libraries.
 
 use std::path::PathBuf;
 
@@ -8,9 +8,12 @@ use super::views::{consumer_flags, row, table, words};
 use super::{Console, Output};
 use crate::base::error::Result;
 use crate::base::text::{count, printable, size};
-use crate::format::{CxxLibrary, FloorKind, StringAbi, flavor};
+use crate::format::{CxxLibrary, Floor, FloorKind, LibraryRecord, Provenance, StringAbi, flavor};
 use crate::prove::inspect::{self, Inspection};
 use crate::tools::threads::with_threads;
+
+/// How many of the symbols that need a floor are named.
+const FLOOR_SYMBOLS: usize = 3;
 
 #[derive(Args)]
 pub(super) struct InspectArgs {
@@ -19,86 +22,96 @@ pub(super) struct InspectArgs {
 }
 
 pub(super) fn inspect(args: InspectArgs, console: &Console) -> Result<Output> {
-    with_threads(0, || console.output(&inspect::inspect(&args.archive, &console.terminal)?, render, &[]))
+    with_threads(0, || {
+        let inspection = inspect::inspect(&args.archive, &console.terminal)?;
+        console.output(&inspection, render, &[])
+    })
 }
+
+/// A label and its value.
+type Row = Vec<String>;
 
 fn render(inspection: &Inspection) -> String {
     let metadata = &inspection.metadata;
-    let (package, provenance) = (&metadata.package, &metadata.provenance);
-    let ours = |text: String| if inspection.made_by_sdkpack { text } else { String::new() };
-    let mut rows = vec![
-        row![
-            "Package",
-            if inspection.made_by_sdkpack {
-                format!("{} {}", package.name, package.version)
-            } else {
-                "not made by sdkpack".to_owned()
-            }
-        ],
-        row!["Target", flavor(&package.target, package.variant.as_deref())],
-        row!["Size", format!("{}, {} unpacked", size(inspection.size), size(inspection.unpacked_size))],
-        row!["SHA-256", inspection.sha256],
-        row![
-            "Headers",
-            format!(
-                "{}, {}{}",
-                inspection.headers.files,
-                size(inspection.headers.bytes),
-                ours(format!(", {} public", metadata.public_headers.len()))
-            )
-        ],
-        row!["Flags", ours(consumer_flags(&metadata.flags, package.target.known()))],
-        row!["C++ library", metadata.abi.cxx_library.map(CxxLibrary::name).unwrap_or_default()],
-        row!["String ABI", metadata.abi.string_abi.map(StringAbi::name).unwrap_or_default()],
-    ];
-    for (name, floor) in &metadata.floors {
-        let symbols = floor
-            .symbols
-            .iter()
-            .take(3)
-            .map(|symbol| symbol.split('(').next().unwrap_or_default())
-            .collect::<Vec<_>>()
-            .join(", ");
-        let name = if *name == FloorKind::Macos { "macOS".to_owned() } else { name.to_string().to_uppercase() };
-        rows.push(row![
-            "Floor",
-            format!(
-                "{name} {}{}",
-                floor.version,
-                if symbols.is_empty() { symbols } else { format!(", for {symbols}") }
-            )
-        ]);
+    let audit: Vec<&str> = metadata.audit.iter().map(|finding| finding.code.as_str()).collect();
+    let mut rows = package_rows(inspection);
+    rows.extend(metadata.floors.iter().map(|(kind, floor)| floor_row(kind, floor)));
+    rows.extend(provenance_rows(&metadata.provenance));
+    rows.push(row!["Audit", audit.join(", ")]);
+
+    let mut sections = vec![section(&inspection.archive, rows)];
+    for (record, (library, _)) in metadata.libraries.iter().zip(&inspection.libraries) {
+        sections.push(section(&record.file, library_rows(record, library.content.len())));
     }
-    rows.extend([
+    sections.join("\n")
+}
+
+/// Rows without a value are left out.
+fn section(title: &str, mut rows: Vec<Row>) -> String {
+    rows.retain(|row| !row[1].is_empty());
+    format!("{}\n{}", printable(title), table("<<", rows))
+}
+
+fn package_rows(inspection: &Inspection) -> Vec<Row> {
+    let metadata = &inspection.metadata;
+    let package = &metadata.package;
+    let target = row!["Target", flavor(&package.target, package.variant.as_deref())];
+    let sizes = row!["Size", format!("{}, {} unpacked", size(inspection.size), size(inspection.unpacked_size))];
+    let digest = row!["SHA-256", inspection.sha256];
+    let headers = format!("{}, {}", inspection.headers.files, size(inspection.headers.bytes));
+    let mut rows = if inspection.made_by_sdkpack {
+        vec![
+            row!["Package", format!("{} {}", package.name, package.version)],
+            target,
+            sizes,
+            digest,
+            row!["Headers", format!("{headers}, {} public", metadata.public_headers.len())],
+            row!["Flags", consumer_flags(&metadata.flags, package.target.known())],
+        ]
+    } else {
+        vec![row!["Package", "not made by sdkpack"], target, sizes, digest, row!["Headers", headers]]
+    };
+    rows.push(row!["C++ library", metadata.abi.cxx_library.map(CxxLibrary::name).unwrap_or_default()]);
+    rows.push(row!["String ABI", metadata.abi.string_abi.map(StringAbi::name).unwrap_or_default()]);
+    rows
+}
+
+fn floor_row(kind: &FloorKind, floor: &Floor) -> Row {
+    let name = match kind {
+        FloorKind::Macos => "macOS".to_owned(),
+        _ => kind.to_string().to_uppercase(),
+    };
+    let symbols: Vec<&str> = floor.symbols.iter().take(FLOOR_SYMBOLS).map(|name| without_parameters(name)).collect();
+    if symbols.is_empty() {
+        row!["Floor", format!("{name} {}", floor.version)]
+    } else {
+        row!["Floor", format!("{name} {}, for {}", floor.version, symbols.join(", "))]
+    }
+}
+
+fn without_parameters(symbol: &str) -> &str {
+    symbol.split_once('(').map_or(symbol, |(name, _)| name)
+}
+
+fn provenance_rows(provenance: &Provenance) -> Vec<Row> {
+    let mut bazel_arguments = provenance.bazel_flags.clone();
+    bazel_arguments.extend(provenance.bazel_target.clone());
+    vec![
         row!["Revision", provenance.revision.as_deref().unwrap_or_default()],
         row!["Local changes", provenance.local_changes.as_deref().unwrap_or_default()],
-        row![
-            "Bazel",
-            words(&[provenance.bazel_flags.clone(), provenance.bazel_target.iter().cloned().collect()].concat())
-        ],
+        row!["Bazel", words(&bazel_arguments)],
         row!["Built by", provenance.compilers.join("; ")],
-        row!["Audit", metadata.audit.iter().map(|finding| finding.code.as_str()).collect::<Vec<_>>().join(", ")],
-    ]);
-    let mut text = format!(
-        "{}\n{}",
-        printable(&inspection.archive),
-        table("<<", rows.into_iter().filter(|row| !row[1].is_empty()))
-    );
-    let yes = |has: bool| if has { "yes" } else { "no" };
-    for (record, (library, _)) in metadata.libraries.iter().zip(&inspection.libraries) {
-        let rows = [
-            row!["Size", format!("{}, {}", size(library.content.len()), count(record.exports as usize, "export"))],
-            row!["Symbol table", yes(record.symbol_table)],
-            row!["Debug info", yes(record.debug_info)],
-            row!["Loads as", record.soname.as_deref().unwrap_or_default()],
-            row!["Run path", record.runpath.join(":")],
-            row!["Needs", record.needed.join(", ")],
-        ];
-        text += &format!(
-            "\n{}\n{}",
-            printable(&record.file),
-            table("<<", rows.into_iter().filter(|row| !row[1].is_empty()))
-        );
-    }
-    text
+    ]
+}
+
+fn library_rows(record: &LibraryRecord, bytes: u64) -> Vec<Row> {
+    let yes_or_no = |has: bool| if has { "yes" } else { "no" };
+    vec![
+        row!["Size", format!("{}, {}", size(bytes), count(record.exports as usize, "export"))],
+        row!["Symbol table", yes_or_no(record.symbol_table)],
+        row!["Debug info", yes_or_no(record.debug_info)],
+        row!["Loads as", record.soname.as_deref().unwrap_or_default()],
+        row!["Run path", record.runpath.join(":")],
+        row!["Needs", record.needed.join(", ")],
+    ]
 }

@@ -1,5 +1,8 @@
-//! What an archive holds, whoever made it. Facts of libraries come from the libraries. Runs nothing.
+//! What an archive holds, whoever made it. `inspect` prints this, and `compare` takes two.
+//!
+//! The facts of libraries are read from the libraries, not from `sdkpack.json`. Nothing from the archive is run.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -7,9 +10,9 @@ use serde::Serialize;
 
 use crate::archive::open::Unpacked;
 use crate::base::error::{Error, Result};
-use crate::base::logical;
+use crate::base::logical::{self, file_name};
 use crate::base::progress::Progress;
-use crate::format::{FileRecord, Measured, Metadata, Package, Role, TargetName, is_shared_library_name};
+use crate::format::{self, FileRecord, Measured, Metadata, Package, Role, TargetName, is_shared_library_name};
 use crate::headers::{Amount, looks_like_header};
 use crate::library::Library;
 use crate::prove::audit::Audit;
@@ -29,98 +32,119 @@ pub(crate) struct Inspection {
     /// By the name that `#include` would use.
     #[serde(skip)]
     pub header_files: BTreeMap<String, FileRecord>,
+    /// In the order of `metadata.libraries`.
     #[serde(skip)]
     pub libraries: Vec<(Library, Role)>,
+}
+
+/// What an archive says of itself, and its libraries.
+struct Contents {
+    recorded: Metadata<TargetName>,
+    libraries: Vec<(Library, Role)>,
 }
 
 pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspection> {
     let unpacked = Unpacked::open(archive, None, Extent::LIMIT, progress)?;
     if unpacked.is_debug() {
-        let debug = unpacked.debug_metadata()?;
-        return Err(Error::usage(
-            format!("{} holds only the debug info of {}", unpacked.name, debug.archive_name),
-            "name the SDK's own archive",
-        ));
+        let sdk = unpacked.debug_metadata()?.archive_name;
+        let message = format!("{} holds only the debug info of {sdk}", unpacked.name);
+        return Err(Error::usage(message, "name the SDK's own archive"));
     }
-    // The open files outlive their folder.
-    let (recorded, libraries) = if unpacked.is_ours() {
-        let libraries = unpacked.libraries(&unpacked.metadata()?)?;
-        (Metadata::read(&unpacked.folder)?, libraries)
-    } else {
-        foreign(&unpacked, progress)
-    };
+    let Contents { recorded, libraries } =
+        if unpacked.is_ours() { our_contents(&unpacked)? } else { foreign_contents(&unpacked, progress) };
     let Measured { abi, floors, libraries: records } = Audit::new(&libraries)?.measure();
-    let metadata = Metadata { abi, floors, libraries: records, ..recorded };
-
-    let in_include = |path: &str| {
-        logical::splits(path)
-            .find(|(folder, _)| logical::file_name(folder) == "include")
-            .map(|(_, name)| name.to_owned())
-    };
-    let has_include = unpacked.files.keys().any(|path| in_include(path).is_some());
-    let name = |path: &String| match logical::below(path, "include") {
-        Some(name) => Some(name.to_owned()),
-        None if unpacked.is_ours() => None,
-        None => {
-            if has_include {
-                in_include(path)
-            } else {
-                looks_like_header(path).then(|| path.clone())
-            }
-        }
-    };
-    let header_files: BTreeMap<String, FileRecord> =
-        unpacked.files.iter().filter_map(|(path, record)| Some((name(path)?, record.clone()))).collect();
-    let bytes =
-        header_files.values().map(|record| if let FileRecord::File { size, .. } = record { *size } else { 0 }).sum();
+    let header_files = header_files(&unpacked);
     Ok(Inspection {
         archive: unpacked.name.clone(),
         sha256: unpacked.extracted.sha256.clone(),
         size: unpacked.extracted.size,
         unpacked_size: unpacked.extracted.extent.bytes,
         made_by_sdkpack: unpacked.is_ours(),
-        headers: Amount { files: header_files.len(), bytes },
-        metadata,
+        headers: Amount { files: header_files.len(), bytes: header_files.values().map(size_of_file).sum() },
+        metadata: Metadata { abi, floors, libraries: records, ..recorded },
         header_files,
         libraries,
     })
 }
 
+fn our_contents(unpacked: &Unpacked) -> Result<Contents> {
+    let verified = unpacked.metadata()?;
+    Ok(Contents { recorded: Metadata::read(&unpacked.folder)?, libraries: unpacked.libraries(&verified)? })
+}
+
 /// Takes the largest library for the main one, and those that none needs for plug-ins.
-fn foreign(unpacked: &Unpacked, progress: &dyn Progress) -> (Metadata<TargetName>, Vec<(Library, Role)>) {
-    let files = unpacked
-        .files
-        .iter()
-        .filter(|(path, record)| is_shared_library_name(path) && matches!(record, FileRecord::File { .. }));
-    let open = |path: &str| {
-        let tell = |error: &Error| {
-            error.findings().iter().for_each(|finding| progress.note(&format!("left out: {}", finding.message)))
+fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> Contents {
+    let mut found = readable_libraries(unpacked, progress);
+    found.sort_by_key(|library| Reverse(library.content.len()));
+    let target = found.first().map(|main| main.facts.target().into()).unwrap_or_default();
+    let mut libraries = Vec::new();
+    for (index, library) in found.iter().enumerate() {
+        let role = match index {
+            0 => Role::Main,
+            _ if found.iter().any(|other| needs(other, library)) => Role::Needed,
+            _ => Role::Plugin,
         };
-        Library::open(&unpacked.folder.join(path), logical::file_name(path)).inspect_err(tell).ok()
-    };
-    let mut libraries: Vec<Library> = files.filter_map(|(path, _)| open(path)).collect();
-    libraries.sort_by_key(|library| std::cmp::Reverse(library.content.len()));
-    let target = libraries.first().map(|main| main.facts.target().into()).unwrap_or_default();
-    let metadata = Metadata {
-        format_version: crate::format::VERSION,
+        libraries.push((library.clone(), role));
+    }
+    let recorded = Metadata {
+        format_version: format::VERSION,
         package: Package { target, ..Package::default() },
         files: unpacked.files.clone(),
         ..Metadata::default()
     };
-    let role = |(index, library): (usize, &Library)| {
-        let own = logical::file_name(library.facts.soname.as_deref().unwrap_or(&library.name));
-        let is_needed =
-            libraries.iter().flat_map(|other| &other.facts.needed).any(|needed| logical::file_name(needed) == own);
-        (
-            library.clone(),
-            if index == 0 {
-                Role::Main
-            } else if is_needed {
-                Role::Needed
-            } else {
-                Role::Plugin
-            },
-        )
-    };
-    (metadata, libraries.iter().enumerate().map(role).collect())
+    Contents { recorded, libraries }
+}
+
+fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<Library> {
+    let mut libraries = Vec::new();
+    for (path, record) in &unpacked.files {
+        if !is_shared_library_name(path) || matches!(record, FileRecord::Symlink { .. }) {
+            continue;
+        }
+        match Library::open(&unpacked.folder.join(path), file_name(path)) {
+            Ok(library) => libraries.push(library),
+            Err(error) => {
+                for finding in error.findings() {
+                    progress.note(&format!("left out: {}", finding.message));
+                }
+            }
+        }
+    }
+    libraries
+}
+
+fn needs(user: &Library, library: &Library) -> bool {
+    let load_name = file_name(library.facts.soname.as_deref().unwrap_or(&library.name));
+    user.facts.needed.iter().any(|needed| file_name(needed) == load_name)
+}
+
+fn header_files(unpacked: &Unpacked) -> BTreeMap<String, FileRecord> {
+    let has_include_folder = unpacked.files.keys().any(|path| below_any_include(path).is_some());
+    let mut headers = BTreeMap::new();
+    for (path, record) in &unpacked.files {
+        let name = if unpacked.is_ours() {
+            logical::below(path, "include")
+        } else if has_include_folder {
+            below_any_include(path)
+        } else {
+            Some(path.as_str()).filter(|path| looks_like_header(path))
+        };
+        if let Some(name) = name {
+            headers.insert(name.to_owned(), record.clone());
+        }
+    }
+    headers
+}
+
+/// The rest of `path` after the first folder that is called `include`.
+fn below_any_include(path: &str) -> Option<&str> {
+    let (_, rest) = logical::splits(path).find(|(folder, _)| file_name(folder) == "include")?;
+    Some(rest)
+}
+
+fn size_of_file(record: &FileRecord) -> u64 {
+    match record {
+        FileRecord::File { size, .. } => *size,
+        FileRecord::Symlink { .. } => 0,
+    }
 }

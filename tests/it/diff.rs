@@ -11,7 +11,7 @@ fn two_versions() -> Project {
     project
         .build("c++ -shared", "libdemo.so", "namespace n { void Kept() {} void Gone(int) {} }", "")
         .pack("--no-check");
-    project.ok("cp ../dist/*.gz old.tgz").never_says(&["error"]);
+    project.ok("cp ../dist/*.gz old.tgz");
     project.write("api.h", "#include <new.h>\n").configure("package.version = \"1.1.0\"\nconsumer.defines = [\"NEW\"]");
     let source =
         "#include <sys/random.h>\nnamespace n { void Kept() {} long Added(char* c) { return getrandom(c, 1, 0); } }";
@@ -27,13 +27,21 @@ fn a_diff_lists_changes_and_check_fails_on_a_break() {
     assert_eq!(diff["headers"], json!({"added": ["new.h"], "removed": ["gone`|.h"]}));
     assert_eq!(diff["exports"], json!({"added": ["n::Added(char*)"], "removed": ["n::Gone(int)"]}));
     assert_eq!(diff["breaks"], json!(["1 header removed", "1 export removed", "glibc changed", "defines changed"]));
-    project.fails("sdkpack diff --check old.tgz new.tgz", 1).says(&["Exports removed (1)", "n::Gone(int)", "2.25"]);
-    project.ok("sdkpack diff --markdown old.tgz new.tgz").says(&["### Headers removed (1)", "- `` gone`|.h ``"]);
+    let glibc = &diff["facts"][0];
+    assert_eq!((&glibc["name"], &glibc["new"], &glibc["breaks"]), (&json!("glibc"), &json!("2.25"), &json!(true)));
+    project.fails("sdkpack diff --check old.tgz new.tgz", 1).says(&["Exports removed (1)\n  n::Gone(int)\n"]);
+    project.ok("sdkpack diff --markdown old.tgz new.tgz").says(&["### Headers removed (1)\n\n- `` gone`|.h ``\n"]);
+}
 
+#[test]
+fn check_passes_when_a_header_is_only_added() {
+    let project = two_versions();
     project.write("new.h", "#include <more.h>\n").write("more.h", "").pack("--no-check --set package.version=1.2.0");
-    project
-        .ok("sdkpack diff --check new.tgz ../dist/*.gz")
-        .says(&["Headers added (1)", "Nothing that consumers rely on"]);
+    let diff = project.json("sdkpack diff --check new.tgz ../dist/*.gz");
+    assert_eq!(diff["headers"], json!({"added": ["more.h"], "removed": []}));
+    assert_eq!(diff["changed_headers"], json!(["new.h"]));
+    assert_eq!(diff["breaks"], json!([]));
+    project.fails("sdkpack diff --check ../dist/*.gz new.tgz", 1).says(&["Headers removed (1)\n  more.h\n"]);
 }
 
 #[test]

@@ -1,0 +1,109 @@
+//! The single values in which two archives differ: target, floors, ABI, name and flags.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use crate::format::{self, Abi, CxxLibrary, FloorKind, Metadata, StringAbi, TargetName, version_numbers};
+use crate::prove::inspect::Inspection;
+
+#[derive(Serialize)]
+pub(crate) struct Fact {
+    pub name: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+    pub breaks: bool,
+}
+
+impl Fact {
+    fn new(name: &str, old: Option<&str>, new: Option<&str>) -> Self {
+        Self { name: name.to_owned(), old: old.map(str::to_owned), new: new.map(str::to_owned), breaks: false }
+    }
+
+    fn of_text(name: &str, old: &str, new: &str) -> Self {
+        Self::new(name, Some(old), Some(new))
+    }
+
+    /// A list whose order does not count.
+    fn of_set(name: &str, old: &[String], new: &[String]) -> Self {
+        Self::new(name, sorted_words(old).as_deref(), sorted_words(new).as_deref())
+    }
+
+    fn breaks_if(self, breaks: bool) -> Self {
+        Self { breaks, ..self }
+    }
+
+    fn always_breaks(self) -> Self {
+        self.breaks_if(true)
+    }
+}
+
+pub(super) fn compare(old: &Inspection, new: &Inspection) -> Vec<Fact> {
+    let mut facts = vec![target(&old.metadata.package.target, &new.metadata.package.target)];
+    facts.extend(floors(&old.metadata, &new.metadata));
+    facts.extend(abi(old.metadata.abi, new.metadata.abi));
+    if old.made_by_sdkpack && new.made_by_sdkpack {
+        facts.extend(recorded(&old.metadata, &new.metadata));
+    }
+    facts.retain(|fact| fact.old != fact.new);
+    facts
+}
+
+fn target(old: &TargetName, new: &TargetName) -> Fact {
+    Fact::of_text("target", old.as_str(), new.as_str()).breaks_if(!new.serves(old))
+}
+
+/// Both sides' floors were measured just now, so one that an earlier sdkpack did not record compares as any other.
+fn floors(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact> {
+    let kinds: BTreeSet<&FloorKind> = old.floors.keys().chain(new.floors.keys()).collect();
+    let mut facts = Vec::new();
+    for kind in kinds {
+        let before = old.floors.get(kind).map(|floor| floor.version.as_str());
+        let after = new.floors.get(kind).map(|floor| floor.version.as_str());
+        let is_raised = after.and_then(version_numbers) > before.and_then(version_numbers);
+        facts.push(Fact::new(&kind.to_string(), before, after).breaks_if(is_raised));
+    }
+    facts
+}
+
+fn abi(old: Abi, new: Abi) -> [Fact; 2] {
+    let library =
+        Fact::new("C++ library", old.cxx_library.map(CxxLibrary::name), new.cxx_library.map(CxxLibrary::name));
+    let strings = Fact::new("string ABI", old.string_abi.map(StringAbi::name), new.string_abi.map(StringAbi::name));
+    [library, strings].map(|fact| {
+        let both_are_known = fact.old.is_some() && fact.new.is_some();
+        fact.breaks_if(both_are_known)
+    })
+}
+
+/// What only `sdkpack.json` tells.
+fn recorded(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact> {
+    let is_newer_standard = standard_year(&new.flags.std) > standard_year(&old.flags.std);
+    let became_cxx = old.flags.is_c() && !new.flags.is_c();
+    let needs_more_headers = new.system.headers.iter().any(|header| !old.system.headers.contains(header));
+    vec![
+        Fact::of_text("name", &old.package.name, &new.package.name).always_breaks(),
+        Fact::of_text("version", &old.package.version, &new.package.version),
+        Fact::of_text("standard", &old.flags.std, &new.flags.std).breaks_if(is_newer_standard || became_cxx),
+        // A consumer with its flags written out would go on using the old ones.
+        Fact::of_set("defines", &old.flags.defines, &new.flags.defines).always_breaks(),
+        Fact::of_set("flags", &old.flags.cflags, &new.flags.cflags).always_breaks(),
+        Fact::of_text("link name", &old.flags.link_name, &new.flags.link_name).always_breaks(),
+        Fact::of_set("system headers", &old.system.headers, &new.system.headers).breaks_if(needs_more_headers),
+    ]
+}
+
+fn sorted_words(words: &[String]) -> Option<String> {
+    if words.is_empty() {
+        return None;
+    }
+    let mut words = words.to_vec();
+    words.sort();
+    words.dedup();
+    Some(words.join(" "))
+}
+
+fn standard_year(std: &str) -> Option<u32> {
+    let year: u32 = format::standard_year(std)?.parse().ok()?;
+    Some(if year >= 89 { 1900 + year } else { 2000 + year })
+}
