@@ -8,7 +8,7 @@ macro_rules! codes {
 
         impl Code {
             /// Each code, and whether a manifest may allow it.
-            pub(crate) const ALL: &[(&str, bool)] = &[$(($text, $allowable)),*];
+            const ALL: &[(&str, bool)] = &[$(($text, $allowable)),*];
 
             pub(crate) fn as_str(self) -> &'static str {
                 match self { $(Self::$name => $text),* }
@@ -17,6 +17,19 @@ macro_rules! codes {
     };
 }
 
+impl Code {
+    pub(crate) fn exists(code: &str) -> bool {
+        Self::ALL.iter().any(|(known, _)| *known == code)
+    }
+
+    /// The codes that `findings.allow` may list.
+    pub(crate) fn allowable() -> impl Iterator<Item = &'static str> {
+        Self::ALL.iter().filter(|(_, is_allowable)| *is_allowable).map(|(code, _)| *code)
+    }
+}
+
+// A new code needs a row in docs/findings.md and a snapshot in tests/it/snapshots/findings. A test asks for both.
+// `true` says that a manifest may allow it.
 codes! {
     Usage = "usage", false;
     Io = "io", false;

@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The SDK, archive or download was found wanting. Holds all of the run's findings.
+    /// The SDK, archive or download is not good enough. Holds all of the run's findings.
     #[error("{}", paragraphs(.0))]
     Rejected(Vec<Finding>),
     /// The call or the manifest is wrong, or an outside tool is missing or failed.
@@ -65,7 +65,9 @@ impl Error {
     /// Points the findings that have no place yet at `place`.
     pub(crate) fn at(mut self, place: Option<Place>) -> Self {
         if let Self::Rejected(findings) | Self::Invalid(findings) = &mut self {
-            findings.iter_mut().filter(|f| f.place.is_none()).for_each(|f| f.place = place.clone());
+            for finding in findings.iter_mut().filter(|finding| finding.place.is_none()) {
+                finding.place = place.clone();
+            }
         }
         self
     }
@@ -86,14 +88,14 @@ impl Finding {
 /// Applies a manifest's list of allowed codes, and fails if an error remains.
 pub(crate) fn judge(findings: &mut [Finding], allowed: &[String]) -> Result<(), Error> {
     for finding in findings.iter_mut() {
-        if allowed.contains(&finding.code) && Code::ALL.contains(&(finding.code.as_str(), true)) {
+        if allowed.contains(&finding.code) && Code::allowable().any(|code| code == finding.code) {
             finding.severity = Severity::Allowed;
         }
     }
-    if findings.iter().all(|f| f.severity != Severity::Error) {
+    if findings.iter().all(|finding| finding.severity != Severity::Error) {
         return Ok(());
     }
-    findings.sort_by_key(|f| f.severity);
+    findings.sort_by_key(|finding| finding.severity);
     Err(Error::Rejected(findings.to_vec()))
 }
 

@@ -61,13 +61,9 @@ pub(crate) fn splits(path: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// How a file in `folder` names `path`.
 pub(crate) fn relative(folder: &str, path: &str) -> String {
-    let mut folder = folder;
-    let mut climb = String::new();
-    loop {
-        match below(path, folder) {
-            Some(rest) => return climb + rest,
-            None => (folder, climb) = (parent(folder), climb + "../"),
-        }
+    match below(path, folder) {
+        Some(rest) => rest.to_owned(),
+        None => format!("../{}", relative(parent(folder), path)),
     }
 }
 

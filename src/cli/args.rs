@@ -10,7 +10,7 @@ use crate::format::parse_size;
 use crate::input::manifest::{MANIFEST_FILE, Manifest, Overrides};
 use crate::plan::{Build, Plan};
 
-const AFTER_HELP: &str = "Exit status: 0 done; 1 the SDK, archive or download was found wanting; 2 a bad call, a bad manifest or an I/O error.
+const AFTER_HELP: &str = "Exit status: 0 done; 1 the SDK, archive or download was rejected; 2 a bad call, a bad manifest or an I/O error.
 
 Environment: CC, CXX, BAZEL, SOURCE_DATE_EPOCH, SDKPACK_CACHE_DIR, SDKPACK_CACHE_SIZE. For fetch: SDKPACK_MIRROR, SDKPACK_ARCHIVE, \
 SDKPACK_SDK_DIR, SDKPACK_OFFLINE, SDKPACK_VARIANT, SDKPACK_TOKEN, SDKPACK_TIMEOUT, SDKPACK_RETRIES.";
@@ -126,7 +126,11 @@ impl ManifestArgs {
     }
 
     pub(super) fn build(&self) -> Build {
-        self.bazel_params.clone().map_or(if self.no_build { Build::Skip } else { Build::Run }, Build::Told)
+        match &self.bazel_params {
+            Some(params) => Build::Told(params.clone()),
+            None if self.no_build => Build::Skip,
+            None => Build::Run,
+        }
     }
 }
 

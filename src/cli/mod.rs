@@ -27,7 +27,7 @@ use serde_json::Value;
 
 use self::args::{Cli, Command};
 use self::terminal::Terminal;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Finding, Severity};
 use crate::format;
 use crate::tools::threads::with_threads;
@@ -47,6 +47,12 @@ struct Output {
     rejected: bool,
 }
 
+impl Output {
+    fn of_error(error: &Error) -> Self {
+        Self { text: String::new(), json: serde_json::json!({}), findings: error.findings(), rejected: true }
+    }
+}
+
 /// What every command is given.
 struct Console {
     json: bool,
@@ -54,6 +60,7 @@ struct Console {
 }
 
 impl Console {
+    /// `result` as JSON under `--json`, and otherwise as the `text` that is made of it.
     fn output<T: Serialize>(
         &self,
         result: &T,
@@ -75,39 +82,47 @@ pub fn main() -> ExitCode {
     if cli.verbose {
         terminal::show_log();
     }
-    // Without the handler, a later run sweeps up what this one leaves.
+    stop_cleanly_on_interrupt();
+    let console = Console { json: cli.json, terminal: Terminal::new() };
+    let result = run(cli.command, &console);
+    // An interrupted command fails because its programs were stopped. That is not worth reporting.
+    while INTERRUPTED.load(Ordering::SeqCst) {
+        std::thread::park();
+    }
+    console.terminal.clear();
+
+    let exit_code = result.as_ref().map_or_else(Error::exit_code, |output| u8::from(output.rejected));
+    let output = result.unwrap_or_else(|error| Output::of_error(&error));
+    show_findings(&output.findings);
+    let text = if cli.json { envelope(output) } else { output.text };
+    if let Err(error) = print(&text) {
+        show_findings(&error.findings());
+        return ExitCode::from(error.exit_code());
+    }
+    ExitCode::from(exit_code)
+}
+
+fn stop_cleanly_on_interrupt() {
+    // If the handler cannot be set, a later run sweeps up what this one leaves.
     let _ = ctrlc::set_handler(|| {
         INTERRUPTED.store(true, Ordering::SeqCst);
         crate::tools::process::abandon_all();
         crate::base::scratch::abandon_all();
         std::process::exit(130);
     });
-    let console = Console { json: cli.json, terminal: Terminal::new() };
-    let result = run(cli.command, &console);
-    while INTERRUPTED.load(Ordering::SeqCst) {
-        std::thread::park();
-    }
-    console.terminal.clear();
-    let (code, output) = match result {
-        Ok(output) => (u8::from(output.rejected), output),
-        Err(error) => (
-            error.exit_code(),
-            Output { text: String::new(), json: serde_json::json!({}), findings: error.findings(), rejected: true },
-        ),
-    };
-    for finding in output.findings.iter().filter(|finding| finding.severity != Severity::Allowed) {
+}
+
+fn show_findings(findings: &[Finding]) {
+    for finding in findings.iter().filter(|finding| finding.severity != Severity::Allowed) {
         terminal::show(finding);
     }
-    let text = if cli.json { envelope(output) } else { output.text };
+}
+
+fn print(text: &str) -> Result<()> {
     match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
-        Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
-            Error::Io { action: "write to", path: "standard output".into(), source }
-                .findings()
-                .iter()
-                .for_each(terminal::show);
-            ExitCode::from(2)
-        }
-        _ => ExitCode::from(code),
+        // The reader, such as `head`, has seen enough.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("write to", "standard output"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `completions`, `man` and `schema`: what sdkpack generates about itself.
 
 use clap::CommandFactory;
+use clap_mangen::Man;
 use serde_json::json;
 
 use super::args::Cli;
@@ -32,28 +33,32 @@ fn generated(bytes: &[u8], console: &Console) -> Result<Output> {
 fn man_page() -> std::io::Result<Vec<u8>> {
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
-    let (mut page, man) = (Vec::new(), clap_mangen::Man::new(command.clone()));
+    let mut page = Vec::new();
+    let man = Man::new(command.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;
     man.render_synopsis_section(&mut page)?;
     man.render_options_section(&mut page)?;
-    for subcommand in command
-        .get_subcommands()
-        .flat_map(|outer| if outer.has_subcommands() { outer.get_subcommands().collect() } else { vec![outer] })
-    {
-        let (mut section, man) = (Vec::new(), clap_mangen::Man::new(subcommand.clone()));
-        man.render_synopsis_section(&mut section)?;
-        man.render_description_section(&mut section)?;
-        man.render_options_section(&mut section)?;
-        let title = format!(".SH \"{}\"", subcommand.get_bin_name().unwrap_or_default().to_uppercase());
-        page.extend(
-            String::from_utf8_lossy(&section)
-                .replace(".SH SYNOPSIS", &title)
-                .replace(".SH DESCRIPTION", ".PP")
-                .replace(".SH OPTIONS\n", "")
-                .bytes(),
-        );
+    for subcommand in command.get_subcommands() {
+        if !subcommand.has_subcommands() {
+            page.extend(man_section(subcommand)?.bytes());
+        }
+        for inner in subcommand.get_subcommands() {
+            page.extend(man_section(inner)?.bytes());
+        }
     }
     man.render_extra_section(&mut page)?;
     Ok(page)
+}
+
+/// clap_mangen makes a page for each command. This turns such a page's sections into one.
+fn man_section(command: &clap::Command) -> std::io::Result<String> {
+    let mut sections = Vec::new();
+    let man = Man::new(command.clone());
+    man.render_synopsis_section(&mut sections)?;
+    man.render_description_section(&mut sections)?;
+    man.render_options_section(&mut sections)?;
+    let title = format!(".SH \"{}\"", command.get_bin_name().unwrap_or_default().to_uppercase());
+    let text = String::from_utf8_lossy(&sections);
+    Ok(text.replace(".SH SYNOPSIS", &title).replace(".SH DESCRIPTION", ".PP").replace(".SH OPTIONS\n", ""))
 }

@@ -74,7 +74,9 @@ impl Terminal {
     }
 
     pub(super) fn clear(&self) {
-        self.bar().take().inspect(|bar| bar.finish_and_clear());
+        if let Some(bar) = self.bar().take() {
+            bar.finish_and_clear();
+        }
     }
 }
 
@@ -93,7 +95,9 @@ impl Progress for Terminal {
     }
 
     fn advance(&self, bytes: u64) {
-        self.bar().as_ref().inspect(|bar| bar.inc(bytes));
+        if let Some(bar) = &*self.bar() {
+            bar.inc(bytes);
+        }
     }
 
     fn note(&self, text: &str) {

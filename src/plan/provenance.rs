@@ -16,10 +16,9 @@ use crate::tools::process::Process;
 
 pub(super) fn of(plan: &Plan<'_>, built_with_debug_info: bool) -> Result<Provenance> {
     let root = &plan.tree.layout.root;
-    let revision = git(root, &["ls-tree", "--name-only", "HEAD", "."])
-        .filter(|tracked| !tracked.is_empty() && plan.bazel.as_ref().is_none_or(|bazel| !bazel.in_action))
-        .and_then(|_| git(root, &["rev-parse", "HEAD"]));
-    let revision = revision.map(|commit| String::from_utf8_lossy(&commit).trim().to_owned());
+    // A Bazel action may depend on nothing but its inputs.
+    let in_action = plan.bazel.as_ref().is_some_and(|bazel| bazel.in_action);
+    let revision = if in_action { None } else { revision(root) };
     let compilers: BTreeSet<String> = plan
         .bundle
         .members
@@ -38,6 +37,15 @@ pub(super) fn of(plan: &Plan<'_>, built_with_debug_info: bool) -> Result<Provena
     })
 }
 
+/// `None` unless git tracks files in `root`, which may be an ignored folder of some other repository.
+fn revision(root: &Path) -> Option<String> {
+    let tracked = git(root, &["ls-tree", "--name-only", "HEAD", "."])?;
+    if tracked.is_empty() {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&git(root, &["rev-parse", "HEAD"])?).trim().to_owned())
+}
+
 fn git(root: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
     // Without this, `git status` writes to the index.
     let git = Process::new(["git", "--no-optional-locks"]).args(arguments).in_folder(root);
@@ -53,24 +61,29 @@ fn local_changes(root: &Path) -> Result<Option<String>> {
     let status = git(root, &["status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=no", "--", "."])
         .unwrap_or_default();
     let top = git(root, &["rev-parse", "--show-cdup"]).unwrap_or_default();
+    // Each entry is two letters of status, a space and a name.
     let names: BTreeSet<&[u8]> = status.split(|byte| *byte == 0).filter_map(|entry| entry.get(3..)).collect();
     let mut parts: Vec<Vec<u8>> = Vec::new();
     for name in &names {
         let path = root.join(OsStr::from_bytes(top.trim_ascii())).join(OsStr::from_bytes(name));
-        let now = match std::fs::read_link(&path) {
-            Ok(target) => target.into_os_string().into_encoded_bytes(),
-            Err(_) if path.is_file() => Content::open(&path)?.digest()?.as_bytes().to_vec(),
-            // A submodule.
-            Err(_) if path.join(".git").exists() => {
-                [git(&path, &["rev-parse", "HEAD"]), local_changes(&path)?.map(String::into_bytes)]
-                    .map(Option::unwrap_or_default)
-                    .concat()
-            }
-            Err(_) => Vec::new(),
-        };
-        parts.extend([name.to_vec(), now]);
+        parts.extend([name.to_vec(), current_state(&path)?]);
     }
     Ok((!names.is_empty()).then(|| format!("blake3:{}", digest::of_parts(parts))))
+}
+
+/// What a changed path holds now: a link's target, a file's digest, a submodule's state, or nothing.
+fn current_state(path: &Path) -> Result<Vec<u8>> {
+    if let Ok(target) = std::fs::read_link(path) {
+        return Ok(target.into_os_string().into_encoded_bytes());
+    }
+    if path.is_file() {
+        return Ok(Content::open(path)?.digest()?.as_bytes().to_vec());
+    }
+    if path.join(".git").exists() {
+        let commit = git(path, &["rev-parse", "HEAD"]).unwrap_or_default();
+        return Ok([commit, local_changes(path)?.unwrap_or_default().into_bytes()].concat());
+    }
+    Ok(Vec::new())
 }
 
 /// Replaces URLs and absolute paths, but not labels.

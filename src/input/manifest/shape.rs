@@ -1,9 +1,10 @@
 //! Holds raw TOML against the schema, so that every wrong key and type is reported at once.
 
 use serde_json::Value as Schema;
-use toml::Value;
+use toml::{Table, Value};
 
-use super::Source;
+use super::{Source, fail_on};
+use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::input::typo::nearest;
 
@@ -21,10 +22,16 @@ fn keys(table: &Schema) -> impl Iterator<Item = &str> {
     table["properties"].as_object().into_iter().flat_map(|map| map.keys().map(String::as_str))
 }
 
-pub(super) struct Shape<'a> {
-    pub whole: &'a Schema,
-    pub source: &'a Source,
-    pub findings: Vec<Finding>,
+pub(super) fn check(table: &Table, schema: &Schema, source: &Source) -> Result<()> {
+    let mut shape = Shape { whole: schema, source, findings: Vec::new() };
+    shape.check(&Value::Table(table.clone()), schema, "");
+    fail_on(shape.findings)
+}
+
+struct Shape<'a> {
+    whole: &'a Schema,
+    source: &'a Source,
+    findings: Vec<Finding>,
 }
 
 impl Shape<'_> {
@@ -32,7 +39,7 @@ impl Shape<'_> {
         self.findings.push(Finding::error(Code::BadManifest, message).at(self.source.place(key)).fix(fix));
     }
 
-    pub(super) fn check(&mut self, value: &Value, schema: &Schema, key: &str) {
+    fn check(&mut self, value: &Value, schema: &Schema, key: &str) {
         match (kind(schema), value) {
             ("object", Value::Table(table)) => {
                 for (name, value) in table {
@@ -43,26 +50,28 @@ impl Shape<'_> {
                     }
                 }
             }
-            ("array", Value::Array(items)) => items.iter().for_each(|item| self.check(item, &schema["items"], key)),
+            ("array", Value::Array(items)) => {
+                for item in items {
+                    self.check(item, &schema["items"], key);
+                }
+            }
             ("string", Value::String(text)) => self.check_text(text, schema, key),
             ("boolean", Value::Boolean(_)) => {}
             ("integer", Value::Integer(number)) if u32::try_from(*number).is_ok_and(|number| number > 0) => {}
-            (expected, _) => {
-                let (expected, fix) = match (expected, value) {
-                    ("array", Value::String(_)) => ("an array", format!("write [{value}], with one string per item")),
-                    ("array", _) => ("an array", "write [\"…\", \"…\"]".to_owned()),
-                    ("string", _) => ("a string", "write one value, in quotes".to_owned()),
-                    ("boolean", _) => ("true or false", "write true or false, without quotes".to_owned()),
-                    ("integer", _) => ("a whole number above 0", "write the number without quotes".to_owned()),
-                    _ => ("a table", format!("write [{key}] on a line of its own, and its keys below it")),
-                };
-                self.report(
-                    key,
-                    format!("`{key}` must be {expected}, but it is the {} {value}", value.type_str()),
-                    fix,
-                );
-            }
+            (expected, _) => self.report_wrong_type(value, expected, key),
         }
+    }
+
+    fn report_wrong_type(&mut self, value: &Value, expected: &str, key: &str) {
+        let (expected, fix) = match (expected, value) {
+            ("array", Value::String(_)) => ("an array", format!("write [{value}], with one string per item")),
+            ("array", _) => ("an array", "write [\"…\", \"…\"]".to_owned()),
+            ("string", _) => ("a string", "write one value, in quotes".to_owned()),
+            ("boolean", _) => ("true or false", "write true or false, without quotes".to_owned()),
+            ("integer", _) => ("a whole number above 0", "write the number without quotes".to_owned()),
+            _ => ("a table", format!("write [{key}] on a line of its own, and its keys below it")),
+        };
+        self.report(key, format!("`{key}` must be {expected}, but it is the {} {value}", value.type_str()), fix);
     }
 
     fn check_text(&mut self, text: &str, schema: &Schema, key: &str) {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use crate::base::error::{IoContext, Result};
+use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding, Place};
 
 #[derive(Debug, Default)]
@@ -29,24 +29,25 @@ impl Source {
         }
         let bytes = std::fs::read(path).context("read", path)?;
         let mut source = Self { file: path.display().to_string(), text: decode(&bytes), ..Self::default() };
-        let syntax_error = |error: toml::de::Error| {
-            let place = error.span().map(|span| source.place_at(span.start));
-            let line = place.as_ref().and_then(|place| place.text.as_deref()).unwrap_or_default();
-            let fix = match line.chars().find(|c| c.is_whitespace() && !c.is_ascii()) {
-                Some(space) => {
-                    format!("replace the special space U+{:04X} in that line with a plain one", u32::from(space))
-                }
-                None => r"correct that line; strings need straight quotes, and `\` in them is written `\\`".to_owned(),
-            };
-            let message = format!("the manifest is not valid TOML: {}", error.message());
-            Finding::error(Code::BadManifest, message).at(place).fix(fix).invalid()
-        };
-        let spanned = DeTable::parse(&source.text).map_err(syntax_error)?;
-        let table = source.text.parse().map_err(syntax_error)?;
+        let spanned = DeTable::parse(&source.text).map_err(|error| source.syntax_error(&error))?;
+        let table = source.text.parse().map_err(|error| source.syntax_error(&error))?;
         let mut offsets = HashMap::new();
         record(spanned.get_ref(), "", &mut offsets);
         source.offsets = offsets;
         Ok((source, table))
+    }
+
+    fn syntax_error(&self, error: &toml::de::Error) -> Error {
+        let place = error.span().map(|span| self.place_at(span.start));
+        let line = place.as_ref().and_then(|place| place.text.as_deref()).unwrap_or_default();
+        let fix = match line.chars().find(|c| c.is_whitespace() && !c.is_ascii()) {
+            Some(space) => {
+                format!("replace the special space U+{:04X} in that line with a plain one", u32::from(space))
+            }
+            None => r"correct that line; strings need straight quotes, and `\` in them is written `\\`".to_owned(),
+        };
+        let message = format!("the manifest is not valid TOML: {}", error.message());
+        Finding::error(Code::BadManifest, message).at(place).fix(fix).invalid()
     }
 
     fn place_at(&self, offset: usize) -> Place {
@@ -82,16 +83,19 @@ fn decode(bytes: &[u8]) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// Notes where each key, and each string in an array, starts.
 fn record(table: &DeTable<'_>, prefix: &str, offsets: &mut HashMap<String, usize>) {
     for (key, value) in table {
         let path = format!("{prefix}{}", key.get_ref());
         match value.get_ref() {
             DeValue::Table(inner) => record(inner, &format!("{path}."), offsets),
-            DeValue::Array(items) => offsets.extend(
-                items
-                    .iter()
-                    .filter_map(|item| Some((format!("{path}.{}", item.get_ref().as_str()?), item.span().start))),
-            ),
+            DeValue::Array(items) => {
+                for item in items {
+                    if let Some(text) = item.get_ref().as_str() {
+                        offsets.insert(format!("{path}.{text}"), item.span().start);
+                    }
+                }
+            }
             _ => {}
         }
         offsets.insert(path, key.span().start);

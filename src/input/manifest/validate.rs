@@ -17,6 +17,7 @@ impl Rules<'_> {
         self.findings.push(Finding::error(Code::BadManifest, message).at(self.manifest.source.place(key)).fix(fix));
     }
 
+    /// Reports each of a key's values that is not `good`.
     fn each<'v>(
         &mut self,
         key: &str,
@@ -34,6 +35,7 @@ pub(super) fn validate(manifest: &Manifest) -> Vec<Finding> {
     let mut rules = Rules { manifest, findings: Vec::new() };
     required(&mut rules);
     names(&mut rules);
+    allowed_findings(&mut rules);
     patterns(&mut rules);
     flags(&mut rules);
     requirements(&mut rules);
@@ -41,23 +43,27 @@ pub(super) fn validate(manifest: &Manifest) -> Vec<Finding> {
 }
 
 fn required(rules: &mut Rules<'_>) {
-    let m = rules.manifest;
+    let manifest = rules.manifest;
     for (missing, key, fix) in [
-        (m.package.name.is_empty(), "package.name", "under [package], add name = \"mylib\""),
-        (m.package.version.is_empty(), "package.version", "under [package], add version = \"1.0.0\""),
+        (manifest.package.name.is_empty(), "package.name", "under [package], add name = \"mylib\""),
+        (manifest.package.version.is_empty(), "package.version", "under [package], add version = \"1.0.0\""),
         (
-            m.headers.public.is_empty() && m.headers.used_by.is_empty(),
+            manifest.headers.public.is_empty() && manifest.headers.used_by.is_empty(),
             "headers.public",
             "under [headers], add public = [\"mylib/api.h\"], or used-by with the consumer's sources",
         ),
         (
-            m.library.path.is_none() && m.bazel.target.is_none(),
+            manifest.library.path.is_none() && manifest.bazel.target.is_none(),
             "library.path",
             "under [library], add path = \"bazel-bin/libmylib.so\", or set target under [bazel]",
         ),
-        (m.bazel.target.is_none() && !m.bazel.flags.is_empty(), "bazel.target", "add it, or remove `bazel.flags`"),
         (
-            m.archive.formats.as_ref().is_some_and(Vec::is_empty),
+            manifest.bazel.target.is_none() && !manifest.bazel.flags.is_empty(),
+            "bazel.target",
+            "add it, or remove `bazel.flags`",
+        ),
+        (
+            manifest.archive.formats.as_ref().is_some_and(Vec::is_empty),
             "archive.formats",
             "list one or more of \"tar.gz\", \"tar.zst\" and \"zip\"",
         ),
@@ -69,81 +75,86 @@ fn required(rules: &mut Rules<'_>) {
 }
 
 fn names(rules: &mut Rules<'_>) {
-    let m = rules.manifest;
+    let manifest = rules.manifest;
     let plain = "use letters, digits and . _ + -, and start with a letter or a digit";
     let plain_if_given = |name: &str| name.is_empty() || is_plain_name(name);
-    rules.each("package.name", [&m.package.name], plain_if_given, plain);
-    rules.each("package.version", [&m.package.version], plain_if_given, plain);
-    rules.each("package.variant", &m.package.variant, is_plain_name, plain);
-    rules.each("library.link-name", &m.library.link_name, is_plain_name, plain);
+    rules.each("package.name", [&manifest.package.name], plain_if_given, plain);
+    rules.each("package.version", [&manifest.package.version], plain_if_given, plain);
+    rules.each("package.variant", &manifest.package.variant, is_plain_name, plain);
+    rules.each("library.link-name", &manifest.library.link_name, is_plain_name, plain);
     let known = |name: &str| Target::of_name(name).is_some();
     let targets = "write ARCH-linux-gnu, ARCH-linux-musl, ARCH-darwin, ARCH-windows-msvc or ARCH-windows-gnu, with an ARCH such as x86_64 or aarch64";
-    rules.each("package.target", &m.package.target, known, targets);
+    rules.each("package.target", &manifest.package.target, known, targets);
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
-    rules.each("bazel.target", &m.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
+    rules.each("bazel.target", &manifest.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
     let any_target = Target { arch: Arch::X86_64, os: Os::MacOs };
-    let template = |_: &str| is_plain_name(&m.archive_stem(any_target)) || !is_plain_name(&m.package.name);
+    let template =
+        |_: &str| is_plain_name(&manifest.archive_stem(any_target)) || !is_plain_name(&manifest.package.name);
     let fields = "use letters, digits, . _ + - and {name}, {version}, {target}, {variant} and {elixir-target}";
-    rules.each("archive.name", &m.archive.name, template, fields);
-    let allowable = || Code::ALL.iter().filter(|(_, allowable)| *allowable).map(|(code, _)| *code);
-    for code in &m.findings.allow {
-        let fix = match nearest(code, allowable()) {
-            Some(near) if !Code::ALL.contains(&(code, false)) => format!("did you mean \"{near}\"?"),
-            _ => format!("these can be allowed: {}", allowable().collect::<Vec<_>>().join(", ")),
+    rules.each("archive.name", &manifest.archive.name, template, fields);
+}
+
+fn allowed_findings(rules: &mut Rules<'_>) {
+    let is_allowable = |code: &str| Code::allowable().any(|known| known == code);
+    for code in &rules.manifest.findings.allow {
+        let fix = match nearest(code, Code::allowable()) {
+            Some(near) if !Code::exists(code) => format!("did you mean \"{near}\"?"),
+            _ => format!("these can be allowed: {}", Code::allowable().collect::<Vec<_>>().join(", ")),
         };
-        rules.each("findings.allow", [code], |code| allowable().any(|known| known == code), &fix);
+        rules.each("findings.allow", [code], is_allowable, &fix);
     }
 }
 
 fn patterns(rules: &mut Rules<'_>) {
-    let m = rules.manifest;
+    let manifest = rules.manifest;
     let valid = |pattern: &str| !pattern.is_empty() && glob::is_valid(pattern);
     let fix = "write a name or a glob; each [ and { needs its ] and }";
-    rules.each("input.exclude", &m.input.exclude, valid, fix);
-    rules.each("headers.used-by", &m.headers.used_by, valid, fix);
-    rules.each("headers.system", &m.headers.system, valid, fix);
-    rules.each("library.system", &m.library.system, valid, fix);
+    rules.each("input.exclude", &manifest.input.exclude, valid, fix);
+    rules.each("headers.used-by", &manifest.headers.used_by, valid, fix);
+    rules.each("headers.system", &manifest.headers.system, valid, fix);
+    rules.each("library.system", &manifest.library.system, valid, fix);
     let inside = |path: &str| normalize(path).is_some_and(|path| !path.contains(['"', '\n', '\r']));
-    rules.each("check.consumers", &m.check.consumers, valid, fix);
-    for (place, entries) in &m.data {
+    rules.each("check.consumers", &manifest.check.consumers, valid, fix);
+    for (place, entries) in &manifest.data {
         rules.each("data", [place], inside, "write a folder inside the SDK, such as \"share/mylib\"");
         rules.each(&format!("data.{place}"), entries, valid, fix);
     }
     let spelled = |name: &str| valid(name) && inside(name) && normalize(name).is_some_and(|name| !name.is_empty());
     let fix = "write it as in #include, without quotes, a leading / or ..; in a glob, each [ and { needs its ] and }";
-    rules.each("headers.public", &m.headers.public, spelled, fix);
-    rules.each("headers.keep", &m.headers.keep, spelled, fix);
+    rules.each("headers.public", &manifest.headers.public, spelled, fix);
+    rules.each("headers.keep", &manifest.headers.keep, spelled, fix);
     rules.each(
         "headers.remap",
-        m.headers.remap.values(),
+        manifest.headers.remap.values(),
         inside,
         "the right side is a folder inside include/, or \"\"",
     );
 }
 
 fn flags(rules: &mut Rules<'_>) {
-    let m = rules.manifest;
+    let manifest = rules.manifest;
     let standard = regex::Regex::new(r"^((c|gnu)(\+\+)?[0-9][0-9a-z]|iso9899:[0-9]+)$").expect("a valid pattern");
     rules.each(
         "consumer.std",
-        &m.consumer.std,
+        &manifest.consumer.std,
         |std| standard.is_match(std),
         "write a standard such as \"c++17\" or \"c11\"",
     );
     let define = regex::Regex::new(r"^[A-Za-z_][A-Za-z0-9_]*(=[^\r\n]*)?$").expect("a valid pattern");
     let fix = "write NAME or NAME=VALUE on one line, without -D";
-    rules.each("consumer.defines", &m.consumer.defines, |text| define.is_match(text), fix);
+    rules.each("consumer.defines", &manifest.consumer.defines, |text| define.is_match(text), fix);
     let one_line = |flag: &str| !flag.is_empty() && !flag.contains(['\n', '\r']);
-    rules.each("consumer.flags", &m.consumer.flags, one_line, "write one argument, on one line");
+    rules.each("consumer.flags", &manifest.consumer.flags, one_line, "write one argument, on one line");
     let requirement = regex::Regex::new(r"^[\w.+-]+( (=|<|>|<=|>=|!=) [\w.+-]+)?$").expect("a valid pattern");
     let fix = "write a package, such as \"zlib\" or \"zlib >= 1.2\"";
-    rules.each("consumer.pkg-config", &m.consumer.pkg_config, |text| requirement.is_match(text), fix);
-    let cmake_names = m.consumer.cmake.iter().flat_map(|(package, targets)| std::iter::once(package).chain(targets));
+    rules.each("consumer.pkg-config", &manifest.consumer.pkg_config, |text| requirement.is_match(text), fix);
+    let cmake_names =
+        manifest.consumer.cmake.iter().flat_map(|(package, targets)| std::iter::once(package).chain(targets));
     let fix = "write a package and its targets, such as ZLIB = [\"ZLIB::ZLIB\"]";
     rules.each("consumer.cmake", cmake_names, |name| name.split("::").all(is_plain_name), fix);
     let one_folder = |folder: &str| !folder.is_empty() && !folder.contains(':');
     let fix = "write one folder, absolute or relative to the library; the SDK's own lib/ always comes first";
-    rules.each("library.runpath", &m.library.runpath, one_folder, fix);
+    rules.each("library.runpath", &manifest.library.runpath, one_folder, fix);
 }
 
 fn requirements(rules: &mut Rules<'_>) {
