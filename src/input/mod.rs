@@ -5,5 +5,6 @@
 pub(crate) mod bazel;
 pub(crate) mod glob;
 pub(crate) mod manifest;
+pub(crate) mod origin;
 pub(crate) mod tree;
 pub(crate) mod typo;

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::format::{Provenance, to_json};
-use crate::plan::licenses::{Origin, spdx};
+use crate::input::origin::Origin;
+use crate::plan::licenses::spdx;
 use crate::plan::{Plan, Repository};
 
 #[derive(Serialize)]
@@ -65,7 +66,8 @@ fn of_repository(repository: &Repository) -> Component {
 }
 
 fn of_wheel(wheel: &Origin) -> Component {
-    let license = wheel.license.as_deref().map(|expression| match spdx::of_name(expression) {
+    let named = wheel.license_name.as_deref().and_then(spdx::of_name);
+    let license = wheel.license_expression.as_deref().or(named).map(|expression| match spdx::of_name(expression) {
         Some(id) => json!({"license": {"id": id}}),
         None => json!({"expression": expression}),
     });

@@ -2,7 +2,6 @@
 //!
 //! The files ship in share/licenses/, and the SBOM is made from the same list.
 
-mod origin;
 pub(super) mod spdx;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,19 +10,19 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub(super) use self::origin::Origin;
 use super::{Plan, named_files};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, concat, file_name};
 use crate::input::glob::Pattern;
+use crate::input::origin::Origin;
 use crate::input::tree::repo_folder;
 
 pub(crate) struct Repository {
     pub name: String,
     pub is_main: bool,
     /// For the main repository, this is the wheel that the library came from.
-    pub(super) origin: Option<Origin>,
+    pub origin: Option<Origin>,
     /// Real files, by their path in the SDK.
     pub licenses: BTreeMap<String, PathBuf>,
 }

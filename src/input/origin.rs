@@ -1,7 +1,7 @@
 //! What a Bazel module or a Python wheel states about itself.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -11,13 +11,17 @@ pub(crate) struct Origin {
     pub version: String,
     /// The type of its package URL: `bazel` or `pypi`.
     purl_type: &'static str,
-    /// An SPDX expression.
-    pub license: Option<String>,
+    /// A wheel's licence as an SPDX expression.
+    pub license_expression: Option<String>,
+    /// An older wheel's licence, as free text.
+    pub license_name: Option<String>,
+    /// The folder of a wheel's metadata, which also holds its licence files.
+    pub dist_info: Option<PathBuf>,
 }
 
 impl Origin {
     /// From the repository's MODULE.bazel, or else from a folder that Bazel 6 has named `name~version`.
-    pub(super) fn of_bazel_module(repository: &Path) -> Option<Self> {
+    pub(crate) fn of_bazel_module(repository: &Path) -> Option<Self> {
         let text = fs::read_to_string(repository.join("MODULE.bazel")).unwrap_or_default();
         let in_folder_name = || {
             let (name, version) = repository.components().next_back()?.as_os_str().to_str()?.split_once('~')?;
@@ -26,11 +30,18 @@ impl Origin {
         };
         let stated = module_argument(&text, "name").zip(module_argument(&text, "version"));
         let (name, version) = stated.or_else(in_folder_name)?;
-        Some(Self { name: name.to_owned(), version: version.to_owned(), purl_type: "bazel", license: None })
+        Some(Self {
+            name: name.to_owned(),
+            version: version.to_owned(),
+            purl_type: "bazel",
+            license_expression: None,
+            license_name: None,
+            dist_info: None,
+        })
     }
 
     /// From the unpacked or installed wheel whose RECORD lists `library`.
-    pub(super) fn of_wheel_with(library: &Path) -> Option<Self> {
+    pub(crate) fn of_wheel_with(library: &Path) -> Option<Self> {
         for folder in library.ancestors().skip(1) {
             let entry = format!("{},", library.strip_prefix(folder).ok()?.display());
             let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -39,25 +50,26 @@ impl Origin {
             {
                 let record = fs::read_to_string(dist_info.join("RECORD")).unwrap_or_default();
                 if record.lines().any(|line| line.starts_with(&entry)) {
-                    return Self::of_wheel_metadata(&fs::read_to_string(dist_info.join("METADATA")).ok()?);
+                    return Self::of_dist_info(&dist_info);
                 }
             }
         }
         None
     }
 
-    fn of_wheel_metadata(text: &str) -> Option<Self> {
+    fn of_dist_info(folder: &Path) -> Option<Self> {
+        let text = fs::read_to_string(folder.join("METADATA")).ok()?;
         let field = |name: &str| {
             let mut headers = text.lines().take_while(|line| !line.is_empty());
             headers.find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim()))
         };
-        // The older field is free text.
-        let license = field("License-Expression").or_else(|| super::spdx::of_name(field("License")?));
         Some(Self {
             name: field("Name")?.to_lowercase().replace('_', "-"),
             version: field("Version")?.to_owned(),
             purl_type: "pypi",
-            license: license.map(str::to_owned),
+            license_expression: field("License-Expression").map(str::to_owned),
+            license_name: field("License").map(str::to_owned),
+            dist_info: Some(folder.to_owned()),
         })
     }
 
