@@ -36,6 +36,14 @@ pub(crate) struct Floor {
     pub symbols: Vec<String>,
 }
 
+impl Floor {
+    /// A floor that something other than a symbol sets.
+    #[cfg(feature = "pack")]
+    pub(crate) fn because(version: &str, cause: &str) -> Self {
+        Self { version: version.to_owned(), symbols: vec![cause.to_owned()] }
+    }
+}
+
 /// A dotted version as numbers that compare properly: 2.9 is below 2.27, and 11 equals 11.0.
 pub(crate) fn version_numbers(text: &str) -> Option<Vec<u32>> {
     let mut numbers: Vec<u32> = text.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;

@@ -2,7 +2,7 @@
 
 use memchr::memmem::Finder;
 
-use super::{Library, Symbol};
+use super::{Library, Symbol, SymbolSet};
 use crate::base::error::Result;
 use crate::format::StringAbi;
 
@@ -39,7 +39,7 @@ impl StringAbiEvidence {
 
     pub(crate) fn of(library: &Library) -> Result<Option<StringAbi>> {
         let mut evidence = Self::new();
-        library.each_import(|symbol| evidence.see(&symbol))?;
+        library.each_symbol_in(SymbolSet::Imports, |symbol| evidence.see(&symbol))?;
         if !evidence.cxx11 {
             library.each_symbol(|symbol| evidence.see(&symbol))?;
         }

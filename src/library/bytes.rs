@@ -1,4 +1,6 @@
 //! Bounded reads of a binary that may be damaged, and what can be wrong with one.
+//!
+//! Each function takes `what`, the name of the part that it reads, for the message if that part is not there.
 
 use std::borrow::Cow;
 
@@ -12,7 +14,10 @@ use crate::content::Content;
 /// No table of a real library comes near this.
 const MAX_TABLE: u64 = 1 << 30;
 const MAX_NAME: u64 = 1 << 20;
+/// How much of a large table is in memory at a time.
+const WINDOW: u64 = 256 << 10;
 
+/// What is wrong with a file whose name is not known yet.
 #[derive(Debug)]
 pub(crate) enum Fault {
     /// Which part is.
@@ -34,23 +39,32 @@ impl From<Error> for Fault {
 
 impl Fault {
     pub(crate) fn about(self, name: &str) -> Error {
-        match self {
-            Self::Damaged(part) => Finding::error(Code::BadLibrary, format!("{name} is truncated or damaged: bad {part}"))
-                .fix("build or copy it again")
-                .rejected(),
-            Self::NotALibrary(kind) => Finding::error(Code::BadLibrary, format!("{name} is {kind}, not a shared library that sdkpack can pack"))
-                .fix("name a 64-bit ELF or Mach-O shared library, as cc_binary(linkshared = True) or cc_shared_library makes")
-                .rejected(),
-            Self::CannotEdit(why, fix) => Finding::error(Code::CannotEdit, format!("{name} cannot be made relocatable: {why}")).fix(fix).rejected(),
-            Self::Other(error) => error,
-        }
+        let finding = match self {
+            Self::Damaged(part) => {
+                let message = format!("{name} is truncated or damaged: bad {part}");
+                Finding::error(Code::BadLibrary, message).fix("build or copy it again")
+            }
+            Self::NotALibrary(kind) => {
+                let message = format!("{name} is {kind}, not a shared library that sdkpack can pack");
+                let fix = "name a 64-bit ELF or Mach-O shared library, \
+                           as cc_binary(linkshared = True) or cc_shared_library makes";
+                Finding::error(Code::BadLibrary, message).fix(fix)
+            }
+            Self::CannotEdit(why, fix) => {
+                Finding::error(Code::CannotEdit, format!("{name} cannot be made relocatable: {why}")).fix(fix)
+            }
+            Self::Other(error) => return error,
+        };
+        finding.rejected()
     }
 }
 
 /// The part of `content` at `offset`, which must be there in full.
 pub(super) fn part(content: &Content, offset: u64, length: u64, what: &'static str) -> Parsed<Content> {
-    let end = offset.checked_add(length).filter(|end| *end <= content.len()).ok_or(Fault::Damaged(what))?;
-    Ok(content.slice(offset..end))
+    match offset.checked_add(length) {
+        Some(end) if end <= content.len() => Ok(content.slice(offset..end)),
+        _ => Err(Fault::Damaged(what)),
+    }
 }
 
 pub(super) fn read(content: &Content, offset: u64, length: u64, what: &'static str) -> Parsed<Vec<u8>> {
@@ -60,6 +74,7 @@ pub(super) fn read(content: &Content, offset: u64, length: u64, what: &'static s
     Ok(part(content, offset, length, what)?.read(0..length)?)
 }
 
+/// A number or a struct of fixed size, stored little-endian.
 pub(super) trait Record: for<'a> TryFromCtx<'a, Endian, Error: From<scroll::Error>> + SizeWith<Endian> {}
 impl<T: for<'a> TryFromCtx<'a, Endian, Error: From<scroll::Error>> + SizeWith<Endian>> Record for T {}
 
@@ -67,21 +82,43 @@ pub(super) fn decode<T: Record>(bytes: &[u8], offset: usize, what: &'static str)
     bytes.pread_with(offset, LE).map_err(|_| Fault::Damaged(what))
 }
 
-pub(super) fn records<T: Record>(content: &Content, offset: u64, count: u64, what: &'static str) -> Parsed<Vec<T>> {
-    let size = T::size_with(&LE);
-    read(content, offset, count.saturating_mul(size as u64), what)?
-        .chunks_exact(size)
-        .map(|bytes| decode(bytes, 0, what))
-        .collect()
-}
-
 pub(super) fn record<T: Record>(content: &Content, offset: u64, what: &'static str) -> Parsed<T> {
     decode(&read(content, offset, T::size_with(&LE) as u64, what)?, 0, what)
 }
 
-pub(super) fn encode<T: Copy + TryIntoCtx<Endian, Error: From<scroll::Error>> + SizeWith<Endian>>(
-    records: &[T],
-) -> Vec<u8> {
+/// Visits the `count` records at `offset`, without holding them all in memory.
+pub(super) fn each_record<T: Record>(
+    content: &Content,
+    offset: u64,
+    count: u64,
+    what: &'static str,
+    mut visit: impl FnMut(T),
+) -> Parsed<()> {
+    let size = T::size_with(&LE) as u64;
+    let length = count.saturating_mul(size);
+    if length > MAX_TABLE {
+        return Err(Fault::Damaged(what));
+    }
+    let table = part(content, offset, length, what)?;
+    let step = WINDOW / size * size;
+    for start in (0..length).step_by(step as usize) {
+        for bytes in table.read(start..start + step)?.chunks_exact(size as usize) {
+            visit(decode(bytes, 0, what)?);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn records<T: Record>(content: &Content, offset: u64, count: u64, what: &'static str) -> Parsed<Vec<T>> {
+    let mut records = Vec::new();
+    each_record(content, offset, count, what, |record| records.push(record))?;
+    Ok(records)
+}
+
+pub(super) fn encode<T>(records: &[T]) -> Vec<u8>
+where
+    T: Copy + TryIntoCtx<Endian, Error: From<scroll::Error>> + SizeWith<Endian>,
+{
     let size = T::size_with(&LE);
     let mut bytes = vec![0; records.len() * size];
     for (index, record) in records.iter().enumerate() {
@@ -92,41 +129,49 @@ pub(super) fn encode<T: Copy + TryIntoCtx<Endian, Error: From<scroll::Error>> + 
 
 pub(super) fn until_nul(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())];
+    // The strict check is several times as fast, and nearly every name passes it.
     std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-/// A string table that is read through a window, since XLA's holds 80 MB. Fastest with rising offsets.
+/// A string table that is read through a window, since XLA's holds 80 MB. It is fastest with rising offsets.
 pub(super) struct Strings<'a> {
     table: &'a Content,
     window: Vec<u8>,
-    start: u64,
-    step: u64,
+    window_start: u64,
+    /// It grows with each read, so that looking up a few names reads little.
+    window_size: u64,
 }
 
 impl<'a> Strings<'a> {
     pub(super) fn new(table: &'a Content) -> Self {
-        Self { table, window: Vec::new(), start: 0, step: 512 }
-    }
-
-    pub(super) fn bytes(&mut self, offset: u64) -> Parsed<&[u8]> {
-        let mut length = 0;
-        loop {
-            let from =
-                offset.checked_sub(self.start).map(|from| from as usize).filter(|from| *from < self.window.len());
-            if let Some((from, end)) = from.and_then(|from| Some((from, memchr::memchr(0, &self.window[from..])?))) {
-                return Ok(&self.window[from..from + end]);
-            }
-            if length >= MAX_NAME || offset.saturating_add(length) >= self.table.len() {
-                return Err(Fault::Damaged("string table"));
-            }
-            self.step = (self.step * 2).min(256 << 10);
-            length = (length * 2).max(self.step);
-            self.start = offset;
-            self.table.read_into(offset..offset.saturating_add(length), &mut self.window)?;
-        }
+        Self { table, window: Vec::new(), window_start: 0, window_size: 512 }
     }
 
     pub(super) fn get(&mut self, offset: u64) -> Parsed<Cow<'_, str>> {
         self.bytes(offset).map(until_nul)
+    }
+
+    /// The string at `offset`, without its closing zero.
+    pub(super) fn bytes(&mut self, offset: u64) -> Parsed<&[u8]> {
+        let mut length_read = 0;
+        loop {
+            if let Some(range) = self.in_window(offset) {
+                return Ok(&self.window[range]);
+            }
+            if length_read >= MAX_NAME || offset.saturating_add(length_read) >= self.table.len() {
+                return Err(Fault::Damaged("string table"));
+            }
+            self.window_size = (self.window_size * 2).min(WINDOW);
+            length_read = (length_read * 2).max(self.window_size);
+            self.window_start = offset;
+            self.table.read_into(offset..offset.saturating_add(length_read), &mut self.window)?;
+        }
+    }
+
+    /// Where the string at `offset` is in the window, if all of it is there.
+    fn in_window(&self, offset: u64) -> Option<std::ops::Range<usize>> {
+        let start = offset.checked_sub(self.window_start)? as usize;
+        let length = memchr::memchr(0, self.window.get(start..)?)?;
+        Some(start..start + length)
     }
 }

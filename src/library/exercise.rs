@@ -1,23 +1,49 @@
 //! Every reader and editor on arbitrary bytes, for the fuzzer and for seeded tests.
 
-use super::{Edit, Library};
+use std::path::Path;
+
+use super::repair::{Names, RepairJob};
+use super::{Library, SymbolSet, outermost};
 use crate::base::error::Result;
+use crate::format::BinaryFormat;
+use crate::input::manifest::Symbols;
 
 /// Says whether the bytes came through as a library. Anything but a panic is a fair outcome.
 pub fn library(bytes: &[u8]) -> bool {
-    let run = || -> Result<()> {
-        let library = Library::read(bytes.to_vec().into(), "input")?;
-        library.each_symbol(|symbol| _ = super::outermost(symbol.name))?;
-        let first_need = library.facts.needed.iter().take(1);
-        let renames = first_need.map(|needed| (needed.clone(), "librenamed-at-length.so".to_owned())).collect();
-        let edit = Edit { soname: "libnew.so".to_owned(), runpath: vec!["$ORIGIN".to_owned()], renames };
-        let edited = library.edited(&edit);
-        if !library.facts.is_macho {
-            edited.as_ref().unwrap_or(&library).without_elf_symbols(true)?;
-        }
-        edited.map(drop)
+    let Ok(library) = Library::read(bytes.to_vec().into(), "input") else { return false };
+    let was_read = read_all(&library).is_ok();
+    let was_repaired = repair(&library).is_ok();
+    was_read && was_repaired
+}
+
+fn read_all(library: &Library) -> Result<()> {
+    for set in [SymbolSet::Dynamic, SymbolSet::Hidden] {
+        library.each_symbol_in(set, |symbol| {
+            outermost(symbol.name);
+        })?;
+    }
+    library.or_error(library.format.constants(&library.content))?;
+    library.hazards()?;
+    library.floors()?;
+    Ok(())
+}
+
+fn repair(library: &Library) -> Result<()> {
+    let first_need = library.facts.needed.iter().take(1);
+    let names = Names {
+        soname: "libnew.so".to_owned(),
+        runpath: vec!["$ORIGIN".to_owned()],
+        renames: first_need.map(|needed| (needed.clone(), "librenamed-at-length.so".to_owned())).collect(),
+        ..Names::default()
     };
-    run().is_ok()
+    let symbols = match library.facts.os.binary_format() {
+        BinaryFormat::Elf => Symbols::Split,
+        // These would need outside tools, or other files.
+        BinaryFormat::MachO | BinaryFormat::Pe => Symbols::Keep,
+    };
+    let nowhere = Path::new("");
+    library.format.repair(&RepairJob { library, path: nowhere, build_folder: nowhere, names, symbols })?;
+    Ok(())
 }
 
 #[cfg(test)]

@@ -1,4 +1,11 @@
-//! Shared libraries: their facts, what they need, and edits. ELF and Mach-O stand behind one model.
+//! Shared libraries: reading them, gathering those that an SDK needs, and making them fit to ship.
+//!
+//! `plan` opens the libraries that the manifest names, and has [`Bundle`] add what they need from the tree. `pack` then
+//! calls [`repair`], which gives each one names that work from any folder and deals with its debug info. `prove` reads
+//! the result as a [`Library`] again. Nothing here knows of headers.
+//!
+//! All that differs between binary formats stands behind the trait [`Format`]. To add a format, implement the trait in
+//! a folder beside `elf/` and `macho/`, and add it to the list in `format.rs`.
 
 mod abi;
 mod bundle;
@@ -6,117 +13,36 @@ mod bytes;
 mod elf;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod exercise;
+mod facts;
+mod format;
 mod host;
 mod macho;
 mod pe;
 mod repair;
+mod unix;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use self::abi::{StringAbiEvidence, demangle, outermost, spellings};
-pub(crate) use self::bundle::{Alias, Bundle, Bundled, link_name_of};
-use self::bytes::{Fault, Parsed};
-pub(crate) use self::host::{HostLibraries, is_base_system, is_declared};
+pub(crate) use self::bundle::{Alias, Bundle, Bundled, Root, Rules, link_name_of};
+use self::bytes::Parsed;
+pub(crate) use self::facts::{DebugInfo, Facts, Symbol, SymbolKind, SymbolSet};
+pub(crate) use self::format::{Format, is_base_system};
+pub(crate) use self::host::{HostLibraries, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
 use crate::base::error::Result;
+use crate::base::finding::Finding;
 use crate::content::Content;
-use crate::format::{Arch, Libc, Os, Target};
+use crate::format::{DllRecord, Floor, FloorKind};
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Facts {
-    pub is_macho: bool,
-    /// A Mach-O plug-in, which has no install name and cannot be linked.
-    pub is_bundle: bool,
-    pub archs: Vec<Arch>,
-    /// `None` if the library needs no C library.
-    pub libc: Option<Libc>,
-    /// The SONAME or the install name.
-    pub soname: Option<String>,
-    pub needed: Vec<String>,
-    pub runpath: Vec<String>,
-    /// It needs an edit whatever its names are: `DT_RPATH`, slices that disagree, or no signature on arm64.
-    pub outdated: bool,
-    /// The symbol versions that it needs, such as `GLIBC_2.27`.
-    pub versions: Vec<String>,
-    pub macos: Option<String>,
-    pub executable_stack: bool,
-    pub text_relocations: bool,
-    pub static_tls: bool,
-    /// The smallest alignment of an ELF segment.
-    pub alignment: Option<u64>,
-    pub symbol_table: bool,
-    pub debug_info: bool,
-    /// Mach-O: it names object files that hold debug info.
-    pub debug_map: bool,
-    /// ELF: its debug info is only a skeleton, and the rest is in `.dwo` files.
-    pub split_dwarf: bool,
-    pub compilers: Vec<String>,
-}
-
-impl Facts {
-    pub(crate) fn target(&self) -> Target {
-        let arch = if let [only] = self.archs[..] { only } else { Arch::Universal };
-        let os = if self.is_macho { Os::MacOs } else { Os::Linux(self.libc.unwrap_or(Libc::Gnu)) };
-        Target { arch, os }
-    }
-
-    pub(crate) fn runs_on(&self, target: Target) -> bool {
-        let has_arch = self.archs.contains(&target.arch) || self.target().arch == target.arch;
-        let has_format = self.target().binary_format() == target.binary_format();
-        has_arch && has_format && self.libc.is_none_or(|libc| target.os == Os::Linux(libc))
-    }
-
-    /// How this format spells "beside this library".
-    pub(crate) fn origin(&self) -> &'static str {
-        if self.is_macho { "@loader_path" } else { "$ORIGIN" }
-    }
-}
-
-/// A global dynamic symbol.
-pub(crate) struct Symbol<'a> {
-    pub name: &'a str,
-    pub defined: bool,
-    pub weak: bool,
-    /// For an undefined one: the library that the linker found it in, where that is recorded.
-    pub from: Option<&'a str>,
-    /// The version that it needs, or that it defines.
-    pub version: Option<&'a str>,
-    /// An index into the library's architectures.
-    pub slice: usize,
-}
-
-/// What a library's names should be.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Edit {
-    pub soname: String,
-    pub runpath: Vec<String>,
-    /// Needed libraries, from old name to new.
-    pub renames: BTreeMap<String, String>,
-}
-
+/// One shared library. Its bytes stay on disk, and only the tables that are asked for are read.
 #[derive(Clone, Debug)]
 pub(crate) struct Library {
     /// For messages.
     pub name: String,
     pub content: Content,
+    pub format: &'static dyn Format,
     pub facts: Facts,
-}
-
-fn read_facts(content: &Content) -> Parsed<Facts> {
-    let start = content.read(0..64)?;
-    Err(Fault::NotALibrary(match &start[..] {
-        [0x7f, b'E', b'L', b'F', ..] => return elf::Elf::parse(content)?.facts(),
-        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe | 0xbf, ..] => return macho::facts(content),
-        [] => "an empty file",
-        [b'M', b'Z', ..] => "a Windows DLL or program",
-        [b'!', b'<', b'a' | b't', ..] => "a static archive",
-        text if text.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
-        text if text.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) => {
-            "a text file or a linker script"
-        }
-        _ => "a file of an unknown format",
-    }))
 }
 
 impl Library {
@@ -125,25 +51,34 @@ impl Library {
     }
 
     pub(crate) fn read(content: Content, name: &str) -> Result<Self> {
-        let facts = read_facts(&content).map_err(|fault| fault.about(name))?;
-        Ok(Self { name: name.to_owned(), content, facts })
+        let format = format::detect(&content).map_err(|fault| fault.about(name))?;
+        let facts = format.facts(&content).map_err(|fault| fault.about(name))?;
+        Ok(Self { name: name.to_owned(), content, format, facts })
     }
 
+    /// Visits the exports and the imports. A universal file gives each once per architecture.
     pub(crate) fn each_symbol(&self, visit: impl FnMut(Symbol<'_>)) -> Result<()> {
-        self.symbols(false, visit)
+        self.each_symbol_in(SymbolSet::Dynamic, visit)
     }
 
-    /// The undefined symbols alone, which are few.
-    fn each_import(&self, visit: impl FnMut(Symbol<'_>)) -> Result<()> {
-        self.symbols(true, visit)
+    pub(crate) fn each_symbol_in(&self, set: SymbolSet, mut visit: impl FnMut(Symbol<'_>)) -> Result<()> {
+        self.or_error(self.format.each_symbol(&self.content, set, &mut visit))
     }
 
-    fn symbols(&self, imports_only: bool, mut visit: impl FnMut(Symbol<'_>)) -> Result<()> {
-        let visited = if self.facts.is_macho {
-            macho::each_symbol(&self.content, imports_only, &mut visit)
-        } else {
-            elf::Elf::parse(&self.content).and_then(|elf| elf.each_symbol(imports_only, &mut visit))
-        };
-        visited.map_err(|fault| fault.about(&self.name))
+    pub(crate) fn hazards(&self) -> Result<Vec<Finding>> {
+        self.or_error(self.format.hazards(self))
+    }
+
+    pub(crate) fn floors(&self) -> Result<Vec<(FloorKind, Floor)>> {
+        self.or_error(self.format.floors(self))
+    }
+
+    pub(crate) fn dll_record(&self) -> Result<Option<DllRecord>> {
+        self.or_error(self.format.dll_record(&self.content))
+    }
+
+    /// Makes a fault into an error that names this library.
+    fn or_error<T>(&self, parsed: Parsed<T>) -> Result<T> {
+        parsed.map_err(|fault| fault.about(&self.name))
     }
 }

@@ -1,143 +1,174 @@
 //! Makes each member of a bundle relocatable, applies `library.symbols`, and reads the result back.
+//!
+//! This file decides what each library's names should be. Its format then makes the edits.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::bytes::Fault;
-use super::{Bundle, Bundled, Edit, Library, elf, macho};
+use super::{Bundle, Bundled, DebugInfo, Facts, Library};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch::Scratch;
 use crate::content::Content;
 use crate::format::Role;
-use crate::input::glob::Pattern;
 use crate::input::manifest::Symbols;
 
-/// A library as it ships. Its name is the one in lib/.
+/// What a library's names should be.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    pub soname: String,
+    pub runpath: Vec<String>,
+    /// False if it finds nothing through its run path, so that a library without one may stay so.
+    pub needs_runpath: bool,
+    /// Needed libraries, from old name to new.
+    pub renames: BTreeMap<String, String>,
+}
+
+/// What a format is asked to do to one library.
+pub(crate) struct RepairJob<'a> {
+    /// As it was built, but called what it will be in the SDK.
+    pub library: &'a Library,
+    /// Where the build left it.
+    pub path: &'a Path,
+    /// Where the linker ran.
+    pub build_folder: &'a Path,
+    pub names: Names,
+    pub symbols: Symbols,
+}
+
+/// What a format made of one library.
+pub(crate) struct Shipped {
+    pub library: Library,
+    /// For the debug archive, by path in the libraries' folder.
+    pub debug_files: Vec<(String, Content)>,
+    /// Set if a part of the debug info could not be found.
+    pub lost_debug_info: Option<LostDebugInfo>,
+    /// Holds what an outside tool wrote.
+    pub scratch: Option<Scratch>,
+}
+
+pub(crate) struct LostDebugInfo {
+    /// Ends the sentence "libfoo.so has debug info in".
+    pub place: &'static str,
+    pub fix: &'static str,
+}
+
+/// A library as it ships, under its name in the SDK.
 pub(crate) struct Repaired {
     pub library: Library,
     pub role: Role,
     /// Whether the build gave all of it, whatever `library.symbols` then did.
     pub had_debug_info: bool,
-    /// For the debug archive, by path in lib/.
+    /// For the debug archive, by path in the libraries' folder.
     pub debug_files: Vec<(String, Content)>,
     pub findings: Vec<Finding>,
-    /// Holds what an outside tool wrote.
     _scratch: Option<Scratch>,
 }
 
-/// `build_folder` is where the linker ran.
+/// `runpath` is the manifest's `library.runpath`, and `build_folder` is where the linker ran.
 pub(crate) fn repair(
     bundle: &Bundle,
-    allowed_runpath: &[String],
+    runpath: &[String],
     symbols: Symbols,
     build_folder: &Path,
 ) -> Result<Vec<Repaired>> {
-    let repair_one = |member: &Bundled| {
-        let (edit, mut must_edit) = bundle.edit_for(member, allowed_runpath);
-        let mut library = Library { name: member.file.clone(), ..member.library.clone() };
-        let facts = &member.library.facts;
-        let (mut debug_files, mut scratch, mut is_complete) = (Vec::new(), None, !facts.split_dwarf);
-        if facts.is_macho && symbols != Symbols::Keep {
-            let folder = scratch.insert(Scratch::new()?).path();
-            if symbols == Symbols::Split {
-                let name = format!("{}.dSYM", member.file);
-                is_complete = macho::tools::write_debug_bundle(&member.path, build_folder, &folder.join(&name))?;
-                for (inside, path) in Pattern::new("**").files_in(&folder.join(&name)) {
-                    debug_files.push((format!("{name}/{inside}"), Content::open(&path)?));
-                }
+    let repair_member = |member: &Bundled| {
+        let library = Library { name: member.file.clone(), ..member.library.clone() };
+        let names = names_for(member, bundle, runpath)?;
+        RepairJob { library: &library, path: &member.path, build_folder, names, symbols }.run(member.role)
+    };
+    bundle.members.par_iter().map(repair_member).collect()
+}
+
+fn names_for(member: &Bundled, bundle: &Bundle, more_runpath: &[String]) -> Result<Names> {
+    let mut renames = member.system_renames.clone();
+    for (old, supplier) in &member.needs {
+        let new = bundle.members[*supplier].soname();
+        if *old != new {
+            renames.insert(old.clone(), new);
+        }
+    }
+    let mut runpath = Vec::new();
+    if let Some(origin) = member.library.format.origin() {
+        runpath.push(origin.to_owned());
+        runpath.extend(more_runpath.iter().cloned());
+    }
+    let opens_plugins = member.role == Role::Main && bundle.has_plugins();
+    let needs_runpath = !member.needs.is_empty() || !more_runpath.is_empty() || opens_plugins;
+    Ok(Names { soname: member.soname(), runpath, needs_runpath, renames })
+}
+
+impl RepairJob<'_> {
+    fn run(&self, role: Role) -> Result<Repaired> {
+        let Shipped { library, debug_files, lost_debug_info, scratch } = self.library.format.repair(self)?;
+        let had_debug_info = self.library.facts.debug_info != DebugInfo::None && lost_debug_info.is_none();
+        let mut findings = Vec::from_iter(self.missing_symbols());
+        if let Some(LostDebugInfo { place, fix }) = lost_debug_info
+            && self.symbols != Symbols::Strip
+        {
+            let message = format!("{} has debug info in {place}", library.name);
+            findings.push(Finding::warning(Code::IncompleteDebugInfo, message).fix(fix));
+        }
+        Ok(Repaired { library, role, had_debug_info, debug_files, findings, _scratch: scratch })
+    }
+
+    fn missing_symbols(&self) -> Option<Finding> {
+        let Library { name, facts, .. } = self.library;
+        if facts.debug_info != DebugInfo::None {
+            return None;
+        }
+        let problem = match self.symbols {
+            Symbols::Keep | Symbols::Split if !facts.symbol_table => {
+                "is already stripped, so a crash in it will show few names"
             }
-            library = Library::read(macho::tools::strip(&member.path, &folder.join(&member.file))?, &member.file)?;
-            must_edit = true;
-        }
-        if must_edit {
-            library = library.edited(&edit)?;
-        }
-        if !facts.is_macho && symbols != Symbols::Keep {
-            let debug;
-            (library, debug) = library.without_elf_symbols(symbols == Symbols::Split)?;
-            debug_files.extend(debug);
-        }
-        let incomplete = (!is_complete && symbols != Symbols::Strip).then(|| incomplete_debug_info(member));
-        let findings = missing_symbols(member, symbols).into_iter().chain(incomplete).collect();
-        let had_debug_info = is_complete && (facts.debug_info || facts.debug_map);
-        Ok(Repaired { library, role: member.role, had_debug_info, debug_files, findings, _scratch: scratch })
-    };
-    bundle.members.par_iter().map(repair_one).collect()
+            Symbols::Split => "has no debug info, so its debug file gives names but no source lines",
+            Symbols::Keep | Symbols::Strip => return None,
+        };
+        let fix = "build with --strip=never and without -s in linkopts; add --copt=-g for source lines";
+        Some(Finding::warning(Code::AlreadyStripped, format!("{name} {problem}")).fix(fix))
+    }
 }
 
-fn missing_symbols(member: &Bundled, symbols: Symbols) -> Option<Finding> {
-    let facts = &member.library.facts;
-    let lacks = match symbols {
-        Symbols::Keep | Symbols::Split if !facts.symbol_table && !facts.debug_info && !facts.debug_map => {
-            "is already stripped, so a crash in it will show few names"
-        }
-        Symbols::Split if !facts.debug_info && !facts.debug_map => {
-            "has no debug info, so its debug file gives names but no source lines"
-        }
-        _ => return None,
-    };
-    let fix = "build with --strip=never and without -s in linkopts; add --copt=-g for source lines";
-    Some(Finding::warning(Code::AlreadyStripped, format!("{} {lacks}", member.file)).fix(fix))
-}
+impl Names {
+    /// Whether a library finds what it needs without an edit.
+    pub(super) fn suit_needs_of(&self, facts: &Facts) -> bool {
+        let does_without_runpath = facts.runpath.is_empty() && !self.needs_runpath;
+        self.renames.is_empty() && (does_without_runpath || facts.runpath == self.runpath)
+    }
 
-fn incomplete_debug_info(member: &Bundled) -> Finding {
-    let (place, fix) = if member.library.facts.is_macho {
-        ("object files that are gone", "build again so that they are on disk, as with --remote_download_outputs=all")
-    } else {
-        (".dwo files, which do not ship", "build with --fission=no, or without -gsplit-dwarf")
-    };
-    Finding::warning(Code::IncompleteDebugInfo, format!("{} has debug info in {place}", member.file)).fix(fix)
+    /// Whether an edit from `old` to `new` gave the run path and the needed names that were asked for.
+    pub(super) fn were_given(&self, old: &Facts, new: &Facts) -> bool {
+        let wanted: BTreeSet<&String> = old.needed.iter().map(|name| self.renames.get(name).unwrap_or(name)).collect();
+        wanted == new.needed.iter().collect() && new.runpath == self.runpath
+    }
 }
 
 impl Library {
-    pub(super) fn edited(&self, edit: &Edit) -> Result<Self> {
-        let content =
-            if self.facts.is_macho { macho::edit(&self.content, edit) } else { elf::edit(&self.content, edit) };
-        let needed: Vec<String> =
-            self.facts.needed.iter().map(|old| edit.renames.get(old).unwrap_or(old).clone()).collect();
-        self.read_back(content.map_err(|fault| fault.about(&self.name))?, |new| {
-            let named = new.facts.is_bundle || new.facts.soname.as_ref() == Some(&edit.soname);
-            let same_needs = needed.iter().all(|name| new.facts.needed.contains(name))
-                && new.facts.needed.iter().all(|name| needed.contains(name));
-            named && same_needs && new.facts.runpath == edit.runpath && !new.facts.outdated
-        })
-    }
-
-    /// The stripped library, and with `split` its debug file.
-    pub(super) fn without_elf_symbols(&self, split: bool) -> Result<(Self, Option<(String, Content)>)> {
-        let fault = |fault: Fault| fault.about(&self.name);
-        let has_any = self.facts.symbol_table || self.facts.debug_info;
-        let debug = (split && has_any).then(|| elf::debug_file(&self.content)).transpose().map_err(fault)?;
-        let debug = debug.map(|content| (format!("{}.debug", self.name), content));
-        let content =
-            elf::strip(&self.content, debug.as_ref().map(|(name, content)| (name.as_str(), content))).map_err(fault)?;
-        let is_right =
-            |new: &Self| !new.facts.symbol_table && !new.facts.debug_info && new.facts.needed == self.facts.needed;
-        Ok((self.read_back(content, is_right)?, debug))
-    }
-
-    /// An edit ships only if it reads back as meant, with every symbol as it was.
-    fn read_back(&self, content: Content, is_right: impl Fn(&Self) -> bool) -> Result<Self> {
-        if let Ok(new) = Self::read(content, &self.name) {
+    /// Reads an edited copy of this library. It ships only if it `is_right`, with every symbol as it was.
+    pub(super) fn read_back(&self, edited: Content, is_right: impl Fn(&Self) -> bool) -> Result<Self> {
+        if let Ok(new) = Self::read(edited, &self.name) {
             let (before, after) = rayon::join(|| self.symbols_digest(), || new.symbols_digest());
             if is_right(&new) && Some(before?) == after.ok() {
                 return Ok(new);
             }
         }
         self.content.ensure_unchanged()?;
+        let why = "the edited copy does not read back as intended".to_owned();
         let fix =
             "check the input with readelf or otool; if it is sound, this is a fault in sdkpack, so please report it";
-        Err(Fault::CannotEdit("the edited copy does not read back as intended".to_owned(), fix).about(&self.name))
+        Err(Fault::CannotEdit(why, fix).about(&self.name))
     }
 
     /// The same for any order of the same symbols.
     fn symbols_digest(&self) -> Result<u64> {
-        use std::hash::BuildHasher;
         let mut sum = 0u64;
-        self.each_symbol(|s| {
-            sum = sum.wrapping_add(rustc_hash::FxBuildHasher.hash_one((s.name, s.defined, s.weak, s.version)))
+        self.each_symbol(|symbol| {
+            let identity = (symbol.name, symbol.defined, symbol.weak, symbol.version);
+            sum = sum.wrapping_add(rustc_hash::FxBuildHasher.hash_one(identity));
         })?;
         Ok(sum)
     }

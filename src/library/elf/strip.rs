@@ -1,121 +1,152 @@
 //! Drops the symbol table and debug info, or copies them into a file of their own.
 
-use goblin::elf64::program_header::PT_NOTE;
+use goblin::elf64::program_header::{PT_NOTE, ProgramHeader};
 use goblin::elf64::section_header::*;
 
-use super::{
-    Elf, HEADER_SIZE, PROGRAM_HEADER_SIZE, encode_header, extent, has_bytes, is_loaded, overlap, segment_extent,
-};
+use super::file::*;
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, encode};
 
 const DEBUG_PREFIXES: [&str; 6] = [".debug", ".zdebug", ".gdb_index", ".stab", ".gnu_debug", ".gnu.debuglto"];
 
+/// The file that a debugger should look for beside a stripped library.
+pub(super) struct DebugLink<'a> {
+    pub name: &'a str,
+    pub content: &'a Content,
+}
+
+/// The library without its debug sections. What the loader reads stays where it is, and the rest is laid out anew.
+pub(super) fn strip(content: &Content, debug_link: Option<DebugLink<'_>>) -> Parsed<Content> {
+    let elf = ElfFile::parse(content)?;
+    let names = elf.section_names()?;
+    let mut is_dropped: Vec<bool> = (0..names.len()).map(|index| is_debug_only(&elf, index, &names[index])).collect();
+    if !is_dropped.contains(&true) {
+        return Ok(content.clone());
+    }
+    // The sections' names are written anew.
+    *is_dropped.get_mut(usize::from(elf.header.e_shstrndx)).ok_or(Fault::Damaged("ELF header"))? = true;
+
+    let mut writer = SectionWriter { output: loaded_part(&elf), headers: Vec::new(), names: vec![0] };
+    let last_loaded = elf.sections.iter().rposition(is_loaded).unwrap_or(0);
+    let mut new_indexes = vec![0; elf.sections.len()];
+    for (index, section) in elf.sections.iter().enumerate() {
+        if index > 0 && !is_dropped[index] {
+            new_indexes[index] = writer.headers.len() as u32;
+            writer.keep(section, &names[index], content);
+        } else if index <= last_loaded {
+            // Dynamic symbols refer to loaded sections by index, so those keep theirs.
+            writer.headers.push(SectionHeader::default());
+        }
+    }
+    for header in &mut writer.headers {
+        header.sh_link = new_indexes.get(header.sh_link as usize).copied().unwrap_or(0);
+    }
+    if let Some(link) = debug_link {
+        writer.add(".gnu_debuglink", SHT_PROGBITS, link.section()?, 4);
+    }
+    Ok(writer.finish(&elf))
+}
+
+/// Whether only a debugger reads the section at `index`.
+fn is_debug_only(elf: &ElfFile<'_>, index: usize, name: &str) -> bool {
+    let section = &elf.sections[index];
+    let is_symbol_table = |section: &SectionHeader| section.sh_type == SHT_SYMTAB;
+    let refers_to_symbols = elf.sections.get(section.sh_link as usize).is_some_and(is_symbol_table);
+    let holds_symbol_names = section.sh_type == SHT_STRTAB
+        && elf.sections.iter().any(|table| is_symbol_table(table) && table.sh_link as usize == index);
+    let is_debug_info = DEBUG_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    let is_for_debugger = is_symbol_table(section) || refers_to_symbols || holds_symbol_names || is_debug_info;
+    index > 0 && !is_loaded(section) && is_for_debugger
+}
+
+/// The file up to the end of its last segment. After patchelf, unloaded sections lie between segments: those are zeroed.
+fn loaded_part(elf: &ElfFile<'_>) -> Content {
+    let mut output = elf.content.slice(0..elf.loaded_end());
+    for section in elf.sections.iter().filter(|section| has_bytes(section) && !is_loaded(section)) {
+        let range = extent(section);
+        let is_in_segment = elf.segments.iter().any(|segment| overlap(&segment_extent(segment), &range));
+        if range.end <= output.len() && !is_in_segment {
+            output.erase(range);
+        }
+    }
+    output
+}
+
 fn alignment(section: &SectionHeader) -> u64 {
     section.sh_addralign.clamp(1, 4096)
 }
 
-/// Which sections only a debugger reads.
-fn debug_only(elf: &Elf<'_>, names: &[String]) -> Vec<bool> {
-    let links_to = |index: usize| {
-        elf.sections.iter().any(|section| section.sh_type == SHT_SYMTAB && section.sh_link as usize == index)
-    };
-    let is_symbols = |index: u32| elf.sections.get(index as usize).is_some_and(|section| section.sh_type == SHT_SYMTAB);
-    let is_debug = |index: usize, section: &SectionHeader| {
-        section.sh_type == SHT_SYMTAB
-            || is_symbols(section.sh_link)
-            || (section.sh_type == SHT_STRTAB && links_to(index))
-            || DEBUG_PREFIXES.iter().any(|prefix| names[index].starts_with(prefix))
-    };
-    elf.sections
-        .iter()
-        .enumerate()
-        .map(|(index, section)| index > 0 && !is_loaded(section) && is_debug(index, section))
-        .collect()
-}
-
-/// The library without its debug sections. `debug` is the name and content of the file that gdb should look for.
-pub(in crate::library) fn strip(content: &Content, debug: Option<(&str, &Content)>) -> Parsed<Content> {
-    let elf = Elf::parse(content)?;
-    let names = elf.section_names()?;
-    let mut dropped = debug_only(&elf, &names);
-    if !dropped.contains(&true) {
-        return Ok(content.clone());
-    }
-    // The names are written anew.
-    *dropped.get_mut(usize::from(elf.header.e_shstrndx)).ok_or(Fault::Damaged("ELF header"))? = true;
-
-    let mut output = content.slice(0..elf.loaded_end());
-    let last_loaded = elf.sections.iter().rposition(is_loaded).unwrap_or(0);
-    let (mut sections, mut new_index, mut name_table) = (Vec::new(), Vec::new(), vec![0]);
-    let mut named = |section: SectionHeader, name: &str| {
-        let sh_name = name_table.len() as u32;
-        name_table.extend(name.bytes().chain([0]));
-        SectionHeader { sh_name, ..section }
-    };
-    for (index, section) in elf.sections.iter().enumerate() {
-        new_index.push(if dropped[index] { 0 } else { sections.len() as u32 });
-        let old = extent(section);
-        let is_unloaded = has_bytes(section) && !is_loaded(section);
-        // After patchelf, unloaded sections lie between segments.
-        if is_unloaded
-            && old.end <= elf.loaded_end()
-            && !elf.segments.iter().any(|segment| overlap(&segment_extent(segment), &old))
-        {
-            output.erase(old.clone());
-        }
-        if !dropped[index] && index > 0 {
-            let sh_offset = if is_loaded(section) {
-                section.sh_offset
-            } else if is_unloaded {
-                output.append(content.slice(old), alignment(section))
-            } else {
-                output.len()
-            };
-            sections.push(named(SectionHeader { sh_offset, ..*section }, &names[index]));
-        } else if index <= last_loaded {
-            // Dynamic symbols refer to loaded sections by index, so those keep theirs.
-            sections.push(SectionHeader::default());
-        }
-    }
-    for section in &mut sections {
-        section.sh_link = new_index.get(section.sh_link as usize).copied().unwrap_or(0);
-    }
-    if let Some((name, debug)) = debug {
-        let mut crc = crc32fast::Hasher::new();
-        debug.each_chunk(|chunk| {
-            crc.update(chunk);
+impl DebugLink<'_> {
+    /// The file's name, and its checksum.
+    fn section(&self) -> Parsed<Content> {
+        let mut checksum = crc32fast::Hasher::new();
+        self.content.each_chunk(|chunk| {
+            checksum.update(chunk);
             Ok(())
         })?;
-        let mut link = Content::from([name.as_bytes(), &[0]].concat());
-        link.append(crc.finalize().to_le_bytes().to_vec(), 4);
-        let section = SectionHeader {
-            sh_type: SHT_PROGBITS,
-            sh_size: link.len(),
-            sh_addralign: 4,
-            sh_offset: output.append(link, 4),
-            ..SectionHeader::default()
-        };
-        sections.push(named(section, ".gnu_debuglink"));
+        let mut section = Content::from([self.name.as_bytes(), &[0]].concat());
+        section.append(checksum.finalize().to_le_bytes().to_vec(), 4);
+        Ok(section)
     }
-    let section =
-        named(SectionHeader { sh_type: SHT_STRTAB, sh_addralign: 1, ..SectionHeader::default() }, ".shstrtab");
-    sections.push(SectionHeader {
-        sh_size: name_table.len() as u64,
-        sh_offset: output.append(name_table, 1),
-        ..section
-    });
+}
 
-    let mut header = elf.header;
-    (header.e_shnum, header.e_shstrndx) = (sections.len() as u16, sections.len() as u16 - 1);
-    header.e_shoff = output.append(encode(&sections), 8);
-    output.patch(0, encode_header(header));
-    Ok(output)
+/// Appends sections to a file, and then their names and headers.
+struct SectionWriter {
+    output: Content,
+    headers: Vec<SectionHeader>,
+    names: Vec<u8>,
+}
+
+impl SectionWriter {
+    fn name(&mut self, name: &str) -> u32 {
+        let offset = self.names.len() as u32;
+        self.names.extend(name.bytes());
+        self.names.push(0);
+        offset
+    }
+
+    /// Keeps a section of the `old` file.
+    fn keep(&mut self, section: &SectionHeader, name: &str, old: &Content) {
+        let sh_offset = if is_loaded(section) {
+            section.sh_offset
+        } else if has_bytes(section) {
+            self.output.append(old.slice(extent(section)), alignment(section))
+        } else {
+            self.output.len()
+        };
+        let sh_name = self.name(name);
+        self.headers.push(SectionHeader { sh_name, sh_offset, ..*section });
+    }
+
+    fn add(&mut self, name: &str, kind: u32, bytes: Content, alignment: u64) {
+        let sh_name = self.name(name);
+        self.append(SectionHeader { sh_name, sh_type: kind, sh_addralign: alignment, ..Default::default() }, bytes);
+    }
+
+    fn append(&mut self, header: SectionHeader, bytes: Content) {
+        let sh_size = bytes.len();
+        let sh_offset = self.output.append(bytes, header.sh_addralign);
+        self.headers.push(SectionHeader { sh_offset, sh_size, ..header });
+    }
+
+    fn finish(mut self, elf: &ElfFile<'_>) -> Content {
+        // The table of names holds its own.
+        let sh_name = self.name(".shstrtab");
+        let names = SectionHeader { sh_name, sh_type: SHT_STRTAB, sh_addralign: 1, ..Default::default() };
+        self.append(names, self.names.clone().into());
+
+        let mut header = elf.header;
+        header.e_shnum = self.headers.len() as u16;
+        header.e_shstrndx = header.e_shnum - 1;
+        header.e_shoff = self.output.append(encode(&self.headers), 8);
+        self.output.patch(0, encode_header(header));
+        self.output
+    }
 }
 
 /// What `objcopy --only-keep-debug` makes: every section header, and only the notes and unloaded sections' bytes.
-pub(in crate::library) fn debug_file(content: &Content) -> Parsed<Content> {
-    let elf = Elf::parse(content)?;
+pub(super) fn debug_file(content: &Content) -> Parsed<Content> {
+    let elf = ElfFile::parse(content)?;
     let mut output = Content::zeros(HEADER_SIZE + elf.segments.len() as u64 * PROGRAM_HEADER_SIZE);
     let mut sections = elf.sections.clone();
     for section in sections.iter_mut().skip(1) {
@@ -128,15 +159,22 @@ pub(in crate::library) fn debug_file(content: &Content) -> Parsed<Content> {
             }
         }
     }
-    let mut segments = elf.segments.clone();
-    for segment in &mut segments {
-        let note = elf.sections.iter().position(|section| {
-            segment.p_type == PT_NOTE && section.sh_type == SHT_NOTE && extent(section) == segment_extent(segment)
+    let mut segments = Vec::new();
+    for segment in &elf.segments {
+        segments.push(match note_section_of(&elf, segment) {
+            Some(index) => ProgramHeader { p_offset: sections[index].sh_offset, ..*segment },
+            None => ProgramHeader { p_offset: 0, p_filesz: 0, ..*segment },
         });
-        (segment.p_offset, segment.p_filesz) = note.map_or((0, 0), |note| (sections[note].sh_offset, segment.p_filesz));
     }
     let mut header = elf.header;
-    (header.e_phoff, header.e_shoff) = (HEADER_SIZE, output.append(encode(&sections), 8));
+    header.e_phoff = HEADER_SIZE;
+    header.e_shoff = output.append(encode(&sections), 8);
     output.patch(0, [encode_header(header), encode(&segments)].concat());
     Ok(output)
+}
+
+/// The index of the one section that a note segment consists of.
+fn note_section_of(elf: &ElfFile<'_>, segment: &ProgramHeader) -> Option<usize> {
+    let is_it = |section: &SectionHeader| section.sh_type == SHT_NOTE && extent(section) == segment_extent(segment);
+    elf.sections.iter().position(is_it).filter(|_| segment.p_type == PT_NOTE)
 }

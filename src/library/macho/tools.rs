@@ -37,14 +37,14 @@ fn run(process: Process) -> Result<String> {
 }
 
 /// Writes the library without local and debug symbols to `output`.
-pub(in crate::library) fn strip(library: &Path, output: &Path) -> Result<Content> {
+pub(super) fn strip(library: &Path, output: &Path) -> Result<Content> {
     run(Process::new(find("STRIP", "strip", "llvm-strip")?).args(["-S", "-x", "-o"]).args([output, library]))?;
     Content::open(output)
 }
 
 /// Writes a dSYM bundle to `output`. Relative object paths start at `build_folder`.
 /// Says whether all object files were there, since dsymutil only warns of those that are not.
-pub(in crate::library) fn write_debug_bundle(library: &Path, build_folder: &Path, output: &Path) -> Result<bool> {
+pub(super) fn write_debug_bundle(library: &Path, build_folder: &Path, output: &Path) -> Result<bool> {
     let dsymutil = Process::new(find("DSYMUTIL", "dsymutil", "dsymutil")?).in_folder(build_folder);
     Ok(!run(dsymutil.args(["-o"]).args([output, library]))?.contains("unable to open object file"))
 }

@@ -2,41 +2,11 @@
 
 use super::Audited;
 use crate::base::finding::{Code, Finding};
-use crate::format::{Abi, Arch, Flags, StringAbi};
+use crate::format::{Abi, Flags, StringAbi};
 
 pub(super) fn of(audited: &Audited<'_>) -> Vec<Finding> {
-    let (name, facts) = (&audited.library.name, &audited.library.facts);
-    let small_pages = facts.archs == [Arch::Aarch64] && facts.alignment.is_some_and(|alignment| alignment < 16 << 10);
-    let hazards = [
-        (
-            facts.executable_stack,
-            Code::ExecutableStack,
-            "asks for an executable stack, which dlopen refuses from glibc 2.41 on",
-            "link with -Wl,-z,noexecstack",
-        ),
-        (
-            facts.text_relocations,
-            Code::TextRelocations,
-            "has text relocations, which SELinux and musl refuse",
-            "compile all of it with -fPIC",
-        ),
-        (
-            facts.static_tls,
-            Code::StaticTls,
-            "uses static TLS, so dlopen can fail for lack of room",
-            "compile without -ftls-model=initial-exec",
-        ),
-        (
-            small_pages,
-            Code::PageAlignment,
-            "has segments aligned under 16K, so kernels with larger pages cannot load it",
-            "link with -Wl,-z,max-page-size=65536",
-        ),
-    ];
-    let present = hazards.into_iter().filter(|(present, ..)| *present);
-    let mut findings: Vec<Finding> =
-        present.map(|(_, code, problem, fix)| Finding::warning(code, format!("{name} {problem}")).fix(fix)).collect();
-
+    let name = &audited.library.name;
+    let mut findings = Vec::new();
     let copies = audited.survey.copies.iter().filter(|(_, copy)| copy.has_strong).map(|(project, copy)| {
         let namespace = match &copy.inline_namespace {
             Some(namespace) => format!(", in the inline namespace {namespace}"),

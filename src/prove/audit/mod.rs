@@ -36,7 +36,8 @@ struct Audited<'a> {
 impl Audited<'_> {
     fn answers_to(&self, needed: &str) -> bool {
         let plain = needed.strip_prefix("@rpath/").or(needed.strip_prefix("@loader_path/")).unwrap_or(needed);
-        plain == self.library.name || self.library.facts.soname.as_deref() == Some(needed)
+        let Library { name, format, facts, .. } = self.library;
+        format.is_same_name(plain, name) || (format.can_rename() && facts.soname.as_deref() == Some(needed))
     }
 }
 
@@ -87,7 +88,7 @@ impl<'a> Audit<'a> {
             runpath: library.facts.runpath.clone(),
             exports: survey.exports / library.facts.archs.len() as u64,
             symbol_table: library.facts.symbol_table,
-            debug_info: library.facts.debug_info,
+            debug_info: library.facts.debug_info.is_in_file(),
         };
         let mut floors = BTreeMap::new();
         for (kind, needs) in self.version_needs() {
@@ -145,21 +146,8 @@ impl<'a> Audit<'a> {
                 known.symbols.dedup();
             }
         };
-        for Audited { library, survey, .. } in &self.libraries {
-            for needed in &library.facts.versions {
-                match needed.split_once('_') {
-                    Some(("GLIBC", "ABI_DT_RELR")) => {
-                        add(FloorKind::Glibc, "2.36", vec!["DT_RELR (packed relocations)".to_owned()])
-                    }
-                    Some(("GLIBC", version)) => add(FloorKind::Glibc, version, survey.needing(needed)),
-                    Some(("GLIBCXX", version)) => add(FloorKind::Glibcxx, version, survey.needing(needed)),
-                    Some(("CXXABI", version)) => add(FloorKind::Cxxabi, version, survey.needing(needed)),
-                    _ => {}
-                }
-            }
-            library.facts.macos.iter().for_each(|version| {
-                add(FloorKind::Macos, version, vec![format!("the deployment target of {}", library.name)])
-            });
+        for (kind, floor) in self.libraries.iter().flat_map(|audited| &audited.survey.floors) {
+            add(kind.clone(), &floor.version, floor.symbols.clone());
         }
         needs
     }
@@ -191,15 +179,16 @@ impl<'a> Audit<'a> {
                 );
                 findings.push(Finding::error(Code::MissingLibrary, message).fix(fix));
             }
-            for entry in
-                facts.runpath.iter().filter(|entry| *entry != facts.origin() && !claims.system.runpath.contains(entry))
-            {
+            for entry in facts.runpath.iter().filter(|entry| {
+                Some(entry.as_str()) != audited.library.format.origin() && !claims.system.runpath.contains(entry)
+            }) {
                 let message = format!("{name} searches {entry} for libraries, which the manifest does not allow");
                 findings.push(
                     Finding::error(Code::ForeignRunpath, message)
                         .fix("pack it again, or add the folder to `library.runpath`"),
                 );
             }
+            findings.extend(audited.library.hazards()?);
             findings.extend(hazards::of(audited));
         }
         findings.extend(hazards::abi_mismatch(&self.abi(), claims.flags));

@@ -60,7 +60,7 @@ pub(super) fn check(audit: &Audit<'_>, claims: Claims<'_>) -> Result<Vec<Finding
         }
     }
     let ships = claims.provenance.symbols == "split"
-        || audit.libraries.first().is_some_and(|main| main.library.facts.debug_info);
+        || audit.libraries.first().is_some_and(|main| main.library.facts.debug_info.is_in_file());
     if require.debug_info && !(ships && claims.provenance.built_with_debug_info) {
         let fix = "build with --copt=-g --strip=never, and set `library.symbols` to \"keep\" or \"split\" (for Mach-O, \"split\")";
         findings.push(miss("the library ships without debug info, but `require.debug-info` is true".to_owned(), fix));

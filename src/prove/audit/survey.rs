@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::base::error::Result;
-use crate::format::StringAbi;
-use crate::library::{Library, StringAbiEvidence, Symbol, demangle, outermost};
+use crate::format::{Floor, FloorKind, StringAbi};
+use crate::library::{Library, StringAbiEvidence, Symbol, outermost};
 
 /// Libraries that consumers often have their own copy of, with how their mangled namespaces start.
 const OFTEN_SHARED: [(&str, &[&str]); 4] = [
@@ -33,6 +33,7 @@ pub(super) struct Copy {
 #[derive(Default)]
 pub(super) struct Survey {
     pub exports: u64,
+    pub floors: Vec<(FloorKind, Floor)>,
     pub undefined: Vec<Undefined>,
     pub string_abi: Option<StringAbi>,
     pub uses_libcxx: bool,
@@ -46,7 +47,7 @@ impl Survey {
             abi.see(&symbol);
             survey.see(&symbol);
         })?;
-        Ok(Self { string_abi: abi.verdict(), ..survey })
+        Ok(Self { string_abi: abi.verdict(), floors: library.floors()?, ..survey })
     }
 
     fn see(&mut self, symbol: &Symbol<'_>) {
@@ -67,15 +68,6 @@ impl Survey {
                 copy.inline_namespace = scope.strip_prefix("4absl").and_then(release_namespace);
             }
         }
-    }
-
-    /// The undefined symbols of one version, demangled.
-    pub(super) fn needing(&self, version: &str) -> Vec<String> {
-        self.undefined
-            .iter()
-            .filter(|symbol| symbol.version.as_deref() == Some(version))
-            .map(|symbol| demangle(&symbol.name))
-            .collect()
     }
 }
 

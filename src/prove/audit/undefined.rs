@@ -26,12 +26,7 @@ fn loaded_with<'a>(audit: &Audit<'a>, subject: &Audited<'a>, host: &HostLibrarie
     let mut loaded = Loaded::default();
     let linked =
         audit.libraries.iter().filter(|other| other.role != Role::Plugin).map(|other| other.library.name.clone());
-    let libc = match target.os {
-        Os::Linux(Libc::Gnu) => "libc.so.6",
-        Os::Linux(Libc::Musl) => "libc.so",
-        Os::MacOs => "/usr/lib/libSystem.B.dylib",
-        Os::Windows(_) => "kernel32.dll",
-    };
+    let libc = subject.library.format.c_library(target);
     let mut queue: Vec<String> = linked.chain([subject.library.name.clone(), libc.to_owned()]).collect();
     let mut seen = BTreeSet::new();
     while let Some(needed) = queue.pop() {
@@ -79,15 +74,23 @@ pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibrarie
         for supplier in loaded.bundled.iter().copied().filter(|other| other.name != *name).chain(&loaded.on_host) {
             if !open.is_empty() {
                 supplier.each_symbol(|symbol| {
-                    _ = open.get(symbol.name).is_some_and(|wanted| supplies(&symbol, wanted))
-                        && open.remove(symbol.name).is_some()
+                    let may_supply = |wanted: &Undefined| match &wanted.from {
+                        Some(from) if supplier.format.binds_imports() => {
+                            supplier.format.is_same_name(from, &supplier.name)
+                        }
+                        _ => true,
+                    };
+                    if open.get(symbol.name).is_some_and(|wanted| supplies(&symbol, wanted) && may_supply(wanted)) {
+                        open.remove(symbol.name);
+                    }
                 })?;
             }
         }
         let (base_absent, declared_absent): (Vec<String>, Vec<String>) =
             loaded.absent.into_iter().partition(|needed| is_base_system(needed));
         // glibc's symbols carry versions, so one without cannot be its own.
-        let runtime_unseen = !base_absent.is_empty() && audited.library.facts.libc != Some(Libc::Gnu);
+        let runtime_unseen = !base_absent.is_empty()
+            && (audited.library.facts.suits_any_libc || audited.library.facts.os != Os::Linux(Libc::Gnu));
         let (mut unsure, mut missing) = (BTreeSet::new(), BTreeSet::new());
         for (name, symbol) in open {
             let demangled = demangle(name);

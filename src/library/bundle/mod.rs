@@ -1,0 +1,246 @@
+//! The libraries of an SDK: those that the manifest names and all that they need from the tree, each with its name there.
+//!
+//! Needs are followed as the loader follows them. One that the tree cannot supply is left for the audit to report.
+
+mod locate;
+mod names;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use self::locate::Search;
+pub(crate) use self::names::link_name_of;
+use super::format::LinkFiles;
+use super::{Library, is_declared};
+use crate::base::error::Result;
+use crate::base::logical::{self, file_name};
+use crate::content::Item;
+use crate::format::Role;
+use crate::input::glob::{Pattern, any_matches};
+use crate::input::tree::Tree;
+
+/// A library that the manifest names. `Role::Needed` stands for `library.link-also`.
+pub(crate) struct Root {
+    pub path: PathBuf,
+    pub library: Library,
+    pub role: Role,
+}
+
+/// What the manifest says of a bundle, beside its roots.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rules<'a> {
+    pub link_name: Option<&'a str>,
+    /// `library.system`: needed libraries that the consumer supplies.
+    pub system: &'a [Pattern],
+    /// `input.exclude`: parts of the tree that supply nothing.
+    pub exclude: &'a [Pattern],
+}
+
+pub(crate) struct Bundle {
+    /// The main library comes first, and the plug-ins last.
+    pub members: Vec<Bundled>,
+    pub link_name: String,
+    /// The files in lib/ that a link line must name, because `-l<link_name>` does not bring them in.
+    pub link_also: Vec<String>,
+    /// Symlinks, linker scripts and import libraries, by their names in lib/.
+    pub link_files: BTreeMap<String, Item>,
+    /// For each DLL that is linked: its file, and the name of its import library among the `link_files`.
+    pub import_libraries: BTreeMap<String, String>,
+    pub aliases: BTreeMap<String, Alias>,
+}
+
+/// Another name in lib/.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Alias {
+    Symlink(String),
+    LinkerScript(String),
+}
+
+/// One library of a bundle.
+pub(crate) struct Bundled {
+    pub library: Library,
+    /// Where it was found, with links unresolved.
+    pub path: PathBuf,
+    pub role: Role,
+    /// Whether consumers call it directly: it is the main library, or `library.link-also` names it.
+    pub is_called: bool,
+    /// Its file's name in the SDK.
+    pub file: String,
+    /// The name that the loader looks for.
+    pub load_name: String,
+    /// The indexes of the members that it needs, by the name that it has for them.
+    pub needs: BTreeMap<String, usize>,
+    /// New names for the system libraries that it names by their paths in the build.
+    pub(super) system_renames: BTreeMap<String, String>,
+    /// The index of the member whose need brought it in.
+    loader: Option<usize>,
+}
+
+impl Bundled {
+    fn new(library: Library, path: PathBuf, role: Role, file: String, load_name: String) -> Self {
+        let (needs, system_renames) = Default::default();
+        Self { library, path, role, is_called: false, file, load_name, needs, system_renames, loader: None }
+    }
+
+    /// The SONAME or install name that it ships with.
+    pub(crate) fn soname(&self) -> String {
+        format!("{}{}", self.library.format.search_prefix(), self.load_name)
+    }
+
+    /// The names that it takes up in the SDK.
+    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.file, &self.load_name].into_iter()
+    }
+
+    /// The folders of its run path that start at its own, relative to that.
+    pub(crate) fn relative_runpath(&self) -> impl Iterator<Item = &str> {
+        self.library.facts.runpath.iter().filter_map(|entry| from_origin(entry))
+    }
+
+    /// Whether the file at `path` is this very library, under whatever name. Wheels hold copies in place of symlinks.
+    fn is_same_as(&self, path: &Path, library: &Library) -> Result<bool> {
+        if path.canonicalize().is_ok_and(|real| self.path.canonicalize().is_ok_and(|own| own == real)) {
+            return Ok(true);
+        }
+        let (own, soname) = (&self.library, &library.facts.soname);
+        let may_be_copy = soname.is_some() && own.facts.soname == *soname && own.content.len() == library.content.len();
+        Ok(may_be_copy && own.content.digest()? == library.content.digest()?)
+    }
+}
+
+/// The rest of a path that starts at the library's own folder, as any format spells that.
+fn from_origin(path: &str) -> Option<&str> {
+    ["$ORIGIN", "${ORIGIN}", "@loader_path"].iter().find_map(|origin| logical::below(path, origin))
+}
+
+impl Bundle {
+    /// The main library is the first of `roots`, and the plug-ins are the last.
+    pub(crate) fn new(roots: Vec<Root>, rules: Rules<'_>, tree: &Tree) -> Result<Self> {
+        let members = Gatherer { members: Vec::new(), rules, tree }.gather(roots)?;
+        names::ensure_usable(&members)?;
+        let main = &members[0];
+        let link_name = rules.link_name.unwrap_or(link_name_of(&main.file)).to_owned();
+        let LinkFiles { files, link_also, import_libraries } =
+            main.library.format.link_files(&members, &link_name, tree)?;
+        let alias = |(name, item): (&String, &Item)| match item {
+            Item::Symlink(target) => Some((name.clone(), Alias::Symlink(target.clone()))),
+            Item::Text(text) => Some((name.clone(), Alias::LinkerScript(text.clone()))),
+            _ => None,
+        };
+        let aliases = files.iter().filter_map(alias).collect();
+        Ok(Self { members, link_name, link_also, link_files: files, import_libraries, aliases })
+    }
+
+    /// `libraries` are the main library and then the plug-ins.
+    pub(crate) fn gather(
+        libraries: Vec<(PathBuf, Library)>,
+        link_name: Option<&str>,
+        system: &[Pattern],
+        tree: &Tree,
+    ) -> Result<Self> {
+        let roles = std::iter::once(Role::Main).chain(std::iter::repeat(Role::Plugin));
+        let roots = libraries.into_iter().zip(roles).map(|((path, library), role)| Root { path, library, role });
+        Self::new(roots.collect(), Rules { link_name, system, exclude: &[] }, tree)
+    }
+
+    pub(super) fn has_plugins(&self) -> bool {
+        self.members.iter().any(|member| member.role == Role::Plugin)
+    }
+}
+
+/// A bundle's members while they are being found.
+struct Gatherer<'a> {
+    members: Vec<Bundled>,
+    rules: Rules<'a>,
+    tree: &'a Tree,
+}
+
+impl Gatherer<'_> {
+    fn gather(mut self, roots: Vec<Root>) -> Result<Vec<Bundled>> {
+        for root in roots {
+            let mut next = self.members.len();
+            self.add_root(root)?;
+            // Each member may add others behind it.
+            while next < self.members.len() {
+                self.add_needs_of(next)?;
+                next += 1;
+            }
+        }
+        Ok(self.members)
+    }
+
+    fn add_root(&mut self, Root { path, library, role }: Root) -> Result<()> {
+        let is_called = role != Role::Plugin;
+        if let Some(known) = self.position_of(&path, &library)? {
+            self.members[known].is_called |= is_called;
+            return Ok(());
+        }
+        let file = names::file_name_of(&path);
+        let load_name = names::own_load_name(&library).unwrap_or(&file).to_owned();
+        self.members.push(Bundled { is_called, ..Bundled::new(library, path, role, file, load_name) });
+        Ok(())
+    }
+
+    fn add_needs_of(&mut self, index: usize) -> Result<()> {
+        let format = self.members[index].library.format;
+        for needed in self.members[index].library.facts.needed.clone() {
+            let is_left_to_system = format.is_base_system(&needed) || is_declared(self.rules.system, &needed);
+            if !is_left_to_system {
+                if let Some(supplier) = self.supplier_of(index, &needed)? {
+                    self.members[index].needs.insert(needed, supplier);
+                }
+            } else if format.is_build_path(&needed) && !any_matches(self.rules.system, &needed) {
+                // The loader is to search for the consumer's copy, unless the manifest declares this very path.
+                let searched = format!("{}{}", format.search_prefix(), file_name(&needed));
+                self.members[index].system_renames.insert(needed, searched);
+            }
+        }
+        Ok(())
+    }
+
+    /// The member that supplies what the one at `needer` needs. It is added if it is new.
+    fn supplier_of(&mut self, needer: usize, needed: &str) -> Result<Option<usize>> {
+        if let Some(loaded) = self.already_loaded(needed) {
+            return Ok(Some(loaded));
+        }
+        let search = Search { members: &self.members, needer, tree: self.tree, exclude: self.rules.exclude };
+        let Some(path) = search.find(needed)? else { return Ok(None) };
+        let library = Library::open(&path, file_name(needed))?;
+        if let Some(known) = self.position_of(&path, &library)? {
+            return Ok(Some(known));
+        }
+        let role = match self.members[needer].role {
+            Role::Main | Role::Needed => Role::Needed,
+            Role::Plugin => Role::Plugin,
+        };
+        let plain_name = names::plain_name(needed, &library, &self.members);
+        let load_name = names::own_load_name(&library).unwrap_or(&plain_name).to_owned();
+        let file = names::versioned_name(&path, &plain_name).unwrap_or(plain_name);
+        self.members.push(Bundled { loader: Some(needer), ..Bundled::new(library, path, role, file, load_name) });
+        Ok(Some(self.members.len() - 1))
+    }
+
+    /// As in the loader, a library that is there already answers to its SONAME and to the name it was found by.
+    fn already_loaded(&self, needed: &str) -> Option<usize> {
+        let format = self.members[0].library.format;
+        let is_needed = |name: &String| format.is_same_name(name, needed);
+        let by_own_name = self.members.iter().position(|member| {
+            if format.can_rename() {
+                member.library.facts.soname.as_ref().is_some_and(is_needed)
+            } else {
+                is_needed(&member.file)
+            }
+        });
+        let mut known_needs = self.members.iter().flat_map(|member| &member.needs);
+        by_own_name.or_else(|| known_needs.find(|(name, _)| is_needed(name)).map(|(_, supplier)| *supplier))
+    }
+
+    fn position_of(&self, path: &Path, library: &Library) -> Result<Option<usize>> {
+        for (index, member) in self.members.iter().enumerate() {
+            if member.is_same_as(path, library)? {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,118 @@
+//! All that differs between binary formats, as one trait. Each format has a folder that implements it.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use super::bytes::{Fault, Parsed};
+use super::repair::{RepairJob, Shipped};
+use super::{Bundled, Facts, Library, Symbol, SymbolSet, elf, macho};
+use crate::base::error::Result;
+use crate::base::finding::Finding;
+use crate::content::{Content, Item};
+use crate::format::{DllRecord, Floor, FloorKind, Target};
+use crate::input::tree::Tree;
+
+const FORMATS: &[&dyn Format] = &[&elf::Elf, &macho::MachO];
+
+/// How the libraries of one binary format are read, found, linked and made fit to ship.
+pub(crate) trait Format: Debug + Sync {
+    // Reading a file. It may be damaged, and none of these may panic.
+
+    /// Whether a file that starts with these bytes is of this format.
+    fn recognizes(&self, start: &[u8]) -> bool;
+
+    fn facts(&self, content: &Content) -> Parsed<Facts>;
+
+    fn each_symbol(&self, content: &Content, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()>;
+
+    /// The parts of the file that hold its string constants.
+    fn constants(&self, content: &Content) -> Parsed<Vec<Content>>;
+
+    /// What in the file may keep it from loading at a consumer's, or may harm the process that loads it.
+    fn hazards(&self, library: &Library) -> Parsed<Vec<Finding>>;
+
+    /// Every version of a part of the system that the library asks for. The audit takes the highest of each kind.
+    fn floors(&self, library: &Library) -> Parsed<Vec<(FloorKind, Floor)>>;
+
+    /// What `sdkpack.json` records of a DLL, beside what it records of every library.
+    fn dll_record(&self, _: &Content) -> Parsed<Option<DllRecord>> {
+        Ok(None)
+    }
+
+    // How the system's loader finds libraries and symbols.
+
+    /// Whether every system has this needed library.
+    fn is_base_system(&self, needed: &str) -> bool;
+
+    /// The library that every process of this target has loaded.
+    fn c_library(&self, target: Target) -> &'static str;
+
+    /// Whether the loader takes these two names for the same library.
+    fn is_same_name(&self, one: &str, other: &str) -> bool {
+        one == other
+    }
+
+    /// What stands before a file name to have the loader search for that file.
+    fn search_prefix(&self) -> &'static str {
+        ""
+    }
+
+    /// Whether a needed name is a path of the build, which means nothing at a consumer's.
+    fn is_build_path(&self, needed: &str) -> bool {
+        needed.contains('/')
+    }
+
+    /// How a run path spells the library's own folder. `None` if the format has no run paths.
+    fn origin(&self) -> Option<&'static str>;
+
+    /// Whether only the library in [`Symbol::from`] can supply an import, rather than any that is loaded.
+    fn binds_imports(&self) -> bool {
+        false
+    }
+
+    // Shipping.
+
+    /// Whether [`Self::repair`] can change the names in a library. If not, each ships under the name it is needed by.
+    fn can_rename(&self) -> bool {
+        true
+    }
+
+    /// What a linker needs in order to find the `members` by `link_name`. The first member is the main library.
+    fn link_files(&self, members: &[Bundled], link_name: &str, tree: &Tree) -> Result<LinkFiles>;
+
+    /// The library as it ships: with the job's names, and with its symbols kept, dropped or split off.
+    fn repair(&self, job: &RepairJob<'_>) -> Result<Shipped>;
+}
+
+/// What an SDK holds beside its libraries, so that they can be linked.
+#[derive(Default)]
+pub(crate) struct LinkFiles {
+    /// Symlinks, linker scripts and import libraries, by their names in lib/.
+    pub files: BTreeMap<String, Item>,
+    /// The files in lib/ that a link line must name, because `-l<link name>` does not bring them in.
+    pub link_also: Vec<String>,
+    /// For each library that is linked through another file: its own file, and that one's name in lib/.
+    pub import_libraries: BTreeMap<String, String>,
+}
+
+/// Tells the format from a file's first bytes, or says what the file is instead.
+pub(super) fn detect(content: &Content) -> Parsed<&'static dyn Format> {
+    let start = content.read(0..64)?;
+    if let Some(format) = FORMATS.iter().find(|format| format.recognizes(&start)) {
+        return Ok(*format);
+    }
+    let is_text = start.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    Err(Fault::NotALibrary(match &start[..] {
+        [] => "an empty file",
+        [b'M', b'Z', ..] => "a Windows DLL or program",
+        [b'!', b'<', b'a' | b't', ..] => "a static archive",
+        _ if start.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
+        _ if is_text => "a text file or a linker script",
+        _ => "a file of an unknown format",
+    }))
+}
+
+/// Whether every system of its kind has this needed library. No two formats name their libraries alike.
+pub(crate) fn is_base_system(needed: &str) -> bool {
+    FORMATS.iter().any(|format| format.is_base_system(needed))
+}
