@@ -24,7 +24,7 @@ mod unix;
 use std::path::Path;
 
 pub(crate) use self::abi::{StringAbiEvidence, demangle, outermost, spellings};
-pub(crate) use self::bundle::{Alias, Bundle, Bundled, Root, Rules, link_name_of};
+pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
 use self::bytes::Parsed;
 pub(crate) use self::facts::{DebugInfo, Facts, Symbol, SymbolKind, SymbolSet};
 pub(crate) use self::format::{Format, is_base_system};

@@ -8,7 +8,6 @@ use crate::base::finding::Finding;
 use crate::base::logical;
 use crate::content::{Item, Items};
 use crate::format::Provenance;
-use crate::library::Alias;
 
 impl Plan<'_> {
     /// Each entry of `check.programs`, with its path in the SDK.
@@ -26,12 +25,8 @@ impl Plan<'_> {
     /// Everything but the libraries themselves and `sdkpack.json`.
     pub(crate) fn items(&self, provenance: &Provenance) -> Result<(Items, Vec<Finding>)> {
         let mut items = self.header_items();
-        for (name, alias) in &self.bundle.aliases {
-            let item = match alias {
-                Alias::Symlink(target) => Item::Symlink(target.clone()),
-                Alias::LinkerScript(text) => Item::Text(text.clone()),
-            };
-            items.insert(format!("lib/{name}"), item);
+        for (name, item) in &self.bundle.link_files {
+            items.insert(format!("lib/{name}"), item.clone());
         }
         for (path, program) in self.programs() {
             let real = self.manifest.folder.join(program);

@@ -46,14 +46,6 @@ pub(crate) struct Bundle {
     pub link_files: BTreeMap<String, Item>,
     /// For each DLL that is linked: its file, and the name of its import library among the `link_files`.
     pub import_libraries: BTreeMap<String, String>,
-    pub aliases: BTreeMap<String, Alias>,
-}
-
-/// Another name in lib/.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Alias {
-    Symlink(String),
-    LinkerScript(String),
 }
 
 /// One library of a bundle.
@@ -122,13 +114,7 @@ impl Bundle {
         let link_name = rules.link_name.unwrap_or(link_name_of(&main.file)).to_owned();
         let LinkFiles { files, link_also, import_libraries } =
             main.library.format.link_files(&members, &link_name, tree)?;
-        let alias = |(name, item): (&String, &Item)| match item {
-            Item::Symlink(target) => Some((name.clone(), Alias::Symlink(target.clone()))),
-            Item::Text(text) => Some((name.clone(), Alias::LinkerScript(text.clone()))),
-            _ => None,
-        };
-        let aliases = files.iter().filter_map(alias).collect();
-        Ok(Self { members, link_name, link_also, link_files: files, import_libraries, aliases })
+        Ok(Self { members, link_name, link_also, link_files: files, import_libraries })
     }
 
     /// `libraries` are the main library and then the plug-ins.
