@@ -8,10 +8,16 @@ _FactsInfo = provider(
     },
 )
 
-_ABI_FLAGS = ("-std=", "--std=", "-DNDEBUG", "-UNDEBUG", "-D_GLIBCXX_USE_CXX11_ABI=")
+_TELLING_FLAGS = ("-D", "-U", "-f", "-m", "-std", "--std", "-X")
+_FLAGS_WITH_A_VALUE = ("-c", "-D", "-U", "-mllvm", "-Xclang", "-Xassembler")
 
 def _abridged(argv):
-    return tuple([word for at, word in enumerate(argv) if word.startswith(_ABI_FLAGS) or "-c" in (word, argv[at - 1])])
+    """A compile command's source, and the flags that sdkpack reads."""
+    kept = []
+    for at, word in enumerate(argv):
+        if word.startswith(_TELLING_FLAGS) or word in _FLAGS_WITH_A_VALUE or argv[at - 1] in _FLAGS_WITH_A_VALUE:
+            kept.append(word)
+    return tuple(kept)
 
 def _facts_of(ctx, attributes):
     return [dep[_FactsInfo] for name in attributes for dep in getattr(ctx.rule.attr, name, []) if _FactsInfo in dep]

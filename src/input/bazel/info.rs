@@ -1,14 +1,75 @@
-//! What Bazel says of a target.
+//! What Bazel says of a target, whether a query or the rule brought the answer.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::base::error::{Error, IoContext, Result};
+use super::compile::{CompileFlags, source_of};
+use crate::base::logical::file_name;
+use crate::format::is_shared_library_name;
 use crate::input::tree::{Layout, repo_of_exec_path};
 
-/// A `CcInfo.compilation_context`, with paths as spelled from the execroot.
+/// These change the layout of types, but `CcInfo.defines` lacks them.
+const LAYOUT_MACROS: [&str; 2] = ["NDEBUG", "_GLIBCXX_USE_CXX11_ABI"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum TargetKind {
+    /// A `cc_library`, or a rule like it. It has no shared library until sdkpack has one linked.
+    Library,
+    /// A `cc_binary` with `linkshared`, or a rule like it.
+    #[default]
+    Binary,
+    /// A `cc_shared_library`.
+    SharedLibrary,
+}
+
+/// All paths are spelled from the execroot.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TargetInfo {
+    pub label: String,
+    pub kind: TargetKind,
+    pub layout: Layout,
+    /// The shared library.
+    pub library: String,
+    pub headers: Vec<String>,
+    /// The public headers of the target, or of its direct dependencies.
+    pub direct_headers: Vec<String>,
+    pub quote_includes: Vec<String>,
+    pub includes: Vec<String>,
+    /// All that is compiled for it.
+    pub sources: Vec<String>,
+    /// What it and its dependencies list in `data`.
+    pub data: Vec<String>,
+    /// The macros that its dependents must define.
+    pub defines: Vec<String>,
+    pub std: Option<String>,
+    pub compiled_with: CompileFlags,
+    /// Whether the `sdkpack` rule told this, in an action that may depend on nothing but its inputs.
+    pub in_action: bool,
+    /// The rule's copies of other repositories' licences and `MODULE.bazel` files.
+    copies: Option<Layout>,
+    /// The targets to ask for generated headers, where the library itself has none to give.
+    pub(super) header_targets: Vec<String>,
+    /// `None` in an action, and for a Bazel that was built from source.
+    pub(super) major_version: Option<u32>,
+}
+
+/// What is common to a query's answer and the rule's parameters.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Answers {
+    pub label: String,
+    pub kind: TargetKind,
+    pub library: String,
+    pub contexts: Vec<Context>,
+    /// The arguments of compile actions.
+    pub commands: Vec<Vec<String>>,
+    pub runfiles: Vec<String>,
+}
+
+/// A `CcInfo.compilation_context`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Context {
@@ -20,121 +81,102 @@ pub(super) struct Context {
     pub defines: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct TargetInfo {
-    pub label: String,
-    pub layout: Layout,
-    /// This and the other paths are spelled from the execroot.
-    pub library: String,
-    pub headers: Vec<String>,
-    /// The public headers of the target's direct dependencies.
-    pub direct_headers: Vec<String>,
-    /// All that is compiled for it.
-    pub sources: Vec<String>,
-    pub defines: Vec<String>,
-    pub std: Option<String>,
-    /// Whether the `sdkpack` rule told this, in an action that may depend on nothing but its inputs.
-    pub in_action: bool,
-    /// The targets to ask for generated headers, where the library itself has none to give.
-    pub(super) header_targets: Vec<String>,
-    pub(super) is_bazel_6: bool,
-    pub quote_includes: Vec<String>,
-    pub includes: Vec<String>,
+/// Where Bazel's paths lead.
+pub(super) struct Folders {
+    pub workspace: PathBuf,
+    pub execroot: PathBuf,
+    /// Holds a folder for each other repository.
+    pub external: PathBuf,
+    /// Holds the rule's copies of files that an action cannot see, in a folder for each other repository.
+    pub copies: Option<PathBuf>,
 }
 
-/// What is common to a query's answer and a rule's parameters.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Answers {
-    pub label: String,
-    pub library: String,
-    pub contexts: Vec<Context>,
-    /// The arguments of compile actions.
-    pub commands: Vec<Vec<String>>,
+impl Answers {
+    /// One list of every context, in order and without repeats.
+    fn merged(&self, list: fn(&Context) -> &Vec<String>) -> Vec<String> {
+        let mut seen = BTreeSet::new();
+        let mut merged = Vec::new();
+        for item in self.contexts.iter().flat_map(list) {
+            if seen.insert(item) {
+                merged.push(item.clone());
+            }
+        }
+        merged
+    }
+
+    /// The runfiles, without the shared libraries that are there for the loader.
+    fn data(&self) -> Vec<String> {
+        let (links, files): (Vec<&String>, Vec<&String>) =
+            self.runfiles.iter().partition(|path| path.contains("/_solib_"));
+        let mut data = BTreeSet::new();
+        for file in files {
+            let is_linked = is_shared_library_name(file) && links.iter().any(|link| is_link_to(link, file));
+            if !is_linked && *file != self.library {
+                data.insert(file.clone());
+            }
+        }
+        data.into_iter().collect()
+    }
 }
 
-fn source_of(command: &[String]) -> Option<&String> {
-    command.get(command.iter().rposition(|argument| argument == "-c")? + 1)
-}
-
-/// The library's own C++ decides on flags. Third parties' and C sources count only where there is none.
-fn keep_deciding(commands: &mut Vec<Vec<String>>, library: &str) {
-    let is_cpp = |source: &str| !matches!(source.rsplit('.').next(), Some("c" | "s" | "S"));
-    let rank = |command: &[String]| {
-        source_of(command).map(|source| (is_cpp(source), repo_of_exec_path(source) == repo_of_exec_path(library)))
-    };
-    let best = commands.iter().map(|command| rank(command)).max().flatten();
-    commands.retain(|command| rank(command) == best);
-}
-
-/// What most of the commands say, where the last argument of each counts.
-fn majority<'a>(commands: &'a [Vec<String>], read: impl Fn(&'a str) -> Option<&'a str>) -> Option<&'a str> {
-    let mut votes: BTreeMap<Option<&str>, usize> = BTreeMap::new();
-    commands
-        .iter()
-        .for_each(|command| *votes.entry(command.iter().rev().find_map(|argument| read(argument))).or_default() += 1);
-    votes.into_iter().max_by_key(|(_, count)| *count)?.0
+/// Whether a link under `_solib_` stands for `library`. Its name is the same, or the whole path in mangled form.
+fn is_link_to(link: &str, library: &str) -> bool {
+    let name = file_name(library);
+    file_name(link) == name || link.ends_with(&format!("_S{}", name.replace('_', "_U")))
 }
 
 impl TargetInfo {
-    pub(super) fn new(mut answers: Answers, root: &Path, execroot: &Path, external: &Path) -> Self {
+    pub(super) fn new(answers: Answers, folders: &Folders) -> Self {
+        let headers = answers.merged(|context| &context.headers);
         let sources: Vec<String> = answers.commands.iter().filter_map(|command| source_of(command)).cloned().collect();
-        keep_deciding(&mut answers.commands, &answers.library);
-        let merged = |field: fn(&Context) -> &Vec<String>| {
-            let mut seen = BTreeSet::new();
-            answers.contexts.iter().flat_map(field).filter(|item| seen.insert(*item)).cloned().collect::<Vec<_>>()
-        };
-        let (headers, mut defines) = (merged(|c| &c.headers), merged(|c| &c.defines));
-        // These two change the layout of types, but `CcInfo.defines` lacks them.
-        let abi = majority(&answers.commands, |argument| {
-            argument.strip_prefix("-D").filter(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI="))
-        });
-        let ndebug = majority(&answers.commands, |argument| {
-            ["-DNDEBUG", "-DNDEBUG=1", "-UNDEBUG"].contains(&argument).then_some(argument)
-        });
-        defines
-            .extend(ndebug.and_then(|argument| argument.strip_prefix("-D")).into_iter().chain(abi).map(str::to_owned));
-        let repos = headers.iter().chain(&sources).chain([&answers.library]).filter_map(|path| repo_of_exec_path(path));
+        let data = answers.data();
+        let compiled_with = CompileFlags::of(&answers.commands, &answers.library);
+        let mut defines = answers.merged(|context| &context.defines);
+        defines.extend(LAYOUT_MACROS.iter().filter_map(|name| compiled_with.definition_of(name)).cloned());
+
+        let paths = headers.iter().chain(&sources).chain(&data).chain([&answers.library]);
+        let repos: BTreeSet<String> = paths.filter_map(|path| repo_of_exec_path(path)).map(str::to_owned).collect();
+        let layout_over =
+            |external: &Path| Layout::told(&folders.workspace, &folders.execroot, external, repos.clone());
+        let layout = layout_over(&folders.external);
+        let copies = folders.copies.as_deref().map(layout_over);
         Self {
-            layout: Layout::told(root, execroot, external, repos.map(str::to_owned)),
-            std: majority(&answers.commands, |argument| {
-                argument.strip_prefix("-std=").or(argument.strip_prefix("--std="))
-            })
-            .map(str::to_owned),
-            direct_headers: merged(|c| &c.direct_headers),
-            quote_includes: merged(|c| &c.quote_includes),
-            includes: merged(|c| &c.includes),
-            headers,
-            defines,
-            header_targets: Vec::new(),
+            direct_headers: answers.merged(|context| &context.direct_headers),
+            quote_includes: answers.merged(|context| &context.quote_includes),
+            includes: answers.merged(|context| &context.includes),
+            std: compiled_with.std.clone(),
             label: answers.label,
+            kind: answers.kind,
             library: answers.library,
+            layout,
+            headers,
             sources,
+            data,
+            defines,
+            compiled_with,
+            copies,
             in_action: false,
-            is_bazel_6: false,
+            header_targets: Vec::new(),
+            major_version: None,
         }
     }
 
     /// The real path for one in the manifest. `bazel-bin` means the library's configuration, whatever was built last.
     pub(crate) fn real_path(&self, spelled: &str) -> PathBuf {
-        let config = self.library.split_once("/bin/").map(|(before, _)| crate::base::logical::file_name(before));
-        match spelled.strip_prefix("bazel-bin/").zip(config) {
-            Some((rest, config)) => self.layout.real(&format!("bazel-out/{config}/bin/{rest}")),
-            None => self.layout.real(spelled),
+        match (spelled.strip_prefix("bazel-bin/"), self.configuration()) {
+            (Some(rest), Some(configuration)) => self.layout.real(&format!("bazel-out/{configuration}/bin/{rest}")),
+            _ => self.layout.real(spelled),
         }
     }
-}
 
-/// Reads what the `sdkpack` rule wrote. Its action runs in the execroot, which is `root`.
-pub(crate) fn read_params(path: &Path, root: &Path) -> Result<TargetInfo> {
-    let answers: Answers = serde_json::from_slice(&std::fs::read(path).context("read", path)?).map_err(|error| {
-        Error::usage(
-            format!("{} is not what the sdkpack rule writes: {error}", path.display()),
-            "use a rule and a command of the same version",
-        )
-    })?;
-    let is_sibling_layout =
-        answers.contexts.iter().flat_map(|context| &context.headers).any(|header| header.starts_with("../"));
-    let external = root.join(if is_sibling_layout { ".." } else { "external" });
-    Ok(TargetInfo { in_action: true, ..TargetInfo::new(answers, root, root, &external) })
+    /// Such as `k8-opt`.
+    fn configuration(&self) -> Option<&str> {
+        let (before_bin, _) = self.library.split_once("/bin/")?;
+        Some(file_name(before_bin))
+    }
+
+    /// Where the rule has put its copies of the licences in a logical folder.
+    pub(crate) fn copied_folder(&self, folder: &str) -> Option<PathBuf> {
+        self.copies.as_ref().map(|copies| copies.real(folder))
+    }
 }

@@ -1,44 +1,31 @@
-//! The queries. `cquery` gives the providers, and `aquery` the flags that no provider holds.
+//! The questions. `cquery` gives the providers, `aquery` the flags that no provider holds, and `info` the folders.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::info::{Answers, Context};
-use super::{Bazel, TargetInfo};
+use super::info::{Answers, Context, Folders};
+use super::{Bazel, TargetInfo, TargetKind, output_of};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
+use crate::base::logical::{concat, file_name};
 use crate::base::scratch::{self, Scratch};
 use crate::format::is_shared_library_name;
 use crate::tools::process::Process;
 
-/// The provider's key is `CcInfo` up to Bazel 8, and ends in `%CcInfo` on 9.
-const FORMAT: &str = r#"
-def _dirs(context, fields):
-    return [path for field in fields if hasattr(context, field) for path in getattr(context, field).to_list()]
-
-def format(target):
-    found = providers(target) or {}
-    contexts = [value.compilation_context for key, value in found.items() if key == "CcInfo" or key.endswith("%CcInfo")]
-    files = found["DefaultInfo"].files if "DefaultInfo" in found else target.files
-    return json.encode({
-        "label": str(target.label),
-        "files": [file.path for file in files.to_list()],
-        "contexts": [{
-            "headers": [file.path for file in context.headers.to_list()],
-            "direct_headers": [file.path for file in context.direct_public_headers],
-            "quote_includes": _dirs(context, ["quote_includes"]),
-            "includes": _dirs(context, ["includes", "system_includes", "external_includes"]),
-            "defines": context.defines.to_list(),
-        } for context in contexts],
-    })
-"#;
-
+/// A target, as describe.cquery prints it.
 #[derive(Deserialize)]
 struct Configured {
     label: String,
+    package: String,
+    name: String,
     files: Vec<String>,
+    runfiles: Vec<String>,
+    /// Empty if it has no `CcInfo`.
     contexts: Vec<Context>,
+    /// Whether it gives its dependents anything to link.
+    has_code: bool,
+    is_cc_shared_library: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,97 +34,78 @@ struct ActionGraph {
     actions: Vec<Action>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Action {
-    #[serde(default)]
     arguments: Vec<String>,
 }
 
-fn unreadable(query: &str, error: serde_json::Error) -> Error {
-    Finding::error(Code::ToolFailed, format!("cannot read Bazel's answer to {query}: {error}"))
-        .fix("use Bazel 6 or later")
-        .invalid()
-}
+/// What `bazel info` printed: a line of `key: value` for each key.
+struct Info(String);
 
 impl Bazel<'_> {
     pub(crate) fn describe(&self, target: &str) -> Result<TargetInfo> {
         self.progress.hand_over(&format!("Asking Bazel about {target}"));
         let scratch = Scratch::new()?;
-        let format = scratch.path().join("format.cquery");
-        scratch::write(&format, FORMAT)?;
-        let cquery = |expression: String| {
-            self.command("cquery").args([
-                "--output=starlark".to_owned(),
-                format!("--starlark:file={}", format.display()),
-                expression,
-            ])
-        };
-        let mut found =
-            configured(cquery(format!("\"{target}\"")).show_errors(), &format!("find or analyse {target}"))?;
-        let not_a_library = |why: &str| {
-            Error::usage(
-                format!("{target} {why}"),
-                "name one cc_binary with linkshared = True, or one cc_shared_library",
-            )
-        };
-        let main = found.pop().filter(|_| found.is_empty()).ok_or_else(|| not_a_library("is not one target"))?;
-        let libraries: Vec<&String> = main.files.iter().filter(|file| is_shared_library_name(file)).collect();
-        let is_cc_library = main.files.iter().any(|file| file.ends_with(".a") || file.ends_with(".lo"));
-        let ([library], false) = (&libraries[..], is_cc_library) else {
-            return Err(not_a_library("is not a shared library"));
-        };
+        let format = scratch.path().join("describe.cquery");
+        scratch::write(&format, include_str!("describe.cquery"))?;
 
-        // `deps()` would add the copies that are built for tools.
-        let label = &main.label;
-        let labels = |attribute: &str| {
-            configured(cquery(format!("labels({attribute}, \"{label}\")")), &format!("list the deps of {target}"))
+        let main = self.one_target(target, &format)?;
+        let (kind, library) = main
+            .library()
+            .ok_or_else(|| cannot_pack(target, "is not a shared library, and has no code to link one from"))?;
+        let deps = self.direct_deps(&main, &format)?;
+        let header_targets = header_targets(&main, &deps);
+        let mut answers = Answers {
+            commands: self.compile_commands(&main.label)?,
+            label: main.label,
+            kind,
+            library,
+            contexts: main.contexts,
+            runfiles: main.runfiles,
         };
-        let mut deps = labels("deps")?;
+        for dep in deps {
+            answers.contexts.extend(dep.contexts);
+            answers.runfiles.extend(dep.runfiles);
+        }
+        if answers.contexts.is_empty() {
+            return Err(cannot_pack(target, "has no C++ dependencies that Bazel could take headers from"));
+        }
+
+        let server = self.info()?;
+        let mut info = TargetInfo::new(answers, &server.folders());
+        info.header_targets = header_targets;
+        info.major_version = server.major_version();
+        Ok(info)
+    }
+
+    fn cquery(&self, expression: &str, format: &Path) -> Process {
+        self.command("cquery").args(["--output=starlark", &format!("--starlark:file={}", format.display()), expression])
+    }
+
+    fn one_target(&self, target: &str, format: &Path) -> Result<Configured> {
+        let cquery = self.cquery(&format!("\"{target}\""), format).show_errors();
+        let found = configured(cquery, &format!("find or analyse {target}"))?;
+        let [only] = found.try_into().map_err(|_| cannot_pack(target, "is not one target"))?;
+        Ok(only)
+    }
+
+    /// The dependencies whose headers count as the target's own. A `cc_library` with headers needs none.
+    fn direct_deps(&self, main: &Configured, format: &Path) -> Result<Vec<Configured>> {
+        if main.has_code && main.contexts.iter().any(|context| !context.direct_headers.is_empty()) {
+            return Ok(Vec::new());
+        }
+        // `deps()` would add the copies that are built for tools.
+        let listed_in = |attribute: &str| {
+            let cquery = self.cquery(&format!("labels({attribute}, \"{}\")", main.label), format);
+            configured(cquery, &format!("list the deps of {}", main.label))
+        };
+        let deps = listed_in("deps")?;
         if deps.is_empty() && main.contexts.is_empty() {
             // Bazel 6 has this older name too. Later ones refuse the question.
-            deps = labels("roots").unwrap_or_default();
+            return Ok(listed_in("roots").unwrap_or_default());
         }
-        let header_targets = deps
-            .iter()
-            .filter(|dep| main.contexts.is_empty() && !dep.contexts.is_empty())
-            .map(|dep| dep.label.clone())
-            .collect();
-        let contexts: Vec<Context> =
-            main.contexts.into_iter().chain(deps.into_iter().flat_map(|dep| dep.contexts)).collect();
-        if contexts.is_empty() {
-            return Err(not_a_library("has no C++ dependencies that Bazel could take headers from"));
-        }
-        let answers = Answers {
-            label: label.clone(),
-            library: (*library).clone(),
-            contexts,
-            commands: self.compile_commands(label)?,
-        };
-
-        let info = Process::new(&self.argv).in_folder(&self.root).args([
-            "info",
-            "workspace",
-            "execution_root",
-            "output_base",
-            "release",
-        ]);
-        let text = String::from_utf8_lossy(&Self::must_pass(info.run()?, "tell its folders")?.stdout).into_owned();
-        let folder = |key: &str| {
-            let path = text
-                .lines()
-                .find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
-                .map_or(Path::new(""), Path::new);
-            path.canonicalize().unwrap_or_else(|_| path.to_owned())
-        };
-        let mut info = TargetInfo::new(
-            answers,
-            &folder("workspace"),
-            &folder("execution_root"),
-            &folder("output_base").join("external"),
-        );
-        info.header_targets = header_targets;
-        info.is_bazel_6 = text.lines().any(|line| line.starts_with("release: release 6."));
-        Ok(info)
+        Ok(deps)
     }
 
     /// A `cc_binary` without `srcs` compiles nothing itself, so its dependencies' actions are read too.
@@ -145,20 +113,91 @@ impl Bazel<'_> {
         let expression = format!("mnemonic(\"CppCompile\", deps(\"{label}\"))");
         let aquery =
             self.command("aquery").args(["--output=jsonproto", "--noinclude_artifacts", "--notool_deps", &expression]);
-        let output = Self::must_pass(aquery.run()?, &format!("list the actions of {label}"))?.stdout;
-        let ActionGraph { actions } = if output.trim_ascii().is_empty() {
-            ActionGraph::default()
-        } else {
-            serde_json::from_slice(&output).map_err(|error| unreadable("aquery", error))?
-        };
-        Ok(actions.into_iter().map(|action| action.arguments).collect())
+        let output = output_of(aquery.run()?, &format!("list the actions of {label}"))?;
+        if output.trim_ascii().is_empty() {
+            return Ok(Vec::new());
+        }
+        let graph: ActionGraph = serde_json::from_slice(&output).map_err(|error| unreadable("aquery", error))?;
+        Ok(graph.actions.into_iter().map(|action| action.arguments).collect())
+    }
+
+    fn info(&self) -> Result<Info> {
+        let info = self.command("info").args(["workspace", "execution_root", "output_base", "release"]);
+        let output = output_of(info.run()?, "tell its folders")?;
+        Ok(Info(String::from_utf8_lossy(&output).into_owned()))
     }
 }
 
-fn configured(cquery: Process, failure: &str) -> Result<Vec<Configured>> {
-    let output = Bazel::must_pass(cquery.run()?, failure)?.stdout;
-    serde_json::Deserializer::from_slice(&output)
-        .into_iter()
-        .collect::<Result<_, _>>()
-        .map_err(|error| unreadable("cquery", error))
+impl Configured {
+    /// What kind of library it is, and its shared library's path. A `cc_library` has none, and is given a name for one.
+    fn library(&self) -> Option<(TargetKind, String)> {
+        let shared: Vec<&String> = self.files.iter().filter(|file| is_shared_library_name(file)).collect();
+        let has_archive = self.files.iter().any(|file| file.ends_with(".a") || file.ends_with(".lo"));
+        match shared[..] {
+            [library] if self.is_cc_shared_library => Some((TargetKind::SharedLibrary, library.clone())),
+            [library] if !has_archive => Some((TargetKind::Binary, library.clone())),
+            _ if self.has_code => Some((TargetKind::Library, self.name_for_library()?)),
+            _ => None,
+        }
+    }
+
+    fn name_for_library(&self) -> Option<String> {
+        // It may have no output of its own, but its repository's outputs come first among its include dirs.
+        let outputs = self.contexts.first()?.quote_includes.iter().find(|dir| dir.starts_with("bazel-out/"))?;
+        let name = file_name(&self.name);
+        let stem = name.strip_prefix("lib").filter(|stem| !stem.is_empty()).unwrap_or(name);
+        Some(concat(outputs, &concat(&self.package, &format!("lib{stem}.so"))))
+    }
+}
+
+fn header_targets(main: &Configured, deps: &[Configured]) -> Vec<String> {
+    if !main.contexts.is_empty() {
+        return Vec::new();
+    }
+    deps.iter().filter(|dep| !dep.contexts.is_empty()).map(|dep| dep.label.clone()).collect()
+}
+
+impl Info {
+    fn value(&self, key: &str) -> &str {
+        self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).unwrap_or_default()
+    }
+
+    fn folder(&self, key: &str) -> PathBuf {
+        let path = Path::new(self.value(key));
+        // The execroot does not exist before the first build.
+        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    }
+
+    fn folders(&self) -> Folders {
+        Folders {
+            workspace: self.folder("workspace"),
+            execroot: self.folder("execution_root"),
+            external: self.folder("output_base").join("external"),
+            copies: None,
+        }
+    }
+
+    fn major_version(&self) -> Option<u32> {
+        let version = self.value("release").strip_prefix("release ")?;
+        version.split('.').next()?.parse().ok()
+    }
+}
+
+fn configured(cquery: Process, task: &str) -> Result<Vec<Configured>> {
+    let output = output_of(cquery.run()?, task)?;
+    let targets = serde_json::Deserializer::from_slice(&output).into_iter();
+    targets.collect::<Result<_, _>>().map_err(|error| unreadable("cquery", error))
+}
+
+fn cannot_pack(target: &str, reason: &str) -> Error {
+    Error::usage(
+        format!("{target} {reason}"),
+        "name one cc_library, one cc_binary with linkshared = True, or one cc_shared_library",
+    )
+}
+
+fn unreadable(query: &str, error: serde_json::Error) -> Error {
+    Finding::error(Code::ToolFailed, format!("cannot read Bazel's answer to {query}: {error}"))
+        .fix("use Bazel 6 or later")
+        .invalid()
 }
