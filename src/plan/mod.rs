@@ -1,6 +1,11 @@
 //! From a manifest to all that an SDK will hold. `plan`, `why`, `link` and `pack` are views of this.
+//!
+//! [`Plan::new`] has the input built (`input`), asks `headers` which headers ship (`query`), and asks `library` which
+//! libraries do (`libraries`). A library that is to fit its headers is linked between those two steps (`fitting`).
+//! The plan then gives one map from each path in the SDK to its source (`items`). It writes no file of the SDK.
 
 mod data;
+mod fitting;
 mod flags;
 mod generated;
 mod input;
@@ -17,10 +22,11 @@ use std::path::PathBuf;
 
 use self::input::Input;
 pub(crate) use self::licenses::Repository;
+use crate::api::fit::Reach;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::progress::Progress;
-use crate::format::{self, FileRecord, Flags, Measured, Metadata, Package, Provenance};
+use crate::format::{self, FileRecord, Flags, Measured, Metadata, Package, Provenance, Target};
 use crate::headers::{self, Headers};
 use crate::input::bazel::TargetInfo;
 use crate::input::manifest::Manifest;
@@ -49,6 +55,8 @@ pub(crate) struct Plan<'a> {
     pub bazel: Option<TargetInfo>,
     pub headers: Headers,
     pub bundle: Bundle,
+    /// Whether the main library was linked to fit the headers.
+    pub is_fitted: bool,
     pub package: Package,
     pub flags: Flags,
     pub findings: Vec<Finding>,
@@ -66,14 +74,15 @@ impl<'a> Plan<'a> {
         let mut headers = headers?;
         findings.append(&mut headers.findings);
         let flags = flags::delivered(declared, &bundle, string_abi);
-        let named = &manifest.package;
-        let package = Package {
-            name: named.name.clone(),
-            version: named.version.clone(),
-            target,
-            variant: named.variant.clone(),
-        };
-        Ok(Self { manifest, tree, bazel, headers, bundle, package, flags, findings })
+        let package = package(manifest, target);
+        let mut plan = Self { manifest, tree, bazel, headers, bundle, is_fitted: false, package, flags, findings };
+        plan.findings.extend(undeclared::unshipped_data(&plan, &input::exclusions(manifest))?);
+        Ok(plan)
+    }
+
+    /// Which symbols the main library exports when it is fitted. This reads every shipped header.
+    pub(crate) fn reach(&self) -> Result<Reach> {
+        fitting::reach(self.manifest, &self.tree, &self.headers, &self.flags, &self.bundle.members[1..])
     }
 
     pub(crate) fn provenance(&self, built_with_debug_info: bool) -> Result<Provenance> {
@@ -106,4 +115,9 @@ impl<'a> Plan<'a> {
             files,
         }
     }
+}
+
+fn package(manifest: &Manifest, target: Target) -> Package {
+    let named = &manifest.package;
+    Package { name: named.name.clone(), version: named.version.clone(), target, variant: named.variant.clone() }
 }

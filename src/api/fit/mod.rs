@@ -1,1 +1,195 @@
 //! Which symbols the shipped headers can reach, so that a library can be linked to export just those.
+//!
+//! The rule is about words: a symbol is kept when each name in it is a word of some shipped header. No compiler is
+//! asked, so every `#if` branch counts, and the answer is the same on every host. Where it errs, it keeps too much.
+//!
+//! ```text
+//! headers ── tokens ── words, pasting ──┐
+//!                                       ├── Reach ── selection ── list
+//! symbols ── name ──────────────────────┘               │
+//! objects ──────────────────────────────────────────────┘
+//! ```
+
+mod name;
+mod pasting;
+mod tokens;
+mod words;
+
+use std::fmt;
+
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use self::name::Name;
+pub(crate) use self::words::Header;
+use self::words::Words;
+use crate::base::error::Result;
+use crate::input::glob::symbol_pattern;
+use crate::library::{Library, spellings};
+
+/// If a library replaces these, the whole process must use its version.
+const ALLOCATOR: [&str; 11] = [
+    "aligned_alloc",
+    "calloc",
+    "cfree",
+    "free",
+    "malloc",
+    "malloc_usable_size",
+    "memalign",
+    "posix_memalign",
+    "pvalloc",
+    "realloc",
+    "valloc",
+];
+
+/// All that can make a fitted library export a symbol.
+pub(crate) struct Reach {
+    words: Words,
+    patterns: Vec<(String, Regex)>,
+    /// Each symbol that another library of the SDK has or needs, with that library's file name.
+    shared: FxHashMap<String, String>,
+}
+
+/// Why a symbol is exported, or why not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// The header at this path in include/ names it.
+    Header(String),
+    /// This entry of `library.keep-exports` or `require.exports` matches it.
+    Pattern(String),
+    /// This other library of the SDK has it too, or needs it.
+    Sibling(String),
+    /// It is the allocator's or the standard library's, and a process must have only one.
+    Runtime,
+    /// With a name in it that no shipped header has, if there is one.
+    Unreached(Option<String>),
+}
+
+/// What the headers alone say of a symbol.
+enum Reading<'a> {
+    /// They have all of these names, of which the last is the symbol's own.
+    Named(Vec<&'a str>),
+    Runtime,
+    Missing(Option<&'a str>),
+}
+
+impl Reach {
+    /// `defines` are the consumers' `NAME=VALUE` macros, and `patterns` are globs over symbols to keep anyway.
+    pub(crate) fn new(headers: &[Header], defines: &[String], patterns: &[&String]) -> Self {
+        let compiled = |text: &&String| Some((text.to_string(), symbol_pattern(text)?));
+        Self {
+            words: Words::of(headers, defines),
+            patterns: patterns.iter().filter_map(compiled).collect(),
+            shared: FxHashMap::default(),
+        }
+    }
+
+    /// Keeps what another library of the SDK needs. What it defines is kept too, so that the two go on sharing one copy.
+    pub(crate) fn add_sibling(&mut self, file: &str, library: &Library) -> Result<()> {
+        library.each_symbol(|symbol| {
+            self.shared.entry(symbol.name.to_owned()).or_insert_with(|| file.to_owned());
+        })
+    }
+
+    pub(crate) fn keeps(&self, symbol: &str) -> bool {
+        !matches!(self.read(&Name::of(symbol)), Reading::Missing(_)) || self.asked_for(symbol).is_some()
+    }
+
+    pub(crate) fn why(&self, symbol: &str) -> Verdict {
+        match self.read(&Name::of(symbol)) {
+            Reading::Named(names) => Verdict::Header(self.words.likeliest_header(&names).to_owned()),
+            Reading::Runtime => self.asked_for(symbol).unwrap_or(Verdict::Runtime),
+            Reading::Missing(name) => self.asked_for(symbol).unwrap_or(Verdict::Unreached(name.map(str::to_owned))),
+        }
+    }
+
+    /// The reasons that do not come from a header.
+    fn asked_for(&self, symbol: &str) -> Option<Verdict> {
+        if let Some(file) = self.shared.get(symbol) {
+            return Some(Verdict::Sibling(file.clone()));
+        }
+        self.patterns_matching(symbol).first().map(|text| Verdict::Pattern(text.to_string()))
+    }
+
+    fn patterns_matching(&self, symbol: &str) -> Vec<&str> {
+        if self.patterns.is_empty() {
+            return Vec::new();
+        }
+        let spellings = spellings(symbol);
+        let matching = self.patterns.iter().filter(|(_, pattern)| spellings.iter().any(|name| pattern.is_match(name)));
+        matching.map(|(text, _)| text.as_str()).collect()
+    }
+
+    fn read<'a>(&self, name: &'a Name) -> Reading<'a> {
+        if name.is_plain && ALLOCATOR.contains(&name.path[0].as_str()) && !self.words.has(&name.path[0]) {
+            return Reading::Runtime;
+        }
+        if name.is_plain && name.path[0] == "main" {
+            return Reading::Missing(None);
+        }
+        let required = self.required_names(name);
+        if let Some(missing) = required.iter().find(|word| !self.words.has(word)) {
+            return Reading::Missing(Some(missing));
+        }
+        let has_names_of_its_own = !name.arguments.is_empty() || (!name.is_standard && !name.path.is_empty());
+        if has_names_of_its_own && !required.is_empty() {
+            return Reading::Named(required);
+        }
+        self.read_by_parameters(name, required)
+    }
+
+    /// Parameter types are not among these, since a typedef in a system header may stand for any name.
+    fn required_names<'a>(&self, name: &'a Name) -> Vec<&'a str> {
+        let mut required = Vec::new();
+        if !name.path.iter().any(|part| self.words.is_instantiated_with_unknown_types(part)) {
+            required.extend(name.arguments.iter().map(String::as_str));
+        }
+        // The standard library's own names are in no shipped header, though its templates run in consumers.
+        let is_standard_detail = name.is_standard && (name.is_data || self.is_instantiated(name));
+        if !is_standard_detail {
+            required.extend(name.path.iter().map(String::as_str));
+        }
+        required
+    }
+
+    /// For an operator outside any namespace, and for what has no name but the standard library's.
+    fn read_by_parameters<'a>(&self, name: &'a Name, mut required: Vec<&'a str>) -> Reading<'a> {
+        if let Some(parameter) = name.parameters.iter().find(|word| self.words.has(word)) {
+            required.push(parameter);
+            return Reading::Named(required);
+        }
+        if let Some(template) = name.path.iter().find(|part| self.words.is_instantiated(part)) {
+            return Reading::Named(vec![template]);
+        }
+        let specialises_std = name.is_standard && !name.is_data && self.words.opens_std;
+        if specialises_std && !required.is_empty() && name.parameters.is_empty() {
+            return Reading::Named(required);
+        }
+        let is_global_operator = !name.is_standard && name.parameters.is_empty();
+        if name.is_data || is_global_operator {
+            return Reading::Runtime;
+        }
+        Reading::Missing(name.parameters.first().map(String::as_str))
+    }
+
+    /// Whether it belongs to a template that a header declares `extern`.
+    fn is_instantiated(&self, name: &Name) -> bool {
+        name.path.iter().any(|part| self.words.is_instantiated(part))
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Header(header) => write!(f, "kept by {header}"),
+            Self::Pattern(pattern) => write!(f, "kept by the manifest's \"{pattern}\""),
+            Self::Sibling(file) => write!(f, "kept for {file}"),
+            Self::Runtime => write!(f, "kept, since a process must have only one"),
+            Self::Unreached(Some(name)) => write!(f, "not kept, since no shipped header has the name {name}"),
+            Self::Unreached(None) => write!(f, "not kept, since no shipped header reaches it"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

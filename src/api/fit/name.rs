@@ -1,0 +1,210 @@
+//! Takes a symbol apart into the names that a header would have to spell.
+
+use std::sync::LazyLock;
+
+use cpp_demangle::{DemangleOptions, Symbol};
+use regex::Regex;
+
+use super::tokens::is_word_char;
+
+/// The words of a demangled name that are the language's own.
+const KEYWORDS: &str = "alignof auto bool char char8_t char16_t char32_t complex const decltype double false float \
+    half imaginary int long noexcept nullptr restrict short signed sizeof throw true unsigned void volatile wchar_t";
+
+const STANDARD_NAMESPACES: [&str; 3] = ["std", "__gnu_cxx", "__cxxabiv1"];
+
+/// Those that are spelled with brackets, the longer ones first.
+const OPERATORS: [&str; 13] = ["<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>", "<=", ">=", "->", "<", ">"];
+
+/// For `ns::Box<app::Item>::put(io::File*)`, the path is `ns Box put`, the arguments are `app Item`, and the
+/// parameters are `io File`. A vtable, type info, thunk, guard variable or TLS wrapper has the name of its owner.
+#[derive(Debug, Default)]
+pub(super) struct Name {
+    pub path: Vec<String>,
+    /// The names in template arguments, but for the standard library's and the system's.
+    pub arguments: Vec<String>,
+    /// Likewise for parameter types.
+    pub parameters: Vec<String>,
+    /// It is not mangled, so its path is the symbol itself.
+    pub is_plain: bool,
+    /// It belongs to the standard library. Its path leaves out `std` and inline namespaces.
+    pub is_standard: bool,
+    pub is_data: bool,
+}
+
+pub(super) fn is_keyword(word: &str) -> bool {
+    KEYWORDS.split_ascii_whitespace().any(|keyword| keyword == word)
+}
+
+fn is_reserved(word: &str) -> bool {
+    word.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_ascii_uppercase()))
+}
+
+impl Name {
+    pub(super) fn of(symbol: &str) -> Self {
+        // GCC's emulation of thread-local storage puts this before a variable's symbol.
+        let symbol = symbol.strip_prefix("__emutls_v.").unwrap_or(symbol);
+        if let Some(mangled) = symbol.strip_prefix("_Z") {
+            return Self::of_itanium(mangled);
+        }
+        if let Some(mangled) = symbol.strip_prefix('?') {
+            return Self::of_msvc(mangled);
+        }
+        // What follows an @ is a symbol version, or the size of a __stdcall function's arguments.
+        let plain = symbol.split('@').next().unwrap_or_default();
+        Self { path: vec![plain.to_owned()], is_plain: true, ..Self::default() }
+    }
+
+    fn of_itanium(mangled: &str) -> Self {
+        static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
+            let offset = r"(hn?[0-9]+_|vn?[0-9]+_n?[0-9]+_)";
+            Regex::new(&format!("^(T[VTISC][PKV]*|T[HW]|G[VR]|GT[tn]|T{offset}|Tc{offset}{offset})"))
+                .expect("a valid pattern")
+        });
+        let owner = &mangled[SPECIAL.find(mangled).map_or(0, |special| special.end())..];
+        let options = DemangleOptions::new().no_return_type();
+        let parsed = Symbol::new(format!("_Z{owner}"));
+        match parsed.ok().and_then(|symbol| symbol.demangle_with_options(&options).ok()) {
+            Some(demangled) => Reader::read(&demangled),
+            None => Self::of_leading_names(owner),
+        }
+    }
+
+    /// For what the demangler cannot read: the scopes up to the first template argument. That keeps more, never less.
+    fn of_leading_names(mangled: &str) -> Self {
+        let mut rest = mangled.trim_start_matches(['Z', 'N', 'K', 'V', 'R', 'O']);
+        let is_standard = rest.starts_with('S');
+        let is_nested = mangled.trim_start_matches('Z').starts_with('N');
+        let mut path = Vec::new();
+        rest = rest.trim_start_matches("St");
+        while let Some((name, after)) = counted_name(rest) {
+            path.push(name.to_owned());
+            rest = if is_nested { after } else { "" };
+        }
+        let is_data = mangled.starts_with('Z') || path.is_empty() && !is_standard;
+        Self { path, is_standard, is_data, ..Self::default() }
+    }
+
+    /// `?put@Box@ns@@...` has its innermost name first. What follows the start of template arguments is left out.
+    fn of_msvc(mangled: &str) -> Self {
+        static LEADING_NAMES: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^(?:\?(?:_R0\?A[UV]|_R[2-4]|_?_?[0-9A-Z]))?((?:[A-Za-z_]\w*@)*)(?:\?\$(\w+)@)?")
+                .expect("a valid pattern")
+        });
+        let mut path = Vec::new();
+        if let Some(found) = LEADING_NAMES.captures(mangled) {
+            path.extend(found.get(2).map(|template| template.as_str().to_owned()));
+            path.extend(found[1].split_terminator('@').rev().map(str::to_owned));
+        }
+        Self { path, ..Self::default() }
+    }
+}
+
+/// Splits `3foo...` into `foo` and the rest.
+fn counted_name(mangled: &str) -> Option<(&str, &str)> {
+    let (digits, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
+    rest.split_at_checked(digits.parse().ok()?)
+}
+
+/// The name as a whole, or a pair of brackets in it.
+#[derive(Clone, Copy)]
+struct Level {
+    part: Part,
+    /// Whether the qualified name that is being read here starts in the standard library.
+    in_standard_name: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Path,
+    Arguments,
+    Parameters,
+    /// Such as `[abi:cxx11]` and `{lambda(int)#1}`.
+    Remark,
+}
+
+/// Sorts the words of a demangled name by the brackets that they stand in.
+struct Reader {
+    name: Name,
+    level: Level,
+    outer_levels: Vec<Level>,
+}
+
+impl Reader {
+    fn read(demangled: &str) -> Name {
+        let before_qualifiers = demangled.trim_end_matches([' ', '&']).trim_end_matches(" volatile");
+        let name = Name {
+            is_standard: demangled.split_once("::").is_some_and(|(first, _)| STANDARD_NAMESPACES.contains(&first)),
+            is_data: !before_qualifiers.trim_end_matches(" const").ends_with(')'),
+            ..Name::default()
+        };
+        let level = Level { part: Part::Path, in_standard_name: false };
+        let mut reader = Self { name, level, outer_levels: Vec::new() };
+        let mut at = 0;
+        while let Some(first) = demangled[at..].chars().next() {
+            let (before, rest) = demangled.split_at(at);
+            at += if is_word_char(first) {
+                reader.read_word(rest, before.ends_with("::"))
+            } else {
+                reader.read_mark(first)
+            };
+        }
+        reader.name
+    }
+
+    /// Gives the length that it has read.
+    fn read_mark(&mut self, mark: char) -> usize {
+        let inner_part = match (mark, self.level.part) {
+            ('[' | '{', _) => Some(Part::Remark),
+            ('<', Part::Path) => Some(Part::Arguments),
+            ('(', Part::Path) => Some(Part::Parameters),
+            ('<' | '(', part) => Some(part),
+            _ => None,
+        };
+        if let Some(part) = inner_part {
+            self.outer_levels.push(self.level);
+            self.level = Level { part, in_standard_name: false };
+        } else if matches!(mark, '>' | ')' | ']' | '}') {
+            self.level = self.outer_levels.pop().unwrap_or(self.level);
+        }
+        mark.len_utf8()
+    }
+
+    /// Gives the length that it has read.
+    fn read_word(&mut self, text: &str, is_qualified: bool) -> usize {
+        let (word, after) = text.split_at(text.find(|c| !is_word_char(c)).unwrap_or(text.len()));
+        if word == "operator" {
+            return word.len() + self.read_operator(after);
+        }
+        if !is_qualified {
+            self.level.in_standard_name = STANDARD_NAMESPACES.contains(&word);
+        }
+        if !is_keyword(word) && !word.starts_with(|c: char| c.is_ascii_digit()) {
+            self.add(word);
+        }
+        word.len()
+    }
+
+    /// An operator's brackets open and close nothing.
+    fn read_operator(&mut self, text: &str) -> usize {
+        if let Some(allocation) = [" new", " delete"].iter().find(|name| text.starts_with(**name)) {
+            return allocation.len();
+        }
+        // A conversion's type may be spelled through a typedef, as a parameter's may.
+        if text.starts_with([' ', '"']) && self.level.part == Part::Path {
+            self.level.part = Part::Parameters;
+        }
+        OPERATORS.iter().find(|operator| text.starts_with(**operator)).map_or(0, |operator| operator.len())
+    }
+
+    fn add(&mut self, word: &str) {
+        let is_foreign = self.level.in_standard_name || is_reserved(word);
+        let is_standard_namespace = ["__cxx11", "__1", "__ndk1"].contains(&word) || STANDARD_NAMESPACES.contains(&word);
+        match self.level.part {
+            Part::Path if !is_standard_namespace => self.name.path.push(word.to_owned()),
+            Part::Arguments if !is_foreign => self.name.arguments.push(word.to_owned()),
+            Part::Parameters if !is_foreign => self.name.parameters.push(word.to_owned()),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The words of the shipped headers, and which header has each.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::name::is_keyword;
+use super::pasting::Pieces;
+use super::tokens::{Source, Token, join_lines};
+
+pub(crate) struct Header {
+    /// Its path in include/.
+    pub path: String,
+    pub text: String,
+}
+
+/// How often one header has a word.
+struct Mentions {
+    header: usize,
+    count: usize,
+}
+
+/// A template that a header instantiates explicitly, as with `extern template`.
+struct Instantiation<'a> {
+    template: &'a str,
+    /// The names in its arguments, but for the standard library's.
+    types: Vec<&'a str>,
+}
+
+pub(super) struct Words {
+    paths: Vec<String>,
+    mentions: FxHashMap<String, Vec<Mentions>>,
+    pieces: Pieces,
+    instantiated: FxHashSet<String>,
+    instantiated_with_unknown_types: FxHashSet<String>,
+    /// Whether a header adds to `namespace std`.
+    pub opens_std: bool,
+}
+
+impl Words {
+    pub(super) fn of(headers: &[Header], defines: &[String]) -> Self {
+        let mut paths: Vec<String> = headers.iter().map(|header| header.path.clone()).collect();
+        let mut texts: Vec<String> = headers.par_iter().map(|header| join_lines(&header.text)).collect();
+        paths.push("the SDK's defines".to_owned());
+        texts.push(defines.iter().map(|define| format!("#define {}\n", define.replacen('=', " ", 1))).collect());
+        let sources: Vec<Source<'_>> = texts.par_iter().map(|text| Source::read(text)).collect();
+
+        let passages = || sources.iter().flat_map(Source::passages);
+        let known_types: FxHashSet<&str> = passages().flat_map(declared_types).collect();
+        let instantiations: Vec<Instantiation<'_>> = passages().flat_map(instantiations).collect();
+        let with_unknown_types =
+            instantiations.iter().filter(|found| found.types.iter().any(|name| !known_types.contains(name)));
+        Self {
+            paths,
+            mentions: mentions(&sources),
+            pieces: Pieces::of(&sources),
+            instantiated: instantiations.iter().map(|found| found.template.to_owned()).collect(),
+            instantiated_with_unknown_types: with_unknown_types.map(|found| found.template.to_owned()).collect(),
+            opens_std: known_types.contains("std"),
+        }
+    }
+
+    /// Whether a header has this word, or its macros can paste it.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.mentions.contains_key(name) || self.pieces.spelling(name).is_some()
+    }
+
+    pub(super) fn is_instantiated(&self, template: &str) -> bool {
+        self.instantiated.contains(template)
+    }
+
+    /// Such a type may be a typedef of a system header, and so have any name in a symbol.
+    pub(super) fn is_instantiated_with_unknown_types(&self, template: &str) -> bool {
+        self.instantiated_with_unknown_types.contains(template)
+    }
+
+    /// Of the headers that have the last of `names`, the one that has most of the others, and says most of its class.
+    pub(super) fn likeliest_header(&self, names: &[&str]) -> &str {
+        let words: Vec<&str> = names.iter().flat_map(|name| self.as_written(name)).collect();
+        let count = |word: &str, header: usize| {
+            let found = self.mentions_of(word).iter().find(|mentions| mentions.header == header);
+            found.map_or(0, |mentions| mentions.count)
+        };
+        let class = words.iter().rev().nth(1).copied().unwrap_or_default();
+        let score = |header: &usize| {
+            let words_present = words.iter().filter(|word| count(word, *header) > 0).count();
+            (words_present, count(class, *header))
+        };
+        let candidates = self.mentions_of(words.last().copied().unwrap_or_default()).iter().rev();
+        candidates.map(|mentions| mentions.header).max_by_key(score).map_or("", |header| &self.paths[header])
+    }
+
+    /// The name itself, or the pieces that it is pasted from.
+    fn as_written<'a>(&self, name: &'a str) -> Vec<&'a str> {
+        if self.mentions.contains_key(name) { vec![name] } else { self.pieces.spelling(name).unwrap_or_default() }
+    }
+
+    fn mentions_of(&self, word: &str) -> &[Mentions] {
+        self.mentions.get(word).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn mentions(sources: &[Source<'_>]) -> FxHashMap<String, Vec<Mentions>> {
+    let mut mentions: FxHashMap<String, Vec<Mentions>> = FxHashMap::default();
+    for (header, source) in sources.iter().enumerate() {
+        // A macro's name counts, since a function may stand behind it under the same name.
+        let macro_names = source.macros.iter().map(|definition| definition.name);
+        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+        for word in source.passages().flatten().filter_map(Token::word).chain(macro_names) {
+            *counts.entry(word).or_default() += 1;
+        }
+        for (word, count) in counts {
+            mentions.entry(word.to_owned()).or_default().push(Mentions { header, count });
+        }
+    }
+    mentions
+}
+
+/// The names of classes, enums and namespaces. An export macro may stand before such a name, so two words count.
+fn declared_types<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        let declares = matches!(token, Token::Word("class" | "struct" | "union" | "enum" | "namespace"));
+        let only_uses = matches!(tokens[..at].last(), Some(Token::Word("template" | "using")));
+        if declares && !only_uses {
+            names.extend(tokens[at + 1..].iter().take(2).map_while(Token::word));
+        }
+    }
+    names
+}
+
+/// `extern` itself is often hidden in a macro, so this finds each `template` that starts no declaration of one.
+fn instantiations<'a>(tokens: &[Token<'a>]) -> Vec<Instantiation<'a>> {
+    let mut found = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        let after = &tokens[at + 1..];
+        let qualifies_a_member = matches!(tokens[..at].last(), Some(Token::Mark(':' | '.' | '>')));
+        if *token == Token::Word("template") && !qualifies_a_member && after.first() != Some(&Token::Mark('<')) {
+            let statement = after.split(|token| *token == Token::Mark(';')).next().unwrap_or_default();
+            found.extend(instantiation(statement));
+        }
+    }
+    found
+}
+
+/// Reads `class Box<Item>` or `Box<int> wrap<Item>(Item)`. The template is the last name before a `<` or `(`.
+fn instantiation<'a>(statement: &[Token<'a>]) -> Option<Instantiation<'a>> {
+    let mut template = None;
+    let mut types = Vec::new();
+    let mut depth = 0_usize;
+    for (at, token) in statement.iter().enumerate() {
+        let is_standard = statement[..at].ends_with(&[Token::Word("std"), Token::Mark(':'), Token::Mark(':')]);
+        let opens = matches!(statement.get(at + 1), Some(Token::Mark('<' | '(')));
+        match *token {
+            Token::Mark('<' | '(') => depth += 1,
+            Token::Mark('>' | ')') => depth = depth.saturating_sub(1),
+            Token::Word(word) if depth == 0 && opens => template = Some(word),
+            Token::Word(word) if depth > 0 && !is_standard && is_type_name(word) => types.push(word),
+            _ => {}
+        }
+    }
+    Some(Instantiation { template: template?, types })
+}
+
+fn is_type_name(word: &str) -> bool {
+    let is_builtin_alias = word == "size_t" || (word.contains("int") && word.ends_with("_t"));
+    word != "std" && !is_keyword(word) && !is_builtin_alias && !word.starts_with(|c: char| c.is_ascii_digit())
+}
