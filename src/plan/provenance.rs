@@ -34,6 +34,8 @@ pub(super) fn of(plan: &Plan<'_>, built_with_debug_info: bool) -> Result<Provena
         compilers: compilers.into_iter().collect(),
         symbols: plan.manifest.library.symbols.as_str().to_owned(),
         built_with_debug_info,
+        cpu_flags: plan.bazel.iter().flat_map(|bazel| &bazel.compiled_with.machine).map(|flag| redact(flag)).collect(),
+        fitted: plan.is_fitted,
     })
 }
 

@@ -34,7 +34,7 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<(Vec<Repository>, Vec<Finding>)> {
     let folders = contributing_folders(plan);
     let mut files = LicenseFiles::new();
     for folder in &folders {
-        for (name, real) in licenses_in(&plan.tree.layout.real(folder)) {
+        for (name, real) in on_disk(plan, folder).iter().flat_map(|real| licenses_in(real)) {
             files.insert(concat(folder, &name), real);
         }
     }
@@ -53,6 +53,12 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<(Vec<Repository>, Vec<Finding>)> {
 /// The folder of the repository that holds a file, which is `""` for the main one.
 fn top_of(path: &str) -> &str {
     repo_folder(path).unwrap_or_default()
+}
+
+/// A Bazel action sees no undeclared file, so the rule hands over copies of a folder's licences in another place.
+fn on_disk(plan: &Plan<'_>, folder: &str) -> Vec<PathBuf> {
+    let copies = plan.bazel.as_ref().and_then(|bazel| bazel.copied_folder(folder));
+    copies.into_iter().chain([plan.tree.layout.real(folder)]).collect()
 }
 
 /// A licence may stand in any folder between a shipped file and its repository's top.
@@ -108,7 +114,7 @@ fn repositories(plan: &Plan<'_>, tops: &BTreeSet<&str>, files: &LicenseFiles) ->
         };
         let origin = match top {
             "" => Origin::of_wheel_with(&plan.bundle.members[0].path),
-            _ => Origin::of_bazel_module(&plan.tree.layout.real(top)),
+            _ => on_disk(plan, top).iter().find_map(|real| Origin::of_bazel_module(real)),
         };
         let empty = Repository { name: name.clone(), is_main: top.is_empty(), origin, licenses: BTreeMap::new() };
         let repository = by_name.entry(name.clone()).or_insert(empty);
