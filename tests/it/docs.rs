@@ -1,47 +1,122 @@
-//! The manual keeps up with the code.
+//! The manual keeps up with the code. Each list is compared whole, so that neither side can have an extra entry.
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use crate::support::snapshot::snapshot;
 use crate::support::{Project, REPO};
 
-fn read(path: &str) -> String {
+fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(Path::new(REPO).join(path)).unwrap()
 }
 
-#[test]
-fn every_finding_key_and_command_is_described() {
-    let (source, findings) = (read("src/base/code.rs"), read("docs/findings.md"));
-    let codes = Regex::new(r#"= "([a-z-]+)", (true|false);"#).unwrap();
-    let rows: Vec<String> = codes
-        .captures_iter(&source)
-        .map(|code| format!("| `{}` | {}|", &code[1], if &code[2] == "true" { "✓ " } else { "" }))
-        .collect();
-    assert_eq!(rows.len(), findings.matches("\n| `").count());
-    rows.iter().for_each(|row| assert!(findings.contains(row), "{row}"));
+/// The first group of each match. Finding none means that the pattern has gone stale.
+#[track_caller]
+fn all(pattern: &str, text: &str) -> BTreeSet<String> {
+    let found: BTreeSet<String> =
+        Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect();
+    assert!(!found.is_empty(), "nothing matches {pattern}");
+    found
+}
 
-    let (project, manifest, commands) = (Project::empty(), read("docs/manifest.md"), read("docs/commands.md"));
-    for (table, schema) in project.ok("sdkpack schema").json()["properties"].as_object().unwrap() {
-        for key in schema["properties"].as_object().into_iter().flat_map(|keys| keys.keys()) {
-            assert!(manifest.contains(&format!("`{table}.{key}`")), "{table}.{key}");
-        }
+#[track_caller]
+fn assert_same(in_code: &BTreeSet<String>, elsewhere: &BTreeSet<String>) {
+    let missing: Vec<_> = in_code.difference(elsewhere).collect();
+    let extra: Vec<_> = elsewhere.difference(in_code).collect();
+    assert!(missing.is_empty() && extra.is_empty(), "missing: {missing:?}, extra: {extra:?}");
+}
+
+fn files_below(folder: &str, extension: &str) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(Path::new(REPO).join(folder)).into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != "target" && entry.file_name() != "_build");
+    entries
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.extension() == Some(extension.as_ref()))
+        .collect()
+}
+
+fn commands(project: &Project) -> BTreeSet<String> {
+    let mut commands = all(r"(?m)^  ([a-z]+)  ", &project.out("sdkpack -h"));
+    commands.remove("help");
+    commands
+}
+
+#[test]
+fn every_finding_is_described_and_has_a_snapshot() {
+    let (source, page) = (read("src/base/code.rs"), read("docs/findings.md"));
+    let codes = all(r#"= "([a-z-]+)", (?:true|false);"#, &source);
+    assert_same(&codes, &all(r"(?m)^\| `([a-z-]+)` \|", &page));
+    assert_same(&all(r#"= "([a-z-]+)", true;"#, &source), &all(r"(?m)^\| `([a-z-]+)` \| ✓", &page));
+
+    let snapshots: String = files_below("tests/it/snapshots/findings", "snap").iter().map(read).collect();
+    assert_same(&codes, &all(r"(?m)^(?:error|warning)\[([a-z-]+)\]", &snapshots));
+}
+
+#[test]
+fn every_key_is_described() {
+    let schema = Project::empty().ok("sdkpack schema").json();
+    let mut keys = BTreeSet::new();
+    for (name, table) in schema["properties"].as_object().unwrap() {
+        keys.extend(table["properties"].as_object().into_iter().flatten().map(|(key, _)| format!("{name}.{key}")));
     }
-    for command in Regex::new(r"(?m)^  ([a-z]+)  ").unwrap().captures_iter(&project.out("sdkpack -h")) {
-        assert!(&command[1] == "help" || commands.contains(&format!("`{}", &command[1])), "{}", &command[1]);
+    let first_cells = all(r"(?m)^\| ([^|]+) \|", &read("docs/manifest.md"));
+    assert_same(&keys, &all(r"`([a-z]+\.[a-z0-9-]+)`", &Vec::from_iter(first_cells).concat()));
+}
+
+#[test]
+fn every_command_is_described_and_its_help_is_as_recorded() {
+    let project = Project::empty().env("COLUMNS", "100");
+    assert_same(&commands(&project), &all(r"(?m)^\| `([a-z]+)", &read("docs/commands.md")));
+    snapshot("help", "sdkpack", &project.out("sdkpack --help"));
+    for command in commands(&project) {
+        snapshot("help", &command, &project.out(&format!("sdkpack {command} --help")));
     }
 }
 
 #[test]
-fn links_lead_somewhere() {
-    let link = Regex::new(r"\]\(([^:#)]+)[#)]").unwrap();
-    let pages = fs::read_dir(Path::new(REPO).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for page in pages.chain(
-        ["README.md", "examples/rust/README.md", "examples/elixir/README.md"].map(|page| Path::new(REPO).join(page)),
-    ) {
-        for target in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
-            assert!(page.with_file_name(&target[1]).exists(), "{}: {}", page.display(), &target[1]);
+fn every_flag_that_a_page_gives_to_sdkpack_exists() {
+    let project = Project::empty();
+    let pages: String = files_below("docs", "md").iter().map(read).chain([read("README.md")]).collect();
+    for command in commands(&project) {
+        let help =
+            project.out(&format!("sdkpack {command} --help; sdkpack {command} prune --help 2>/dev/null || true"));
+        let call = Regex::new(&format!(r"sdkpack {command} ([^`|#)&\n]*)")).unwrap();
+        for arguments in call.captures_iter(&pages) {
+            let words: Vec<&str> = arguments[1].split(' ').collect();
+            let passes_on = |at: usize| at > 0 && words[at - 1].ends_with("flag");
+            for (_, word) in words.iter().enumerate().filter(|(at, word)| word.starts_with("--") && !passes_on(*at)) {
+                assert!(help.contains(word.split('=').next().unwrap()), "sdkpack {command} has no {word}");
+            }
         }
     }
+}
+
+#[test]
+fn links_lead_to_files_and_headings() {
+    let link = Regex::new(r"\]\(([^:#)]*)(?:#([^)]+))?\)").unwrap();
+    let pages = [files_below("docs", "md"), files_below("examples", "md"), vec![Path::new(REPO).join("README.md")]];
+    let mut links = 0;
+    for page in pages.concat() {
+        for found in link.captures_iter(&read(&page)) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            assert!(target.exists(), "{}: {}", page.display(), &found[0]);
+            if let Some(anchor) = found.get(2) {
+                assert!(anchors(&read(&target)).contains(anchor.as_str()), "{}: {}", page.display(), &found[0]);
+            }
+            links += 1;
+        }
+    }
+    assert!(links > 40, "only {links} links were found");
+}
+
+/// As GitHub makes them from headings.
+fn anchors(page: &str) -> BTreeSet<String> {
+    let anchor = |heading: &String| {
+        let kept = heading.chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    all(r"(?m)^#+ (.+)", page).iter().map(anchor).collect()
 }

@@ -35,3 +35,13 @@ fn an_archive_of_version_1_is_verified_fetched_and_used() {
     let released_again = project.json("sdkpack release old");
     assert_eq!(released_again["archives"][0]["sha256"], pinned["archives"][0]["sha256"]);
 }
+
+#[test]
+fn an_index_may_name_targets_and_floors_of_a_later_version() {
+    let project = Project::empty();
+    project.ok(r#"cp -R "$REPO"/fixtures/formats/1 old
+        sed 's/"target": "x86_64-linux-gnu"/"target": "riscv128-plan9"/; s/"cxxabi"/"kernel"/' old/index.json > later.json"#);
+    let fetch = "sdkpack fetch --index later.json --base-url old --target";
+    project.ok(&format!("test -f $({fetch} riscv128-plan9)/include/calc/calc.h"));
+    project.fails(&format!("{fetch} aarch64-darwin"), 1).says(&["there is: riscv128-plan9"]);
+}

@@ -50,6 +50,8 @@ fn each_bad_value_is_named() {
     }
     assert!(project.files("dist").is_empty());
     project.fails("sdkpack pack none.toml", 2).says(&["there is no manifest at none.toml"]);
+    project.configure("").fails("sdkpack plan --variant gpu", 2).shows_finding("usage");
+    project.fails("sdkpack inspect none.tar.gz", 2).shows_finding("io");
 }
 
 #[test]
@@ -95,4 +97,15 @@ fn a_manifest_means_the_same_however_it_was_saved() {
 fn errors_are_json_too() {
     let answer = Project::empty().fails("sdkpack pack --json", 2).json();
     assert_eq!((&answer["ok"], &answer["findings"][0]["code"]), (&json!(false), &json!("bad-manifest")));
+}
+
+#[test]
+fn sizes_may_be_written_in_any_usual_way() {
+    let project = Project::demo();
+    for (size, bytes) in
+        [("1G", 1_000_000_000), ("2GiB", 2u64 << 30), ("1.5 mb", 1_500_000), ("64Mi", 64 << 20), ("90000", 90_000)]
+    {
+        project.configure(&format!("require.max-size = '{size}'")).pack("--no-check");
+        assert_eq!(project.json_file("../sdk/sdkpack.json")["require"]["max_size"], bytes, "{size}");
+    }
 }
