@@ -1,157 +1,258 @@
-//! Writes a tar's entries into a folder. Nothing may land outside it.
+//! Writes an archive's entries into a folder. Nothing may land outside it, replace another entry or pass a limit.
 
-use std::cell::Cell;
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use tar::EntryType;
-
-use super::pipe::{CHUNK, Pipe};
-use super::{Extent, damaged};
+use super::Extent;
+use super::pipe::CHUNK;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 
-/// The tar crate holds long names and PAX records in memory, so those get a limit of their own.
-const BETWEEN_FILES: u64 = 4 << 20;
-
-/// A reader that fails once it has given `left` bytes.
-struct Metered<'a> {
-    inner: Pipe,
-    left: &'a Cell<u64>,
+/// One entry, as the archive states it.
+pub(super) struct Entry {
+    pub path: PathBuf,
+    pub size: u64,
+    pub kind: Kind,
 }
 
-impl Read for Metered<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.inner.read(buffer)?;
-        let left = self.left.get().checked_sub(length as u64);
-        self.left.set(left.ok_or_else(|| io::Error::other("megabytes of it belong to no file"))?);
-        Ok(length)
-    }
+pub(super) enum Kind {
+    Folder,
+    /// `modified` is in seconds since 1970.
+    File {
+        mode: u32,
+        modified: u64,
+    },
+    /// The target is relative to the link's folder.
+    Symlink(PathBuf),
+    /// The target is relative to the archive's top.
+    HardLink(PathBuf),
+    /// A record that stands for no file.
+    Comment,
+    /// A device, a pipe or the like.
+    Special,
 }
 
-pub(super) fn unpack(plain: Pipe, name: &str, into: &Path, limit: Extent) -> Result<Extent> {
-    let left = Cell::new(BETWEEN_FILES);
-    let mut archive = tar::Archive::new(Metered { inner: plain, left: &left });
-    let mut folder = Folder { top: into, name, made: HashSet::new() };
-    let mut extent = Extent { bytes: 0, entries: 0 };
-    for entry in archive.entries().map_err(|error| damaged(name, &error))? {
-        let mut entry = entry.map_err(|error| damaged(name, &error))?;
-        let spelled = entry.path().map_err(|error| damaged(name, &error))?.into_owned();
-        extent = Extent { bytes: extent.bytes.saturating_add(entry.size()), entries: extent.entries + 1 };
-        if extent.bytes > limit.bytes {
-            return Err(folder.refuse(&spelled, &format!("takes it past the limit of {} bytes", limit.bytes)));
-        }
-        if extent.entries > limit.entries {
-            return Err(folder.refuse(&spelled, &format!("takes it past the limit of {} entries", limit.entries)));
-        }
-        left.set(entry.size() + BETWEEN_FILES);
-        folder.add(&spelled, &mut entry)?;
-    }
-    // The compressor's checksum comes after the end of the tar.
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(|error| damaged(name, &error))?;
-    Ok(extent)
+/// A symlink that is made as a hard link once its target is there, since Windows lets few users make symlinks.
+struct LateLink {
+    path: PathBuf,
+    target: PathBuf,
 }
 
-struct Folder<'a> {
+pub(super) struct Folder<'a> {
     top: &'a Path,
-    name: &'a str,
-    /// Relative paths that are known to be real folders.
-    made: HashSet<PathBuf>,
+    /// For messages.
+    archive_name: &'a str,
+    limit: Extent,
+    extent: Extent,
+    /// Relative paths that are known to be folders, and not links to them.
+    real_folders: HashSet<PathBuf>,
+    late_links: Vec<LateLink>,
+    buffer: Vec<u8>,
 }
 
-impl Folder<'_> {
+impl<'a> Folder<'a> {
+    pub(super) fn new(top: &'a Path, archive_name: &'a str, limit: Extent) -> Self {
+        Self {
+            top,
+            archive_name,
+            limit,
+            extent: Extent { bytes: 0, entries: 0 },
+            real_folders: HashSet::new(),
+            late_links: Vec::new(),
+            buffer: vec![0; CHUNK],
+        }
+    }
+
+    pub(super) fn top(&self) -> &Path {
+        self.top
+    }
+
+    pub(super) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        super::damaged(self.archive_name, cause)
+    }
+
     fn refuse(&self, entry: &Path, why: &str) -> Error {
-        Finding::error(Code::UnsafeArchive, format!("{}: the entry `{}` {why}", self.name, entry.display()))
+        Finding::error(Code::UnsafeArchive, format!("{}: the entry `{}` {why}", self.archive_name, entry.display()))
             .fix("do not use this archive; pack it again")
             .rejected()
     }
 
+    pub(super) fn add(&mut self, entry: &Entry, contents: &mut dyn Read) -> Result<()> {
+        self.count(entry)?;
+        match &entry.kind {
+            Kind::Folder => {
+                let path = self.place(&entry.path)?;
+                self.make_folders(&entry.path, &path)
+            }
+            Kind::File { mode, modified } => self.add_file(entry, *mode, *modified, contents),
+            Kind::Symlink(target) => self.add_symlink(&entry.path, target),
+            Kind::HardLink(target) => self.add_hard_link(&entry.path, target),
+            Kind::Comment => Ok(()),
+            Kind::Special => Err(self.refuse(&entry.path, "is a device or another special file")),
+        }
+    }
+
+    /// Gives what the archive held.
+    pub(super) fn finish(mut self) -> Result<Extent> {
+        let mut waiting = std::mem::take(&mut self.late_links);
+        // A link may lead to another link.
+        while let Some(ready) = waiting.iter().rposition(|link| self.top.join(&link.target).is_file()) {
+            let link = waiting.swap_remove(ready);
+            let made = fs::hard_link(self.top.join(&link.target), self.top.join(&link.path));
+            self.created(&link.path, made)?;
+        }
+        match waiting.first() {
+            Some(link) => Err(self.refuse(&link.path, "is a link to a folder or to nothing, which needs a symlink")),
+            None => Ok(self.extent),
+        }
+    }
+
+    fn count(&mut self, entry: &Entry) -> Result<()> {
+        self.extent.bytes = self.extent.bytes.saturating_add(entry.size);
+        self.extent.entries += 1;
+        if self.extent.bytes > self.limit.bytes {
+            return Err(self.refuse(&entry.path, &format!("takes it past the limit of {} bytes", self.limit.bytes)));
+        }
+        if self.extent.entries > self.limit.entries {
+            let why = format!("takes it past the limit of {} entries", self.limit.entries);
+            return Err(self.refuse(&entry.path, &why));
+        }
+        Ok(())
+    }
+
     /// `spelled` as a path in the folder, below real folders only.
     fn place(&mut self, spelled: &Path) -> Result<PathBuf> {
-        let path: PathBuf = spelled.components().filter(|part| *part != Component::CurDir).collect();
-        if !path.components().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(self.refuse(spelled, "leaves the folder"));
+        let mut path = PathBuf::new();
+        for part in spelled.components() {
+            match part {
+                Component::CurDir => {}
+                Component::Normal(name) if cfg!(windows) && is_special_on_windows(&name.to_string_lossy()) => {
+                    return Err(self.refuse(spelled, "has a name that Windows cannot hold"));
+                }
+                Component::Normal(name) => path.push(name),
+                _ => return Err(self.refuse(spelled, "leaves the folder")),
+            }
         }
         self.make_folders(spelled, path.parent().unwrap_or(&path))?;
         Ok(path)
     }
 
     fn make_folders(&mut self, entry: &Path, path: &Path) -> Result<()> {
-        let missing: Vec<&Path> =
-            path.ancestors().take_while(|p| *p != Path::new("") && !self.made.contains(*p)).collect();
-        for folder in missing.into_iter().rev() {
+        let is_unchecked = |folder: &&Path| *folder != Path::new("") && !self.real_folders.contains(*folder);
+        let unchecked: Vec<&Path> = path.ancestors().take_while(is_unchecked).collect();
+        for folder in unchecked.into_iter().rev() {
             let full = self.top.join(folder);
             match full.symlink_metadata() {
                 Ok(found) if found.is_dir() => {}
                 Ok(_) => return Err(self.refuse(entry, "goes through a link or a file")),
                 Err(_) => fs::create_dir(&full).context("create", &full)?,
             }
-            self.made.insert(folder.to_owned());
+            self.real_folders.insert(folder.to_owned());
         }
         Ok(())
     }
 
-    fn add(&mut self, spelled: &Path, entry: &mut tar::Entry<'_, Metered<'_>>) -> Result<()> {
-        let kind = entry.header().entry_type();
-        if kind == EntryType::XGlobalHeader {
-            return Ok(());
-        }
-        let path = self.place(spelled)?;
-        let full = self.top.join(&path);
-        let target = entry.link_name().ok().flatten().unwrap_or_default().into_owned();
-        let made = match kind {
-            EntryType::Directory => return self.make_folders(spelled, &path),
-            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                let mode = if entry.header().mode().unwrap_or(0) & 0o100 == 0 { 0o644 } else { 0o755 };
-                match File::options().write(true).create_new(true).mode(mode).open(&full) {
-                    Ok(file) => return self.fill(file, &full, entry),
-                    Err(error) => Err(error),
-                }
-            }
-            EntryType::Symlink if stays_inside(&path, &target) => symlink(&target, &full),
-            EntryType::Symlink => return Err(self.refuse(spelled, "is a link that leaves the folder")),
-            EntryType::Link => {
-                let original = self.top.join(self.place(&target)?);
-                if !original.symlink_metadata().is_ok_and(|found| found.is_file()) {
-                    return Err(self.refuse(spelled, "is a hard link to no file of the archive"));
-                }
-                fs::hard_link(original, &full)
-            }
-            _ => return Err(self.refuse(spelled, "is a device or another special file")),
-        };
-        match made {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(self.refuse(spelled, "is there twice")),
-            made => made.context("create", &full),
+    /// Explains a failure to create the entry at `path`.
+    fn created<T>(&self, path: &Path, outcome: io::Result<T>) -> Result<T> {
+        match outcome {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(self.refuse(path, "is there twice")),
+            outcome => outcome.context("create", self.top.join(path)),
         }
     }
 
-    fn fill(&self, mut file: File, path: &Path, entry: &mut tar::Entry<'_, Metered<'_>>) -> Result<()> {
-        let mut left = entry.size();
-        let mut reader = BufReader::with_capacity(left.clamp(1, CHUNK as u64) as usize, entry);
-        while left > 0 {
-            let bytes = reader.fill_buf().map_err(|error| damaged(self.name, &error))?;
-            if bytes.is_empty() {
-                return Err(damaged(self.name, &"it ends inside a file"));
+    fn add_file(&mut self, entry: &Entry, mode: u32, modified: u64, contents: &mut dyn Read) -> Result<()> {
+        let path = self.place(&entry.path)?;
+        let full = self.top.join(&path);
+        let mut file = self.created(&path, create_file(&full, mode))?;
+        let mut left = entry.size;
+        // This reads to the end, where a zip checks its CRC, but never writes more than was counted.
+        loop {
+            let length = contents.read(&mut self.buffer).map_err(|error| self.damaged(error))?;
+            if length == 0 {
+                break;
             }
-            file.write_all(bytes).context("write", path)?;
-            let length = bytes.len();
-            reader.consume(length);
-            left -= length as u64;
+            left = left.checked_sub(length as u64).ok_or_else(|| self.damaged("a file is longer than it says"))?;
+            file.write_all(&self.buffer[..length]).context("write", &full)?;
+        }
+        if left > 0 {
+            return Err(self.damaged("it ends inside a file"));
         }
         // GCC tells equal `#pragma once` headers apart by their times.
-        let seconds = reader.get_ref().header().mtime().unwrap_or(0).min(u32::MAX.into());
-        file.set_modified(UNIX_EPOCH + Duration::from_secs(seconds)).context("write", path)
+        let time = UNIX_EPOCH + Duration::from_secs(modified.min(u32::MAX.into()));
+        file.set_modified(time).context("write", &full)
+    }
+
+    fn add_symlink(&mut self, spelled: &Path, target: &Path) -> Result<()> {
+        let path = self.place(spelled)?;
+        match destination(&path, target) {
+            Some(destination) => self.make_symlink(path, target, destination),
+            None => Err(self.refuse(spelled, "is a link that leaves the folder")),
+        }
+    }
+
+    #[cfg(unix)]
+    fn make_symlink(&mut self, path: PathBuf, target: &Path, _destination: PathBuf) -> Result<()> {
+        self.created(&path, std::os::unix::fs::symlink(target, self.top.join(&path)))
+    }
+
+    #[cfg(not(unix))]
+    fn make_symlink(&mut self, path: PathBuf, _target: &Path, destination: PathBuf) -> Result<()> {
+        let target = self.place(&destination)?;
+        self.late_links.push(LateLink { path, target });
+        Ok(())
+    }
+
+    fn add_hard_link(&mut self, spelled: &Path, target: &Path) -> Result<()> {
+        let path = self.place(spelled)?;
+        let original = self.top.join(self.place(target)?);
+        if !original.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            return Err(self.refuse(spelled, "is a hard link to no file of the archive"));
+        }
+        self.created(&path, fs::hard_link(original, self.top.join(&path)))
     }
 }
 
-/// Whether a symlink at `link` stays inside. `..` may only lead, where it climbs real folders:
-/// after a name it could climb out of wherever another link went.
-fn stays_inside(link: &Path, target: &Path) -> bool {
-    let parts: Vec<Component<'_>> = target.components().filter(|part| *part != Component::CurDir).collect();
-    let climbs = parts.iter().take_while(|part| **part == Component::ParentDir).count();
-    climbs < link.components().count() && parts[climbs..].iter().all(|part| matches!(part, Component::Normal(_)))
+/// Of the archive's mode, only the owner's right to execute is kept.
+#[cfg(unix)]
+fn create_file(path: &Path, mode: u32) -> io::Result<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    let is_executable = mode & 0o100 != 0;
+    File::options().write(true).create_new(true).mode(if is_executable { 0o755 } else { 0o644 }).open(path)
+}
+
+#[cfg(not(unix))]
+fn create_file(path: &Path, _mode: u32) -> io::Result<File> {
+    File::create_new(path)
+}
+
+/// Where a symlink at `link` leads, if that is sure to be inside. `..` may only come first, where it climbs real
+/// folders: after a name, it could climb out of wherever another link went.
+fn destination(link: &Path, target: &Path) -> Option<PathBuf> {
+    let mut destination = link.parent()?.to_owned();
+    let mut has_descended = false;
+    for part in target.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if !has_descended => destination = destination.parent()?.to_owned(),
+            Component::Normal(name) => {
+                destination.push(name);
+                has_descended = true;
+            }
+            _ => return None,
+        }
+    }
+    Some(destination)
+}
+
+/// Whether Windows would take `name` for a device, a drive, another file's stream or another name.
+fn is_special_on_windows(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    let is_device = matches!(
+        stem.as_bytes(),
+        b"CON" | b"PRN" | b"AUX" | b"NUL" | [b'C', b'O', b'M', b'1'..=b'9'] | [b'L', b'P', b'T', b'1'..=b'9']
+    );
+    is_device || name.contains(['<', '>', ':', '"', '|', '?', '*']) || name.ends_with(['.', ' '])
 }

@@ -1,15 +1,28 @@
 //! Unpacks an archive that nobody has vouched for yet.
+//!
+//! Three threads work side by side, so that a download is unpacked by the time it ends:
+//!
+//! ```text
+//! read and hash ──pipe──> decompress ──pipe──> parse the tar, and write through `Folder`
+//! ```
+//!
+//! A zip has its table of contents at its end, so it goes to a temporary file first. Every guard is in
+//! [`folder::Folder`], which both formats write through.
 
+#[cfg(all(unix, any(test, fuzzing)))]
+pub(crate) mod exercise;
 mod folder;
 mod pipe;
+mod tar_entries;
+mod zip_entries;
 
 use std::fs;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::SyncSender;
+use std::thread::{self, ScopedJoinHandle};
 
-use self::folder::unpack;
-use self::pipe::{Pipe, pump};
+use self::folder::Folder;
+use self::pipe::{Pipe, Pumped, Sender, pump};
 use crate::base::digest::Sha256;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
@@ -31,11 +44,43 @@ pub(crate) struct Extracted {
     pub sha256: String,
     pub size: u64,
     pub extent: Extent,
+    /// `None` for a plain tar.
     pub compression: Option<Compression>,
 }
 
-/// Hashes, decompresses and unpacks `source` into `into`, each on a thread of its own.
-/// `name` is for messages. If a digest is `expected`, a wrong one is the error that counts.
+/// What an archive's first bytes say that it is.
+#[derive(Clone, Copy)]
+enum Format {
+    Tar,
+    TarGz,
+    TarZst,
+    Zip,
+}
+
+impl Format {
+    fn of(start: &[u8]) -> Option<Self> {
+        match start {
+            [0x1f, 0x8b, ..] => Some(Self::TarGz),
+            // The second is a skippable frame.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::TarZst),
+            [b'P', b'K', 3, 4, ..] => Some(Self::Zip),
+            _ if start.get(257..262) == Some(b"ustar") => Some(Self::Tar),
+            _ => None,
+        }
+    }
+
+    fn compression(self) -> Option<Compression> {
+        match self {
+            Self::Tar => None,
+            Self::TarGz => Some(Compression::Gzip),
+            Self::TarZst => Some(Compression::Zstd),
+            Self::Zip => Compression::of_name(".zip"),
+        }
+    }
+}
+
+/// Hashes `source` and unpacks it into `into`. `name` is for messages.
+/// If a digest is `expected`, a wrong one is the error that counts.
 pub(crate) fn extract(
     source: impl Read + Send,
     name: &str,
@@ -44,19 +89,15 @@ pub(crate) fn extract(
     expected: Option<&str>,
 ) -> Result<Extracted> {
     let mut source = Sha256::new(source);
-    let (raw_sender, raw) = Pipe::new();
-    let (plain_sender, plain) = Pipe::new();
-    let (read, compression, unpacked) = std::thread::scope(|scope| {
-        let reader = scope.spawn(|| {
-            pump(&mut source, &raw_sender)?;
-            drop(raw_sender);
-            io::copy(&mut source, &mut io::sink())
-        });
-        let decoder = scope.spawn(|| decompress(raw, plain_sender));
-        let unpacked = unpack(plain, name, into, limit);
-        (join(reader), join(decoder), unpacked)
+    let mut folder = Folder::new(into, name, limit);
+    let (sender, raw) = Pipe::new();
+    let (read, unpacked) = thread::scope(|scope| {
+        let reader = scope.spawn(|| send_and_drain(&mut source, sender));
+        let unpacked = unpack(raw, &mut folder);
+        (join(reader), unpacked)
     });
     read.context("read", name)?;
+
     let (sha256, size) = source.finish();
     if let Some(expected) = expected.filter(|expected| *expected != sha256) {
         return Err(Finding::error(Code::WrongDigest, format!("{name} has the wrong SHA-256 digest"))
@@ -65,46 +106,76 @@ pub(crate) fn extract(
             .fix("get the file again; if it stays wrong, it was changed or damaged after the digest was taken")
             .rejected());
     }
-    let compression = compression.map_err(|error| damaged(name, &error))?;
-    Ok(Extracted { sha256, size, extent: unpacked?, compression })
+    let compression = unpacked?.compression();
+    Ok(Extracted { sha256, size, extent: folder.finish()?, compression })
 }
 
-fn join<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+/// Reads to the end even if unpacking stops early, since the digest needs every byte.
+fn send_and_drain(source: &mut dyn Read, sender: Sender) -> io::Result<()> {
+    if pump(source, &sender)? == Pumped::UntilRefused {
+        io::copy(source, &mut io::sink())?;
+    }
+    Ok(())
+}
+
+fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<Format> {
+    let start = raw.fill_buf().map_err(|error| folder.damaged(error))?;
+    let format = Format::of(start).ok_or_else(|| folder.damaged("it starts like no format that sdkpack knows"))?;
+    match format {
+        Format::Tar => tar_entries::unpack(raw, folder)?,
+        Format::TarGz => unpack_compressed_tar(raw, gunzip, folder)?,
+        Format::TarZst => unpack_compressed_tar(raw, unzstd, folder)?,
+        Format::Zip => zip_entries::unpack(raw, folder)?,
+    }
+    Ok(format)
+}
+
+type Decompress = fn(Pipe, Sender) -> io::Result<()>;
+
+fn unpack_compressed_tar(raw: Pipe, decompress: Decompress, folder: &mut Folder<'_>) -> Result<()> {
+    let (sender, plain) = Pipe::new();
+    thread::scope(|scope| {
+        let decoder = scope.spawn(move || decompress(raw, sender));
+        let unpacked = tar_entries::unpack(plain, folder);
+        // When the decoder fails, the tar only seems to be cut off, so the decoder's error is the cause.
+        join(decoder).map_err(|error| folder.damaged(error))?;
+        unpacked
+    })
+}
+
+fn gunzip(mut raw: Pipe, sender: Sender) -> io::Result<()> {
+    // Some tars pad their output with zeros after the last member.
+    while raw.fill_buf()?.first().is_some_and(|byte| *byte != 0) {
+        let mut member = flate2::bufread::GzDecoder::new(&mut raw);
+        if pump(&mut member, &sender)? == Pumped::UntilRefused {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn unzstd(raw: Pipe, sender: Sender) -> io::Result<()> {
+    let mut decoder = zstd::Decoder::with_buffer(raw)?;
+    decoder.window_log_max(30)?;
+    pump(&mut decoder, &sender)?;
+    Ok(())
+}
+
+fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-fn damaged(name: &str, cause: &dyn std::fmt::Display) -> Error {
-    Finding::error(Code::BadArchive, format!("{name} is damaged, cut off or not a tar archive: {cause}"))
-        .fix("get the file again; sdkpack reads tar, tar.gz and tar.zst")
+fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
+    Finding::error(Code::BadArchive, format!("{name} is damaged, cut off, or not a tar archive or a zip: {cause}"))
+        .fix("get the file again; sdkpack reads tar, tar.gz, tar.zst and zip")
         .rejected()
-}
-
-fn decompress(mut raw: Pipe, sender: SyncSender<Vec<u8>>) -> io::Result<Option<Compression>> {
-    match raw.fill_buf()? {
-        [0x1f, 0x8b, ..] => {
-            // Some tars pad their output with zeros after the last member.
-            while raw.fill_buf()?.first().is_some_and(|byte| *byte != 0) {
-                if !pump(&mut flate2::bufread::GzDecoder::new(&mut raw), &sender)? {
-                    break;
-                }
-            }
-            Ok(Some(Compression::Gzip))
-        }
-        // The second is a skippable frame.
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            let mut decoder = zstd::Decoder::with_buffer(raw)?;
-            decoder.window_log_max(30)?;
-            pump(&mut decoder, &sender).map(|_| Some(Compression::Zstd))
-        }
-        start if start.get(257..262) == Some(b"ustar") => pump(&mut raw, &sender).map(|_| None),
-        _ => Err(io::Error::other("it starts like none of them")),
-    }
 }
 
 /// The one folder that an archive was packed from, or `unpacked` itself if it has several entries at its top.
 pub(crate) fn top_folder(unpacked: &Path) -> PathBuf {
-    let entries: Vec<fs::DirEntry> = fs::read_dir(unpacked).into_iter().flatten().flatten().take(2).collect();
-    match &entries[..] {
+    let Ok(entries) = fs::read_dir(unpacked) else { return unpacked.to_owned() };
+    let first_two: Vec<fs::DirEntry> = entries.flatten().take(2).collect();
+    match &first_two[..] {
         [only] if only.file_type().is_ok_and(|kind| kind.is_dir()) => only.path(),
         _ => unpacked.to_owned(),
     }

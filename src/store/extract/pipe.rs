@@ -5,14 +5,16 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 pub(super) const CHUNK: usize = 256 << 10;
 
-/// Bytes from another thread.
+pub(super) type Sender = SyncSender<Vec<u8>>;
+
+/// Bytes from another thread. They end when the sender is dropped.
 pub(super) struct Pipe {
     chunks: Receiver<Vec<u8>>,
     current: io::Cursor<Vec<u8>>,
 }
 
 impl Pipe {
-    pub(super) fn new() -> (SyncSender<Vec<u8>>, Self) {
+    pub(super) fn new() -> (Sender, Self) {
         let (sender, chunks) = sync_channel(16);
         (sender, Self { chunks, current: io::Cursor::default() })
     }
@@ -38,20 +40,22 @@ impl Read for Pipe {
     }
 }
 
-/// Sends all of `source`, or as much as the other end takes. Says whether that was all.
-pub(super) fn pump(source: &mut dyn Read, sender: &SyncSender<Vec<u8>>) -> io::Result<bool> {
+/// How much of its source a pump has sent.
+#[derive(PartialEq, Eq)]
+pub(super) enum Pumped {
+    All,
+    /// The other end stopped reading.
+    UntilRefused,
+}
+
+pub(super) fn pump(source: &mut dyn Read, sender: &Sender) -> io::Result<Pumped> {
     loop {
-        let mut chunk = vec![0; CHUNK];
-        let mut filled = 0;
-        while filled < CHUNK {
-            match source.read(&mut chunk[filled..])? {
-                0 => break,
-                length => filled += length,
-            }
+        let mut chunk = Vec::with_capacity(CHUNK);
+        if source.take(CHUNK as u64).read_to_end(&mut chunk)? == 0 {
+            return Ok(Pumped::All);
         }
-        chunk.truncate(filled);
-        if filled == 0 || sender.send(chunk).is_err() {
-            return Ok(filled == 0);
+        if sender.send(chunk).is_err() {
+            return Ok(Pumped::UntilRefused);
         }
     }
 }
