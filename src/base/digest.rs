@@ -50,11 +50,17 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Eight hex digits, to tell a few names apart.
+pub(crate) fn short_sha256(bytes: &[u8]) -> String {
+    hex(&ring::digest::digest(&ring::digest::SHA256, bytes).as_ref()[..4])
+}
+
 pub(crate) fn is_sha256(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 /// One digest for a list, in which the borders between the parts count too.
+#[cfg(feature = "pack")]
 pub(crate) fn of_parts<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> blake3::Hash {
     let mut hasher = blake3::Hasher::new();
     for part in parts {

@@ -9,12 +9,12 @@ use serde_json::json;
 
 use super::views::{path_line, row, table};
 use super::{Console, Output};
-use crate::base::error::{IoContext, Result};
+use crate::base::error::Result;
 use crate::base::text::{count, size};
 use crate::fetch::Fetch;
 use crate::fetch::store::{Store, Stored};
 use crate::format::flavor;
-use crate::store::cache::{self, WorkCache};
+use crate::store::cache::WorkCache;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true).args(["index", "url"])))]
@@ -83,17 +83,15 @@ pub(super) fn fetch(args: FetchArgs, console: &Console) -> Result<Output> {
 }
 
 pub(super) fn cache(command: &CacheCommand, console: &Console) -> Result<Output> {
-    let (store, work) = (Store::open(None)?, WorkCache::folder().unwrap_or_default());
-    let mut listing = CacheListing { sdks: store.list(), packing_bytes: cache::bytes_in(&work), removed: false };
+    let store = Store::open(None)?;
+    let mut listing = CacheListing { sdks: store.list(), packing_bytes: WorkCache::bytes_on_disk(), removed: false };
     if let CacheCommand::Prune { older_than } = command {
         let idle = Duration::from_secs(u64::from(*older_than) * 86_400);
         for stored in std::mem::take(&mut listing.sdks) {
             listing.sdks.extend(store.remove_if_unused(&stored.digest, idle)?.then_some(stored));
         }
         store.sweep();
-        if work.exists() {
-            std::fs::remove_dir_all(&work).context("remove", &work)?;
-        }
+        listing.packing_bytes = WorkCache::clear()?;
         listing.removed = true;
     }
     console.output(&listing, render_cache, &[])

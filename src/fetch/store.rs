@@ -151,16 +151,19 @@ impl Store {
         let describe = |digest: String| {
             let path = top_folder(&self.folder.join(&digest));
             let package = Metadata::read(&path).unwrap_or_default().package;
-            Stored {
-                bytes: crate::store::cache::bytes_in(&path),
-                idle_seconds: self.idle(&digest).as_secs(),
-                package,
-                path,
-                digest,
-            }
+            Stored { bytes: bytes_in(&path), idle_seconds: self.idle(&digest).as_secs(), package, path, digest }
         };
         let mut stored: Vec<Stored> = names.filter(|name| name.split('-').all(is_sha256)).map(describe).collect();
         stored.sort_by_key(|stored| stored.idle_seconds);
         stored
     }
+}
+
+fn bytes_in(folder: &Path) -> u64 {
+    let mut bytes = 0;
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(found) = entry.metadata() else { continue };
+        bytes += if found.is_dir() { bytes_in(&entry.path()) } else { found.len() };
+    }
+    bytes
 }

@@ -40,13 +40,13 @@ impl Index {
         let index: Self = from_json(&std::fs::read(path).context("read", path)?, &name, Code::Usage)?;
         // These become parts of paths and URLs.
         let bad_entry = index.archives.iter().find(|entry| !is_plain_name(&entry.file) || !is_sha256(&entry.sha256));
-        match bad_entry.map(|entry| &entry.file).or(Some(&index.name).filter(|name| !is_plain_name(name))) {
-            Some(bad) => Err(Error::usage(
-                format!("{name} has a bad name or digest at `{bad}`"),
-                "write it again with `sdkpack release`",
-            )),
-            None => Ok(index),
-        }
+        let bad_name = match bad_entry {
+            Some(entry) => &entry.file,
+            None if !is_plain_name(&index.name) => &index.name,
+            None => return Ok(index),
+        };
+        let message = format!("{name} has a bad name or digest at `{bad_name}`");
+        Err(Error::usage(message, "write it again with `sdkpack release`"))
     }
 }
 
