@@ -1,6 +1,6 @@
 //! Reads an SDK's public headers with libclang, as a consumer's compiler would read them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -70,13 +70,19 @@ impl Parsed {
         messages.find(|message| message.ends_with("file not found"))
     }
 
+    /// The headers that were read from outside the SDK.
+    pub(super) fn system_headers(&self) -> BTreeSet<PathBuf> {
+        let paths = self.unit.files().into_iter().map(File::path);
+        paths.filter(|path| path.canonicalize().is_ok_and(|real| !real.starts_with(&self.include))).collect()
+    }
+
     /// This asks the file system about each header, so keep the result.
     pub(crate) fn shipped(&self) -> Shipped<'_> {
         let mut headers = HashMap::new();
-        for inclusion in self.unit.inclusions() {
-            let Ok(path) = inclusion.file.path().canonicalize() else { continue };
+        for file in self.unit.files() {
+            let Ok(path) = file.path().canonicalize() else { continue };
             if let Ok(below_include) = path.strip_prefix(&self.include) {
-                headers.insert(inclusion.file, below_include.to_string_lossy().into_owned());
+                headers.insert(file, below_include.to_string_lossy().into_owned());
             }
         }
         Shipped { headers }

@@ -1,1 +1,150 @@
-//! The step `api`.
+//! The step `api`: holds what the public headers need against what the libraries supply. `crate::api` does the work.
+
+use std::path::{Path, PathBuf};
+
+use blake3::Hash;
+
+use crate::api::definitions::{self, Places};
+use crate::api::not_exported::Shortfall;
+use crate::api::parse::Headers;
+use crate::api::reading::{Reading, Unreadable};
+use crate::api::supply::Supply;
+use crate::base::digest;
+use crate::base::error::Result;
+use crate::base::finding::Finding;
+use crate::format::{Metadata, Os, Role, Target, WindowsAbi, to_json};
+use crate::library::{HostLibraries, Library};
+use crate::store::cache::WorkCache;
+use crate::tools::compiler::Compiler;
+use crate::tools::libclang::{HOW_TO_INSTALL, Libclang};
+
+/// Part of the cache's keys. Raise it when the same input gives another [`Reading`] or [`Supply`].
+const REVISION: &str = concat!("api 1 of sdkpack ", env!("CARGO_PKG_VERSION"));
+
+pub(super) struct ApiInput<'a> {
+    /// The unpacked top folder.
+    pub sdk: &'a Path,
+    pub metadata: &'a Metadata,
+    pub libraries: &'a [(Library, Role)],
+    pub host: &'a HostLibraries,
+    pub compiler: &'a Compiler,
+    /// Changes whenever the compiler does.
+    pub compiler_identity: &'a str,
+    /// Whether the compiler builds for the SDK's target.
+    pub compiler_fits: bool,
+    /// `check.flags`.
+    pub flags: &'a [String],
+    pub cache: &'a WorkCache,
+    /// An empty folder to work in.
+    pub folder: &'a Path,
+}
+
+pub(super) enum ApiOutcome {
+    Ran { findings: Vec<Finding>, details: serde_json::Value, reused: bool, headers: Box<ReadHeaders> },
+    NotRun { reason: String, fix: String },
+}
+
+/// What [`ApiOutcome::findings_given_object`] needs of the step.
+pub(super) struct ReadHeaders {
+    reading: Reading,
+    include: PathBuf,
+}
+
+pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
+    let libclang = match Libclang::load() {
+        Ok(libclang) => libclang,
+        Err(reason) => return Ok(ApiOutcome::NotRun { reason, fix: HOW_TO_INSTALL.to_owned() }),
+    };
+    let include = input.sdk.join("include");
+    let headers = Headers {
+        include: &include,
+        public: &input.metadata.public_headers,
+        flags: &input.metadata.flags,
+        target: input.target_to_read_for(),
+        compiler: input.compiler_fits.then_some(input.compiler),
+        host_flags: input.flags,
+    };
+
+    let key = input.key_of_headers(libclang);
+    let cached = Reading::cached(input.cache, &key);
+    let reused = cached.is_some();
+    let mut reading = match cached {
+        Some(reading) => reading,
+        None => match Reading::of(&headers, libclang, input.folder)? {
+            Ok(reading) => reading,
+            Err(unreadable) => return Ok(not_run(unreadable, &headers)),
+        },
+    };
+    if !reused {
+        reading.store(input.cache, &key);
+    }
+    if headers.target != input.metadata.package.target {
+        reading.keep_c_names();
+    }
+
+    let mut supply = input.supply(&reading)?;
+    let unseen = supply.leave_to_others(input.libraries, input.metadata, input.host)?;
+    let shortfall = Shortfall::new(&reading, &supply);
+    let findings = shortfall.finding(&unseen).into_iter().chain(reading.not_c.clone()).collect();
+    let details = shortfall.details();
+    Ok(ApiOutcome::Ran { findings, details, reused, headers: Box::new(ReadHeaders { reading, include }) })
+}
+
+fn not_run(unreadable: Unreadable, headers: &Headers<'_>) -> ApiOutcome {
+    let (reason, fix) = match unreadable {
+        Unreadable::MissingInclude(message) if headers.compiler.is_none() => (
+            format!("this host lacks the system headers of {}: {message}", headers.target),
+            "set `check.compilers` to a compiler for that target",
+        ),
+        Unreadable::MissingInclude(message) => (
+            format!("libclang cannot read the headers: {message}"),
+            "add the folder of that header to `check.flags` with -I",
+        ),
+        Unreadable::Failed(reason) => (reason, "set LIBCLANG_PATH to a newer libclang; -v shows its arguments"),
+    };
+    ApiOutcome::NotRun { reason, fix: fix.to_owned() }
+}
+
+impl ApiOutcome {
+    /// The findings that hold only once the check's compiler has taken the public headers and made `object` of them.
+    pub(super) fn findings_given_object(&self, object: &Path) -> Result<Vec<Finding>> {
+        let Self::Ran { headers, .. } = self else {
+            return Ok(definitions::multiple_definition(object, None)?.into_iter().collect());
+        };
+        let places = Places { by_symbol: &headers.reading.needs.definitions, include: &headers.include };
+        let multiple_definition = definitions::multiple_definition(object, Some(places))?;
+        Ok(multiple_definition.into_iter().chain(headers.reading.clang_rejects.clone()).collect())
+    }
+}
+
+impl ApiInput<'_> {
+    /// MinGW can use the C API of a library that MSVC built, but only with its own headers.
+    fn target_to_read_for(&self) -> Target {
+        let target = self.metadata.package.target;
+        if target.os != Os::Windows(WindowsAbi::Msvc) || !self.compiler_fits {
+            return target;
+        }
+        let triple = self.compiler.command(self.folder).args(self.flags).args(["-dumpmachine"]).output();
+        triple.and_then(|triple| Target::of_triple(&triple)).unwrap_or(target)
+    }
+
+    /// It leaves out the libraries and the SDK's version, so that a new build of the same API is not parsed again.
+    fn key_of_headers(&self, libclang: &Libclang) -> Hash {
+        let metadata = self.metadata;
+        let headers: Vec<_> = metadata.files.iter().filter(|(path, _)| path.starts_with("include/")).collect();
+        let tools = (REVISION, &libclang.version, self.compiler_identity, self.compiler_fits, self.flags);
+        let sdk = (metadata.package.target, metadata.flags.compile(), &metadata.public_headers, headers);
+        digest::of_parts([to_json(&tools), to_json(&sdk)])
+    }
+
+    fn supply(&self, reading: &Reading) -> Result<Supply> {
+        const WHAT: &str = "the symbols that the libraries supply";
+        let key = digest::of_parts([REVISION, &to_json(&reading.needs), &to_json(&self.metadata.library_files())]);
+        if let Some(supply) = self.cache.get(WHAT, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(supply);
+        }
+        let supply = Supply::of(&reading.needs, self.libraries, self.metadata)?;
+        self.cache.put(WHAT, &key, to_json(&supply).as_bytes());
+        Ok(supply)
+    }
+}

@@ -1,6 +1,7 @@
 //! One node of a unit's syntax tree: a declaration, a statement or an expression.
 
 use std::hash::{Hash, Hasher};
+use std::iter::successors;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
@@ -135,7 +136,7 @@ impl<'u> Cursor<'u> {
     /// [`Self::display_name`] after its namespaces and classes, such as `re2::RE2::Set::Add(int)`.
     pub(crate) fn qualified_name(self) -> String {
         let mut name = self.display_name();
-        for scope in std::iter::successors(self.parent(), |scope| scope.parent()) {
+        for scope in successors(self.parent(), |scope| scope.parent()) {
             if matches!(scope.kind(), Kind::Namespace | Kind::Class | Kind::Union | Kind::ClassTemplate | Kind::Enum) {
                 name = format!("{}::{name}", scope.display_name());
             }
@@ -170,9 +171,10 @@ impl<'u> Cursor<'u> {
 
     /// Whether it belongs to a template itself, and not to one of the template's instances.
     pub(crate) fn is_in_template(self) -> bool {
-        let lexical_parent = Self::new(unsafe { clang_getCursorLexicalParent(self.raw) });
-        let scopes = std::iter::successors(self.parent(), |scope| scope.parent());
-        scopes.chain(lexical_parent).any(|scope| matches!(scope.kind(), Kind::ClassTemplate | Kind::FunctionTemplate))
+        let written_in = |cursor: &Self| Self::new(unsafe { clang_getCursorLexicalParent(cursor.raw) });
+        let is_template = |scope: Self| matches!(scope.kind(), Kind::ClassTemplate | Kind::FunctionTemplate);
+        successors(self.parent(), |scope| scope.parent()).any(is_template)
+            || successors(written_in(&self), written_in).any(is_template)
     }
 }
 
@@ -216,6 +218,39 @@ impl Cursor<'_> {
         unsafe { clang_CXXMethod_isDefaulted(self.raw) != 0 }
     }
 
+    pub(crate) fn is_inline_namespace(self) -> bool {
+        unsafe { clang_Cursor_isInlineNamespace(self.raw) != 0 }
+    }
+
+    /// Whether it has `__attribute__((name))` or `[[gnu::name]]`, even through a macro.
+    pub(crate) fn has_attribute(self, name: &str) -> bool {
+        if unsafe { clang_Cursor_hasAttrs(self.raw) } == 0 {
+            return false;
+        }
+        // Most attributes have no cursor of their own kind, but they show in the printed declaration.
+        let policy = unsafe { clang_getCursorPrintingPolicy(self.raw) };
+        unsafe { clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1) };
+        let printed = into_string(unsafe { clang_getCursorPrettyPrinted(self.raw, policy) });
+        unsafe { clang_PrintingPolicy_dispose(policy) };
+        printed.contains(&format!("__attribute__(({name}")) || printed.contains(&format!("[[gnu::{name}"))
+    }
+
+    pub(crate) fn is_default_constructor(self) -> bool {
+        unsafe { clang_CXXConstructor_isDefaultConstructor(self.raw) != 0 }
+    }
+
+    pub(crate) fn copies_or_moves(self) -> bool {
+        unsafe {
+            clang_CXXConstructor_isCopyConstructor(self.raw) != 0
+                || clang_CXXConstructor_isMoveConstructor(self.raw) != 0
+        }
+    }
+
+    /// Whether an expression calls a method through the virtual table.
+    pub(crate) fn is_dynamic_call(self) -> bool {
+        unsafe { clang_Cursor_isDynamicCall(self.raw) != 0 }
+    }
+
     pub(crate) fn is_virtual(self) -> bool {
         unsafe { clang_CXXMethod_isVirtual(self.raw) != 0 }
     }
@@ -229,6 +264,11 @@ impl Cursor<'_> {
 impl<'u> Cursor<'u> {
     pub(crate) fn ty(self) -> Option<Type<'u>> {
         Type::new(unsafe { clang_getCursorType(self.raw) })
+    }
+
+    /// The expression that a variable starts with, or a parameter's default.
+    pub(crate) fn initializer(self) -> Option<Self> {
+        Self::new(unsafe { clang_Cursor_getVarDeclInitializer(self.raw) })
     }
 
     /// The value of an expression, or of a variable's initializer, if it is an integer that the compiler can know.

@@ -31,19 +31,24 @@ pub(crate) enum Kind {
     /// With partial specializations.
     ClassTemplate,
     Friend,
+    /// The keyword `final`.
+    Final,
     /// A call of a function, a constructor or an operator.
     Call,
-    /// An expression that names a function, a variable or a member.
+    /// An expression that names a function or a variable.
     Name,
+    /// `object.member`, also where the object is an unwritten `this`.
+    Member,
+    /// The field that a constructor's initializer is for.
+    InitializedField,
     /// The candidates for a call that depends on a template's parameters.
     Overloads,
-    /// `sizeof`, `alignof` or `noexcept`, whose operand does not run.
+    /// `sizeof`, `alignof`, `noexcept` or `requires`, whose operand does not run.
     Unevaluated,
     New,
     Delete,
     /// `a ? b : c`.
     Conditional,
-    BinaryOperator,
     OtherExpression,
     /// `{ ... }`, or a `try` with its handlers.
     Block,
@@ -74,14 +79,16 @@ impl Kind {
             CXCursor_FunctionTemplate => Self::FunctionTemplate,
             CXCursor_ClassTemplate | CXCursor_ClassTemplatePartialSpecialization => Self::ClassTemplate,
             CXCursor_FriendDecl => Self::Friend,
+            CXCursor_CXXFinalAttr => Self::Final,
             CXCursor_CallExpr => Self::Call,
-            CXCursor_DeclRefExpr | CXCursor_MemberRefExpr => Self::Name,
+            CXCursor_DeclRefExpr => Self::Name,
+            CXCursor_MemberRefExpr => Self::Member,
+            CXCursor_MemberRef => Self::InitializedField,
             CXCursor_OverloadedDeclRef => Self::Overloads,
-            CXCursor_UnaryExpr => Self::Unevaluated,
+            CXCursor_UnaryExpr | CXCursor_RequiresExpr | CXCursor_ConceptSpecializationExpr => Self::Unevaluated,
             CXCursor_CXXNewExpr => Self::New,
             CXCursor_CXXDeleteExpr => Self::Delete,
             CXCursor_ConditionalOperator => Self::Conditional,
-            CXCursor_BinaryOperator => Self::BinaryOperator,
             CXCursor_CompoundStmt | CXCursor_CXXTryStmt => Self::Block,
             CXCursor_IfStmt => Self::If,
             CXCursor_WhileStmt => Self::While,

@@ -28,7 +28,7 @@ pub(crate) use self::unit::{Diagnostic, File, Location, Source, Unit};
 use crate::base::text::env;
 
 /// The fix for a [`Libclang::load`] that failed.
-pub(crate) const HOW_TO_INSTALL: &str = "install libclang 11 or later (`apt install libclang-dev`, `dnf install clang-devel` or `xcode-select --install`), or set LIBCLANG_PATH to its folder";
+pub(crate) const HOW_TO_INSTALL: &str = "install libclang 12 or later (`apt install libclang-dev`, `dnf install clang-devel` or `xcode-select --install`), or set LIBCLANG_PATH to its folder";
 
 /// The loaded library. Any thread may parse with it.
 pub(crate) struct Libclang {
@@ -59,8 +59,8 @@ impl Libclang {
             log::debug!("libclang: {error}");
             absent.to_owned()
         })?);
-        if library.version() < Some(Version::V11_0) {
-            return Err(format!("{} is older than libclang 11", library.path().display()));
+        if library.version() < Some(Version::V12_0) {
+            return Err(format!("{} is older than libclang 12", library.path().display()));
         }
         clang_sys::set_library(Some(Arc::clone(&library)));
         let version = into_string(unsafe { clang_sys::clang_getClangVersion() });

@@ -34,7 +34,7 @@ pub(crate) struct File<'u> {
 }
 
 /// A line of a file. For what a macro made, it is the line that uses the macro.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Location<'u> {
     pub file: File<'u>,
     pub line: usize,
@@ -45,15 +45,8 @@ pub(crate) struct Diagnostic<'u> {
     pub message: String,
     /// `None` if it is about the arguments.
     pub location: Option<Location<'u>>,
-    /// Such as an include that was not found.
-    pub is_fatal: bool,
-}
-
-/// A file, and the `#include` that read it.
-pub(crate) struct Inclusion<'u> {
-    pub file: File<'u>,
-    /// `None` for the source itself.
-    pub includer: Option<File<'u>>,
+    /// Where its notes point, such as to the uses that made a template's instance.
+    pub related: Vec<Location<'u>>,
 }
 
 impl Unit {
@@ -100,7 +93,7 @@ impl Unit {
                 errors.push(Diagnostic {
                     message: into_string(unsafe { clang_getDiagnosticSpelling(raw) }),
                     location: Location::of_raw(unsafe { clang_getDiagnosticLocation(raw) }),
-                    is_fatal: severity == CXDiagnostic_Fatal,
+                    related: related_locations(raw),
                 });
             }
             unsafe { clang_disposeDiagnostic(raw) };
@@ -108,18 +101,27 @@ impl Unit {
         errors
     }
 
-    /// Each time that a file was read, in order. An include that a guard made needless is not among them.
-    pub(crate) fn inclusions(&self) -> Vec<Inclusion<'_>> {
-        extern "C" fn collect(file: CXFile, stack: *mut CXSourceLocation, depth: c_uint, data: CXClientData) {
-            let inclusions = unsafe { &mut *data.cast::<Vec<Inclusion<'_>>>() };
-            let directive = if depth == 0 { None } else { Location::of_raw(unsafe { *stack }) };
-            let file = File { raw: file, unit: PhantomData };
-            inclusions.push(Inclusion { file, includer: directive.map(|location| location.file) });
+    /// The source and each file that it includes, directly or not. One without a guard may come several times.
+    pub(crate) fn files(&self) -> Vec<File<'_>> {
+        extern "C" fn collect(raw: CXFile, _stack: *mut CXSourceLocation, _depth: c_uint, data: CXClientData) {
+            unsafe { &mut *data.cast::<Vec<File<'_>>>() }.push(File { raw, unit: PhantomData });
         }
-        let mut inclusions: Vec<Inclusion<'_>> = Vec::new();
-        unsafe { clang_getInclusions(self.raw, collect, (&raw mut inclusions).cast()) };
-        inclusions
+        let mut files: Vec<File<'_>> = Vec::new();
+        unsafe { clang_getInclusions(self.raw, collect, (&raw mut files).cast()) };
+        files
     }
+}
+
+fn related_locations<'u>(diagnostic: CXDiagnostic) -> Vec<Location<'u>> {
+    let notes = unsafe { clang_getChildDiagnostics(diagnostic) };
+    let mut locations = Vec::new();
+    for index in 0..unsafe { clang_getNumDiagnosticsInSet(notes) } {
+        let note = unsafe { clang_getDiagnosticInSet(notes, index) };
+        if !into_string(unsafe { clang_getDiagnosticSpelling(note) }).starts_with("in file included from") {
+            locations.extend(Location::of_raw(unsafe { clang_getDiagnosticLocation(note) }));
+        }
+    }
+    locations
 }
 
 impl Drop for Unit {

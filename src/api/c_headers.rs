@@ -1,0 +1,154 @@
+//! A header that wraps its declarations in `extern "C"` only for C++ promises to work in C. This holds it to that.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::definitions;
+use super::parse::Headers;
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
+use crate::base::scratch;
+use crate::base::text::count;
+use crate::tools::compiler::{Compiler, including};
+use crate::tools::process::Outcome;
+
+/// The newest C that every compiler in use knows, and one in which `bool` needs its header.
+const C_STANDARD: &str = "-std=gnu11";
+const OBJECT: &str = "c-header.o";
+
+/// A test for C++, and then `extern "C"` before the next conditional. `name` is the macro that it is defined as, if any.
+static GUARD: LazyLock<Regex> = LazyLock::new(|| {
+    let test = r"^[ \t]*#[ \t]*(?:el)?if.*\b__cplusplus\b.*\n";
+    let other_lines = r"(?:[ \t]*(?:[^#\s].*|#[ \t]*(?:include|define|pragma).*)?\r?\n)*?";
+    let linkage = r#"[ \t]*(?:#[ \t]*define[ \t]+(?<name>\w+).*?[\s\\]+)?extern[ \t]*"C""#;
+    Regex::new(&format!("(?m){test}{other_lines}{linkage}")).expect("the pattern is valid")
+});
+
+struct Trial<'a> {
+    headers: &'a Headers<'a>,
+    compiler: &'a Compiler,
+    folder: &'a Path,
+}
+
+/// A header that does not compile as C.
+struct Rejected<'a> {
+    header: &'a str,
+    first_error: String,
+}
+
+pub(super) fn findings(headers: &Headers<'_>, folder: &Path) -> Result<Vec<Finding>> {
+    // The check compiles a C SDK's headers as C anyway.
+    let Some(compiler) = headers.compiler.filter(|_| !headers.flags.is_c()) else { return Ok(Vec::new()) };
+    let guarded = with_c_guards(headers);
+    let trial = Trial { headers, compiler, folder };
+    if guarded.is_empty() || !trial.compile_as_c(&[])?.succeeded() {
+        return Ok(Vec::new());
+    }
+
+    let mut accepted = Vec::new();
+    let mut rejected = Vec::new();
+    // Each alone, since one header's `#include <stdbool.h>` would hide that the next one lacks it.
+    for header in guarded {
+        let alone = std::slice::from_ref(header);
+        let outcome = trial.compile_as_c(alone)?;
+        if outcome.succeeded() {
+            accepted.push(header.clone());
+        } else if trial.compile_as_cxx(alone)?.succeeded() {
+            rejected.push(Rejected { header, first_error: trial.first_error(&outcome) });
+        }
+    }
+    let mut findings = Vec::new();
+    if !rejected.is_empty() {
+        findings.push(not_c(&rejected));
+    }
+    if !accepted.is_empty() && trial.compile_as_c(&accepted)?.succeeded() {
+        findings.extend(definitions::in_c_alone(&folder.join(OBJECT))?);
+    }
+    Ok(findings)
+}
+
+fn not_c(rejected: &[Rejected<'_>]) -> Finding {
+    let message = match rejected {
+        [only] => format!("{} has guards for C, but does not compile as C", only.header),
+        several => format!("{} have guards for C, but do not compile as C", count(several.len(), "header")),
+    };
+    let lines: Vec<String> = rejected
+        .iter()
+        .map(|Rejected { header, first_error }| {
+            if first_error.starts_with(header) {
+                first_error.clone()
+            } else {
+                format!("{header}, through {first_error}")
+            }
+        })
+        .collect();
+    let fix = "include what C needs, such as <stdbool.h>, and put what only C++ has under `#ifdef __cplusplus`";
+    Finding::warning(Code::NotC, message).some_notes(lines.clone()).all_notes(lines).fix(fix)
+}
+
+/// The public headers that have the guard, or use a macro that stands for it, such as `DEMO_BEGIN_DECLS`.
+fn with_c_guards<'a>(headers: &Headers<'a>) -> Vec<&'a String> {
+    let text_of = |path: &Path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
+    let mut macros = BTreeSet::from(["__BEGIN_DECLS".to_owned()]);
+    for file in walkdir::WalkDir::new(headers.include).into_iter().flatten() {
+        let text = text_of(file.path());
+        if text.contains("\"C\"") {
+            macros.extend(GUARD.captures_iter(&text).filter_map(|guard| Some(guard.name("name")?.as_str().to_owned())));
+        }
+    }
+    let is_guarded = |header: &&String| {
+        let text = text_of(&headers.include.join(header));
+        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        GUARD.is_match(&text) || words.any(|word| macros.contains(word))
+    };
+    headers.public.iter().filter(is_guarded).collect()
+}
+
+impl Trial<'_> {
+    fn compile_as_c(&self, included: &[String]) -> Result<Outcome> {
+        self.compile(included, &self.headers.flags.without_std(), &[C_STANDARD, "-c", "-o", OBJECT, "-x", "c"])
+    }
+
+    /// Tells a fault against C from a header that needs another before it.
+    fn compile_as_cxx(&self, included: &[String]) -> Result<Outcome> {
+        self.compile(included, &self.headers.flags.compile(), &["-fsyntax-only", "-x", "c++"])
+    }
+
+    fn compile(&self, included: &[String], sdk_flags: &[String], mode: &[&str]) -> Result<Outcome> {
+        const SOURCE: &str = "c-header.c";
+        scratch::write(&self.folder.join(SOURCE), including(included))?;
+        let process = self.compiler.command(self.folder).args(["-w", "-I"]).args([self.headers.include]);
+        process.args(sdk_flags).args(self.headers.host_flags).args(mode).args([SOURCE]).run()
+    }
+
+    /// With the header's name as consumers spell it.
+    fn first_error(&self, outcome: &Outcome) -> String {
+        let line = outcome.stderr.lines().find(|line| line.contains("error: ")).unwrap_or_default();
+        line.replace(&format!("{}/", self.headers.include.display()), "")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::GUARD;
+
+    #[test]
+    fn a_guard_is_extern_c_under_a_test_for_cxx() {
+        for guarded in [
+            "#ifdef __cplusplus\nextern \"C\" {\n#endif",
+            "# if defined(__cplusplus) || defined(c_plusplus)\r\n\r\n  extern \"C\"\r\n{\r\n#endif",
+            "#ifdef __cplusplus\n#include <cstdint>\n// For C++.\nextern \"C\" {\n#endif",
+        ] {
+            assert!(GUARD.captures(guarded).is_some_and(|guard| guard.name("name").is_none()), "{guarded}");
+        }
+        for unguarded in ["extern \"C\" int f();", "#if __cplusplus > 201703L\nint g();\n#endif\nextern \"C\" int f();"]
+        {
+            assert!(!GUARD.is_match(unguarded), "{unguarded}");
+        }
+        let as_macro = GUARD.captures("#ifdef __cplusplus\n#define BEGIN \\\n  extern \"C\" {\n#endif").unwrap();
+        assert_eq!(&as_macro["name"], "BEGIN");
+    }
+}

@@ -1,0 +1,245 @@
+//! Finds the symbols that a consumer of the public headers may need a library to supply.
+//!
+//! `surface` lists what the public headers offer. Whatever of that has no definition needs a symbol. Whatever has one is
+//! compiled by the consumer, so `code` and `class` say what it uses in turn, and [`Search`] follows that to its end.
+
+mod class;
+mod code;
+mod surface;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::iter::successors;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use self::class::Class;
+use self::surface::Surface;
+use super::mangled;
+use super::parse::{Headers, Parsed, Shipped};
+use crate::base::finding::Place;
+use crate::format::{Os, WindowsAbi};
+use crate::tools::libclang::{Cursor, Kind};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Needs {
+    /// By symbol.
+    pub all: BTreeMap<String, Need>,
+    /// The symbols of all that shipped headers declare, needed or not. None is a misspelling of another.
+    pub declared: BTreeSet<String>,
+    pub inline_namespaces: BTreeSet<String>,
+    /// Where the headers define functions and variables that may not be inline, by symbol.
+    pub definitions: BTreeMap<String, Place>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Need {
+    /// As C++ writes it.
+    pub name: String,
+    pub place: Place,
+    /// The public inline function or template that leads to it, unless it is public itself.
+    pub used_by: Option<String>,
+}
+
+/// Something that compiled code does, which may take a symbol.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Use<'u> {
+    /// Of a function, a variable or a template.
+    Entity(Cursor<'u>),
+    /// The rest are of a class.
+    DefaultConstructor(Cursor<'u>),
+    Destructor(Cursor<'u>),
+    VirtualTable(Cursor<'u>),
+    TypeInfo(Cursor<'u>),
+}
+
+/// A use, and the public declaration that it comes from.
+#[derive(Clone, Copy)]
+struct Step<'u> {
+    used: Use<'u>,
+    origin: Cursor<'u>,
+}
+
+struct Search<'a, 'u> {
+    headers: &'a Headers<'a>,
+    shipped: &'a Shipped<'u>,
+    surface: &'a Surface<'u>,
+    /// First in, first out, so that a public declaration is seen before any inline code that calls it.
+    queue: VecDeque<Step<'u>>,
+    seen: FxHashSet<Use<'u>>,
+    needs: BTreeMap<String, Need>,
+}
+
+impl Needs {
+    pub(super) fn of<'u>(headers: &Headers<'_>, parsed: &'u Parsed, shipped: &Shipped<'u>) -> Self {
+        let surface = Surface::of(headers, parsed, shipped);
+        let mut search = Search {
+            headers,
+            shipped,
+            surface: &surface,
+            queue: VecDeque::new(),
+            seen: FxHashSet::default(),
+            needs: BTreeMap::new(),
+        };
+        for step in &surface.offered {
+            search.add([step.used], step.origin);
+        }
+        while let Some(step) = search.queue.pop_front() {
+            search.follow(step);
+        }
+
+        let mut declared = BTreeSet::new();
+        let mut definitions = BTreeMap::new();
+        for entity in &surface.written {
+            match entity.definition() {
+                None => declared.extend(symbols(headers, *entity)),
+                Some(definition) if !definition.is_inline() && definition.has_external_linkage() => {
+                    let Some(place) = shipped.place_of(definition) else { continue };
+                    definitions.extend(symbols(headers, definition).into_iter().map(|symbol| (symbol, place.clone())));
+                }
+                Some(_) => {}
+            }
+        }
+        Self { all: search.needs, declared, inline_namespaces: surface.inline_namespaces.clone(), definitions }
+    }
+}
+
+/// An entity's names as a [`crate::library::Library`] gives them.
+fn symbols(headers: &Headers<'_>, entity: Cursor<'_>) -> Vec<String> {
+    let names = entity.manglings();
+    match headers.target.os {
+        Os::MacOs => names.iter().map(|name| name.strip_prefix('_').unwrap_or(name).to_owned()).collect(),
+        Os::Linux(_) | Os::Windows(_) => names,
+    }
+}
+
+impl<'u> Search<'_, 'u> {
+    fn add(&mut self, uses: impl IntoIterator<Item = Use<'u>>, origin: Cursor<'u>) {
+        for used in uses {
+            let identity = match used {
+                Use::Entity(entity) => Use::Entity(entity.canonical()),
+                of_class => of_class,
+            };
+            if self.seen.insert(identity) {
+                self.queue.push_back(Step { used, origin });
+            }
+        }
+    }
+
+    fn follow(&mut self, Step { used, origin }: Step<'u>) {
+        match used {
+            Use::Entity(entity) => self.follow_entity(entity, origin),
+            Use::DefaultConstructor(class) => self.add(Class::of(class).default_construction(), origin),
+            Use::Destructor(class) => self.add(Class::of(class).destruction(), origin),
+            Use::VirtualTable(class) => {
+                let class = Class::of(class);
+                match class.key_function() {
+                    Some(key) => self.need_beside(key, mangled::VIRTUAL_TABLE, "vtable", origin),
+                    None => self.add(class.virtual_table_entries(), origin),
+                }
+            }
+            Use::TypeInfo(class) if self.imports_type_info() => {
+                let class = Class::of(class);
+                match class.key_function() {
+                    Some(key) => self.need_beside(key, mangled::TYPE_INFO, "typeinfo", origin),
+                    None => self.add(class.bases().map(Use::TypeInfo), origin),
+                }
+            }
+            Use::TypeInfo(_) => {}
+        }
+    }
+
+    fn follow_entity(&mut self, entity: Cursor<'u>, origin: Cursor<'u>) {
+        if entity.is_deleted() {
+            return;
+        }
+        if let Some(definition) = entity.definition() {
+            self.add(code::uses_of(definition), origin);
+            if self.is_c_inline(definition) {
+                self.need(entity, origin);
+            }
+        } else if let Some(pattern) = self.pattern_to_instantiate(entity) {
+            self.add([Use::Entity(pattern)], origin);
+        } else if self.lacks_definition(entity) {
+            self.need(entity, origin);
+        }
+    }
+
+    /// The template that the consumer's compiler will make `entity` from, where this parse had no cause to.
+    fn pattern_to_instantiate(&self, entity: Cursor<'u>) -> Option<Cursor<'u>> {
+        let is_specialization = self.surface.written.contains(&entity.canonical());
+        let is_extern_template =
+            entity.parent().is_some_and(|class| self.surface.instances.contains(&class.canonical()));
+        if is_specialization || (is_extern_template && !entity.is_inline() && !is_member_template(entity)) {
+            return None;
+        }
+        let mut patterns = successors(entity.template(), |pattern| pattern.template());
+        patterns.find(|pattern| pattern.definition().is_some() || pattern.initializer().is_some())
+    }
+
+    /// Whether something without a visible definition has to have one elsewhere.
+    fn lacks_definition(&self, entity: Cursor<'u>) -> bool {
+        if entity.kind() == Kind::Variable {
+            // `static const int limit = 5;` in a class is a constant, and C's `int count;` is a definition.
+            return entity.initializer().is_none() && (entity.is_extern() || !self.headers.flags.is_c());
+        }
+        let is_builtin = !self.surface.written.contains(&entity.canonical()) && entity.name().starts_with("__");
+        let is_pure = entity.is_pure_virtual() && entity.kind() != Kind::Destructor;
+        !(is_builtin || is_pure || entity.is_inline() || entity.is_defaulted())
+    }
+
+    /// C's plain `inline` makes no symbol, and a compiler that does not inline the call asks the library for one.
+    fn is_c_inline(&self, function: Cursor<'u>) -> bool {
+        self.headers.flags.is_c()
+            && function.is_inline()
+            && !function.is_extern()
+            && !function.has_attribute("always_inline")
+    }
+
+    fn imports_type_info(&self) -> bool {
+        let has_rtti = !self.headers.flags.cflags.iter().any(|flag| flag == "-fno-rtti");
+        match self.headers.target.os {
+            Os::Linux(_) | Os::MacOs => has_rtti,
+            // Each module makes its own.
+            Os::Windows(_) => false,
+        }
+    }
+
+    fn need(&mut self, entity: Cursor<'u>, origin: Cursor<'u>) {
+        let is_ours = self.shipped.header_of(entity.canonical()).is_some();
+        if !is_ours || !entity.has_external_linkage() || entity.has_attribute("weak") {
+            return;
+        }
+        // A constructor or a destructor has a name for base classes, and then one for whole objects.
+        let symbols = symbols(self.headers, entity);
+        let is_msvc = self.headers.target.os == Os::Windows(WindowsAbi::Msvc);
+        let usual = if is_msvc { symbols.first() } else { symbols.get(1).or(symbols.first()) };
+        if let Some(symbol) = usual {
+            self.record(symbol.clone(), entity.qualified_name(), entity, origin);
+        }
+    }
+
+    /// A class's tables are compiled along with its key function.
+    fn need_beside(&mut self, key: Cursor<'u>, prefix: &str, table: &str, origin: Cursor<'u>) {
+        let Some(class) = key.parent().filter(|class| class.has_external_linkage()) else { return };
+        if let Some(mangled_class) = symbols(self.headers, key).first().and_then(|member| mangled::class_of(member)) {
+            self.record(
+                format!("{prefix}{mangled_class}"),
+                format!("{table} for {}", class.qualified_name()),
+                class,
+                origin,
+            );
+        }
+    }
+
+    fn record(&mut self, symbol: String, name: String, declaration: Cursor<'u>, origin: Cursor<'u>) {
+        let Some(place) = self.shipped.place_of(declaration) else { return };
+        let used_by = (origin != declaration).then(|| origin.qualified_name());
+        self.needs.entry(symbol).or_insert(Need { name, place, used_by });
+    }
+}
+
+/// `extern template` on a class does not cover these.
+fn is_member_template(member: Cursor<'_>) -> bool {
+    member.template().is_some_and(|template| template.kind() == Kind::FunctionTemplate)
+}

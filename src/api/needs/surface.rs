@@ -1,0 +1,168 @@
+//! What the shipped headers declare, and which part of it is offered to consumers.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::class::Class;
+use super::{Step, Use, code};
+use crate::api::parse::{Headers, Parsed, Shipped};
+use crate::base::logical;
+use crate::headers::scan::{Operand, scan};
+use crate::tools::libclang::{Access, Cursor, Kind, Next};
+
+#[derive(Default)]
+pub(super) struct Surface<'u> {
+    /// What a consumer can do with the public headers.
+    pub offered: Vec<Step<'u>>,
+    /// The functions and variables that any shipped header spells out, each by its first declaration.
+    pub written: FxHashSet<Cursor<'u>>,
+    /// The instances of class templates that a header names, as `extern template` does.
+    pub instances: FxHashSet<Cursor<'u>>,
+    pub inline_namespaces: BTreeSet<String>,
+}
+
+/// A declaration at namespace scope.
+struct Outermost<'a, 'u> {
+    cursor: Cursor<'u>,
+    header: &'a str,
+}
+
+impl<'u> Surface<'u> {
+    pub(super) fn of(headers: &Headers<'_>, parsed: &'u Parsed, shipped: &Shipped<'u>) -> Self {
+        let mut surface = Self::default();
+        let mut declarations = Vec::new();
+        parsed.unit.root().walk(|cursor| match (cursor.kind(), shipped.header_of(cursor)) {
+            (Kind::LinkageBlock, _) => Next::Children,
+            (_, None) => Next::Sibling,
+            (Kind::Namespace, Some(_)) => {
+                if cursor.is_inline_namespace() {
+                    surface.inline_namespaces.insert(cursor.name());
+                }
+                Next::Children
+            }
+            (_, Some(header)) => {
+                declarations.push(Outermost { cursor, header });
+                Next::Sibling
+            }
+        });
+        let public = public_headers(headers, &declarations);
+        for Outermost { cursor, header } in declarations {
+            surface.note(cursor);
+            // A member that is defined after its class was judged with the class.
+            let is_member = cursor.parent().is_some_and(|scope| is_class(scope.kind()));
+            let is_nested_class = is_class(cursor.kind()) && cursor.access() != Access::Private;
+            if public.contains(header) && (!is_member || is_nested_class || is_specialization(cursor)) {
+                surface.offer(cursor);
+            }
+        }
+        surface
+    }
+
+    /// Adds a declaration and its members to `written` and `instances`.
+    fn note(&mut self, declaration: Cursor<'u>) {
+        let kind = declaration.kind();
+        if kind.is_function() || kind == Kind::Variable {
+            self.written.insert(declaration.canonical());
+        } else if kind.is_record() || kind == Kind::Friend {
+            if declaration.template().is_some() {
+                self.instances.insert(declaration.canonical());
+            }
+            for member in declaration.children() {
+                self.note(member);
+            }
+        }
+    }
+
+    fn offer(&mut self, declaration: Cursor<'u>) {
+        let kind = declaration.kind();
+        if kind.is_function() || matches!(kind, Kind::Variable | Kind::FunctionTemplate) {
+            self.offer_uses([Use::Entity(declaration)], declaration);
+            self.offer_uses(code::uses_of_default_arguments(declaration), declaration);
+        } else if is_class(kind) && declaration.is_definition() {
+            self.offer_class(&Class::as_written(declaration));
+        }
+    }
+
+    fn offer_class(&mut self, class: &Class<'u>) {
+        let is_derivable = class.is_derivable();
+        let is_final = class.is_final();
+        for &member in &class.members {
+            let is_usable = match member.access() {
+                // The virtual table of a consumer's own subclass names even a private one.
+                _ if member.is_virtual() && is_derivable => true,
+                // Otherwise it is called through the library's table, unless the compiler knows the object's type.
+                Access::Public if member.is_virtual() => is_final,
+                Access::Public => true,
+                Access::Protected => is_derivable,
+                Access::Private => false,
+            };
+            if member.kind() == Kind::Friend {
+                for function in member.children().into_iter().filter(|friend| is_found_by_argument(*friend, class)) {
+                    self.offer(function);
+                }
+            } else if is_usable {
+                self.offer(member);
+            }
+        }
+        self.offer_uses(class.implicit_members(), class.cursor);
+        if is_derivable && class.key_function().is_some() {
+            self.offer_uses([Use::TypeInfo(class.cursor)], class.cursor);
+        }
+    }
+
+    fn offer_uses(&mut self, uses: impl IntoIterator<Item = Use<'u>>, origin: Cursor<'u>) {
+        self.offered.extend(uses.into_iter().map(|used| Step { used, origin }));
+    }
+}
+
+fn is_class(kind: Kind) -> bool {
+    kind.is_record() || kind == Kind::ClassTemplate
+}
+
+/// Such as `template <> void Box<int>::print();`.
+fn is_specialization(member: Cursor<'_>) -> bool {
+    member.template().is_some() && member.access() == Access::Public
+}
+
+/// A function that is declared only as a friend can be called only if it takes the class.
+fn is_found_by_argument<'u>(friend: Cursor<'u>, class: &Class<'u>) -> bool {
+    let is_free_function = matches!(friend.kind(), Kind::Function | Kind::FunctionTemplate);
+    let takes_class = |parameter: Cursor<'u>| {
+        let taken = parameter.ty().map(|ty| ty.pointee().unwrap_or(ty));
+        taken.and_then(|ty| ty.declaration()).is_some_and(|declaration| declaration.name() == class.cursor.name())
+    };
+    is_free_function && friend.children().into_iter().filter(|child| child.kind() == Kind::Parameter).any(takes_class)
+}
+
+/// The public headers. One that declares nothing itself, such as `arrow/api.h`, stands for those that it includes.
+fn public_headers(headers: &Headers<'_>, declarations: &[Outermost<'_, '_>]) -> BTreeSet<String> {
+    let declaring: FxHashSet<&str> = declarations
+        .iter()
+        .filter(|declaration| declaration.cursor.kind() != Kind::Other)
+        .map(|declaration| declaration.header)
+        .collect();
+    let mut public = BTreeSet::new();
+    let mut queue = headers.public.to_vec();
+    while let Some(header) = queue.pop() {
+        if public.insert(header.clone()) && !declaring.contains(header.as_str()) {
+            queue.extend(included_by(headers, &header));
+        }
+    }
+    public
+}
+
+/// The shipped headers that `header` includes directly.
+fn included_by(headers: &Headers<'_>, header: &str) -> Vec<String> {
+    let text = std::fs::read(headers.include.join(header)).unwrap_or_default();
+    let mut included = Vec::new();
+    for include in scan(&text).includes {
+        let candidates = match &include.operand {
+            Operand::Quoted(name) => vec![logical::join(logical::parent(header), name), logical::normalize(name)],
+            Operand::Angled(name) => vec![logical::normalize(name)],
+            Operand::Computed(_) => continue,
+        };
+        included.extend(candidates.into_iter().flatten().find(|path| headers.include.join(path).is_file()));
+    }
+    included
+}

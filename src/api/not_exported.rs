@@ -1,0 +1,226 @@
+//! The finding `not-exported`: a screenful for the terminal, and the whole list for the report.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::near_miss::Mismatch;
+use super::needs::Need;
+use super::reading::Reading;
+use super::supply::{Cause, Supply};
+use crate::base::finding::{Code, Finding};
+use crate::base::text::count;
+use crate::library::demangle;
+
+const HEADERS_SHOWN: usize = 6;
+const SYMBOLS_SHOWN: usize = 12;
+const NAME_WIDTH: usize = 100;
+
+/// What is missing, header by header, with the worst first.
+pub(crate) struct Shortfall<'a> {
+    headers: Vec<Header<'a>>,
+    exported: usize,
+    /// Whether libclang met errors, and so may have misread a declaration.
+    is_uncertain: bool,
+}
+
+/// The needs that are declared in one header.
+#[derive(Default)]
+struct Header<'a> {
+    name: &'a str,
+    exported: usize,
+    missing: Vec<Missing<'a>>,
+}
+
+struct Missing<'a> {
+    symbol: &'a str,
+    need: &'a Need,
+    cause: &'a Cause,
+}
+
+impl<'a> Shortfall<'a> {
+    pub(crate) fn new(reading: &'a Reading, supply: &'a Supply) -> Self {
+        let mut by_name: BTreeMap<&str, Header<'_>> = BTreeMap::new();
+        for (symbol, need) in &reading.needs.all {
+            let name = need.place.file.as_str();
+            let header = by_name.entry(name).or_insert_with(|| Header { name, ..Header::default() });
+            if supply.exported.contains(symbol) {
+                header.exported += 1;
+            } else if let Some(cause) = supply.missing.get(symbol) {
+                header.missing.push(Missing { symbol, need, cause });
+            }
+        }
+        let mut headers: Vec<Header<'_>> = by_name.into_values().filter(|header| !header.missing.is_empty()).collect();
+        for header in &mut headers {
+            header.missing.sort_by_key(|missing| missing.need.place.line);
+        }
+        headers.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
+        Self { headers, exported: supply.exported.len(), is_uncertain: reading.has_errors }
+    }
+
+    fn missing(&self) -> impl Iterator<Item = &Missing<'a>> {
+        self.headers.iter().flat_map(|header| &header.missing)
+    }
+
+    /// `unseen` are system libraries that this host lacks.
+    pub(crate) fn finding(&self, unseen: &[String]) -> Option<Finding> {
+        let missing = self.missing().count();
+        if missing == 0 {
+            return None;
+        }
+        let needed = count(missing + self.exported, "symbol");
+        let mut finding = if self.exported == 0 && !self.is_uncertain {
+            Finding::error(
+                Code::NotExported,
+                format!("the library supplies none of its public API, which needs {needed}"),
+            )
+        } else {
+            let message = format!("no library supplies {missing} of the {needed} that the public headers need");
+            Finding::warning(Code::NotExported, message)
+        };
+        finding.notes = self.screenful();
+        if !unseen.is_empty() {
+            finding.notes.push(format!("this host lacks {}, which may supply some", unseen.join(", ")));
+        }
+        if self.is_uncertain {
+            finding.notes.push("libclang met errors in the headers, so it may have misread some".to_owned());
+        }
+        Some(finding.all_notes(self.all_lines()).fix(self.fix()))
+    }
+
+    fn screenful(&self) -> Vec<String> {
+        let shown = &self.headers[..self.headers.len().min(HEADERS_SHOWN)];
+        let per_header = SYMBOLS_SHOWN / shown.len();
+        let mut lines = Vec::new();
+        let mut left_out = self.missing().count();
+        for header in shown {
+            lines.push(header.title());
+            for missing in header.missing.iter().take(per_header) {
+                lines.push(missing.line(NAME_WIDTH));
+                left_out -= 1;
+            }
+        }
+        if left_out > 0 {
+            let headers = count(self.headers.len(), "header");
+            lines.push(format!("and {left_out} more; the report and --json list all, from {headers}"));
+        }
+        lines
+    }
+
+    fn all_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for header in &self.headers {
+            lines.push(header.title());
+            lines.extend(header.missing.iter().map(|missing| missing.line(usize::MAX)));
+        }
+        lines
+    }
+
+    /// The fix for each cause that occurs.
+    fn fix(&self) -> String {
+        let mut seen = BTreeSet::new();
+        let fixes = self.missing().map(|missing| missing.cause.fix()).filter(|fix| seen.insert(*fix));
+        fixes.collect::<Vec<_>>().join("; ")
+    }
+
+    /// For programs that read the report.
+    pub(crate) fn details(&self) -> Value {
+        json!({ "exported": self.exported, "missing": self.missing().map(Missing::details).collect::<Vec<_>>() })
+    }
+}
+
+impl Header<'_> {
+    /// A public header with nothing exported is news, and one stray declaration among many is not.
+    fn badness(&self) -> f64 {
+        let is_public = self.missing.iter().any(|missing| missing.need.used_by.is_none());
+        let share = self.missing.len() as f64 / (self.missing.len() + self.exported + 1) as f64;
+        if is_public && self.exported == 0 { share + 1.0 } else { share }
+    }
+
+    fn title(&self) -> String {
+        format!("{}: {} of {} missing", self.name, self.missing.len(), self.missing.len() + self.exported)
+    }
+}
+
+impl Missing<'_> {
+    fn line(&self, name_width: usize) -> String {
+        let shown = |name: &str| match name.char_indices().nth(name_width) {
+            Some((end, _)) => format!("{}...", &name[..end]),
+            None => name.to_owned(),
+        };
+        let mut line =
+            format!("  line {}: {} is {}", self.need.place.line, shown(&self.need.name), self.cause.description());
+        if let Cause::OtherName(near_miss) = self.cause {
+            line += &format!(", as {}", shown(&demangle(&near_miss.export)));
+        }
+        if let Some(user) = &self.need.used_by {
+            line += &format!("; {} uses it", shown(user));
+        }
+        line
+    }
+
+    fn details(&self) -> Value {
+        let (cause, exported_as) = match self.cause {
+            Cause::Hidden => (json!("hidden"), None),
+            Cause::Absent => (json!("absent"), None),
+            Cause::HiddenOrAbsent => (json!("hidden-or-absent"), None),
+            Cause::OtherName(near_miss) => (json!(near_miss.mismatch), Some(&near_miss.export)),
+        };
+        json!({
+            "symbol": self.symbol,
+            "name": self.need.name,
+            "header": self.need.place.file,
+            "line": self.need.place.line,
+            "cause": cause,
+            "exported_as": exported_as,
+            "used_by": self.need.used_by,
+        })
+    }
+}
+
+impl Cause {
+    /// Follows "is".
+    fn description(&self) -> &'static str {
+        match self {
+            Self::Hidden => "hidden",
+            Self::Absent => "absent",
+            Self::HiddenOrAbsent => "hidden or absent (the library has no symbol table)",
+            Self::OtherName(near_miss) => match near_miss.mismatch {
+                Mismatch::HeaderLacksExternC => "exported with C linkage",
+                Mismatch::LibraryLacksExternC => "exported with C++ mangling",
+                Mismatch::CxxLibrary => "mangled for another C++ library",
+                Mismatch::Standard => "mangled for another standard",
+                Mismatch::StringAbi => "mangled for the other string ABI",
+                Mismatch::InlineNamespace => "mangled in another inline namespace",
+                Mismatch::Signature => "mangled with other types",
+            },
+        }
+    }
+
+    fn fix(&self) -> &'static str {
+        match self {
+            Self::Hidden => "export what is hidden, in the version script or with default visibility",
+            Self::Absent => {
+                "link in the code that is absent (in Bazel, as a dep with `alwayslink = True`), or drop its declarations"
+            }
+            Self::HiddenOrAbsent => "link in the code (in Bazel, as a dep with `alwayslink = True`), and export it",
+            Self::OtherName(near_miss) => match near_miss.mismatch {
+                Mismatch::HeaderLacksExternC => {
+                    "wrap the declarations in extern \"C\"; if the SDK is for C alone, add under [consumer]: std = \"c11\""
+                }
+                Mismatch::LibraryLacksExternC => {
+                    "define the functions as extern \"C\", by including the header in their source"
+                }
+                Mismatch::CxxLibrary => {
+                    "build the library and its consumers with the same -stdlib, libc++ or libstdc++, as `consumer.cflags` can say"
+                }
+                Mismatch::Standard => "set `consumer.std` to the standard that the library was built with",
+                Mismatch::StringAbi => "give _GLIBCXX_USE_CXX11_ABI the library's value in `consumer.defines`",
+                Mismatch::InlineNamespace => "ship the version of the headers that the library was built from",
+                Mismatch::Signature => {
+                    "ship the headers that the library was built from, with its `consumer.std` and `consumer.defines`"
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! All that the step `api` learns from the headers alone. It takes a minute on a large SDK, so it is cached.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use blake3::Hash;
+use serde::{Deserialize, Serialize};
+
+use super::c_headers;
+use super::needs::Needs;
+use super::parse::{Bodies, Headers, Parsed, Shipped};
+use crate::base::error::Result;
+use crate::base::finding::{Code, Finding, Place};
+use crate::base::text::count;
+use crate::store::cache::WorkCache;
+use crate::tools::libclang::Libclang;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Reading {
+    pub needs: Needs,
+    /// Whether libclang met an error in any header, even one of the system.
+    pub has_errors: bool,
+    /// It holds only if the check's compiler takes the headers.
+    pub clang_rejects: Option<Finding>,
+    pub not_c: Vec<Finding>,
+    /// The digest of each header that came from outside the SDK. Which they are is known only after the parse, so they
+    /// cannot be part of the cache's key.
+    system_headers: BTreeMap<PathBuf, String>,
+}
+
+/// Why the headers could not be read.
+pub(crate) enum Unreadable {
+    /// What libclang said of the include.
+    MissingInclude(String),
+    Failed(String),
+}
+
+impl Reading {
+    /// `folder` takes the compiler's files.
+    pub(crate) fn of(headers: &Headers<'_>, libclang: &Libclang, folder: &Path) -> Result<Result<Self, Unreadable>> {
+        let parsed = match headers.parse(libclang, Bodies::Parse, &[]) {
+            Ok(parsed) => parsed,
+            Err(reason) => return Ok(Err(Unreadable::Failed(reason))),
+        };
+        if let Some(message) = parsed.missing_include() {
+            return Ok(Err(Unreadable::MissingInclude(message)));
+        }
+        let shipped = parsed.shipped();
+        let digests = parsed.system_headers().into_iter().filter_map(|path| Some((path.clone(), digest_of(&path)?)));
+        Ok(Ok(Self {
+            needs: Needs::of(headers, &parsed, &shipped),
+            has_errors: parsed.unit.errors().iter().any(|error| error.location.is_some()),
+            clang_rejects: clang_rejects(&parsed, &shipped, headers.include),
+            not_c: c_headers::findings(headers, folder)?,
+            system_headers: digests.collect(),
+        }))
+    }
+
+    pub(crate) fn cached(cache: &WorkCache, key: &Hash) -> Option<Self> {
+        let reading: Self = serde_json::from_slice(&cache.get("the reading of the headers", key)?).ok()?;
+        let changed = reading.system_headers.iter().find(|(path, digest)| digest_of(path).as_ref() != Some(digest));
+        if let Some((path, _)) = changed {
+            log::debug!("cache: the reading of the headers is stale, since {} changed", path.display());
+            return None;
+        }
+        Some(reading)
+    }
+
+    pub(crate) fn store(&self, cache: &WorkCache, key: &Hash) {
+        if let Ok(json) = serde_json::to_vec(self) {
+            cache.put("the reading of the headers", key, &json);
+        }
+    }
+
+    /// For a library whose C++ names are mangled in another way than these.
+    pub(crate) fn keep_c_names(&mut self) {
+        self.needs.all.retain(|symbol, _| !super::mangled::is_cxx(symbol));
+    }
+}
+
+fn digest_of(path: &Path) -> Option<String> {
+    Some(blake3::hash(&std::fs::read(path).ok()?).to_string())
+}
+
+/// An error that lies wholly in the system's headers is no fault of the SDK.
+fn clang_rejects<'u>(parsed: &'u Parsed, shipped: &Shipped<'u>, include: &Path) -> Option<Finding> {
+    let mut first_place = None;
+    let mut lines = Vec::new();
+    let mut seen = BTreeSet::new();
+    for error in parsed.unit.errors() {
+        let mut locations = error.location.iter().chain(&error.related);
+        let Some(place) = locations.find_map(|location| shipped.place(*location)) else { continue };
+        let line = format!("{}:{}: {}", place.file, place.line, error.message);
+        if seen.insert(line.clone()) {
+            lines.push(line);
+        }
+        first_place.get_or_insert(place);
+    }
+    let place = with_text(first_place?, include);
+    let message = format!("Clang finds {} in headers that the check's compiler takes", count(lines.len(), "error"));
+    let fix = "correct them for consumers who use Clang; if there are none, add under [findings]: allow = [\"clang-rejects\"]";
+    Some(
+        Finding::warning(Code::ClangRejects, message)
+            .at(Some(place))
+            .some_notes(lines.clone())
+            .all_notes(lines)
+            .fix(fix),
+    )
+}
+
+/// Adds the line itself to a place in a shipped header.
+pub(super) fn with_text(place: Place, include: &Path) -> Place {
+    let contents = std::fs::read(include.join(&place.file)).unwrap_or_default();
+    let text = String::from_utf8_lossy(&contents).lines().nth(place.line.saturating_sub(1)).map(str::to_owned);
+    Place { text, ..place }
+}

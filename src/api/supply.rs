@@ -1,0 +1,157 @@
+//! Holds the symbols that the headers need against those that the libraries have.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::mangled;
+use super::near_miss::{Mismatch, NearMiss, NearMisses};
+use super::needs::Needs;
+use crate::base::error::Result;
+use crate::base::logical;
+use crate::format::{CxxLibrary, Metadata, Role};
+use crate::input::glob::symbol_pattern;
+use crate::library::{HostLibraries, Library, SymbolSet, demangle, is_base_system};
+
+/// Every consumer on Linux links these, whatever the SDK's libraries need.
+const RUNTIMES: [&str; 4] = ["libc.so.6", "libc.so", "libm.so.6", "libstdc++.so.6"];
+
+/// Why no library exports a symbol.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Cause {
+    /// A library has it, but keeps it local.
+    Hidden,
+    Absent,
+    /// A library has no symbol table to tell by.
+    HiddenOrAbsent,
+    OtherName(NearMiss),
+}
+
+/// What the SDK's own libraries have of the needs. It depends on no other file, so it can be cached.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Supply {
+    pub exported: BTreeSet<String>,
+    pub missing: BTreeMap<String, Cause>,
+}
+
+impl Supply {
+    pub(crate) fn of(needs: &Needs, libraries: &[(Library, Role)], metadata: &Metadata) -> Result<Self> {
+        let wanted: FxHashSet<&str> = needs.all.keys().map(String::as_str).collect();
+        let mut exported = BTreeSet::new();
+        // The audit sees to it that someone supplies these.
+        let mut imported = BTreeSet::new();
+        for (library, _) in libraries {
+            library.each_symbol(|symbol| {
+                if !wanted.contains(symbol.name) {
+                    return;
+                }
+                if symbol.defined && !symbol.is_superseded {
+                    exported.insert(symbol.name.to_owned());
+                } else if !symbol.defined && !symbol.weak {
+                    imported.insert(symbol.name.to_owned());
+                }
+            })?;
+        }
+        let unmet: Vec<&str> =
+            wanted.into_iter().filter(|symbol| !exported.contains(*symbol) && !imported.contains(*symbol)).collect();
+        let missing = if unmet.is_empty() { BTreeMap::new() } else { causes(&unmet, needs, libraries, metadata)? };
+        Ok(Self { exported, missing })
+    }
+
+    /// Takes out of `missing` what the system or the loading program supplies. Gives the libraries that the SDK leaves
+    /// to the system and this host lacks, which might supply more.
+    pub(crate) fn leave_to_others(
+        &mut self,
+        libraries: &[(Library, Role)],
+        metadata: &Metadata,
+        host: &HostLibraries,
+    ) -> Result<Vec<String>> {
+        for pattern in metadata.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)) {
+            self.missing.retain(|symbol, _| !pattern.is_match(symbol) && !pattern.is_match(&demangle(symbol)));
+        }
+        if self.missing.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_shipped = |needed: &str| {
+            let file = logical::file_name(needed);
+            metadata.libraries.iter().any(|library| library.file == file || library.soname.as_deref() == Some(needed))
+        };
+        let needed = libraries.iter().flat_map(|(library, _)| &library.facts.needed).map(String::as_str);
+        let of_system: BTreeSet<&str> = needed.filter(|needed| !is_shipped(needed)).chain(RUNTIMES).collect();
+        let mut unseen = Vec::new();
+        for name in of_system {
+            match host.find(name) {
+                Some(library) => library.each_symbol(|symbol| {
+                    if symbol.defined {
+                        self.missing.remove(symbol.name);
+                    }
+                })?,
+                None if is_base_system(name) => {}
+                None => unseen.push(name.to_owned()),
+            }
+        }
+        Ok(unseen)
+    }
+}
+
+fn causes(
+    unmet: &[&str],
+    needs: &Needs,
+    libraries: &[(Library, Role)],
+    metadata: &Metadata,
+) -> Result<BTreeMap<String, Cause>> {
+    let hidden = hidden_among(libraries, unmet)?;
+    let mut near_misses = NearMisses::new(needs, unmet);
+    let mut virtual_tables = FxHashSet::default();
+    for (library, _) in libraries {
+        library.each_symbol(|symbol| {
+            // A weak one is a copy of some inline overload.
+            if symbol.defined && !symbol.is_superseded && !symbol.weak {
+                near_misses.see(symbol.name);
+            }
+            if let Some(class) = symbol.name.strip_prefix(mangled::VIRTUAL_TABLE).filter(|_| symbol.defined) {
+                virtual_tables.insert(class.to_owned());
+            }
+        })?;
+    }
+    let has_symbol_table = libraries.first().is_some_and(|(main, _)| main.facts.symbol_table);
+
+    let mut causes = BTreeMap::new();
+    for &symbol in unmet {
+        let cause = match near_misses.best.remove(symbol) {
+            _ if hidden.contains(symbol) => Cause::Hidden,
+            Some(near_miss) => Cause::OtherName(refined(near_miss, metadata)),
+            // A table without type info is the mark of -fno-rtti, which `flags` reports.
+            None if symbol.strip_prefix(mangled::TYPE_INFO).is_some_and(|class| virtual_tables.contains(class)) => {
+                continue;
+            }
+            None if has_symbol_table => Cause::Absent,
+            None => Cause::HiddenOrAbsent,
+        };
+        causes.insert(symbol.to_owned(), cause);
+    }
+    Ok(causes)
+}
+
+/// The name of a function that only returns a string is the same with libc++ as with the old string ABI.
+fn refined(near_miss: NearMiss, metadata: &Metadata) -> NearMiss {
+    if near_miss.mismatch == Mismatch::StringAbi && metadata.abi.cxx_library == Some(CxxLibrary::Libcxx) {
+        return NearMiss { mismatch: Mismatch::CxxLibrary, ..near_miss };
+    }
+    near_miss
+}
+
+/// Those of `symbols` that some library defines and keeps local.
+pub(crate) fn hidden_among(libraries: &[(Library, Role)], symbols: &[&str]) -> Result<BTreeSet<String>> {
+    let wanted: FxHashSet<&str> = symbols.iter().copied().collect();
+    let mut hidden = BTreeSet::new();
+    for (library, _) in libraries {
+        library.each_symbol_in(SymbolSet::Hidden, |symbol| {
+            if wanted.contains(symbol.name) {
+                hidden.insert(symbol.name.to_owned());
+            }
+        })?;
+    }
+    Ok(hidden)
+}
