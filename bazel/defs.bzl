@@ -1,6 +1,8 @@
-"""The `sdkpack` rule for Bazel 6, 7 and 8, where `CcInfo` is built in."""
+"""The `sdkpack` rule for Bazel 6, 7 and 8, where `cc_common` and `CcInfo` are built in."""
 
-load(":rule.bzl", "make_aspect", "make_rule")
+load(":rule.bzl", "make_facts_aspect", "make_link_aspect", "make_rule")
 
-_facts = make_aspect(CcInfo)  # buildifier: disable=native-cc-info
-sdkpack = make_rule(_facts)
+_CC = struct(cc_common = cc_common, CcInfo = CcInfo)  # buildifier: disable=native-cc-common,native-cc-info
+_facts = make_facts_aspect(_CC)
+_link = make_link_aspect(_CC)
+sdkpack = make_rule(_CC, [_facts, _link])

@@ -1,7 +1,10 @@
-"""The `sdkpack` rule for Bazel 9, where `CcInfo` comes from rules_cc."""
+"""The `sdkpack` rule for Bazel 9, where `cc_common` and `CcInfo` come from rules_cc."""
 
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load("@rules_cc//cc/common:cc_info.bzl", "CcInfo")
-load(":rule.bzl", "make_aspect", "make_rule")
+load(":rule.bzl", "make_facts_aspect", "make_link_aspect", "make_rule")
 
-_facts = make_aspect(CcInfo)
-sdkpack = make_rule(_facts)
+_CC = struct(cc_common = cc_common, CcInfo = CcInfo)
+_facts = make_facts_aspect(_CC)
+_link = make_link_aspect(_CC)
+sdkpack = make_rule(_CC, [_facts, _link])

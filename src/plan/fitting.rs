@@ -1,31 +1,153 @@
-//! Links the library to fit the shipped headers.
+//! Links the library to fit the shipped headers: `api::fit` chooses its exports, and Bazel links it.
 
-use crate::api::fit::{Header, Reach};
-use crate::base::error::{IoContext, Result};
-use crate::format::Flags;
+use std::path::PathBuf;
+
+use super::{input, named_files};
+use crate::api::fit::list::{self, LinkPlan};
+use crate::api::fit::{self, Header, Reach, Selection};
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::file_name;
+use crate::format::{BinaryFormat, Flags, Role};
 use crate::headers::Headers;
-use crate::input::manifest::Manifest;
+use crate::input::bazel::{Link, LinkFiles, TargetInfo, TargetKind};
+use crate::input::glob::Pattern;
+use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::Tree;
-use crate::library::Bundled;
+use crate::library::{Bundle, Bundled, Library, Root, Rules, is_declared};
 
-/// What a fitted library exports, given the headers that ship and the SDK's other libraries.
-pub(super) fn reach(
-    manifest: &Manifest,
-    tree: &Tree,
-    headers: &Headers,
-    flags: &Flags,
-    siblings: &[Bundled],
-) -> Result<Reach> {
-    let mut texts = Vec::new();
-    for (node, home) in headers.graph.nodes.iter().zip(&headers.placement.homes) {
-        let real = &tree.files()[node.file].real;
-        let bytes = std::fs::read(real).context("read", real)?;
-        texts.push(Header { path: home.clone(), text: String::from_utf8_lossy(&bytes).into_owned() });
+/// What the library is to export if sdkpack has it linked, or `None` if it ships as its own build made it.
+pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Result<Option<Exports>> {
+    let exports = manifest.library.exports;
+    let kind = target.filter(|_| manifest.library.path.is_none()).map(|target| target.kind);
+    match (kind, exports) {
+        (Some(TargetKind::Library), _) => Ok(Some(exports.unwrap_or(Exports::Headers))),
+        (_, None | Some(Exports::AsBuilt)) => Ok(None),
+        (Some(_), Some(Exports::Headers)) => Ok(exports),
+        (None, Some(Exports::Headers)) => Err(Error::usage(
+            "exports = \"headers\" has Bazel link the library, and `library.path` names one that is linked already",
+            "name `bazel.target` in place of `library.path`; or remove `library.exports`, and give your own linker \
+             the list that `sdkpack exports` prints",
+        )
+        .at(manifest.source.place("library.exports"))),
     }
-    let patterns: Vec<&String> = manifest.library.keep_exports.iter().chain(&manifest.require.exports).collect();
-    let mut reach = Reach::new(&texts, &flags.defines, &patterns);
-    for sibling in siblings {
-        reach.add_sibling(&sibling.file, &sibling.library)?;
+}
+
+/// The rule's step before its link, which runs in the execroot: writes the two files that the link reads.
+#[cfg(feature = "cli")]
+pub(crate) fn steer_link(manifest: &Manifest, params: &std::path::Path) -> Result<Vec<Finding>> {
+    let root = input::real_root(manifest)?;
+    let (target, link) = crate::input::bazel::read_params(params, &root)?;
+    let link = link.ok_or_else(|| Error::usage("the rule declares no link", "use a rule of the same version"))?;
+    let Some(exports) = wanted(manifest, Some(&target))? else {
+        // The rule cannot read the manifest, so it links in any case. Nothing will read the result.
+        link.write(&LinkFiles::default(), &root)?;
+        return Ok(Vec::new());
+    };
+    // The step that packs reports what is wrong with the headers.
+    let (tree, _) = input::tree_of_target(manifest, &target)?;
+    let flags = super::flags::declared(manifest, Some(&target));
+    let headers = crate::headers::select(&tree, &super::query::query(manifest, &tree, Some(&target), &flags)?)?;
+    let choice =
+        Interface { manifest, tree: &tree, headers: &headers, flags: &flags }.choose(&target, &link, exports)?;
+    link.write(&choice.files, &root)?;
+    Ok(choice.findings)
+}
+
+/// The headers that ship, and what they are read with.
+pub(super) struct Interface<'a> {
+    pub manifest: &'a Manifest,
+    pub tree: &'a Tree,
+    pub headers: &'a Headers,
+    pub flags: &'a Flags,
+}
+
+/// How to link, and what was learned in choosing that.
+pub(super) struct Choice {
+    pub files: LinkFiles,
+    /// How many symbols the objects have that a library could export.
+    pub candidates: usize,
+    pub findings: Vec<Finding>,
+}
+
+impl Interface<'_> {
+    /// What a fitted library exports, beside these other libraries of the SDK.
+    pub(super) fn reach(&self, siblings: &[Bundled]) -> Result<Reach> {
+        let mut headers = Vec::new();
+        for (node, home) in self.headers.graph.nodes.iter().zip(&self.headers.placement.homes) {
+            let real = &self.tree.files()[node.file].real;
+            let bytes = std::fs::read(real).context("read", real)?;
+            headers.push(Header { path: home.clone(), text: String::from_utf8_lossy(&bytes).into_owned() });
+        }
+        let manifest = self.manifest;
+        let patterns: Vec<&String> = manifest.library.keep_exports.iter().chain(&manifest.require.exports).collect();
+        let mut reach = Reach::new(&headers, &self.flags.defines, &patterns);
+        for sibling in siblings {
+            reach.add_sibling(&sibling.file, &sibling.library)?;
+        }
+        Ok(reach)
     }
-    Ok(reach)
+
+    /// With `Exports::AsBuilt`, the link takes the same objects and all of the target's own, and hides nothing.
+    pub(super) fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<Choice> {
+        let hides = exports == Exports::Headers;
+        let reach = self.reach(&self.siblings(target, link))?;
+        let code = |path: &String, is_whole: bool| fit::Code {
+            path: target.layout.real(path),
+            is_whole,
+            is_wanted: !hides && link.own.contains(path),
+        };
+        let whole = link.whole.iter().map(|path| code(path, true));
+        let lazy = link.lazy.iter().map(|path| code(path, false));
+        let selection = Selection::of(&whole.chain(lazy).collect::<Vec<_>>(), &reach)?;
+
+        let name = file_name(&link.library);
+        let format_by_name = if name.ends_with(".dylib") { BinaryFormat::MachO } else { BinaryFormat::Elf };
+        let format = selection.format.unwrap_or(format_by_name);
+        let plan = LinkPlan { format, name, required: &selection.required, list: hides.then_some(&link.exports) };
+        let list = match format {
+            BinaryFormat::MachO => list::macho_list(&selection.exports),
+            BinaryFormat::Elf | BinaryFormat::Pe => list::version_script(&selection.exports),
+        };
+        Ok(Choice {
+            files: LinkFiles { arguments: plan.arguments(), exports: list },
+            candidates: selection.candidates,
+            findings: self.idle_entries(&selection.idle_patterns),
+        })
+    }
+
+    /// The SDK's other libraries, before the main one exists. What is wrong with them is reported once it does.
+    fn siblings(&self, target: &TargetInfo, link: &Link) -> Vec<Bundled> {
+        let settings = &self.manifest.library;
+        let system = Pattern::all(&settings.system);
+        let exclude = input::exclusions(self.manifest);
+        let rules = Rules { link_name: None, system: &system, exclude: &exclude };
+
+        let needed = link.shared.iter().filter(|path| !is_declared(&system, file_name(path)));
+        let mut paths: Vec<PathBuf> = needed.map(|path| target.layout.real(path)).collect();
+        for entry in settings.also.iter().chain(&settings.link_also) {
+            let files = named_files::find(entry, &self.tree.layout, Some(target));
+            paths.extend(files.into_iter().map(|file| file.real));
+        }
+        let mut siblings = Vec::new();
+        for path in paths {
+            let Ok(library) = Library::open(&path, &path.to_string_lossy()) else { continue };
+            if let Ok(bundle) = Bundle::new(vec![Root { path, library, role: Role::Main }], rules, self.tree) {
+                siblings.extend(bundle.members);
+            }
+        }
+        // A plug-in may need the main library, and finds the one that is not fitted.
+        siblings.retain(|sibling| sibling.file != file_name(&link.library));
+        siblings
+    }
+
+    /// `require.exports` has a check of its own.
+    fn idle_entries(&self, idle_patterns: &[String]) -> Vec<Finding> {
+        let finding = |entry: &String| {
+            Finding::warning(Code::NoMatch, format!("\"{entry}\" matches no symbol that the library could export"))
+                .at(self.manifest.source.place_of("library.keep-exports", entry))
+                .fix("correct the name, add its cc_library to the target's deps, or give it default visibility")
+        };
+        self.manifest.library.keep_exports.iter().filter(|entry| idle_patterns.contains(entry)).map(finding).collect()
+    }
 }

@@ -2,39 +2,71 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Build, libraries, undeclared};
-use crate::base::error::Result;
+use super::{Build, fitting, libraries, undeclared};
+use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical;
 use crate::base::progress::Progress;
-use crate::input::bazel::{self, Bazel, TargetInfo};
+use crate::input::bazel::{self, Bazel, Link, TargetInfo};
 use crate::input::glob::Pattern;
-use crate::input::manifest::Manifest;
+use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::{Layout, Tree};
 use crate::tools::process::Process;
 
-pub(super) struct Input {
+pub(super) struct Input<'a> {
+    /// Canonical.
+    pub root: PathBuf,
     pub tree: Tree,
     pub bazel: Option<TargetInfo>,
-    pub libraries: libraries::Named,
+    pub libraries: Libraries<'a>,
     pub findings: Vec<Finding>,
 }
 
-impl Input {
-    pub(super) fn gather(manifest: &Manifest, build: &Build, progress: &dyn Progress) -> Result<Self> {
+pub(super) enum Libraries<'a> {
+    Open(libraries::Named),
+    /// The main one can be linked only when its headers are known.
+    Unlinked(Box<PendingLink<'a>>),
+}
+
+/// A link whose objects are built.
+pub(super) struct PendingLink<'a> {
+    pub bazel: Bazel<'a>,
+    pub link: Link,
+    pub exports: Exports,
+}
+
+/// What came of asking Bazel, and of having it build.
+struct BuiltTarget<'a> {
+    info: TargetInfo,
+    pending: Option<PendingLink<'a>>,
+}
+
+impl<'a> Input<'a> {
+    pub(super) fn gather(manifest: &Manifest, build: &Build, progress: &'a dyn Progress) -> Result<Self> {
         if matches!(build, Build::Run | Build::Debug { .. }) {
             prepare(manifest, progress)?;
         }
         let root = real_root(manifest)?;
-        let bazel = ask_bazel(manifest, &root, build, progress)
-            .map_err(|error| error.at(manifest.source.place("bazel.target")))?;
-        progress.step("Reading the tree", None);
-        let libraries = libraries::open(manifest, &root, bazel.as_ref())?;
-        let (tree, findings) = match &bazel {
-            Some(info) => tree_of_target(manifest, info)?,
-            None => (tree_on_disk(manifest, &root, libraries.main_path())?, Vec::new()),
+        let target = match (build, &manifest.bazel.target) {
+            (Build::Told(params), _) => told_target(manifest, params, &root),
+            (_, Some(label)) => build_target(manifest, label, &root, build, progress),
+            (_, None) => return Self::on_disk(manifest, root, progress),
         };
-        Ok(Self { tree, bazel, libraries, findings })
+        let BuiltTarget { info, pending } = target.map_err(|error| error.at(manifest.source.place("bazel.target")))?;
+        progress.step("Reading the tree", None);
+        let libraries = match pending {
+            Some(pending) => Libraries::Unlinked(Box::new(pending)),
+            None => Libraries::Open(libraries::open(manifest, &root, Some(&info))?),
+        };
+        let (tree, findings) = tree_of_target(manifest, &info)?;
+        Ok(Self { root, tree, bazel: Some(info), libraries, findings })
+    }
+
+    fn on_disk(manifest: &Manifest, root: PathBuf, progress: &dyn Progress) -> Result<Self> {
+        progress.step("Reading the tree", None);
+        let libraries = libraries::open(manifest, &root, None)?;
+        let tree = tree_on_disk(manifest, &root, libraries.main_path())?;
+        Ok(Self { root, tree, bazel: None, libraries: Libraries::Open(libraries), findings: Vec::new() })
     }
 }
 
@@ -56,7 +88,7 @@ fn prepare(manifest: &Manifest, progress: &dyn Progress) -> Result<()> {
         .invalid())
 }
 
-fn real_root(manifest: &Manifest) -> Result<PathBuf> {
+pub(super) fn real_root(manifest: &Manifest) -> Result<PathBuf> {
     real_folder(&manifest.root).ok_or_else(|| {
         Finding::error(Code::BadManifest, format!("the root {} is not a folder", manifest.root.display()))
             .at(manifest.source.place("input.root"))
@@ -69,20 +101,48 @@ fn real_folder(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().filter(|real| real.is_dir())
 }
 
-fn ask_bazel(manifest: &Manifest, root: &Path, build: &Build, progress: &dyn Progress) -> Result<Option<TargetInfo>> {
-    if let Build::Told(params) = build {
-        return bazel::read_params(params, root).map(Some);
+/// In the rule's action, everything is built and linked already.
+fn told_target<'a>(manifest: &Manifest, params: &Path, root: &Path) -> Result<BuiltTarget<'a>> {
+    let (mut info, link) = bazel::read_params(params, root)?;
+    if fitting::wanted(manifest, Some(&info))?.is_some() {
+        let cannot_link = || {
+            Error::usage(
+                format!("the rule cannot link {} again", info.label),
+                "give it a cc_library, a cc_binary or a cc_shared_library, or remove `library.exports`",
+            )
+        };
+        info.library = link.ok_or_else(cannot_link)?.library;
     }
-    let Some(target) = &manifest.bazel.target else { return Ok(None) };
+    Ok(BuiltTarget { info, pending: None })
+}
+
+fn build_target<'a>(
+    manifest: &Manifest,
+    label: &str,
+    root: &Path,
+    build: &Build,
+    progress: &'a dyn Progress,
+) -> Result<BuiltTarget<'a>> {
     let mut bazel = Bazel::find(root, &manifest.bazel.flags, progress)?;
-    let info = bazel.describe(target)?;
+    if manifest.library.exports == Some(Exports::Headers) {
+        bazel.extend_package_path()?;
+    }
+    let mut info = bazel.describe(label)?;
     if let Build::Debug { sources, max_actions } = build {
         bazel.debug(&info, sources, *max_actions)?;
     }
-    if !matches!(build, Build::Skip) {
-        bazel.build(&info, &named_files(manifest))?;
+    let mut pending = None;
+    match (build, fitting::wanted(manifest, Some(&info))?) {
+        (Build::Skip, None) => {}
+        (Build::Skip, Some(_)) => info.library = Link::last_of(&info)?.library,
+        (_, None) => bazel.build(&info, &named_files(manifest))?,
+        (_, Some(exports)) => {
+            let link = bazel.build_objects(&info, &named_files(manifest))?;
+            info.library = link.library.clone();
+            pending = Some(PendingLink { bazel, link, exports });
+        }
     }
-    Ok(Some(info))
+    Ok(BuiltTarget { info, pending })
 }
 
 /// The files besides the library that the manifest names, and that Bazel may have to build.
@@ -92,7 +152,7 @@ fn named_files(manifest: &Manifest) -> Vec<&str> {
 }
 
 /// The headers that Bazel lists, with findings for the public ones that it does not.
-fn tree_of_target(manifest: &Manifest, info: &TargetInfo) -> Result<(Tree, Vec<Finding>)> {
+pub(super) fn tree_of_target(manifest: &Manifest, info: &TargetInfo) -> Result<(Tree, Vec<Finding>)> {
     let exclude = exclusions(manifest);
     let mut tree = Tree::of_exec_paths(info.layout.clone(), &info.headers, &exclude);
     for folder in overlays(manifest)? {

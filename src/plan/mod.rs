@@ -20,7 +20,10 @@ mod undeclared;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use self::input::Input;
+use self::fitting::Interface;
+#[cfg(feature = "cli")]
+pub(crate) use self::fitting::steer_link;
+use self::input::{Input, Libraries};
 pub(crate) use self::licenses::Repository;
 use crate::api::fit::Reach;
 use crate::base::error::Result;
@@ -29,7 +32,7 @@ use crate::base::progress::Progress;
 use crate::format::{self, FileRecord, Flags, Measured, Metadata, Package, Provenance, Target};
 use crate::headers::{self, Headers};
 use crate::input::bazel::TargetInfo;
-use crate::input::manifest::Manifest;
+use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::Tree;
 use crate::library::Bundle;
 
@@ -57,6 +60,8 @@ pub(crate) struct Plan<'a> {
     pub bundle: Bundle,
     /// Whether the main library was linked to fit the headers.
     pub is_fitted: bool,
+    /// How many symbols its objects have that it could export. Known only if this run had it linked.
+    pub symbols_before_fitting: Option<usize>,
     pub package: Package,
     pub flags: Flags,
     pub findings: Vec<Finding>,
@@ -64,25 +69,51 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub(crate) fn new(manifest: &'a Manifest, build: &Build, progress: &dyn Progress) -> Result<Self> {
-        let Input { tree, bazel, libraries, mut findings } = Input::gather(manifest, build, progress)?;
-        let target = manifest.target().unwrap_or(libraries.target());
+        let Input { root, tree, bazel, libraries, mut findings } = Input::gather(manifest, build, progress)?;
+        let is_fitted = fitting::wanted(manifest, bazel.as_ref())? == Some(Exports::Headers);
         let declared = flags::declared(manifest, bazel.as_ref());
-        let query = query::query(manifest, &tree, bazel.as_ref(), &declared);
-        let (headers, gathered) =
-            rayon::join(|| headers::select(&tree, &query?), || libraries::gather(libraries, manifest, &tree));
-        let (bundle, string_abi) = gathered?;
-        let mut headers = headers?;
+        let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
+
+        let mut symbols_before_fitting = None;
+        let libraries = match libraries {
+            Libraries::Open(libraries) => libraries,
+            Libraries::Unlinked(pending) => {
+                let target = bazel.as_ref().expect("only a Bazel target has a link");
+                let interface = Interface { manifest, tree: &tree, headers: &headers, flags: &declared };
+                progress.step("Choosing the exports", None);
+                let choice = interface.choose(target, &pending.link, pending.exports)?;
+                pending.bazel.link(target, &pending.link, &choice.files)?;
+                symbols_before_fitting = Some(choice.candidates);
+                findings.extend(choice.findings);
+                libraries::open(manifest, &root, Some(target))?
+            }
+        };
+        let package = package(manifest, manifest.target().unwrap_or(libraries.target()));
+        let (bundle, string_abi) = libraries::gather(libraries, manifest, &tree)?;
         let flags = flags::delivered(declared, &bundle, string_abi);
-        let package = package(manifest, target);
-        let mut plan = Self { manifest, tree, bazel, headers, bundle, is_fitted: false, package, flags, findings };
+
+        let mut plan = Self {
+            manifest,
+            tree,
+            bazel,
+            headers,
+            bundle,
+            is_fitted,
+            symbols_before_fitting,
+            package,
+            flags,
+            findings,
+        };
         plan.findings.extend(undeclared::unshipped_data(&plan, &input::exclusions(manifest))?);
         Ok(plan)
     }
 
     /// Which symbols the main library exports when it is fitted. This reads every shipped header.
     pub(crate) fn reach(&self) -> Result<Reach> {
-        fitting::reach(self.manifest, &self.tree, &self.headers, &self.flags, &self.bundle.members[1..])
+        let interface =
+            Interface { manifest: self.manifest, tree: &self.tree, headers: &self.headers, flags: &self.flags };
+        interface.reach(&self.bundle.members[1..])
     }
 
     pub(crate) fn provenance(&self, built_with_debug_info: bool) -> Result<Provenance> {

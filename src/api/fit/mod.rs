@@ -10,17 +10,22 @@
 //! objects ──────────────────────────────────────────────┘
 //! ```
 
+pub(crate) mod list;
 mod name;
+mod objects;
 mod pasting;
+mod selection;
 mod tokens;
 mod words;
 
 use std::fmt;
 
+use rayon::prelude::*;
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::name::Name;
+pub(crate) use self::selection::{Code, Selection};
 pub(crate) use self::words::Header;
 use self::words::Words;
 use crate::base::error::Result;
@@ -48,6 +53,8 @@ pub(crate) struct Reach {
     patterns: Vec<(String, Regex)>,
     /// Each symbol that another library of the SDK has or needs, with that library's file name.
     shared: FxHashMap<String, String>,
+    /// Those of them that some library needs.
+    imported: FxHashSet<String>,
 }
 
 /// Why a symbol is exported, or why not.
@@ -63,6 +70,17 @@ pub(crate) enum Verdict {
     Runtime,
     /// With a name in it that no shipped header has, if there is one.
     Unreached(Option<String>),
+}
+
+/// How far a link goes for a symbol. All but the first are exported.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Claim {
+    None,
+    /// No object is linked for its sake.
+    IfLinked,
+    /// Its object is linked, unless that has only a copy of what a consumer would compile too.
+    UnlessCopy,
+    Always,
 }
 
 /// What the headers alone say of a symbol.
@@ -81,6 +99,7 @@ impl Reach {
             words: Words::of(headers, defines),
             patterns: patterns.iter().filter_map(compiled).collect(),
             shared: FxHashMap::default(),
+            imported: FxHashSet::default(),
         }
     }
 
@@ -88,6 +107,9 @@ impl Reach {
     pub(crate) fn add_sibling(&mut self, file: &str, library: &Library) -> Result<()> {
         library.each_symbol(|symbol| {
             self.shared.entry(symbol.name.to_owned()).or_insert_with(|| file.to_owned());
+            if !symbol.defined {
+                self.imported.insert(symbol.name.to_owned());
+            }
         })
     }
 
@@ -101,6 +123,26 @@ impl Reach {
             Reading::Runtime => self.asked_for(symbol).unwrap_or(Verdict::Runtime),
             Reading::Missing(name) => self.asked_for(symbol).unwrap_or(Verdict::Unreached(name.map(str::to_owned))),
         }
+    }
+
+    fn claim(&self, symbol: &str) -> Claim {
+        if self.imported.contains(symbol) || !self.patterns_matching(symbol).is_empty() {
+            return Claim::Always;
+        }
+        let name = Name::of(symbol);
+        match self.read(&name) {
+            Reading::Named(_) if self.is_instantiated(&name) => Claim::Always,
+            Reading::Named(_) => Claim::UnlessCopy,
+            Reading::Runtime => Claim::IfLinked,
+            Reading::Missing(_) if self.shared.contains_key(symbol) => Claim::IfLinked,
+            Reading::Missing(_) => Claim::None,
+        }
+    }
+
+    /// The patterns that match none of `symbols`.
+    fn idle_patterns(&self, symbols: &[&str]) -> Vec<String> {
+        let matched: FxHashSet<&str> = symbols.par_iter().flat_map_iter(|name| self.patterns_matching(name)).collect();
+        self.patterns.iter().map(|(text, _)| text).filter(|text| !matched.contains(text.as_str())).cloned().collect()
     }
 
     /// The reasons that do not come from a header.

@@ -3,7 +3,7 @@
 //! A target's library, headers, include dirs and flags all end up in one [`TargetInfo`], which is all that later
 //! folders see of Bazel. It comes in one of two ways:
 //!
-//! - The command asks a Bazel server (`query`), and then has it build (`build`, `debug`).
+//! - The command asks a Bazel server (`query`), and then has it build (`build`, `debug`, `link`).
 //! - The Starlark rule runs the command inside an action, where no server can be asked, and hands it a file (`params`).
 
 mod build;
@@ -11,6 +11,7 @@ mod compile;
 mod debug;
 mod execution_log;
 mod info;
+mod link;
 mod params;
 mod query;
 
@@ -18,6 +19,8 @@ use std::path::{Path, PathBuf};
 
 use self::debug::Debugging;
 pub(crate) use self::info::{TargetInfo, TargetKind};
+use self::link::PackageRoot;
+pub(crate) use self::link::{Link, LinkFiles};
 pub(crate) use self::params::read_params;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
@@ -32,6 +35,7 @@ pub(crate) struct Bazel<'a> {
     root: PathBuf,
     flags: Vec<String>,
     debugging: Option<Debugging>,
+    package_root: Option<PackageRoot>,
     progress: &'a dyn Progress,
 }
 
@@ -44,7 +48,14 @@ impl<'a> Bazel<'a> {
                 "set `input.root` or --root to the folder with MODULE.bazel or WORKSPACE",
             ));
         }
-        Ok(Self { program, root: root.to_owned(), flags: flags.to_vec(), debugging: None, progress })
+        Ok(Self {
+            program,
+            root: root.to_owned(),
+            flags: flags.to_vec(),
+            debugging: None,
+            package_root: None,
+            progress,
+        })
     }
 
     /// Every command gets the build's flags, since they decide the configuration and even the execroot's name.

@@ -4,21 +4,22 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::TargetInfo;
 use super::compile::source_of;
 use super::info::{Answers, Folders};
+use super::{Link, TargetInfo};
 use crate::base::error::{Error, IoContext, Result};
 
 #[derive(Deserialize)]
 struct Params {
     #[serde(flatten)]
     answers: Answers,
+    link: Option<Link>,
     /// The folder with copies of other repositories' licences.
     copies: Option<String>,
 }
 
-/// The action runs in the execroot, which is `root`.
-pub(crate) fn read_params(path: &Path, root: &Path) -> Result<TargetInfo> {
+/// The target, and the link that the rule has declared for it. The action runs in the execroot, which is `root`.
+pub(crate) fn read_params(path: &Path, root: &Path) -> Result<(TargetInfo, Option<Link>)> {
     let bytes = std::fs::read(path).context("read", path)?;
     let params: Params = serde_json::from_slice(&bytes).map_err(|error| {
         Error::usage(
@@ -34,7 +35,7 @@ pub(crate) fn read_params(path: &Path, root: &Path) -> Result<TargetInfo> {
     };
     let mut info = TargetInfo::new(params.answers, &folders);
     info.in_action = true;
-    Ok(info)
+    Ok((info, params.link))
 }
 
 /// Whether other repositories lie beside the execroot, as with `--experimental_sibling_repository_layout`.

@@ -40,7 +40,7 @@ pub fn bad_input_gets_one_message(workspace: &Workspace) {
     for (change, code, messages) in [
         ("bazel.target=//greet:absent", 2, ["no such target", "could not find or analyse //greet:absent"]),
         ("bazel.target=//greet:tool", 2, ["//greet:tool is not a shared library", "linkshared"]),
-        ("bazel.target=//greet:api", 2, ["//greet:api is not a shared library", "linkshared"]),
+        ("bazel.target=//greet:generated", 2, ["//greet:generated is not a shared library", "has no code"]),
         (r#"bazel.flags=["--copt=-Dgreet=0"]"#, 2, ["expected identifier", "Bazel could not build"]),
         (r#"headers.public=["extra/extra.h"]"#, 1, ["not-a-dependency", "probably not in the library"]),
     ] {

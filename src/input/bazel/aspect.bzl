@@ -1,0 +1,29 @@
+"""The aspect with which the sdkpack command has Bazel link a library. link.rs puts it into a package of its own."""
+
+load(":cc.bzl", "CC")
+load(":link.bzl", "LINK_ATTRS", "LINK_TOOLCHAINS", "link", "link_inputs")
+
+def _link(target, ctx):
+    inputs = link_inputs(target, ctx, CC)
+    if not inputs:
+        fail("sdkpack cannot link a {} again. Name a cc_library, a cc_binary or a cc_shared_library.".format(ctx.rule.kind))
+    fitted = link(ctx, CC, inputs, ctx.file._arguments, ctx.file._exports)
+    description = ctx.actions.declare_file(ctx.label.name + ".sdkpack/link.json")
+    ctx.actions.write(description, json.encode(fitted.description))
+
+    as_built = target[DefaultInfo].files.to_list()
+    runfiles = [file for file in target[DefaultInfo].default_runfiles.files.to_list() if file not in as_built]
+    return [OutputGroupInfo(
+        sdkpack_objects = depset([description] + fitted.objects + runfiles),
+        sdkpack_library = depset(fitted.files),
+    )]
+
+sdkpack_link = aspect(
+    _link,
+    attrs = LINK_ATTRS | {
+        "_arguments": attr.label(default = Label(":link.args"), allow_single_file = True),
+        "_exports": attr.label(default = Label(":exports.list"), allow_single_file = True),
+    },
+    fragments = ["cpp"],
+    toolchains = LINK_TOOLCHAINS,
+)
