@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::diff::symbols::{brief, readable_first};
 use super::views::{consumer_flags, row, table, words};
 use super::{Console, Output};
 use crate::base::error::Result;
 use crate::base::text::{count, printable, size};
 use crate::format::{CxxLibrary, Floor, FloorKind, LibraryRecord, Provenance, StringAbi, flavor};
-use crate::prove::inspect::{self, Inspection};
+use crate::prove::inspect::{self, Inspection, describe_runtime};
 use crate::tools::threads::with_threads;
 
 /// How many of the symbols that need a floor are named.
@@ -71,6 +72,10 @@ fn package_rows(inspection: &Inspection) -> Vec<Row> {
     } else {
         vec![row!["Package", "not made by sdkpack"], target, sizes, digest, row!["Headers", headers]]
     };
+    if metadata.flags.turns_asserts_off() {
+        rows.push(row!["Asserts", "off: -DNDEBUG also turns off assert() in your own code"]);
+    }
+    rows.push(row!["For dlopen", inspection.dlopen.as_deref().unwrap_or_default()]);
     rows.push(row!["C++ library", metadata.abi.cxx_library.map(CxxLibrary::name).unwrap_or_default()]);
     rows.push(row!["String ABI", metadata.abi.string_abi.map(StringAbi::name).unwrap_or_default()]);
     rows
@@ -81,16 +86,14 @@ fn floor_row(kind: &FloorKind, floor: &Floor) -> Row {
         FloorKind::Macos => "macOS".to_owned(),
         _ => kind.to_string().to_uppercase(),
     };
-    let symbols: Vec<&str> = floor.symbols.iter().take(FLOOR_SYMBOLS).map(|name| without_parameters(name)).collect();
+    let mut symbols: Vec<String> = readable_first(&floor.symbols).iter().map(|name| brief(name)).collect();
+    symbols.dedup();
+    symbols.truncate(FLOOR_SYMBOLS);
     if symbols.is_empty() {
         row!["Floor", format!("{name} {}", floor.version)]
     } else {
         row!["Floor", format!("{name} {}, for {}", floor.version, symbols.join(", "))]
     }
-}
-
-fn without_parameters(symbol: &str) -> &str {
-    symbol.split_once('(').map_or(symbol, |(name, _)| name)
 }
 
 fn provenance_rows(provenance: &Provenance) -> Vec<Row> {
@@ -106,12 +109,18 @@ fn provenance_rows(provenance: &Provenance) -> Vec<Row> {
 
 fn library_rows(record: &LibraryRecord, bytes: u64) -> Vec<Row> {
     let yes_or_no = |has: bool| if has { "yes" } else { "no" };
-    vec![
+    let mut rows = vec![
         row!["Size", format!("{}, {}", size(bytes), count(record.exports as usize, "export"))],
         row!["Symbol table", yes_or_no(record.symbol_table)],
         row!["Debug info", yes_or_no(record.debug_info)],
         row!["Loads as", record.soname.as_deref().unwrap_or_default()],
         row!["Run path", record.runpath.join(":")],
         row!["Needs", record.needed.join(", ")],
-    ]
+    ];
+    if let Some(dll) = None::<&crate::format::DllRecord> {
+        rows.push(row!["Loads late", dll.delay_loaded.join(", ")]);
+        rows.push(row!["C runtime", describe_runtime(dll).unwrap_or_default()]);
+        rows.extend(dll.pdb.iter().map(|pdb| row!["PDB", format!("{} {}", pdb.file, pdb.id)]));
+    }
+    rows
 }

@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -12,7 +12,10 @@ use crate::archive::open::Unpacked;
 use crate::base::error::{Error, Result};
 use crate::base::logical::{self, file_name};
 use crate::base::progress::Progress;
-use crate::format::{self, FileRecord, Measured, Metadata, Package, Role, TargetName, is_shared_library_name};
+use crate::format::{
+    self, BinaryFormat, DllRecord, FileRecord, Measured, Metadata, Package, Role, Target, TargetName,
+    is_shared_library_name,
+};
 use crate::headers::{Amount, looks_like_header};
 use crate::library::Library;
 use crate::prove::audit::Audit;
@@ -27,6 +30,8 @@ pub(crate) struct Inspection {
     /// Otherwise, only what the files themselves tell is known.
     pub made_by_sdkpack: bool,
     pub headers: Amount,
+    /// The main library's path in the SDK. The link name will not do for `dlopen`, since it can be a linker script.
+    pub dlopen: Option<String>,
     #[serde(flatten)]
     pub metadata: Metadata<TargetName>,
     /// By the name that `#include` would use.
@@ -35,12 +40,45 @@ pub(crate) struct Inspection {
     /// In the order of `metadata.libraries`.
     #[serde(skip)]
     pub libraries: Vec<(Library, Role)>,
+    /// Where the headers are unpacked.
+    #[serde(skip)]
+    pub include_folder: PathBuf,
+    /// Keeps that folder.
+    #[serde(skip)]
+    _unpacked: Unpacked,
 }
 
 /// What an archive says of itself, and its libraries.
 struct Contents {
     recorded: Metadata<TargetName>,
     libraries: Vec<(Library, Role)>,
+    main_library_path: Option<String>,
+}
+
+/// A library in an archive of another tool.
+struct Found {
+    path: String,
+    library: Library,
+}
+
+impl Inspection {
+    /// A library's name in the form in which the loader compares names.
+    pub(crate) fn loader_name(&self, name: &str) -> String {
+        loader_name(name, self.metadata.package.target.known().map(Target::binary_format))
+    }
+}
+
+fn loader_name(name: &str, format: Option<BinaryFormat>) -> String {
+    match format {
+        Some(BinaryFormat::Pe) => name.to_ascii_lowercase(),
+        Some(BinaryFormat::Elf | BinaryFormat::MachO) | None => name.to_owned(),
+    }
+}
+
+/// Such as `ucrt (debug)`.
+pub(crate) fn describe_runtime(dll: &DllRecord) -> Option<String> {
+    let name = dll.c_runtime.as_ref()?;
+    Some(if dll.debug_runtime { format!("{name} (debug)") } else { name.clone() })
 }
 
 pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspection> {
@@ -50,7 +88,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
         let message = format!("{} holds only the debug info of {sdk}", unpacked.name);
         return Err(Error::usage(message, "name the SDK's own archive"));
     }
-    let Contents { recorded, libraries } =
+    let Contents { recorded, libraries, main_library_path } =
         if unpacked.is_ours() { our_contents(&unpacked)? } else { foreign_contents(&unpacked, progress) };
     let Measured { abi, floors, libraries: records } = Audit::new(&libraries)?.measure();
     let header_files = header_files(&unpacked);
@@ -61,27 +99,34 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
         unpacked_size: unpacked.extracted.extent.bytes,
         made_by_sdkpack: unpacked.is_ours(),
         headers: Amount { files: header_files.len(), bytes: header_files.values().map(size_of_file).sum() },
+        dlopen: main_library_path,
         metadata: Metadata { abi, floors, libraries: records, ..recorded },
-        header_files,
         libraries,
+        include_folder: unpacked.folder.join(include_folder(&unpacked)),
+        header_files,
+        _unpacked: unpacked,
     })
 }
 
 fn our_contents(unpacked: &Unpacked) -> Result<Contents> {
     let verified = unpacked.metadata()?;
-    Ok(Contents { recorded: Metadata::read(&unpacked.folder)?, libraries: unpacked.libraries(&verified)? })
+    Ok(Contents {
+        recorded: Metadata::read(&unpacked.folder)?,
+        libraries: unpacked.libraries(&verified)?,
+        main_library_path: verified.libraries.first().map(|main| verified.library_path(main)),
+    })
 }
 
 /// Takes the largest library for the main one, and those that none needs for plug-ins.
 fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> Contents {
     let mut found = readable_libraries(unpacked, progress);
-    found.sort_by_key(|library| Reverse(library.content.len()));
-    let target = found.first().map(|main| main.facts.target().into()).unwrap_or_default();
+    found.sort_by_key(|found| Reverse(found.library.content.len()));
+    let target = found.first().map(|main| main.library.facts.target().into()).unwrap_or_default();
     let mut libraries = Vec::new();
-    for (index, library) in found.iter().enumerate() {
+    for (index, Found { library, .. }) in found.iter().enumerate() {
         let role = match index {
             0 => Role::Main,
-            _ if found.iter().any(|other| needs(other, library)) => Role::Needed,
+            _ if found.iter().any(|other| needs(&other.library, library)) => Role::Needed,
             _ => Role::Plugin,
         };
         libraries.push((library.clone(), role));
@@ -92,17 +137,17 @@ fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> Contents {
         files: unpacked.files.clone(),
         ..Metadata::default()
     };
-    Contents { recorded, libraries }
+    Contents { recorded, libraries, main_library_path: found.first().map(|main| main.path.clone()) }
 }
 
-fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<Library> {
+fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<Found> {
     let mut libraries = Vec::new();
     for (path, record) in &unpacked.files {
         if !is_shared_library_name(path) || matches!(record, FileRecord::Symlink { .. }) {
             continue;
         }
         match Library::open(&unpacked.folder.join(path), file_name(path)) {
-            Ok(library) => libraries.push(library),
+            Ok(library) => libraries.push(Found { path: path.clone(), library }),
             Err(error) => {
                 for finding in error.findings() {
                     progress.note(&format!("left out: {}", finding.message));
@@ -114,8 +159,9 @@ fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<Libra
 }
 
 fn needs(user: &Library, library: &Library) -> bool {
-    let load_name = file_name(library.facts.soname.as_deref().unwrap_or(&library.name));
-    user.facts.needed.iter().any(|needed| file_name(needed) == load_name)
+    let format = Some(user.facts.target().binary_format());
+    let load_name = loader_name(file_name(library.facts.soname.as_ref().unwrap_or(&library.name)), format);
+    user.facts.needed.iter().any(|needed| loader_name(file_name(needed), format) == load_name)
 }
 
 fn header_files(unpacked: &Unpacked) -> BTreeMap<String, FileRecord> {
@@ -134,6 +180,15 @@ fn header_files(unpacked: &Unpacked) -> BTreeMap<String, FileRecord> {
         }
     }
     headers
+}
+
+/// The folder from which the headers have their names.
+fn include_folder(unpacked: &Unpacked) -> &str {
+    if unpacked.is_ours() {
+        return "include";
+    }
+    let mut paths = unpacked.files.keys();
+    paths.find_map(|path| logical::above(path, below_any_include(path)?)).unwrap_or_default()
 }
 
 /// The rest of `path` after the first folder that is called `include`.

@@ -1,8 +1,11 @@
 //! `diff`, and `inspect` on the archives of other tools.
 
+mod api;
+
 use serde_json::json;
 
 use crate::support::Project;
+use crate::support::snapshot::snapshot;
 
 /// `old.tgz` and `new.tgz`, between which a header and an export go, others come, and the glibc floor rises.
 fn two_versions() -> Project {
@@ -51,6 +54,36 @@ fn a_long_list_stays_readable() {
     project.build("c++ -shared", "libdemo.so", &source, "").pack("--no-check");
     let text = project.ok("sdkpack diff new.tgz ../dist/*.gz");
     assert!(text.says(&["3000 in big", "and 2980 more"]).stdout.lines().count() < 60);
+}
+
+#[test]
+fn readable_names_come_before_those_of_templates() {
+    let project = Project::demo();
+    project.pack("--no-check");
+    let instances: String = (0..30).map(|index| format!("template int Get<{index}>();\n")).collect();
+    let source = format!("template <int N> int Get() {{ return N; }}\n{instances}void Written(long, long, long) {{}}");
+    project.build("c++ -shared", "libdemo.so", &source, "");
+    project
+        .ok("sdkpack diff ../dist/*.gz $(sdkpack pack --no-check)")
+        .says(&["(global)\n  Written(long, long, long)\n"]);
+}
+
+#[test]
+fn a_lost_licence_is_reported_and_a_moved_one_is_not() {
+    let project = Project::demo();
+    project.write("NOTICE", "Thanks.\n").pack("--no-check");
+    project.ok("rm NOTICE && mv LICENSE LICENSE.txt && cp $(sdkpack pack --no-check) new.tgz");
+    let diff = project.json("sdkpack diff --check ../dist/*.gz new.tgz");
+    assert_eq!(diff["lost_licenses"], json!(["share/licenses/demo/NOTICE"]));
+    project.ok("sdkpack diff ../dist/*.gz new.tgz").says(&["Licence files lost (1)"]);
+}
+
+#[test]
+fn inspect_is_brief_and_names_the_file_to_dlopen() {
+    let project = Project::empty();
+    project.ok(r#"cp "$REPO"/fixtures/formats/1/*.tar.gz calc.tgz"#);
+    snapshot("output", "inspect", &project.out("sdkpack inspect calc.tgz"));
+    assert_eq!(project.json("sdkpack inspect calc.tgz")["dlopen"], "lib/libcalc.so.1");
 }
 
 #[test]

@@ -1,16 +1,19 @@
 //! `diff`: its arguments, and what it prints in which order. `page` knows how text and Markdown look.
 
 mod page;
+pub(super) mod symbols;
 
 use std::path::PathBuf;
 
 use clap::Args;
 
 use self::page::{Comparison, Page, Style};
+use self::symbols::{namespace, readable_first};
 use super::{Console, Output};
+use crate::api::layout::Change;
 use crate::base::error::Result;
 use crate::base::text::size;
-use crate::prove::compare::{self, Changes, Diff};
+use crate::prove::compare::{self, Changes, Diff, Part, VersionAdvice};
 use crate::prove::inspect::inspect;
 use crate::tools::threads::with_threads;
 
@@ -20,7 +23,7 @@ pub(super) struct DiffArgs {
     old: PathBuf,
     /// The later archive
     new: PathBuf,
-    /// Exit 1 if something that consumers rely on is removed or raised
+    /// Exit 1 if something that consumers rely on is changed, removed or raised
     #[arg(long)]
     check: bool,
     /// Print Markdown, for release notes
@@ -33,26 +36,55 @@ pub(super) fn diff(args: DiffArgs, console: &Console) -> Result<Output> {
     with_threads(0, || {
         let old = inspect(&args.old, &console.terminal)?;
         let new = inspect(&args.new, &console.terminal)?;
-        let diff = compare::diff(&old, &new)?;
-        let output = console.output(&diff, |diff| render(diff, style), &[])?;
+        let diff = compare::diff(&old, &new, &console.terminal)?;
+        let finding = diff.differences.api.finding();
+        let output = console.output(&diff, |diff| render(diff, style), finding.as_slice())?;
         Ok(Output { rejected: args.check && !diff.breaks.is_empty(), ..output })
     })
 }
 
+/// What consumers will notice comes first, and the lists of files and symbols come last.
 fn render(diff: &Diff, style: Style) -> String {
     let differences = &diff.differences;
+    let api = &differences.api;
     let mut page = Page::new(style);
-    page.side_by_side(&overview(diff));
-    page.list("Breaks", &diff.breaks, top_folder);
-    list_changes(&mut page, "Headers", &differences.headers, top_folder);
-    list_changes(&mut page, "Exports", &differences.exports, namespace);
-    list_changes(&mut page, "Libraries", &differences.libraries, top_folder);
-    list_changes(&mut page, "Needed libraries", &differences.needed, top_folder);
-    page.list("Headers changed", &differences.changed_headers, top_folder);
-    if diff.breaks.is_empty() {
-        page.paragraph("Nothing that consumers rely on is removed or raised.");
+    page.paragraph(&verdict(diff));
+    if let Some(shortfall) = api.shortfall() {
+        page.remark("Note:", &shortfall);
     }
+    let (breaking, harmless): (Vec<&Change>, Vec<&Change>) = api.changes.iter().partition(|change| change.breaks);
+    page.list("Breaks", &diff.breaks, top_folder);
+    page.changes("Declarations that break consumers", &breaking);
+    page.changes("Other changed declarations", &harmless);
+    page.list("Licence files lost", &differences.lost_licenses, top_folder);
+    page.side_by_side(&overview(diff));
+    page.list("Declarations added", &readable_first(&api.added), namespace);
+    list_changes(&mut page, "Headers", &differences.headers);
+    page.list("Exports removed", &readable_first(&differences.exports.removed), namespace);
+    page.list("Exports added", &readable_first(&differences.exports.added), namespace);
+    list_changes(&mut page, "Libraries", &differences.libraries);
+    list_changes(&mut page, "Needed libraries", &differences.needed);
+    page.list("Headers changed", &differences.changed_headers, top_folder);
+    page.list("Changed, but not included on this target, and so not compared", &api.unread_headers, top_folder);
     page.into_text()
+}
+
+fn verdict(diff: &Diff) -> String {
+    let VersionAdvice { should_rise, suggested } = &diff.version;
+    let Some(part) = should_rise else {
+        return "It is not known whether this release breaks consumers, since its headers were not fully compared."
+            .to_owned();
+    };
+    let verdict = match part {
+        Part::Major => "This release breaks consumers. It needs a new major version",
+        Part::Minor => "Nothing that consumers rely on is removed or raised. The additions need a new minor version",
+        Part::Patch => "Nothing that consumers rely on is removed or raised. A new patch version is enough",
+    };
+    match suggested {
+        Some(version) if version.starts_with("0.") => format!("{verdict}, which before 1.0 means {version}."),
+        Some(version) => format!("{verdict}, such as {version}."),
+        None => format!("{verdict}."),
+    }
 }
 
 fn overview(diff: &Diff) -> Vec<Comparison> {
@@ -72,20 +104,9 @@ fn overview(diff: &Diff) -> Vec<Comparison> {
     lines
 }
 
-fn list_changes(page: &mut Page, noun: &str, changes: &Changes, group_of: fn(&str) -> &str) {
-    page.list(&format!("{noun} removed"), &changes.removed, group_of);
-    page.list(&format!("{noun} added"), &changes.added, group_of);
-}
-
-/// The outermost namespace of a demangled name: `n` for `int n::Box<int>::get()`.
-fn namespace(name: &str) -> &str {
-    let before_arguments = name.split(['(', '<']).next().unwrap_or_default();
-    let (before_scope, _) = before_arguments.split_once("::").unwrap_or_default();
-    // A return type may come first, or words such as `{vtable`.
-    match before_scope.rsplit([' ', '{']).next() {
-        None | Some("") => "(global)",
-        Some(scope) => scope,
-    }
+fn list_changes(page: &mut Page, noun: &str, changes: &Changes) {
+    page.list(&format!("{noun} removed"), &changes.removed, top_folder);
+    page.list(&format!("{noun} added"), &changes.added, top_folder);
 }
 
 fn top_folder(path: &str) -> &str {

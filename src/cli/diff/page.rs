@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use crate::api::layout::Change;
 use crate::base::text::printable;
 use crate::cli::views::{row, table};
 
@@ -10,6 +11,8 @@ use crate::cli::views::{row, table};
 const SAMPLE: usize = 20;
 /// How many groups of a long list are counted.
 const GROUPS: usize = 8;
+/// How many changes of one declaration are shown. One new field can move all the others.
+const CHANGES_EACH: usize = 4;
 const NAME_WIDTH: usize = 160;
 
 #[derive(Clone, Copy)]
@@ -50,6 +53,34 @@ impl Page {
         self.line(text);
     }
 
+    /// `quoted` may hold text from an archive.
+    pub(super) fn remark(&mut self, lead: &str, quoted: &str) {
+        match self.style {
+            Style::Plain => self.paragraph(&format!("{lead} {}", printable(quoted))),
+            Style::Markdown => self.paragraph(&format!("{lead} {}", code_span(quoted))),
+        }
+    }
+
+    /// Each declaration with its place, and below it what became of it. Writes nothing if there are none.
+    pub(super) fn changes(&mut self, heading: &str, changes: &[&Change]) {
+        let declarations = by_declaration(changes);
+        if declarations.is_empty() {
+            return;
+        }
+        self.heading(&format!("{heading} ({})", declarations.len()));
+        for changes in declarations.iter().take(SAMPLE) {
+            let Change { name, header, line, .. } = changes[0];
+            self.item(&format!("{} at {}", self.name(name), self.name(&format!("{header}:{line}"))));
+            for change in changes.iter().take(CHANGES_EACH) {
+                self.inner_item(&self.name(&change.change));
+            }
+            if changes.len() > CHANGES_EACH {
+                self.inner_item(&format!("and {} more", changes.len() - CHANGES_EACH));
+            }
+        }
+        self.rest(declarations.len());
+    }
+
     pub(super) fn side_by_side(&mut self, comparisons: &[Comparison]) {
         self.start_block();
         match self.style {
@@ -79,8 +110,12 @@ impl Page {
         for name in names.iter().take(SAMPLE) {
             self.item(&self.name(name));
         }
-        if names.len() > SAMPLE {
-            self.item(&format!("and {} more, which --json lists", names.len() - SAMPLE));
+        self.rest(names.len());
+    }
+
+    fn rest(&mut self, total: usize) {
+        if total > SAMPLE {
+            self.item(&format!("and {} more, which --json lists", total - SAMPLE));
         }
     }
 
@@ -113,6 +148,11 @@ impl Page {
         }
     }
 
+    fn inner_item(&mut self, text: &str) {
+        self.text.push_str("  ");
+        self.item(text);
+    }
+
     /// Text from an archive, cut to a line and made safe to show.
     fn name(&self, name: &str) -> String {
         let short = match name.char_indices().nth(NAME_WIDTH) {
@@ -135,6 +175,20 @@ impl Page {
         self.text.push_str(text);
         self.text.push('\n');
     }
+}
+
+/// In the order of each declaration's first change.
+fn by_declaration<'c>(changes: &[&'c Change]) -> Vec<Vec<&'c Change>> {
+    let mut groups: Vec<Vec<&Change>> = Vec::new();
+    let mut indexes: BTreeMap<&str, usize> = BTreeMap::new();
+    for change in changes {
+        let index = *indexes.entry(&change.name).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[index].push(change);
+    }
+    groups
 }
 
 /// The fence is longer than any run of backticks in the text.

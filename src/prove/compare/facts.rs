@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::format::{self, Abi, CxxLibrary, FloorKind, Metadata, StringAbi, TargetName, version_numbers};
-use crate::prove::inspect::Inspection;
+use crate::api::flags::year_of_standard;
+use crate::format::{Abi, CxxLibrary, FloorKind, Metadata, StringAbi, TargetName, version_numbers};
+use crate::prove::inspect::{Inspection, describe_runtime};
 
 #[derive(Serialize)]
 pub(crate) struct Fact {
@@ -33,6 +34,11 @@ impl Fact {
         Self { breaks, ..self }
     }
 
+    fn breaks_if_both_known(self) -> Self {
+        let both_are_known = self.old.is_some() && self.new.is_some();
+        self.breaks_if(both_are_known)
+    }
+
     fn always_breaks(self) -> Self {
         self.breaks_if(true)
     }
@@ -42,6 +48,7 @@ pub(super) fn compare(old: &Inspection, new: &Inspection) -> Vec<Fact> {
     let mut facts = vec![target(&old.metadata.package.target, &new.metadata.package.target)];
     facts.extend(floors(&old.metadata, &new.metadata));
     facts.extend(abi(old.metadata.abi, new.metadata.abi));
+    facts.push(c_runtime(&old.metadata, &new.metadata));
     if old.made_by_sdkpack && new.made_by_sdkpack {
         facts.extend(recorded(&old.metadata, &new.metadata));
     }
@@ -70,15 +77,20 @@ fn abi(old: Abi, new: Abi) -> [Fact; 2] {
     let library =
         Fact::new("C++ library", old.cxx_library.map(CxxLibrary::name), new.cxx_library.map(CxxLibrary::name));
     let strings = Fact::new("string ABI", old.string_abi.map(StringAbi::name), new.string_abi.map(StringAbi::name));
-    [library, strings].map(|fact| {
-        let both_are_known = fact.old.is_some() && fact.new.is_some();
-        fact.breaks_if(both_are_known)
-    })
+    [library, strings].map(Fact::breaks_if_both_known)
+}
+
+/// On Windows, memory and files of one C runtime cannot be handed to another.
+fn c_runtime(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Fact {
+    let runtime = |metadata: &Metadata<TargetName>| {
+        metadata.libraries.first().and(None::<&crate::format::DllRecord>).and_then(describe_runtime)
+    };
+    Fact::new("C runtime", runtime(old).as_deref(), runtime(new).as_deref()).breaks_if_both_known()
 }
 
 /// What only `sdkpack.json` tells.
 fn recorded(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact> {
-    let is_newer_standard = standard_year(&new.flags.std) > standard_year(&old.flags.std);
+    let is_newer_standard = year_of_standard(&new.flags.std) > year_of_standard(&old.flags.std);
     let became_cxx = old.flags.is_c() && !new.flags.is_c();
     let needs_more_headers = new.system.headers.iter().any(|header| !old.system.headers.contains(header));
     vec![
@@ -101,9 +113,4 @@ fn sorted_words(words: &[String]) -> Option<String> {
     words.sort();
     words.dedup();
     Some(words.join(" "))
-}
-
-fn standard_year(std: &str) -> Option<u32> {
-    let year: u32 = format::standard_year(std)?.parse().ok()?;
-    Some(if year >= 89 { 1900 + year } else { 2000 + year })
 }

@@ -4,14 +4,9 @@ use std::ffi::c_uint;
 
 use clang_sys::*;
 
-use super::{Cursor, Type, into_string};
+use super::{Cursor, Type};
 
-impl<'u> Cursor<'u> {
-    /// A name that is the same in every unit, unless the thing is unnamed or local to its file.
-    pub(crate) fn usr(self) -> String {
-        into_string(unsafe { clang_getCursorUSR(self.raw) })
-    }
-
+impl Cursor<'_> {
     /// Whether a record or an enum has no name, not even through a typedef.
     pub(crate) fn is_unnamed(self) -> bool {
         unsafe { clang_Cursor_isAnonymous(self.raw) != 0 }
@@ -29,9 +24,9 @@ impl<'u> Cursor<'u> {
         unsafe { clang_isVirtualBase(self.raw) != 0 }
     }
 
-    /// The integer type that holds an enum.
-    pub(crate) fn enum_integer_type(self) -> Option<Type<'u>> {
-        Type::new(unsafe { clang_getEnumDeclIntegerType(self.raw) })
+    pub(crate) fn is_copy_or_move_constructor(self) -> bool {
+        let copies = unsafe { clang_CXXConstructor_isCopyConstructor(self.raw) != 0 };
+        copies || unsafe { clang_CXXConstructor_isMoveConstructor(self.raw) != 0 }
     }
 
     pub(crate) fn enum_value(self) -> i64 {
@@ -63,6 +58,11 @@ impl Type<'_> {
     /// What a function returns.
     pub(crate) fn result(self) -> Option<Self> {
         Self::new(unsafe { clang_getResultType(self.raw) })
+    }
+
+    /// Whether a function's parameters end in `...`. C's `f()` has no list, and does not count.
+    pub(crate) fn is_variadic(self) -> bool {
+        self.raw.kind == CXType_FunctionProto && unsafe { clang_isFunctionTypeVariadic(self.raw) != 0 }
     }
 
     /// What a function takes.
