@@ -11,24 +11,45 @@ pub(crate) struct Flags {
     pub defines: Vec<String>,
     pub cflags: Vec<String>,
     pub link_name: String,
-    /// Files in lib/ that `-l<link_name>` cannot bring in, since that name is the library's own.
+    /// The files in lib/ that a link must name as well, because `-l<link_name>` does not bring them in.
     pub link_also: Vec<String>,
 }
 
 impl Flags {
-    /// Everything but `-I`.
+    /// Everything that a compiler needs but `-I`.
     pub(crate) fn compile(&self) -> Vec<String> {
-        let std = (!self.std.is_empty()).then(|| format!("-std={}", self.std));
-        std.into_iter().chain(self.without_std()).collect()
+        let mut flags = Vec::new();
+        if !self.std.is_empty() {
+            flags.push(format!("-std={}", self.std));
+        }
+        flags.extend(self.without_std());
+        flags
     }
 
     pub(crate) fn without_std(&self) -> Vec<String> {
-        self.defines.iter().map(|define| format!("-D{define}")).chain(self.cflags.iter().cloned()).collect()
+        let defines = self.defines.iter().map(|define| format!("-D{define}"));
+        defines.chain(self.cflags.iter().cloned()).collect()
     }
 
-    /// `-L` and the libraries, for an SDK whose lib/ is at `lib`. The format is unknown for an unknown target.
+    /// Everything that a linker needs but a run path, for an SDK whose lib/ is at `lib`.
+    /// The format is unknown for an unknown target.
     pub(crate) fn link(&self, lib: &str, format: Option<BinaryFormat>) -> Vec<String> {
-        let mut arguments = vec![format!("-L{lib}"), format!("-l{}", self.link_name)];
+        let libraries = self.libraries(lib, format);
+        let mut arguments = vec![format!("-L{lib}")];
+        arguments.extend(libraries.iter().cloned());
+        if format == Some(BinaryFormat::Elf) && !libraries.is_empty() {
+            arguments.push(always_linked(&libraries));
+        }
+        arguments.extend(self.cflags_for_linking());
+        arguments
+    }
+
+    /// The arguments that name the libraries. An archive of another tool has none.
+    pub(crate) fn libraries(&self, lib: &str, format: Option<BinaryFormat>) -> Vec<String> {
+        let mut arguments = Vec::new();
+        if !self.link_name.is_empty() {
+            arguments.push(format!("-l{}", self.link_name));
+        }
         for file in &self.link_also {
             arguments.push(match format {
                 Some(BinaryFormat::Elf) => format!("-l:{file}"),
@@ -36,6 +57,14 @@ impl Flags {
             });
         }
         arguments
+    }
+
+    /// Those of the compiler's flags that also choose a runtime library.
+    pub(crate) fn cflags_for_linking(&self) -> Vec<String> {
+        const PREFIXES: [&str; 7] =
+            ["-stdlib=", "-fsanitize=", "-fno-sanitize=", "-shared-libsan", "-pthread", "-fopenmp", "--coverage"];
+        let chooses_runtime = |flag: &&String| PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
+        self.cflags.iter().filter(chooses_runtime).cloned().collect()
     }
 
     /// Whether a consumer that takes these flags loses its own `assert()`.
@@ -57,9 +86,18 @@ impl Flags {
     }
 }
 
+/// An argument for an ELF linker that keeps `libraries` even under `--as-needed`, which many distributions turn on.
+/// That option drops a library that the program calls nothing of, such as one that only registers itself.
+///
+/// It is a single argument, since pkg-config and CMake reorder arguments and drop those that repeat.
+pub(crate) fn always_linked(libraries: &[String]) -> String {
+    format!("-Wl,--push-state,--no-as-needed,{},--pop-state", libraries.join(","))
+}
+
 /// The two digits by which a language standard is known today: `11` for `c++0x`.
 pub(crate) fn standard_year(std: &str) -> Option<&str> {
-    Some(match std.get(std.len().checked_sub(2)?..)? {
+    let last_two = std.get(std.len().checked_sub(2)?..)?;
+    Some(match last_two {
         "03" => "98",
         "89" | "09" => "90",
         "0x" | "1x" => "11",

@@ -8,6 +8,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use target_lexicon::{Aarch64Architecture, Architecture, Environment, OperatingSystem, Triple};
 
+use super::dll_stem;
 use crate::base::logical::file_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -250,8 +251,7 @@ pub(crate) fn is_shared_library_name(path: &str) -> bool {
     let name = file_name(path);
     let is_version = |text: &str| text.chars().all(|c| c.is_ascii_digit() || c == '.');
     let is_versioned_so = name.split_once(".so.").is_some_and(|(_, rest)| is_version(rest));
-    let is_dll = name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("dll"));
-    name.ends_with(".so") || name.ends_with(".dylib") || is_versioned_so || is_dll
+    name.ends_with(".so") || name.ends_with(".dylib") || is_versioned_so || dll_stem(name).is_some()
 }
 
 #[cfg(test)]

@@ -1,43 +1,32 @@
 //! The files that make an SDK a Bazel repository.
 
-use crate::format::Role;
-use crate::plan::Plan;
+use super::{Interface, SdkLibrary, backslashed};
+use crate::format::{BinaryFormat, Role};
 use crate::tools::process::shell_word;
 
-fn list(items: impl Iterator<Item = String>) -> String {
-    let quoted = items.map(|item| format!("\"{}\"", item.replace('\\', r"\\").replace('"', "\\\"")));
-    format!("[{}]", quoted.collect::<Vec<_>>().join(", "))
-}
-
-pub(super) fn build_file(plan: &Plan<'_>) -> String {
-    let (name, flags) = (&plan.package.name, &plan.flags);
-    // At run time Bazel provides only the names given here, so these are the loader's.
-    let files = |plugins: bool| {
-        list(
-            plan.bundle
-                .members
-                .iter()
-                .filter(|m| (m.role == Role::Plugin) == plugins)
-                .map(|m| format!("lib/{}", m.load_name)),
-        )
+/// `data_files` are the paths in the SDK of what the library reads at run time.
+pub(super) fn build_file(sdk: &Interface<'_>, data_files: &[String]) -> String {
+    let name = &sdk.package.name;
+    let Libraries { rules, imports, attribute } = match sdk.format() {
+        BinaryFormat::Elf | BinaryFormat::MachO => as_sources(sdk),
+        BinaryFormat::Pe => as_imports(sdk),
     };
-    // Bazel expands `$` in each define, and then splits it as a shell would.
-    let defines = list(flags.defines.iter().map(|define| shell_word(define).replace('$', "$$")));
-    let copts = std::iter::once(format!("-std={}", flags.std))
-        .chain(flags.cflags.iter().map(|flag| shell_word(flag)))
-        .collect::<Vec<_>>()
-        .join(" ");
-    let (srcs, data) = (files(false), files(true));
+    let notice = sdk.notice_comment();
+    let copts = compiler_flags(sdk);
+    let data = list(data(sdk, data_files));
+    let defines = list(sdk.flags.defines.iter().map(|define| one_argument(define)));
+    let linkopts = list(sdk.flags.cflags_for_linking().iter().map(|flag| one_argument(flag)));
     format!(
-        r#"load("@rules_cc//cc:defs.bzl", "cc_library")
+        r#"load("@rules_cc//cc:defs.bzl", {rules})
 
-# Bazel cannot pass compiler flags on to dependents. Compile them with: {copts}
+{imports}{notice}# Bazel cannot pass compiler flags on to dependents. Compile them with: {copts}
 cc_library(
     name = "{name}",
-    srcs = {srcs},
+    {attribute},
     data = {data},
     defines = {defines},
     includes = ["include"],
+    linkopts = {linkopts},
     textual_hdrs = glob(["include/**"]),
     visibility = ["//visibility:public"],
 )
@@ -45,9 +34,75 @@ cc_library(
     )
 }
 
-pub(super) fn module_file(plan: &Plan<'_>) -> String {
+/// The parts of the file that bring the linked libraries in.
+struct Libraries {
+    /// The rules to load.
+    rules: &'static str,
+    /// The targets that stand before the `cc_library`.
+    imports: String,
+    /// The attribute of the `cc_library`, with its value.
+    attribute: String,
+}
+
+fn as_sources(sdk: &Interface<'_>) -> Libraries {
+    let files = list(sdk.linked_libraries().map(|library| loaded_path(sdk, library)));
+    Libraries { rules: r#""cc_library""#, imports: String::new(), attribute: format!("srcs = {files}") }
+}
+
+/// Only `cc_import` can pair a DLL with its import library. On Windows, Bazel then copies the DLL beside each program.
+fn as_imports(sdk: &Interface<'_>) -> Libraries {
+    let mut imports = String::new();
+    let mut labels = Vec::new();
+    for dll in sdk.linked_libraries() {
+        let name = format!("import-{}", dll.file);
+        let path = loaded_path(sdk, dll);
+        let interface = match &dll.import_library {
+            Some(file) => format!("    interface_library = \"lib/{file}\",\n"),
+            None => String::new(),
+        };
+        imports += &format!("cc_import(\n    name = \"{name}\",\n{interface}    shared_library = \"{path}\",\n)\n\n");
+        labels.push(format!(":{name}"));
+    }
+    Libraries { rules: r#""cc_import", "cc_library""#, imports, attribute: format!("deps = {}", list(labels)) }
+}
+
+/// At run time Bazel provides only the names that it was given, so these must be the loader's.
+fn loaded_path(sdk: &Interface<'_>, library: &SdkLibrary<'_>) -> String {
+    format!("{}/{}", sdk.format().library_folder(), library.load_name)
+}
+
+fn data(sdk: &Interface<'_>, data_files: &[String]) -> Vec<String> {
+    let plugins = sdk.libraries.iter().filter(|library| library.role == Role::Plugin);
+    let mut paths: Vec<String> = plugins.map(|plugin| loaded_path(sdk, plugin)).collect();
+    paths.extend(data_files.iter().filter(|path| can_be_label(path)).cloned());
+    paths
+}
+
+/// One file that Bazel cannot name would keep the whole repository from loading.
+fn can_be_label(path: &str) -> bool {
+    !path.starts_with('@') && !path.contains(|c: char| c == ':' || c == '\\' || c.is_control())
+}
+
+fn compiler_flags(sdk: &Interface<'_>) -> String {
+    let mut words = vec![format!("-std={}", sdk.flags.std)];
+    words.extend(sdk.flags.cflags.iter().map(|flag| shell_word(flag)));
+    words.join(" ")
+}
+
+/// Bazel expands `$` in each define and option, and then splits it as a shell would.
+fn one_argument(text: &str) -> String {
+    shell_word(text).replace('$', "$$")
+}
+
+/// A Starlark list of strings.
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    let quoted: Vec<String> = items.into_iter().map(|item| format!("\"{}\"", backslashed(&item, "\\\""))).collect();
+    format!("[{}]", quoted.join(", "))
+}
+
+pub(super) fn module_file(package: &str) -> String {
     // A module's name is lower case, starts with a letter and ends with a letter or a digit.
-    let name = plan.package.name.to_lowercase().replace('+', "x");
+    let name = package.to_lowercase().replace('+', "x");
     let name = name.trim_start_matches(|c: char| !c.is_ascii_lowercase()).trim_end_matches(['.', '_', '-']);
     format!("module(name = \"{name}\")\n\nbazel_dep(name = \"rules_cc\", version = \"0.0.9\")\n")
 }

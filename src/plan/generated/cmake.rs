@@ -1,73 +1,149 @@
 //! The files that `find_package` reads.
 
-use super::backslashed;
-use crate::format::{Role, standard_year};
-use crate::plan::Plan;
+use std::collections::BTreeMap;
 
-/// One item of a list, inside a quoted argument that generator expressions are expanded in.
-fn item(text: &str) -> String {
-    text.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace(r"\$<", r"$<1:$><").replace(';', r"\;")
-}
+use super::{Interface, SdkLibrary, backslashed};
+use crate::format::{BinaryFormat, Flags, Role, always_linked, standard_year};
 
-/// Such as `cxx_std_17`.
-fn feature(std: &str) -> Option<String> {
-    Some(format!("{}_std_{}", if std.contains("++") { "cxx" } else { "c" }, standard_year(std)?))
-}
-
-pub(super) fn config(plan: &Plan<'_>) -> String {
-    let (name, flags) = (&plan.package.name, &plan.flags);
-    // CMake drops or splits definitions that hold other characters, but passes options on as they are.
-    let is_simple = |define: &&String| define.chars().all(|c| c.is_ascii_alphanumeric() || "_=.+-".contains(c));
-    let definitions = flags.defines.iter().filter(is_simple).cloned().collect::<Vec<_>>().join(";");
-    let options = flags
-        .defines
-        .iter()
-        .filter(|define| !is_simple(define))
-        .map(|define| format!("-D{define}"))
-        .chain(flags.cflags.iter().cloned());
-    // One SHELL: item, or CMake would drop the second of two equal flags.
-    let options = options.map(|option| backslashed(&option, " \t\"'\\")).collect::<Vec<_>>().join(" ");
-    let options = if options.is_empty() { options } else { item(&format!("SHELL:{options}")) };
-
-    let needed = plan
-        .bundle
-        .members
-        .iter()
-        .filter(|member| member.role == Role::Needed)
-        .map(|member| format!("${{_sdk}}/lib/{}", member.file));
-    let libraries =
-        needed.chain(plan.manifest.consumer.cmake.values().flatten().cloned()).collect::<Vec<_>>().join(";");
-    let dependencies: String =
-        plan.manifest.consumer.cmake.keys().map(|package| format!("find_dependency({package})\n")).collect();
-    let (main, soname, features) =
-        (&plan.bundle.members[0].file, plan.bundle.members[0].soname(), feature(&flags.std).unwrap_or_default());
+/// `dependencies` are other CMake packages, each with the targets to link.
+pub(super) fn config(sdk: &Interface<'_>, dependencies: &BTreeMap<String, Vec<String>>) -> String {
+    let name = &sdk.package.name;
+    let find_dependencies: String =
+        dependencies.keys().map(|package| format!("find_dependency({package})\n")).collect();
+    let other_dlls: String = other_dlls(sdk).iter().map(|dll| dll_target(sdk, dll)).collect();
+    let location = location(sdk, &sdk.libraries[0]);
+    let features = compile_feature(sdk.flags).unwrap_or_default();
+    let definitions = compile_definitions(sdk.flags);
+    let compile_options = compile_options(sdk.flags);
+    let link_options = options(&sdk.flags.cflags_for_linking());
+    let mut libraries = own_link_items(sdk);
+    libraries.extend(dependencies.values().flatten().cloned());
+    let libraries = libraries.join(";");
+    let notice = notice(sdk);
+    // The include dir of an imported target is a system one by default, and is then searched after every -I.
+    // CMake 3.23 turns that off with IMPORTED_NO_SYSTEM, and 3.25 with SYSTEM.
     format!(
         r#"include(CMakeFindDependencyMacro)
-{dependencies}
+{find_dependencies}
 if(NOT TARGET {name}::{name})
   get_filename_component(_sdk "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)
-  add_library({name}::{name} SHARED IMPORTED)
+{other_dlls}  add_library({name}::{name} SHARED IMPORTED)
   set_target_properties({name}::{name} PROPERTIES
-    IMPORTED_LOCATION "${{_sdk}}/lib/{main}"
-    IMPORTED_SONAME "{soname}"
+    {location}
     INTERFACE_INCLUDE_DIRECTORIES "${{_sdk}}/include"
     INTERFACE_COMPILE_FEATURES "{features}"
     INTERFACE_COMPILE_DEFINITIONS "{definitions}"
-    INTERFACE_COMPILE_OPTIONS "{options}"
+    INTERFACE_COMPILE_OPTIONS "{compile_options}"
+    INTERFACE_LINK_OPTIONS "{link_options}"
     INTERFACE_LINK_LIBRARIES "{libraries}")
+  # Search these headers in the order that the consumer gave, and not after all others.
+  if(CMAKE_VERSION VERSION_LESS 3.25)
+    set_target_properties({name}::{name} PROPERTIES IMPORTED_NO_SYSTEM ON)
+  else()
+    set_target_properties({name}::{name} PROPERTIES SYSTEM OFF)
+  endif()
   unset(_sdk)
-endif()
+{notice}endif()
 "#
     )
 }
 
+/// The properties that say where a library is.
+fn location(sdk: &Interface<'_>, library: &SdkLibrary<'_>) -> String {
+    let file = format!("IMPORTED_LOCATION \"${{_sdk}}/{}/{}\"", sdk.format().library_folder(), library.file);
+    match sdk.format() {
+        BinaryFormat::Elf | BinaryFormat::MachO => format!("{file}\n    IMPORTED_SONAME \"{}\"", library.soname),
+        BinaryFormat::Pe => {
+            // CMake demands an import library of every DLL. One that is only loaded borrows the main library's.
+            let import_library = library.import_library.as_ref().or(sdk.libraries[0].import_library.as_ref());
+            format!("{file}\n    IMPORTED_IMPLIB \"${{_sdk}}/lib/{}\"", import_library.map_or("", String::as_str))
+        }
+    }
+}
+
+/// Each DLL is a target of its own, so that `$<TARGET_RUNTIME_DLLS>` lists all that a program needs beside it.
+fn other_dlls<'a>(sdk: &'a Interface<'a>) -> &'a [SdkLibrary<'a>] {
+    if sdk.format() == BinaryFormat::Pe { &sdk.libraries[1..] } else { &[] }
+}
+
+fn dll_target_name(sdk: &Interface<'_>, dll: &SdkLibrary<'_>) -> String {
+    format!("{}::{}", sdk.package.name, dll.file)
+}
+
+fn dll_target(sdk: &Interface<'_>, dll: &SdkLibrary<'_>) -> String {
+    let target = dll_target_name(sdk, dll);
+    let location = location(sdk, dll);
+    format!("  add_library({target} SHARED IMPORTED)\n  set_target_properties({target} PROPERTIES\n    {location})\n")
+}
+
+/// What of the SDK a consumer links, after the main library.
+fn own_link_items(sdk: &Interface<'_>) -> Vec<String> {
+    let path = |library: &SdkLibrary<'_>| format!("${{_sdk}}/lib/{}", library.file);
+    let needed = sdk.libraries.iter().filter(|library| library.role == Role::Needed);
+    match sdk.format() {
+        BinaryFormat::Elf => {
+            // Not a link option: those come first, and the SDK's symbols would win over the consumer's static libraries.
+            // CMake puts a flag in this list on the command line as it is, so the paths need quotes of their own.
+            let quoted: Vec<String> =
+                sdk.linked_libraries().map(|library| format!("\\\"{}\\\"", path(library))).collect();
+            needed.map(path).chain([always_linked(&quoted)]).collect()
+        }
+        BinaryFormat::MachO => needed.map(path).collect(),
+        BinaryFormat::Pe => other_dlls(sdk).iter().map(|dll| dll_target_name(sdk, dll)).collect(),
+    }
+}
+
+/// Such as `cxx_std_17`. CMake takes it as a minimum, so a consumer's newer standard stays.
+fn compile_feature(flags: &Flags) -> Option<String> {
+    let language = if flags.is_c() { "c" } else { "cxx" };
+    Some(format!("{language}_std_{}", standard_year(&flags.std)?))
+}
+
+/// CMake drops or splits a definition that holds other characters, but passes options on as they are.
+fn is_simple(define: &str) -> bool {
+    define.chars().all(|c| c.is_ascii_alphanumeric() || "_=.+-".contains(c))
+}
+
+fn compile_definitions(flags: &Flags) -> String {
+    let simple: Vec<&str> = flags.defines.iter().map(String::as_str).filter(|define| is_simple(define)).collect();
+    simple.join(";")
+}
+
+fn compile_options(flags: &Flags) -> String {
+    let awkward_defines = flags.defines.iter().filter(|define| !is_simple(define));
+    let mut arguments: Vec<String> = awkward_defines.map(|define| format!("-D{define}")).collect();
+    arguments.extend(flags.cflags.iter().cloned());
+    options(&arguments)
+}
+
+/// The arguments as one `SHELL:` item, or CMake would drop the second of two equal ones.
+fn options(arguments: &[String]) -> String {
+    if arguments.is_empty() {
+        return String::new();
+    }
+    let words: Vec<String> = arguments.iter().map(|argument| backslashed(argument, " \t\"'\\")).collect();
+    list_item(&format!("SHELL:{}", words.join(" ")))
+}
+
+/// One item of a list, inside a quoted argument that generator expressions are expanded in.
+fn list_item(text: &str) -> String {
+    // No backslash can hide the start of a generator expression, but another expression can give the dollar sign.
+    backslashed(text, "\\\"$;").replace(r"\$<", "$<1:$><")
+}
+
+fn notice(sdk: &Interface<'_>) -> String {
+    let Some(notice) = sdk.notice() else { return String::new() };
+    format!("  if(NOT {}_FIND_QUIETLY)\n    message(STATUS \"{notice}\")\n  endif()\n", sdk.package.name)
+}
+
 /// CMake's `SameMajorVersion`: this version serves any that is no newer and has the same major number.
-pub(super) fn version(plan: &Plan<'_>) -> String {
-    let version = &plan.package.version;
-    let version =
-        version.strip_prefix('v').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit())).unwrap_or(version);
-    let major: u64 =
-        version.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok()).unwrap_or(0);
+pub(super) fn version(version: &str) -> String {
+    let version = match version.strip_prefix('v') {
+        Some(number) if number.starts_with(|c: char| c.is_ascii_digit()) => number,
+        _ => version,
+    };
+    let leading_digits: String = version.chars().take_while(char::is_ascii_digit).collect();
+    let major: u64 = leading_digits.parse().unwrap_or(0);
     format!(
         r#"set(PACKAGE_VERSION "{version}")
 set(PACKAGE_VERSION_COMPATIBLE FALSE)

@@ -1,28 +1,109 @@
-//! The files that sdkpack generates for consumers. All come from the one record of the flags.
+//! The files that tell a consumer's build system how to use the SDK: pkg-config, CMake and Bazel. Also the SBOM.
+//!
+//! All three are made from one [`Interface`], so they cannot disagree. None holds a path of this host: each finds the
+//! SDK from its own place. Each format has its own quoting, and a define must come through all of them unchanged.
 
 mod bazel;
 mod cmake;
 mod pkg_config;
 mod sbom;
 
-use crate::format::Provenance;
+use crate::format::{BinaryFormat, Flags, Package, Provenance, Role, import_library_name};
+use crate::library::Bundled;
 use crate::plan::{Plan, Repository};
 
 /// Each file's text, by its path in the SDK.
 pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Repository]) -> Vec<(String, String)> {
     let name = &plan.package.name;
+    let sdk = Interface::of(plan);
+    let consumer = &plan.manifest.consumer;
+    // A fault in `[data]` is reported when its files are added to the SDK.
+    let data: Vec<String> = plan.data_files().unwrap_or_default().into_keys().collect();
     vec![
-        (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(plan)),
-        (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(plan)),
-        (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), cmake::version(plan)),
-        ("BUILD.bazel".to_owned(), bazel::build_file(plan)),
-        ("MODULE.bazel".to_owned(), bazel::module_file(plan)),
+        (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(&sdk, &consumer.pkg_config)),
+        (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(&sdk, &consumer.cmake)),
+        (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), cmake::version(&plan.package.version)),
+        ("BUILD.bazel".to_owned(), bazel::build_file(&sdk, &data)),
+        ("MODULE.bazel".to_owned(), bazel::module_file(name)),
         ("WORKSPACE".to_owned(), "# Bazel 6 needs this file to take the folder as a repository.\n".to_owned()),
         ("share/sbom.cdx.json".to_owned(), sbom::file(plan, provenance, repositories)),
     ]
 }
 
+/// What a consumer's build must know of the SDK.
+struct Interface<'a> {
+    package: &'a Package,
+    flags: &'a Flags,
+    /// The main library comes first.
+    libraries: Vec<SdkLibrary<'a>>,
+}
+
+struct SdkLibrary<'a> {
+    role: Role,
+    /// Its file's name.
+    file: &'a str,
+    /// The name that the loader looks for.
+    load_name: &'a str,
+    soname: String,
+    /// For a DLL that consumers link: the file in lib/ that stands for it.
+    import_library: Option<String>,
+}
+
+impl<'a> Interface<'a> {
+    fn of(plan: &'a Plan<'_>) -> Self {
+        let is_windows = plan.package.target.binary_format() == BinaryFormat::Pe;
+        let library = |member: &'a Bundled| SdkLibrary {
+            role: member.role,
+            file: &member.file,
+            load_name: &member.load_name,
+            soname: member.soname(),
+            import_library: if is_windows { import_library(member, &plan.flags) } else { None },
+        };
+        Self {
+            package: &plan.package,
+            flags: &plan.flags,
+            libraries: plan.bundle.members.iter().map(library).collect(),
+        }
+    }
+
+    fn format(&self) -> BinaryFormat {
+        self.package.target.binary_format()
+    }
+
+    /// All but the plug-ins. A linker does not look for symbols in what a library needs, so consumers name them all.
+    fn linked_libraries(&self) -> impl Iterator<Item = &SdkLibrary<'a>> {
+        self.libraries.iter().filter(|library| library.role != Role::Plugin)
+    }
+
+    /// What consumers should know of the flags, if anything.
+    fn notice(&self) -> Option<String> {
+        let name = &self.package.name;
+        self.flags
+            .turns_asserts_off()
+            .then(|| format!("{name} defines NDEBUG, which turns off assert() in what uses it"))
+    }
+
+    /// [`Self::notice`] as a line for a file whose comments start with `#`.
+    fn notice_comment(&self) -> String {
+        self.notice().map(|notice| format!("# {notice}.\n")).unwrap_or_default()
+    }
+}
+
+fn import_library(dll: &Bundled, flags: &Flags) -> Option<String> {
+    if dll.role == Role::Main {
+        return Some(format!("{}.lib", flags.link_name));
+    }
+    Some(import_library_name(&dll.file)).filter(|name| flags.link_also.contains(name))
+}
+
 /// `text` with a backslash before each of the `special` characters.
 fn backslashed(text: &str, special: &str) -> String {
-    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if special.contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
