@@ -22,11 +22,6 @@ pub(crate) struct Pdb {
     pub id: String,
 }
 
-/// The name in lib/ of the import library of a DLL other than the main one, which has the link name.
-pub(crate) fn import_library_name(dll: &str) -> String {
-    format!("{}.lib", dll_stem(dll).unwrap_or(dll))
-}
-
 /// `foo` for `foo.dll` and `foo.DLL`.
 pub(crate) fn dll_stem(file: &str) -> Option<&str> {
     let (stem, extension) = file.rsplit_once('.')?;

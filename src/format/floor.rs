@@ -12,6 +12,8 @@ pub(crate) enum FloorKind {
     Glibc,
     Glibcxx,
     Macos,
+    /// Microsoft's redistributable C++ runtime.
+    Vcruntime,
     /// One that a later sdkpack recorded.
     #[serde(untagged)]
     Other(String),
@@ -24,6 +26,7 @@ impl fmt::Display for FloorKind {
             Self::Glibc => "glibc",
             Self::Glibcxx => "glibcxx",
             Self::Macos => "macos",
+            Self::Vcruntime => "vcruntime",
             Self::Other(name) => name,
         })
     }

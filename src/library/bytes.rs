@@ -46,7 +46,7 @@ impl Fault {
             }
             Self::NotALibrary(kind) => {
                 let message = format!("{name} is {kind}, not a shared library that sdkpack can pack");
-                let fix = "name a 64-bit ELF or Mach-O shared library, \
+                let fix = "name a 64-bit ELF, Mach-O or PE shared library, \
                            as cc_binary(linkshared = True) or cc_shared_library makes";
                 Finding::error(Code::BadLibrary, message).fix(fix)
             }

@@ -5,14 +5,14 @@ use std::fmt::Debug;
 
 use super::bytes::{Fault, Parsed};
 use super::repair::{RepairJob, Shipped};
-use super::{Bundled, Facts, Library, Symbol, SymbolSet, elf, macho};
+use super::{Bundled, Facts, Library, Symbol, SymbolSet, elf, macho, pe};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::content::{Content, Item};
 use crate::format::{DllRecord, Floor, FloorKind, Target};
 use crate::input::tree::Tree;
 
-const FORMATS: &[&dyn Format] = &[&elf::Elf, &macho::MachO];
+const FORMATS: &[&dyn Format] = &[&elf::Elf, &macho::MachO, &pe::Pe];
 
 /// How the libraries of one binary format are read, found, linked and made fit to ship.
 pub(crate) trait Format: Debug + Sync {
@@ -37,6 +37,11 @@ pub(crate) trait Format: Debug + Sync {
     /// What `sdkpack.json` records of a DLL, beside what it records of every library.
     fn dll_record(&self, _: &Content) -> Parsed<Option<DllRecord>> {
         Ok(None)
+    }
+
+    /// Further names by which an import may ask for an export. A DLL's exports all have a number too.
+    fn export_aliases(&self, _: &Content) -> Parsed<Vec<String>> {
+        Ok(Vec::new())
     }
 
     // How the system's loader finds libraries and symbols.
@@ -104,7 +109,6 @@ pub(super) fn detect(content: &Content) -> Parsed<&'static dyn Format> {
     let is_text = start.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
     Err(Fault::NotALibrary(match &start[..] {
         [] => "an empty file",
-        [b'M', b'Z', ..] => "a Windows DLL or program",
         [b'!', b'<', b'a' | b't', ..] => "a static archive",
         _ if start.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
         _ if is_text => "a text file or a linker script",

@@ -77,6 +77,10 @@ impl Library {
         self.or_error(self.format.dll_record(&self.content))
     }
 
+    pub(crate) fn export_aliases(&self) -> Result<Vec<String>> {
+        self.or_error(self.format.export_aliases(&self.content))
+    }
+
     /// Makes a fault into an error that names this library.
     fn or_error<T>(&self, parsed: Parsed<T>) -> Result<T> {
         parsed.map_err(|fault| fault.about(&self.name))

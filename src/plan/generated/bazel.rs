@@ -56,7 +56,7 @@ fn as_imports(sdk: &Interface<'_>) -> Libraries {
     for dll in sdk.linked_libraries() {
         let name = format!("import-{}", dll.file);
         let path = loaded_path(sdk, dll);
-        let interface = match &dll.import_library {
+        let interface = match dll.import_library {
             Some(file) => format!("    interface_library = \"lib/{file}\",\n"),
             None => String::new(),
         };

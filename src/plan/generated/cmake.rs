@@ -55,8 +55,8 @@ fn location(sdk: &Interface<'_>, library: &SdkLibrary<'_>) -> String {
         BinaryFormat::Elf | BinaryFormat::MachO => format!("{file}\n    IMPORTED_SONAME \"{}\"", library.soname),
         BinaryFormat::Pe => {
             // CMake demands an import library of every DLL. One that is only loaded borrows the main library's.
-            let import_library = library.import_library.as_ref().or(sdk.libraries[0].import_library.as_ref());
-            format!("{file}\n    IMPORTED_IMPLIB \"${{_sdk}}/lib/{}\"", import_library.map_or("", String::as_str))
+            let import_library = library.import_library.or(sdk.libraries[0].import_library);
+            format!("{file}\n    IMPORTED_IMPLIB \"${{_sdk}}/lib/{}\"", import_library.unwrap_or_default())
         }
     }
 }

@@ -8,7 +8,7 @@ mod cmake;
 mod pkg_config;
 mod sbom;
 
-use crate::format::{BinaryFormat, Flags, Package, Provenance, Role, import_library_name};
+use crate::format::{BinaryFormat, Flags, Package, Provenance, Role};
 use crate::library::Bundled;
 use crate::plan::{Plan, Repository};
 
@@ -46,18 +46,17 @@ struct SdkLibrary<'a> {
     load_name: &'a str,
     soname: String,
     /// For a DLL that consumers link: the file in lib/ that stands for it.
-    import_library: Option<String>,
+    import_library: Option<&'a str>,
 }
 
 impl<'a> Interface<'a> {
     fn of(plan: &'a Plan<'_>) -> Self {
-        let is_windows = plan.package.target.binary_format() == BinaryFormat::Pe;
         let library = |member: &'a Bundled| SdkLibrary {
             role: member.role,
             file: &member.file,
             load_name: &member.load_name,
             soname: member.soname(),
-            import_library: if is_windows { import_library(member, &plan.flags) } else { None },
+            import_library: plan.bundle.import_libraries.get(&member.file).map(String::as_str),
         };
         Self {
             package: &plan.package,
@@ -87,13 +86,6 @@ impl<'a> Interface<'a> {
     fn notice_comment(&self) -> String {
         self.notice().map(|notice| format!("# {notice}.\n")).unwrap_or_default()
     }
-}
-
-fn import_library(dll: &Bundled, flags: &Flags) -> Option<String> {
-    if dll.role == Role::Main {
-        return Some(format!("{}.lib", flags.link_name));
-    }
-    Some(import_library_name(&dll.file)).filter(|name| flags.link_also.contains(name))
 }
 
 /// `text` with a backslash before each of the `special` characters.

@@ -70,7 +70,7 @@ fn libs(sdk: &Interface<'_>) -> Vec<String> {
         }
         BinaryFormat::Pe => {
             // CMake, Meson and the pkg-config crate turn -l into an argument for MSVC's linker too.
-            let import_libraries = sdk.libraries.iter().filter_map(|library| library.import_library.as_deref());
+            let import_libraries = sdk.libraries.iter().filter_map(|library| library.import_library);
             words.extend(import_libraries.map(|file| format!("-l{}", file.strip_suffix(".lib").unwrap_or(file))));
         }
     }
