@@ -1,97 +1,81 @@
 //! Follows includes from the public headers until nothing more can be found.
+//!
+//! Each step runs only when those before it have nothing left to do, since the later ones rest on guesses:
+//!
+//! 1. Look up each new request, and read each new header, which makes more requests.
+//! 2. Expand the computed includes with the macros that are known so far.
+//! 3. Infer another include dir, and try the waiting requests again.
 
 use std::collections::BTreeMap;
-use std::io::Read;
-use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::Query;
+use super::computed::ComputedIncludes;
+use super::globs::RootGlob;
 use super::graph::{Answer, Asker, Graph, Node, NodeId, Request, RequestId};
-use super::infer::{self, Choice, Offers, Tie};
-use super::macros::Macros;
-use super::scan::{self, Include, Operand, Scan};
+use super::infer::{self, Choice, Chooser, Offers, Tie};
+use super::lookup::{Found, Lookup, Outcome};
+use super::roots::Roots;
+use super::scan::{self, Scan};
 use super::search::{DirKind, SearchDir, SearchPath};
-use super::system_names::{is_standard, is_system};
-use super::{Query, RootGlob};
-use crate::base::error::{IoContext, Result};
-use crate::base::finding::{Code, Finding};
-use crate::base::logical;
-use crate::input::glob::any_matches;
+use super::system_names::is_system;
+use crate::base::error::Result;
 use crate::input::tree::{FileId, Tree};
-
-const MAX_HEADER_SIZE: u64 = 256 << 20;
-
-pub(super) fn read_header(path: &Path) -> Result<Vec<u8>> {
-    let file = std::fs::File::open(path).context("read", path)?;
-    let size = file.metadata().context("read", path)?.len();
-    if size > MAX_HEADER_SIZE {
-        let message = format!("{} is over 256 MiB, which is too large for a header", path.display());
-        return Err(Finding::error(Code::Limit, message).fix("leave it out with `input.exclude`").invalid());
-    }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(MAX_HEADER_SIZE).read_to_end(&mut bytes).context("read", path)?;
-    Ok(bytes)
-}
 
 pub(super) struct Closure<'a> {
     pub tree: &'a Tree,
-    query: &'a Query<'a>,
+    pub query: &'a Query<'a>,
+    /// The dirs that were given, and those that have been inferred so far.
     pub search: SearchPath,
     pub graph: Graph,
     pub globs: Vec<RootGlob>,
+    pub computed: ComputedIncludes,
+    /// The names on which inference got stuck.
     pub ties: Vec<Tie>,
+    chooser: Chooser<'a>,
     node_of: FxHashMap<FileId, NodeId>,
-    /// Requests before this one have been tried, and nodes before that one have been read.
-    tried: RequestId,
-    read: NodeId,
+    /// The headers that are found but not yet read. They become the graph's next nodes, in this order.
+    unread: Vec<Found>,
+    first_untried: RequestId,
     /// The requests that a new dir might answer, by spelling.
     waiting: BTreeMap<String, Vec<RequestId>>,
-    macros: Macros,
-    with_computed: Vec<NodeId>,
-    consumer_sources: FxHashSet<PathBuf>,
 }
 
 impl<'a> Closure<'a> {
-    pub(super) fn new(tree: &'a Tree, query: &'a Query<'a>, roots: Vec<Request>, globs: Vec<RootGlob>) -> Self {
+    pub(super) fn new(tree: &'a Tree, query: &'a Query<'a>, roots: Roots) -> Self {
         Self {
             tree,
             query,
             search: query.search.clone(),
-            graph: Graph { nodes: Vec::new(), requests: roots },
-            globs,
+            graph: Graph { nodes: Vec::new(), requests: roots.requests },
+            globs: roots.globs,
+            computed: ComputedIncludes::new(&query.compile_flags),
             ties: Vec::new(),
+            chooser: Chooser::new(tree),
             node_of: FxHashMap::default(),
-            tried: 0,
-            read: 0,
+            unread: Vec::new(),
+            first_untried: 0,
             waiting: BTreeMap::new(),
-            macros: Macros::of_flags(&query.compile_flags),
-            with_computed: Vec::new(),
-            consumer_sources: query.used_by.iter().filter_map(|(_, real)| real.canonicalize().ok()).collect(),
         }
     }
 
-    /// Works in rounds: resolves all that the known dirs allow, then infers one more dir.
+    pub(super) fn path_of(&self, node: NodeId) -> &'a str {
+        self.tree.path(self.graph.nodes[node].file)
+    }
+
+    /// Grows the graph until no step can add to it.
     pub(super) fn settle(&mut self) -> Result<()> {
         loop {
             self.match_globs();
-            while self.tried < self.graph.requests.len() || self.read < self.graph.nodes.len() {
-                let fresh = std::mem::replace(&mut self.tried, self.graph.requests.len())..self.tried;
-                fresh.for_each(|id| self.resolve(id));
-                self.read_new_nodes()?;
-                if self.tried == self.graph.requests.len() {
-                    self.expand_computed();
-                }
-            }
+            self.follow_includes()?;
             if !self.query.infer {
                 return Ok(());
             }
             let offers = self.offers();
-            match infer::choose(self.tree, &offers) {
-                Choice::Dirs(folders) => {
-                    folders.into_iter().for_each(|folder| self.search.push(SearchDir::new(folder, DirKind::Inferred)));
-                    self.resolve_waiting();
-                }
+            match self.chooser.choose(&offers) {
+                Choice::Dirs(folders) => self.add_inferred_dirs(folders),
                 Choice::Stuck(ties) => {
                     self.ties = ties;
                     return Ok(());
@@ -100,36 +84,36 @@ impl<'a> Closure<'a> {
         }
     }
 
+    /// Requests what the manifest's globs match in the dirs that they have not seen yet.
     fn match_globs(&mut self) {
         for glob in &mut self.globs {
-            let names = glob.new_matches(self.tree, self.search.dirs());
-            self.graph.requests.extend(names.iter().map(|name| Request::new(glob.asker.clone(), name)));
-        }
-    }
-
-    /// Tries again the names that some dir now has.
-    fn resolve_waiting(&mut self) {
-        let is_there = |spelling: &String| self.search.find(self.tree, spelling).next().is_some();
-        let found: Vec<String> = self.waiting.keys().filter(|spelling| is_there(spelling)).cloned().collect();
-        for spelling in found {
-            self.waiting.remove(&spelling).into_iter().flatten().for_each(|id| self.resolve(id));
-        }
-    }
-
-    fn offers(&mut self) -> Offers {
-        let mut offers = Offers::new();
-        for (spelling, waiting) in &self.waiting {
-            // The manifest's requests come first.
-            let first = waiting.iter().map(|id| &self.graph.requests[*id]).find(|r| r.answer == Answer::Unresolved);
-            if first
-                .is_some_and(|first| matches!(first.asker, Asker::Public(_) | Asker::Keep(_)) || !is_system(spelling))
-            {
-                offers.insert(spelling.clone(), infer::dirs_for_name(self.tree, spelling));
+            for name in glob.new_matches(self.tree, self.search.dirs()) {
+                self.graph.add(Request::new(glob.asker.clone(), &name));
             }
         }
-        self.globs.iter_mut().for_each(|glob| glob.add_offers(self.tree, &mut offers));
-        offers.values_mut().for_each(|dirs| dirs.retain(|folder, _| !self.search.has(folder)));
-        offers
+    }
+
+    /// Finds all that the known dirs allow.
+    fn follow_includes(&mut self) -> Result<()> {
+        while self.has_untried_requests() || !self.unread.is_empty() {
+            self.resolve_new_requests();
+            self.read_new_headers()?;
+            if !self.has_untried_requests() {
+                self.computed.request_new_readings(&mut self.graph);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_untried_requests(&self) -> bool {
+        self.first_untried < self.graph.requests.len()
+    }
+
+    fn resolve_new_requests(&mut self) {
+        for id in self.first_untried..self.graph.requests.len() {
+            self.resolve(id);
+        }
+        self.first_untried = self.graph.requests.len();
     }
 
     fn resolve(&mut self, id: RequestId) {
@@ -137,184 +121,112 @@ impl<'a> Closure<'a> {
         if request.answer != Answer::Unresolved {
             return;
         }
-        let beside = request
-            .includer()
-            .filter(|_| request.quoted && !request.next)
-            .and_then(|node| self.beside(node, &request.spelling));
-        let answer = if any_matches(&self.query.system, &request.spelling) {
-            Answer::Declared
-        } else if let Some(file) = beside {
-            let rank = request.includer().and_then(|node| self.graph.nodes[node].rank);
-            Answer::Found { node: self.node_for(file, rank), beside: true }
-        } else if let Some((rank, file)) = self.look_up(request) {
-            let is_consumers = |real: PathBuf| self.consumer_sources.contains(&real);
-            if matches!(request.asker, Asker::UsedBy(_))
-                && self.tree.files()[file].real.canonicalize().is_ok_and(is_consumers)
-            {
-                Answer::Withdrawn
-            } else {
-                Answer::Found { node: self.node_for(file, Some(rank)), beside: false }
-            }
-        } else {
-            if !self.tree.named(logical::file_name(&request.spelling)).is_empty() {
-                self.waiting.entry(request.spelling.clone()).or_default().push(id);
-            }
-            Answer::Unresolved
-        };
-        self.graph.requests[id].answer = answer;
-    }
-
-    /// The file beside the includer, or the overlay's header that takes its place.
-    fn beside(&self, includer: NodeId, spelling: &str) -> Option<FileId> {
-        let includer = self.graph.nodes[includer].file;
-        let found = self.tree.find_beside(includer, spelling);
-        if self.tree.overlays.is_empty() {
-            return found;
-        }
-        // An overlay and the tree are one folder in the SDK, so each has the other's files beside it.
-        let path = logical::join(logical::parent(&self.tree.files()[includer].path), spelling)?;
-        let spellings = self.search.holding(&path).filter_map(|rank| self.search.dirs()[rank].spelling_of(&path));
-        let mut merged =
-            spellings.filter_map(|spelling| self.search.find(self.tree, &spelling).next()).map(|(_, file)| file);
-        if self.tree.is_overlay(includer) {
-            found.or_else(|| merged.next())
-        } else {
-            merged.find(|file| self.tree.is_overlay(*file)).or(found)
-        }
-    }
-
-    fn look_up(&self, request: &Request) -> Option<(usize, FileId)> {
-        let includer = request.includer().map(|node| &self.graph.nodes[node]).filter(|_| request.next);
-        self.search.find(self.tree, &request.spelling).find(|(rank, file)| {
-            let skipped = includer.is_some_and(|node| node.file == *file || node.rank.is_some_and(|own| *rank <= own));
-            !skipped
-                && match self.search.dirs()[*rank].kind {
-                    DirKind::QuoteOnly => request.quoted,
-                    // An inferred dir may have been `-iquote`. Only a wrapper is meant to stand in for a standard header.
-                    DirKind::Inferred if !request.quoted && is_standard(&request.spelling) => self.wraps(*file),
-                    _ => true,
+        let includer = request.includer().map(|node| &self.graph.nodes[node]);
+        let lookup = Lookup { tree: self.tree, search: &self.search, query: self.query };
+        self.graph.requests[id].answer = match lookup.resolve(request, includer) {
+            Outcome::Declared => Answer::Declared,
+            Outcome::ConsumersOwn => Answer::Withdrawn,
+            Outcome::Found(found) => Answer::Found { beside: found.beside, node: self.node_for(found) },
+            Outcome::NotFound => {
+                if infer::could_ever_find(self.tree, &request.spelling) {
+                    self.waiting.entry(request.spelling.clone()).or_default().push(id);
                 }
-        })
+                Answer::Unresolved
+            }
+        };
     }
 
-    fn wraps(&self, file: FileId) -> bool {
-        read_header(&self.tree.files()[file].real)
-            .is_ok_and(|bytes| scan::scan(&bytes).includes.iter().any(|include| include.next))
+    /// The node that a file has, or will have once it is read.
+    fn node_for(&mut self, found: Found) -> NodeId {
+        if let Some(node) = self.node_of.get(&found.file) {
+            return *node;
+        }
+        let node = self.graph.nodes.len() + self.unread.len();
+        self.node_of.insert(found.file, node);
+        self.unread.push(found);
+        node
     }
 
-    fn node_for(&mut self, file: FileId, rank: Option<usize>) -> NodeId {
-        *self.node_of.entry(file).or_insert_with(|| {
-            let digest = blake3::Hash::from_bytes([0; 32]);
-            self.graph.nodes.push(Node {
-                file,
-                size: 0,
-                digest,
-                pragma_once: false,
-                is_utf16: false,
-                rank,
-                requests: Vec::new(),
-                computed: Vec::new(),
-            });
-            self.graph.nodes.len() - 1
-        })
-    }
-
-    fn read_new_nodes(&mut self) -> Result<()> {
-        let first = std::mem::replace(&mut self.read, self.graph.nodes.len());
+    fn read_new_headers(&mut self) -> Result<()> {
         let tree = self.tree;
-        let read = |node: &mut Node| -> Result<Scan> {
-            let bytes = read_header(&tree.files()[node.file].real)?;
-            (node.size, node.digest) = (bytes.len() as u64, blake3::hash(&bytes));
-            node.is_utf16 = matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
-            Ok(scan::scan(&bytes))
-        };
-        let scans: Vec<Scan> =
-            self.graph.nodes[first..].par_iter_mut().with_max_len(1).map(read).collect::<Result<_>>()?;
-        for (node, scan) in (first..).zip(scans) {
-            self.graph.nodes[node].pragma_once = scan.pragma_once;
-            scan.defines.into_iter().for_each(|define| self.macros.add(define));
-            for include in scan.includes {
-                match Request::of(Asker::Header(node), &include) {
-                    Some(request) => self.add(node, request),
-                    None => self.graph.nodes[node].computed.push(include),
-                }
-            }
-            if !self.graph.nodes[node].computed.is_empty() {
-                self.with_computed.push(node);
-            }
+        let unread = std::mem::take(&mut self.unread);
+        // Sizes differ a thousandfold, so each header is a job of its own.
+        let headers: Vec<(Node, Scan)> =
+            unread.into_par_iter().with_max_len(1).map(|found| read(tree, found)).collect::<Result<_>>()?;
+        for (node, scan) in headers {
+            self.add_header(node, scan);
         }
         Ok(())
     }
 
-    fn add(&mut self, node: NodeId, request: Request) {
-        self.graph.nodes[node].requests.push(self.graph.requests.len());
-        self.graph.requests.push(request);
-    }
-
-    fn requests_of(&self, node: NodeId) -> impl Iterator<Item = &Request> {
-        self.graph.nodes[node].requests.iter().map(|id| &self.graph.requests[*id])
-    }
-
-    /// Adds a reading of a computed include, unless the header asks for that name already.
-    fn add_reading(&mut self, node: NodeId, include: &Include) -> bool {
-        let request = Request::of(Asker::Header(node), include);
-        let is_new = |new: &Request| {
-            !self
-                .requests_of(node)
-                .any(|old| old.spelling == new.spelling && (old.line == new.line || !old.conditional))
-        };
-        request.filter(is_new).map(|request| self.add(node, Request { computed: true, ..request })).is_some()
-    }
-
-    fn expand_computed(&mut self) {
-        for node in self.with_computed.clone() {
-            for include in self.graph.nodes[node].computed.clone() {
-                let Operand::Computed(text) = &include.operand else { continue };
-                let expansion = self.macros.expand(text);
-                let conditional = include.conditional || !expansion.certain;
-                for operand in expansion.operands {
-                    self.add_reading(node, &Include { operand, conditional, ..include.clone() });
-                }
+    fn add_header(&mut self, node: Node, scan: Scan) {
+        let id = self.graph.nodes.len();
+        self.graph.nodes.push(node);
+        for define in scan.defines {
+            self.computed.define(id, define);
+        }
+        for include in scan.includes {
+            if let Some(request) = Request::of(Asker::Header(id), &include) {
+                self.graph.add(request);
+            } else {
+                self.computed.add(id, include);
             }
         }
     }
 
-    /// The computed includes that must name a header, and for which the text names none that exists.
-    pub(super) fn open_computed(&self) -> Vec<(NodeId, &Include)> {
-        let is_open = |node: NodeId, include: &Include| {
-            let Operand::Computed(text) = &include.operand else { return false };
-            let exists = |request: &Request| {
-                !matches!(request.answer, Answer::Unresolved | Answer::Withdrawn) || is_system(&request.spelling)
-            };
-            let answered = self
-                .requests_of(node)
-                .any(|request| request.computed && request.line == include.line && exists(request));
-            !answered
-                && !include.probe
-                && text != "__FILE__"
-                && (!include.conditional || self.macros.expand(text).defined)
-        };
-        let all = self
-            .with_computed
-            .iter()
-            .flat_map(|node| self.graph.nodes[*node].computed.iter().map(|include| (*node, include)));
-        all.filter(|(node, include)| is_open(*node, include)).collect()
-    }
-
-    /// Takes the compiler's word that `node` includes `operand` at or after `line`. Says whether that is news.
-    pub(super) fn learn(&mut self, node: NodeId, line: usize, operand: Operand) -> bool {
-        let (Operand::Quoted(spelling) | Operand::Angled(spelling) | Operand::Computed(spelling)) = &operand;
-        if self.requests_of(node).any(|request| request.spelling == *spelling && !request.probe) {
-            return false;
-        }
-        let computed = self.graph.nodes[node].computed.iter().filter(|include| !include.probe);
-        let Some(include) = computed.min_by_key(|include| include.line.abs_diff(line)).cloned() else { return false };
-        for id in self.graph.nodes[node].requests.clone() {
-            let guess = &mut self.graph.requests[id];
-            if guess.computed && guess.line == include.line && guess.answer == Answer::Unresolved {
-                guess.answer = Answer::Withdrawn;
+    /// The dirs that could be inferred next, for each name or glob that still lacks one.
+    fn offers(&mut self) -> Offers {
+        let mut offers = Offers::new();
+        for (spelling, waiting) in &self.waiting {
+            if self.may_infer_from(spelling, waiting) {
+                offers.insert(spelling.clone(), infer::dirs_for_name(self.tree, spelling));
             }
         }
-        self.add_reading(node, &Include { operand, ..include })
+        for glob in &mut self.globs {
+            glob.add_offers(self.tree, &mut offers);
+        }
+        for candidates in offers.values_mut() {
+            candidates.retain(|folder, _| !self.search.has(folder));
+        }
+        offers
     }
+
+    /// A system name such as `time.h` infers no dir, unless the manifest itself asks for it.
+    fn may_infer_from(&self, spelling: &str, waiting: &[RequestId]) -> bool {
+        let mut requests = waiting.iter().map(|id| &self.graph.requests[*id]);
+        // The manifest's requests are the first to wait.
+        let first = requests.find(|request| request.answer == Answer::Unresolved);
+        first.is_some_and(|first| first.is_from_manifest() || !is_system(spelling))
+    }
+
+    fn add_inferred_dirs(&mut self, folders: Vec<String>) {
+        for folder in folders {
+            log::debug!("inferred the include dir {folder}");
+            self.search.push(SearchDir::new(folder, DirKind::Inferred));
+        }
+        for (spelling, requests) in std::mem::take(&mut self.waiting) {
+            if self.search.find(self.tree, &spelling).next().is_none() {
+                self.waiting.insert(spelling, requests);
+                continue;
+            }
+            for id in requests {
+                self.resolve(id);
+            }
+        }
+    }
+}
+
+fn read(tree: &Tree, found: Found) -> Result<(Node, Scan)> {
+    let bytes = scan::read_header(&tree.files()[found.file].real)?;
+    let scan = scan::scan(&bytes);
+    let node = Node {
+        file: found.file,
+        size: bytes.len() as u64,
+        digest: blake3::hash(&bytes),
+        pragma_once: scan.pragma_once,
+        is_utf16: matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+        rank: found.rank,
+        requests: Vec::new(),
+    };
+    Ok((node, scan))
 }

@@ -12,10 +12,12 @@ pub fn header(bytes: &[u8]) -> usize {
         assert_eq!(scan(&windows).includes, found.includes);
     }
     let mut macros = Macros::default();
-    found.defines.into_iter().for_each(|define| macros.add(define));
+    for define in found.defines {
+        macros.add(define, None);
+    }
     for include in &found.includes {
         if let Operand::Computed(text) = &include.operand {
-            macros.expand(text);
+            macros.expand(text, &include.just_defined);
         }
     }
     found.includes.len()
@@ -25,12 +27,14 @@ pub fn header(bytes: &[u8]) -> usize {
 mod tests {
     #[test]
     fn token_soup_never_panics() {
-        let tokens = "\n#include |\n#define |\n#if |\n#ifndef |\n#endif|\n#else|A|B|A(x)|(|)|,|#|##|\"|'|<|>|R\"x(|)x\"|/*|*/|//|\\|\n| |é|\u{a0}|1|__has_include(|%:";
+        let tokens = "\n#include |\n#define |\n#if |\n#ifndef |\n#endif|\n#else|A|B|A(x)|B(...)|__VA_ARGS__|__VA_OPT__|(|)|,|#|##|\"|'|<|>|R\"x(|)x\"|/*|*/|//|\\|\n| |é|\u{a0}|1|__has_include(|%:";
         let tokens: Vec<&[u8]> = tokens.split('|').map(str::as_bytes).chain([&b"\xff"[..]]).collect();
-        let includes = (0..20_000).map(|seed| {
+        let mut includes = 0;
+        for seed in 0..20_000 {
             let mut random = fastrand::Rng::with_seed(seed);
-            super::header(&(0..40).flat_map(|_| tokens[random.usize(..tokens.len())]).copied().collect::<Vec<u8>>())
-        });
-        assert!(includes.sum::<usize>() > 1000);
+            let soup: Vec<&[u8]> = (0..40).map(|_| tokens[random.usize(..tokens.len())]).collect();
+            includes += super::header(&soup.concat());
+        }
+        assert!(includes > 1000);
     }
 }

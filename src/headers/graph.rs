@@ -1,9 +1,15 @@
 //! The include graph: which file asks for what, and what it gets.
 
 use std::collections::VecDeque;
+use std::fmt;
 
-use super::scan::Include;
-use crate::input::tree::FileId;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::scan::{Include, Operand};
+use super::search::Rank;
+use crate::base::logical;
+use crate::input::tree::{FileId, Tree};
 
 pub(crate) type NodeId = usize;
 pub(crate) type RequestId = usize;
@@ -15,10 +21,9 @@ pub(crate) struct Node {
     pub digest: blake3::Hash,
     pub pragma_once: bool,
     pub is_utf16: bool,
-    /// The rank of the dir that first found it, from where `#include_next` goes on.
-    pub rank: Option<usize>,
+    /// The dir that first found it, from where `#include_next` goes on.
+    pub rank: Option<Rank>,
     pub requests: Vec<RequestId>,
-    pub computed: Vec<Include>,
 }
 
 /// Who asks for a header.
@@ -33,13 +38,14 @@ pub(crate) enum Asker {
     Header(NodeId),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     Unresolved,
     /// `headers.system` leaves it to the consumer.
     Declared,
     Found {
         node: NodeId,
+        /// It lies beside the includer, so no include dir was searched.
         beside: bool,
     },
     /// A consumer's own header, or a guess at a computed include that the compiler corrected.
@@ -52,26 +58,25 @@ pub(crate) struct Request {
     pub asker: Asker,
     pub spelling: String,
     pub quoted: bool,
+    /// `#include_next` or `__has_include_next`.
     pub next: bool,
+    /// `__has_include`: only a question.
     pub probe: bool,
     pub conditional: bool,
-    pub computed: bool,
     pub line: usize,
     pub answer: Answer,
 }
 
 impl Request {
+    /// The request that an entry of the manifest makes.
     pub(crate) fn new(asker: Asker, spelling: &str) -> Self {
-        let conditional = matches!(asker, Asker::Keep(_));
-        let spelling = spelling.to_owned();
         Self {
+            conditional: matches!(asker, Asker::Keep(_)),
             asker,
-            spelling,
+            spelling: spelling.to_owned(),
             quoted: true,
             next: false,
             probe: false,
-            conditional,
-            computed: false,
             line: 0,
             answer: Answer::Unresolved,
         }
@@ -79,11 +84,10 @@ impl Request {
 
     /// The request that a directive makes, unless it is computed.
     pub(crate) fn of(asker: Asker, include: &Include) -> Option<Self> {
-        use super::scan::Operand::{Angled, Quoted};
-        let (Quoted(spelling) | Angled(spelling)) = &include.operand else { return None };
-        let quoted = matches!(include.operand, Quoted(_));
+        let named = Self::new(asker, include.operand.spelling()?);
+        let quoted = matches!(include.operand, Operand::Quoted(_));
         let Include { next, probe, conditional, line, .. } = *include;
-        Some(Self { quoted, next, probe, conditional, line, ..Self::new(asker, spelling) })
+        Some(Self { quoted, next, probe, conditional, line, ..named })
     }
 
     pub(crate) fn includer(&self) -> Option<NodeId> {
@@ -94,6 +98,11 @@ impl Request {
         if let Answer::Found { node, .. } = self.answer { Some(node) } else { None }
     }
 
+    pub(crate) fn is_from_manifest(&self) -> bool {
+        matches!(self.asker, Asker::Public(_) | Asker::Keep(_))
+    }
+
+    /// As it stands in the includer, for messages.
     pub(crate) fn directive(&self) -> String {
         let name = if self.quoted { format!("\"{}\"", self.spelling) } else { format!("<{}>", self.spelling) };
         let next = if self.next { "_next" } else { "" };
@@ -107,12 +116,37 @@ pub(crate) struct Graph {
     pub requests: Vec<Request>,
 }
 
-/// For each node, the request through which a shortest chain arrives.
-pub(crate) struct Arrivals(pub Vec<Option<RequestId>>);
+/// For each node, the request through which a shortest chain of includes arrives.
+pub(crate) struct Arrivals(Vec<Option<RequestId>>);
+
+impl Arrivals {
+    pub(crate) fn at(&self, node: NodeId) -> Option<RequestId> {
+        self.0[node]
+    }
+}
 
 impl Graph {
+    /// The requests of the manifest and of consumers' sources.
     pub(crate) fn roots(&self) -> impl Iterator<Item = (RequestId, &Request)> {
         self.requests.iter().enumerate().filter(|(_, request)| request.includer().is_none())
+    }
+
+    /// The roots that consumers include themselves.
+    pub(crate) fn public(&self) -> impl Iterator<Item = &Request> {
+        self.roots().map(|(_, request)| request).filter(|request| !matches!(request.asker, Asker::Keep(_)))
+    }
+
+    pub(crate) fn requests_of(&self, node: NodeId) -> impl Iterator<Item = &Request> {
+        self.nodes[node].requests.iter().map(|id| &self.requests[*id])
+    }
+
+    pub(super) fn add(&mut self, request: Request) -> RequestId {
+        let id = self.requests.len();
+        if let Some(includer) = request.includer() {
+            self.nodes[includer].requests.push(id);
+        }
+        self.requests.push(request);
+        id
     }
 
     /// Searches breadth first from the roots, along the requests that `follow` accepts.
@@ -120,9 +154,9 @@ impl Graph {
         let mut arrivals = vec![None; self.nodes.len()];
         let mut queue: VecDeque<RequestId> = self.roots().map(|(id, _)| id).collect();
         while let Some(id) = queue.pop_front() {
-            if let Some(node) =
-                self.requests[id].target().filter(|node| arrivals[*node].is_none() && follow(&self.requests[id]))
-            {
+            let request = &self.requests[id];
+            let Some(node) = request.target() else { continue };
+            if arrivals[node].is_none() && follow(request) {
                 arrivals[node] = Some(id);
                 queue.extend(&self.nodes[node].requests);
             }
@@ -130,11 +164,63 @@ impl Graph {
         Arrivals(arrivals)
     }
 
-    /// The requests from a root down to `last`.
-    pub(crate) fn chain(&self, arrivals: &Arrivals, last: RequestId) -> Vec<&Request> {
-        let above = |id: &RequestId| arrivals.0[self.requests[*id].includer()?];
-        let mut chain: Vec<&Request> = std::iter::successors(Some(last), above).map(|id| &self.requests[id]).collect();
+    /// The includes from a root down to `last`.
+    pub(crate) fn chain(&self, tree: &Tree, arrivals: &Arrivals, last: RequestId) -> Vec<IncludeStep> {
+        let above = |id: &RequestId| arrivals.at(self.requests[*id].includer()?);
+        let upwards = std::iter::successors(Some(last), above);
+        let mut chain: Vec<IncludeStep> = upwards.map(|id| self.step(tree, &self.requests[id])).collect();
         chain.reverse();
         chain
+    }
+
+    pub(crate) fn step(&self, tree: &Tree, request: &Request) -> IncludeStep {
+        let from = match &request.asker {
+            Asker::Public(_) => "headers.public",
+            Asker::Keep(_) => "headers.keep",
+            Asker::UsedBy(source) => source,
+            Asker::Header(node) => tree.path(self.nodes[*node].file),
+        };
+        let is_directive = !request.is_from_manifest();
+        IncludeStep {
+            from: from.to_owned(),
+            line: is_directive.then_some(request.line),
+            include: request.spelling.clone(),
+            conditional: is_directive && request.conditional,
+        }
+    }
+}
+
+/// The names that consumers include always, or else only under a condition. In the order that they were asked for.
+pub(crate) fn public_names(graph: &Graph, conditional: bool) -> Vec<String> {
+    let mut names = Vec::new();
+    let mut seen = FxHashSet::default();
+    for request in graph.public().filter(|request| request.target().is_some() && request.conditional == conditional) {
+        if let Some(name) = logical::normalize(&request.spelling)
+            && seen.insert(name.clone())
+        {
+            names.push(name);
+        }
+    }
+    names
+}
+
+/// One link of an include chain.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct IncludeStep {
+    /// The includer's path in the tree, a consumer source, or a key of the manifest.
+    pub from: String,
+    pub line: Option<usize>,
+    pub include: String,
+    pub conditional: bool,
+}
+
+impl fmt::Display for IncludeStep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { from, include, .. } = self;
+        let condition = if self.conditional { " (under a condition)" } else { "" };
+        match self.line {
+            None => write!(f, "{from} names {include}"),
+            Some(line) => write!(f, "{from}:{line} includes {include}{condition}"),
+        }
     }
 }

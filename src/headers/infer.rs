@@ -1,26 +1,28 @@
-//! Infers include dirs from the path suffixes that unresolved includes spell.
+//! Infers include dirs from the path endings that unresolved includes spell.
+//!
+//! `#include "absl/base/port.h"` and the file `external/abseil/absl/base/port.h` suggest the dir `external/abseil`.
+//! A dir's score is the number of unresolved names that it would settle, and the best one is taken first.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::closure::read_header;
+use super::scan::read_header;
 use crate::base::logical;
 use crate::input::glob::Pattern;
 use crate::input::tree::{FileId, Tree};
 
-/// With more dirs and spellings in a round than this, the dirs without a rival are all taken at once.
+/// With more dirs and spellings in a round than this, one dir a round would take quadratic time.
 const CROWD: usize = 512;
 
 /// The folders that would settle one spelling, each with the files that it would give.
-pub(crate) type Candidates = BTreeMap<String, Vec<FileId>>;
+pub(super) type Candidates = BTreeMap<String, Vec<FileId>>;
 /// By spelling.
 pub(super) type Offers = BTreeMap<String, Candidates>;
 
 /// A spelling that equally good dirs would settle with different contents.
-pub(crate) struct Tie {
+pub(super) struct Tie {
     pub spelling: String,
     pub candidates: Candidates,
 }
@@ -30,84 +32,127 @@ pub(super) enum Choice {
     Stuck(Vec<Tie>),
 }
 
+/// Whether any further dir could have a file of this spelling.
+pub(super) fn could_ever_find(tree: &Tree, spelling: &str) -> bool {
+    if tree.named(logical::file_name(spelling)).is_empty() {
+        return false;
+    }
+    match logical::normalize(spelling) {
+        Some(normal) => !tree.ending_with(&normal).is_empty() || !tree.sightings(&normal).is_empty(),
+        // It climbs out of the dir, so it may lead anywhere.
+        None => true,
+    }
+}
+
 pub(super) fn dirs_for_name(tree: &Tree, spelling: &str) -> Candidates {
-    let Some(spelling) = logical::normalize(spelling) else { return Candidates::new() };
-    let namesakes = tree.named(logical::file_name(&spelling));
-    let direct =
-        namesakes.iter().filter_map(|file| Some((logical::above(&tree.files()[*file].path, &spelling)?, *file)));
-    // A link such as `include/foo -> ..` gives paths that no listing holds.
-    let loops = tree.loops().filter(|_| !namesakes.is_empty()).flat_map(logical::ancestors);
-    let looped = loops.filter_map(|folder| Some((folder, tree.find_from(folder, &spelling)?)));
-    direct
-        .chain(looped)
-        .filter(|(folder, _)| !logical::is_hidden(folder))
-        .map(|(folder, file)| (folder.to_owned(), vec![file]))
-        .collect()
+    let Some(normal) = logical::normalize(spelling) else { return Candidates::new() };
+    let visible = tree.sightings(&normal).into_iter().filter(|sighting| !logical::is_hidden(sighting.folder));
+    visible.map(|sighting| (sighting.folder.to_owned(), vec![sighting.file])).collect()
 }
 
 pub(super) fn dirs_for_glob(tree: &Tree, glob: &Pattern) -> Candidates {
     let mut candidates = Candidates::new();
-    for (id, file) in tree.files().iter().enumerate() {
-        for (folder, rest) in logical::splits(&file.path) {
-            if rest.starts_with(glob.fixed_folder()) && !logical::is_hidden(folder) && glob.matches(rest) {
-                candidates.entry(folder.to_owned()).or_default().push(id);
+    let mut offer = |folder: &str, name: &str, file: FileId| {
+        if !logical::is_hidden(folder) && glob.matches(name) {
+            candidates.entry(folder.to_owned()).or_default().push(file);
+        }
+    };
+    let fixed = glob.fixed_folder();
+    if fixed.is_empty() {
+        for &file in tree.files_below("") {
+            for (folder, name) in logical::splits(tree.path(file)) {
+                offer(folder, name, file);
             }
+        }
+    }
+    for start in tree.folders_named(logical::file_name(fixed)) {
+        let Some(folder) = logical::above(start, fixed) else { continue };
+        for &file in tree.files_below(start) {
+            offer(folder, logical::below(tree.path(file), folder).unwrap_or_default(), file);
         }
     }
     candidates
 }
 
-/// Picks the dir that settles the most spellings, and the shallowest among equals. One with an equally
-/// good rival of other contents waits, since a later round may tell them apart.
-pub(super) fn choose(tree: &Tree, offers: &Offers) -> Choice {
-    let mut settles: BTreeMap<&str, Vec<&Candidates>> = BTreeMap::new();
-    for candidates in offers.values() {
-        candidates.keys().for_each(|folder| settles.entry(folder).or_default().push(candidates));
-    }
-    let contents = Contents { tree, digests: RefCell::default() };
-    let is_contested = |folder: &str, candidates: &Candidates| {
-        let mut rivals = candidates
-            .iter()
-            .filter(|(rival, _)| *rival != folder && settles[rival.as_str()].len() >= settles[folder].len());
-        rivals.any(|(_, files)| !contents.equal(files, &candidates[folder]))
-    };
-    let mut ranked: Vec<&str> = settles.keys().copied().collect();
-    ranked.sort_by_cached_key(|folder| (Reverse(settles[folder].len()), folder.matches('/').count()));
+/// The spellings that each folder would settle.
+type Settles<'a> = BTreeMap<&'a str, Vec<&'a str>>;
 
-    let Some(best) =
-        ranked.iter().find(|folder| !settles[*folder].iter().any(|candidates| is_contested(folder, candidates)))
-    else {
-        let tied = offers.iter().filter(|(_, candidates)| {
-            let leader = candidates.keys().max_by_key(|folder| settles[folder.as_str()].len());
-            leader.is_some_and(|leader| is_contested(leader, candidates))
-        });
-        return Choice::Stuck(
-            tied.map(|(spelling, candidates)| Tie { spelling: spelling.clone(), candidates: candidates.clone() })
-                .collect(),
-        );
-    };
-    let unrivalled = ranked.iter().filter(|folder| {
-        ranked.len() + offers.len() > CROWD && settles[*folder].iter().all(|candidates| candidates.len() == 1)
-    });
-    Choice::Dirs(std::iter::once(best).chain(unrivalled).map(|folder| (*folder).to_owned()).collect())
-}
-
-struct Contents<'a> {
+pub(super) struct Chooser<'a> {
     tree: &'a Tree,
-    digests: RefCell<FxHashMap<FileId, Option<blake3::Hash>>>,
+    /// `None` for a file that cannot be read.
+    digests: FxHashMap<FileId, Option<blake3::Hash>>,
 }
 
-impl Contents<'_> {
-    fn equal(&self, left: &[FileId], right: &[FileId]) -> bool {
-        let describe = |id: &FileId| {
-            let file = &self.tree.files()[*id];
-            let digest = *self
-                .digests
-                .borrow_mut()
-                .entry(*id)
-                .or_insert_with(|| read_header(&file.real).ok().map(|bytes| blake3::hash(&bytes)));
-            (logical::file_name(&file.path), digest)
-        };
-        left.len() == right.len() && left.iter().map(describe).eq(right.iter().map(describe))
+impl<'a> Chooser<'a> {
+    pub(super) fn new(tree: &'a Tree) -> Self {
+        Self { tree, digests: FxHashMap::default() }
     }
+
+    /// Picks the dir that settles the most spellings, and the shallowest among equals. One with an equally
+    /// good rival of other contents waits, since a later round may tell them apart.
+    pub(super) fn choose(&mut self, offers: &Offers) -> Choice {
+        let mut settles = Settles::new();
+        for (spelling, candidates) in offers {
+            for folder in candidates.keys() {
+                settles.entry(folder).or_default().push(spelling);
+            }
+        }
+        let mut contested: FxHashSet<&str> = FxHashSet::default();
+        let mut tied = Vec::new();
+        for (spelling, candidates) in offers {
+            let losers = self.contested(candidates, &settles);
+            if !losers.is_empty() && losers.len() == candidates.len() {
+                tied.push(spelling);
+            }
+            contested.extend(losers);
+        }
+
+        let mut ranked: Vec<&str> = settles.keys().copied().filter(|folder| !contested.contains(folder)).collect();
+        ranked.sort_by_cached_key(|folder| (Reverse(settles[folder].len()), folder.matches('/').count()));
+        let Some(&best) = ranked.first() else {
+            let tie = |spelling: &String| Tie { spelling: spelling.clone(), candidates: offers[spelling].clone() };
+            return Choice::Stuck(tied.into_iter().map(tie).collect());
+        };
+        let is_crowded = settles.len() + offers.len() > CROWD;
+        Choice::Dirs(if is_crowded { independent(&ranked, &settles) } else { vec![best.to_owned()] })
+    }
+
+    /// The candidates for one spelling that have a rival with other contents and at least their score.
+    fn contested<'o>(&mut self, candidates: &'o Candidates, settles: &Settles<'_>) -> Vec<&'o str> {
+        let mut ranked: Vec<&str> = candidates.keys().map(String::as_str).collect();
+        ranked.sort_by_key(|folder| Reverse(settles[folder].len()));
+        let Some((&leader, others)) = ranked.split_first() else { return Vec::new() };
+        let dissenter = others.iter().find(|other| !self.same_contents(&candidates[leader], &candidates[**other]));
+        let Some(dissenter) = dissenter else { return Vec::new() };
+        // Those with a higher score all agree. Every other one is matched by the leader or by the dissenter.
+        let dissenters_score = settles[dissenter].len();
+        ranked.retain(|folder| settles[folder].len() <= dissenters_score);
+        ranked
+    }
+
+    fn same_contents(&mut self, left: &[FileId], right: &[FileId]) -> bool {
+        let tree = self.tree;
+        let name = |file: FileId| logical::file_name(tree.path(file));
+        left.len() == right.len()
+            && left.iter().zip(right).all(|(&a, &b)| name(a) == name(b) && self.digest(a) == self.digest(b))
+    }
+
+    fn digest(&mut self, file: FileId) -> Option<blake3::Hash> {
+        let real = &self.tree.files()[file].real;
+        *self.digests.entry(file).or_insert_with(|| read_header(real).ok().map(|bytes| blake3::hash(&bytes)))
+    }
+}
+
+/// Each of the `ranked` folders that shares no spelling with a better one that is taken.
+fn independent(ranked: &[&str], settles: &Settles<'_>) -> Vec<String> {
+    let mut taken = Vec::new();
+    let mut settled: FxHashSet<&str> = FxHashSet::default();
+    for &folder in ranked {
+        let spellings = &settles[folder];
+        if !spellings.iter().any(|spelling| settled.contains(spelling)) {
+            settled.extend(spellings);
+            taken.push(folder.to_owned());
+        }
+    }
+    taken
 }

@@ -2,62 +2,89 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter, memmem};
+use memchr::{memchr, memchr_iter, memchr2_iter, memmem};
 
-/// Each directive's line, and its text after the `#`.
-pub(super) fn directives(bytes: &[u8]) -> Vec<(usize, String)> {
+/// A raw string's delimiter has at most 16 characters, which stand between `"` and `(`.
+const MAX_RAW_OPENING: usize = 18;
+/// How far to look back from a quote for a prefix or a number.
+const MAX_WORD: usize = 64;
+
+pub(super) struct Directive {
+    /// The line of its `#`, from 1.
+    pub line: usize,
+    /// All that follows the `#`, with a space for each comment.
+    pub text: String,
+}
+
+pub(super) fn directives(bytes: &[u8]) -> Vec<Directive> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let (text, splices) = splice_lines(bytes);
+    let Joined { text, joints } = join_lines(bytes);
     let mut lexer = Lexer { text: &text, at: 0 };
     let mut directives = Vec::new();
-    let (mut line, mut counted) = (1, 0);
+    let mut newlines = 0;
+    let mut counted_to = 0;
     while let Some(start) = lexer.next_directive() {
-        line += memchr_iter(b'\n', &text[counted..start]).count();
-        counted = start;
-        directives.push((line + splices.partition_point(|splice| *splice <= start), lexer.rest_of_directive()));
+        newlines += memchr_iter(b'\n', &text[counted_to..start]).count();
+        counted_to = start;
+        let joined_away = joints.partition_point(|joint| *joint <= start);
+        directives.push(Directive { line: 1 + newlines + joined_away, text: lexer.rest_of_directive() });
     }
     directives
 }
 
-/// Makes every line end in `\n`, and joins those that end in a backslash. Also gives where they were joined.
-fn splice_lines(bytes: &[u8]) -> (Cow<'_, [u8]>, Vec<usize>) {
-    let (mut text, mut splices, mut copied) = (Vec::new(), Vec::new(), 0);
-    for at in memchr::memchr2_iter(b'\\', b'\r', bytes) {
-        if at < copied {
+/// A text whose lines all end in `\n`, and in which those that ended in a backslash are joined to the next.
+struct Joined<'a> {
+    text: Cow<'a, [u8]>,
+    /// The offsets in `text` at which a line was joined.
+    joints: Vec<usize>,
+}
+
+fn join_lines(bytes: &[u8]) -> Joined<'_> {
+    let mut text = Vec::new();
+    let mut joints = Vec::new();
+    let mut copied_to = 0;
+    for at in memchr2_iter(b'\\', b'\r', bytes) {
+        if at < copied_to {
             continue;
         }
         let is_backslash = bytes[at] == b'\\';
-        let blanks = |from: usize| bytes[from..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-        let end = if is_backslash { at + 1 + blanks(at + 1) } else { at };
-        let newline = match bytes[end..] {
+        // Compilers allow blanks between the backslash and the end of the line.
+        let line_end = if is_backslash { at + 1 + leading_blanks(&bytes[at + 1..]) } else { at };
+        let newline_length = match bytes[line_end..] {
             [b'\r', b'\n', ..] => 2,
             [b'\r' | b'\n', ..] => 1,
             _ => continue,
         };
-        text.extend_from_slice(&bytes[copied..at]);
+        text.extend_from_slice(&bytes[copied_to..at]);
         if is_backslash {
-            splices.push(text.len())
+            joints.push(text.len());
         } else {
-            text.push(b'\n')
+            text.push(b'\n');
         }
-        copied = end + newline;
+        copied_to = line_end + newline_length;
     }
-    if copied == 0 {
-        return (Cow::Borrowed(bytes), splices);
+    if copied_to == 0 {
+        return Joined { text: Cow::Borrowed(bytes), joints };
     }
-    text.extend_from_slice(&bytes[copied..]);
-    (Cow::Owned(text), splices)
+    text.extend_from_slice(&bytes[copied_to..]);
+    Joined { text: Cow::Owned(text), joints }
+}
+
+fn leading_blanks(bytes: &[u8]) -> usize {
+    bytes.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }
 
 pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
 }
 
-/// The bytes at which something other than plain code can start.
+/// The bytes at which something other than plain code can start. Most of a scan's time goes into looking them up.
 const SPECIAL: [bool; 256] = {
     let mut table = [false; 256];
-    (table[b'\n' as usize], table[b'/' as usize], table[b'"' as usize], table[b'\'' as usize]) =
-        (true, true, true, true);
+    table[b'\n' as usize] = true;
+    table[b'/' as usize] = true;
+    table[b'"' as usize] = true;
+    table[b'\'' as usize] = true;
     table
 };
 
@@ -71,19 +98,26 @@ impl<'a> Lexer<'a> {
         &self.text[self.at..]
     }
 
-    /// From the start of a line, moves to just after the next `#` that starts one. Gives where that is.
+    /// From the start of a line, moves to just after the next `#` that starts one. Gives the offset of that `#`.
     fn next_directive(&mut self) -> Option<usize> {
         loop {
+            let start = self.at;
             match self.rest() {
                 [] => return None,
                 [b' ' | b'\t' | b'\n' | 0x0b | 0x0c | 0, ..] => self.at += 1,
-                [b'#', ..] | [b'%', b':', ..] => {
-                    let start = self.at;
-                    self.at += if self.text[start] == b'#' { 1 } else { 2 };
+                [b'#', ..] => {
+                    self.at += 1;
                     return Some(start);
                 }
-                _ if self.skip_comment() => {}
-                _ => self.skip_line(),
+                // The digraph for `#`.
+                [b'%', b':', ..] => {
+                    self.at += 2;
+                    return Some(start);
+                }
+                rest => match comment_length(rest) {
+                    Some(length) => self.at += length,
+                    None => self.skip_line(),
+                },
             }
         }
     }
@@ -93,85 +127,100 @@ impl<'a> Lexer<'a> {
             self.at += plain;
             match self.text[self.at] {
                 b'\n' => return,
-                b'/' => self.at += usize::from(!self.skip_comment()),
-                _ => self.skip_literal(),
+                b'/' => self.at += comment_length(self.rest()).unwrap_or(1),
+                _ => self.at += self.literal_length(),
             }
         }
         self.at = self.text.len();
     }
 
-    fn skip_comment(&mut self) -> bool {
+    /// At a quote: the length of the string, raw string, character or digit separator that it starts.
+    fn literal_length(&self) -> usize {
         let rest = self.rest();
-        self.at += match rest {
-            [b'/', b'/', ..] => memchr(b'\n', rest).unwrap_or(rest.len()),
-            [b'/', b'*', body @ ..] => {
-                let end = memchr_iter(b'/', body).find(|slash| *slash > 0 && body[slash - 1] == b'*');
-                end.map_or(rest.len(), |slash| slash + 3)
-            }
-            _ => return false,
+        let word = self.word_before_quote();
+        let special = match rest {
+            [b'\'', next, ..] if word.first().is_some_and(u8::is_ascii_digit) && is_word_byte(*next) => Some(1),
+            [b'"', ..] if matches!(word, b"R" | b"LR" | b"uR" | b"UR" | b"u8R") => raw_string_length(rest),
+            _ => None,
         };
-        true
+        special.unwrap_or_else(|| quoted_length(rest))
     }
 
-    /// At a quote: skips a string, a raw string, a character or a digit separator.
-    fn skip_literal(&mut self) {
-        let (before, rest) = self.text.split_at(self.at);
-        let quote = rest[0];
-        let length =
-            before.iter().rev().take(64).take_while(|b| is_word_byte(**b) || (quote == b'\'' && **b == b'\'')).count();
-        let word = &before[before.len() - length..];
-        let in_number = word.first().is_some_and(u8::is_ascii_digit) && rest.get(1).is_some_and(|b| is_word_byte(*b));
-        if quote == b'\'' && in_number {
-            self.at += 1;
-            return;
-        }
-        if quote == b'"'
-            && matches!(word, b"R" | b"LR" | b"uR" | b"UR" | b"u8R")
-            && let Some(open) = rest.iter().take(18).position(|byte| matches!(byte, b'(' | b' ' | b'\n'))
-            && rest[open] == b'('
-        {
-            let closer = [b")", &rest[1..open], b"\""].concat();
-            self.at += memmem::find(&rest[open..], &closer).map_or(rest.len(), |end| open + end + closer.len());
-            return;
-        }
-        let mut length = 1;
-        // An apostrophe in prose under `#if 0` never closes, and reaches only to the end of its line.
-        while let Some(byte) = rest.get(length).filter(|byte| **byte != b'\n') {
-            length += if *byte == b'\\' && rest.get(length + 1).is_some_and(|next| *next != b'\n') { 2 } else { 1 };
-            if *byte == quote {
-                break;
-            }
-        }
-        self.at += length;
+    /// A literal's prefix, or the start of a number such as `1'000'000`.
+    fn word_before_quote(&self) -> &'a [u8] {
+        let before = &self.text[..self.at];
+        let at_apostrophe = self.text[self.at] == b'\'';
+        let is_in_word = |byte: u8| is_word_byte(byte) || (at_apostrophe && byte == b'\'');
+        let length = before.iter().rev().take(MAX_WORD).take_while(|byte| is_in_word(**byte)).count();
+        &before[before.len() - length..]
     }
 
-    /// The directive's text, with a space for each comment.
     fn rest_of_directive(&mut self) -> String {
         let mut text = Vec::new();
-        while let Some(byte) = self.rest().first().copied().filter(|byte| *byte != b'\n') {
-            let start = self.at;
-            if self.skip_comment() {
+        loop {
+            let rest = self.rest();
+            if let Some(length) = comment_length(rest) {
                 text.push(b' ');
+                self.at += length;
                 continue;
             }
-            match byte {
-                // Inside a header name, `//`, `\` and `'` mean nothing.
-                b'<' | b'"' if expects_header_name(&text) => {
-                    let close = if byte == b'<' { b'>' } else { b'"' };
-                    self.at += 1 + self.rest()[1..].iter().take_while(|b| **b != close && **b != b'\n').count();
-                    self.at += usize::from(self.rest().first() == Some(&close));
-                }
-                b'"' | b'\'' => self.skip_literal(),
-                _ => self.at += 1,
-            }
-            text.extend_from_slice(&self.text[start..self.at]);
+            let length = match rest {
+                [] | [b'\n', ..] => return String::from_utf8_lossy(&text).into_owned(),
+                [b'<' | b'"', ..] if expects_header_name(&text) => header_name_length(rest),
+                [b'"' | b'\'', ..] => self.literal_length(),
+                _ => 1,
+            };
+            text.extend_from_slice(&rest[..length]);
+            self.at += length;
         }
-        String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
+}
+
+/// The length of the comment that `text` starts with, if it starts with one.
+fn comment_length(text: &[u8]) -> Option<usize> {
+    match text {
+        [b'/', b'/', ..] => Some(memchr(b'\n', text).unwrap_or(text.len())),
+        [b'/', b'*', body @ ..] => {
+            let last_slash = memchr_iter(b'/', body).find(|slash| body[..*slash].ends_with(b"*"));
+            Some(last_slash.map_or(text.len(), |slash| "/*".len() + slash + 1))
+        }
+        _ => None,
+    }
+}
+
+/// `text` starts at the quote of `R"delimiter(...)delimiter"`.
+fn raw_string_length(text: &[u8]) -> Option<usize> {
+    let open = text.iter().take(MAX_RAW_OPENING).position(|byte| matches!(byte, b'(' | b' ' | b'\n'))?;
+    if text[open] != b'(' {
+        return None;
+    }
+    let closer = [b")", &text[1..open], b"\""].concat();
+    Some(memmem::find(&text[open..], &closer).map_or(text.len(), |body| open + body + closer.len()))
+}
+
+/// An apostrophe in prose under `#if 0` never closes, so a literal reaches at most to the end of its line.
+fn quoted_length(text: &[u8]) -> usize {
+    let quote = text[0];
+    let mut length = 1;
+    loop {
+        match text[length..] {
+            [] | [b'\n', ..] => return length,
+            [b'\\', escaped, ..] if escaped != b'\n' => length += 2,
+            [byte, ..] if byte == quote => return length + 1,
+            _ => length += 1,
+        }
+    }
+}
+
+/// Inside a header name, `//`, `\` and `'` mean nothing.
+fn header_name_length(text: &[u8]) -> usize {
+    let close = if text[0] == b'<' { b'>' } else { b'"' };
+    let name = text[1..].iter().take_while(|byte| **byte != close && **byte != b'\n').count();
+    if text.get(1 + name) == Some(&close) { name + 2 } else { name + 1 }
 }
 
 fn expects_header_name(so_far: &[u8]) -> bool {
     let so_far = so_far.trim_ascii_end();
     let so_far = so_far.strip_suffix(b"(").unwrap_or(so_far).trim_ascii_end();
-    [&b"include"[..], b"include_next", b"import"].iter().any(|word| so_far.ends_with(word))
+    so_far.ends_with(b"include") || so_far.ends_with(b"include_next") || so_far.ends_with(b"import")
 }

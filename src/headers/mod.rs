@@ -1,12 +1,25 @@
-//! Which headers ship, and where. Knows nothing of libraries.
+//! Decides which headers ship, and where in `include/` each one stands. Knows nothing of libraries.
+//!
+//! `plan` hands [`select`] a tree and a [`Query`], and gets back a graph of includes, a placement and findings.
+//!
+//! 1. `roots`, `globs` and `consumer` turn the manifest's names into the first requests.
+//! 2. `closure` follows them. It reads each header with `lexer` and `scan`, and finds each include with `lookup` in the
+//!    dirs of `search`. Where no dirs are given, `infer` guesses them. `computed` and `macros` expand `#include MACRO`.
+//! 3. `place` puts each header where one `-I` finds it, and proves that every include still gets the same contents.
+//! 4. If a computed include is still in doubt, `probe` asks the compiler, and the closure goes on from there.
+//! 5. `diagnose` turns what could not be found or placed into findings.
 
 mod closure;
+mod computed;
+mod consumer;
 mod diagnose;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod exercise;
+mod globs;
 mod graph;
 mod infer;
 mod lexer;
+mod lookup;
 mod macros;
 mod place;
 mod probe;
@@ -15,42 +28,40 @@ pub(crate) mod scan;
 mod search;
 mod system_names;
 mod tally;
-
-use std::fmt;
-use std::path::PathBuf;
-
-use rustc_hash::FxHashSet;
-use serde::Serialize;
+pub(crate) mod version;
 
 use self::closure::Closure;
-pub(crate) use self::graph::{Answer, Asker, Graph, NodeId, Request};
+use self::computed::Gap;
+pub(crate) use self::consumer::ConsumerSources;
+pub(crate) use self::graph::{Answer, Arrivals, Asker, Graph, IncludeStep, NodeId, RequestId, public_names};
 use self::place::Placement;
-use self::roots::RootGlob;
+use self::roots::Roots;
 pub(crate) use self::search::{DirKind, SearchDir, SearchPath};
 pub(crate) use self::system_names::is_system;
 pub(crate) use self::tally::{Amount, looks_like_header};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
-use crate::base::logical;
 use crate::input::glob::Pattern;
-use crate::input::manifest::Source;
+use crate::input::manifest::Manifest;
 use crate::input::tree::Tree;
+use crate::tools::compiler::Compiler;
 
 /// What is wanted of a tree.
 pub(crate) struct Query<'a> {
     pub public: &'a [String],
     pub keep: &'a [String],
-    /// Consumer sources, by name and real path.
-    pub used_by: Vec<(String, PathBuf)>,
+    pub used_by: ConsumerSources,
     pub system: Vec<Pattern>,
     /// The dirs that are known from the start.
     pub search: SearchPath,
+    /// Whether more dirs may be inferred.
     pub infer: bool,
     /// The compiler to ask about computed includes, and its flags.
     pub compiler: String,
     pub compile_flags: Vec<String>,
     pub is_c: bool,
-    pub source: &'a Source,
+    /// For findings, which point to its lines and suggest new ones.
+    pub manifest: &'a Manifest,
 }
 
 pub(crate) struct Headers {
@@ -62,70 +73,33 @@ pub(crate) struct Headers {
 }
 
 pub(crate) fn select(tree: &Tree, query: &Query<'_>) -> Result<Headers> {
-    let (roots, globs) = roots::roots(tree, query)?;
-    let mut closure = Closure::new(tree, query, roots, globs);
-    let placement = loop {
+    let mut closure = Closure::new(tree, query, Roots::of(tree, query)?);
+    loop {
         closure.settle()?;
         let placement = place::place(tree, &closure.graph, &closure.search);
-        if closure.open_computed().is_empty() {
-            break placement;
-        }
-        let mut learned = false;
-        for (node, line, operand) in probe::observe(&closure, &placement, query)? {
-            learned |= closure.learn(node, line, operand);
-        }
-        if !learned {
-            break placement;
-        }
-    };
-    let findings = diagnose::diagnose(&closure, &placement, query);
-    Ok(Headers { graph: closure.graph, placement, search: closure.search, findings })
-}
-
-/// The names that consumers include always, or else only under a condition. In the order that they were asked for.
-pub(crate) fn public_names(graph: &Graph, conditional: bool) -> Vec<String> {
-    let mut seen = FxHashSet::default();
-    let public = graph.roots().map(|(_, request)| request).filter(|request| !matches!(request.asker, Asker::Keep(_)));
-    let found = public.filter(|request| request.target().is_some() && request.conditional == conditional);
-    found.filter_map(|request| logical::normalize(&request.spelling)).filter(|name| seen.insert(name.clone())).collect()
-}
-
-/// One link of an include chain.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct IncludeStep {
-    /// The includer's path in the tree, a consumer source, or a key of the manifest.
-    pub from: String,
-    pub line: Option<usize>,
-    pub include: String,
-    pub conditional: bool,
-}
-
-pub(crate) fn step(tree: &Tree, graph: &Graph, request: &Request) -> IncludeStep {
-    let (from, line) = match &request.asker {
-        Asker::Public(_) => ("headers.public", None),
-        Asker::Keep(_) => ("headers.keep", None),
-        Asker::UsedBy(source) => (source.as_str(), Some(request.line)),
-        Asker::Header(node) => (tree.files()[graph.nodes[*node].file].path.as_str(), Some(request.line)),
-    };
-    IncludeStep {
-        from: from.to_owned(),
-        line,
-        include: request.spelling.clone(),
-        conditional: request.conditional && line.is_some(),
-    }
-}
-
-impl fmt::Display for IncludeStep {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            None => write!(f, "{} names {}", self.from, self.include),
-            Some(line) => write!(
-                f,
-                "{}:{line} includes {}{}",
-                self.from,
-                self.include,
-                if self.conditional { " (under a condition)" } else { "" }
-            ),
+        let known_requests = closure.graph.requests.len();
+        ask_compiler(&mut closure, &placement)?;
+        if closure.graph.requests.len() == known_requests {
+            let findings = diagnose::diagnose(&closure, &placement);
+            return Ok(Headers { graph: closure.graph, placement, search: closure.search, findings });
         }
     }
+}
+
+/// Adds a request for each header that the compiler includes where the text left a gap.
+fn ask_compiler(closure: &mut Closure<'_>, placement: &Placement) -> Result<()> {
+    let gaps: Vec<Gap> = closure.computed.gaps(&closure.graph).map(|(_, gap)| gap).collect();
+    if gaps.is_empty() {
+        return Ok(());
+    }
+    let compiler = match Compiler::find(&closure.query.compiler) {
+        Ok(compiler) => compiler,
+        Err(error) if gaps.contains(&Gap::NoReading) => return Err(error),
+        // The text gave some reading of each include, and `diagnose` tells where others may be missing.
+        Err(_) => return Ok(()),
+    };
+    for seen in probe::observe(&compiler, closure, placement)? {
+        closure.computed.learn(&mut closure.graph, seen.node, seen.line, &seen.operand);
+    }
+    Ok(())
 }

@@ -1,72 +1,107 @@
 //! Asks the compiler about the computed includes that the text does not settle.
+//!
+//! The headers that are known so far are laid out as in the SDK and preprocessed with `-E -dI`, which prints each
+//! include with its macros expanded.
 
 use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::closure::Closure;
-use super::graph::{Answer, NodeId};
+use super::graph::{Answer, NodeId, public_names};
 use super::place::Placement;
-use super::scan::{self, Operand};
-use super::{Query, public_names};
+use super::scan::Operand;
 use crate::base::error::{IoContext, Result};
 use crate::base::logical;
 use crate::base::scratch::{self, Scratch};
 use crate::tools::compiler::{self, Compiler};
 
-/// Preprocesses the headers that are known so far, in the SDK's layout, and gives each
-/// include that was seen there: its header, its line and its expanded name.
-pub(super) fn observe(
-    closure: &Closure<'_>,
-    placement: &Placement,
-    query: &Query<'_>,
-) -> Result<Vec<(NodeId, usize, Operand)>> {
+static LINE_MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"^# (\d+) "(.*)""#).expect("a valid pattern"));
+static CLANG_NOT_FOUND: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^(.*?):(\d+):\d+: fatal error: '(.*)' file not found").expect("a valid pattern"));
+
+/// An include as the compiler saw it.
+pub(super) struct Observation {
+    pub node: NodeId,
+    pub line: usize,
+    pub operand: Operand,
+}
+
+pub(super) fn observe(compiler: &Compiler, closure: &Closure<'_>, placement: &Placement) -> Result<Vec<Observation>> {
     let scratch = Scratch::new()?;
     let top = scratch.path();
-    for (path, slot) in &placement.slots {
-        let link = top.join("include").join(path);
-        let forwarder = placement.forwarder(path);
-        scratch::write(&link, forwarder.as_deref().unwrap_or_default())?;
-        if forwarder.is_none() {
-            let real = &closure.tree.files()[closure.graph.nodes[slot.node].file].real;
-            std::fs::remove_file(&link).and_then(|()| symlink(real, &link)).context("create", &link)?;
-        }
-    }
+    link_headers(&top.join("include"), closure, placement)?;
     // The compiler stops at the first header that it misses, and the consumer's may not be here.
     let declared = closure.graph.requests.iter().filter(|request| request.answer == Answer::Declared && !request.probe);
     for path in declared.filter_map(|request| logical::normalize(&request.spelling)) {
         scratch::write(&top.join("absent").join(path), "")?;
     }
-    let mut names = public_names(&closure.graph, false);
-    names.extend(public_names(&closure.graph, true));
+    let names = [public_names(&closure.graph, false), public_names(&closure.graph, true)].concat();
     scratch::write(&top.join("all"), compiler::including(&names))?;
 
-    let language = if query.is_c { "c" } else { "c++" };
-    let outcome = Compiler::find(&query.compiler)?
+    let language = if closure.query.is_c { "c" } else { "c++" };
+    let outcome = compiler
         .command(top)
-        .args(&query.compile_flags)
+        .args(&closure.query.compile_flags)
         .args(["-w", "-E", "-dI", "-Iinclude", "-idirafter", "absent", "-x", language, "all"])
         .run()?;
+    let mut observations = printed_includes(&String::from_utf8_lossy(&outcome.stdout), placement);
+    observations.extend(missed_include(&outcome.stderr, placement));
+    Ok(observations)
+}
 
-    let node_at = |file: &str| Some(placement.slots.get(&logical::normalize(file.strip_prefix("include/")?)?)?.node);
-    let marker = Regex::new(r#"^# (\d+) "(.*)""#).expect("a valid pattern");
-    let (mut seen, mut node, mut line) = (Vec::new(), None, 0);
-    for text in String::from_utf8_lossy(&outcome.stdout).lines() {
-        if let Some(marker) = text.starts_with("# ").then(|| marker.captures(text)).flatten() {
-            (node, line) = (node_at(&marker[2]), marker[1].parse().unwrap_or(0));
+fn link_headers(include: &Path, closure: &Closure<'_>, placement: &Placement) -> Result<()> {
+    let mut last_folder = None;
+    for (path, slot) in &placement.slots {
+        let link = include.join(path);
+        if let Some(text) = placement.written_text(path) {
+            scratch::write(&link, text)?;
             continue;
         }
-        if let Some((node, operand)) = node.zip(text.strip_prefix("#include ").and_then(scan::operand)) {
-            seen.push((node, line, operand));
+        let folder = logical::parent(path);
+        if last_folder != Some(folder) {
+            std::fs::create_dir_all(include.join(folder)).context("create", &link)?;
+            last_folder = Some(folder);
+        }
+        let real = &closure.tree.files()[closure.graph.nodes[slot.node].file].real;
+        symlink(real, &link).context("create", &link)?;
+    }
+    Ok(())
+}
+
+fn printed_includes(output: &str, placement: &Placement) -> Vec<Observation> {
+    let mut observations = Vec::new();
+    let mut node = None;
+    let mut line = 0;
+    for text in output.lines() {
+        if text.starts_with("# ")
+            && let Some(marker) = LINE_MARKER.captures(text)
+        {
+            node = node_at(&marker[2], placement);
+            line = marker[1].parse().unwrap_or(0);
+            continue;
+        }
+        if let Some(node) = node
+            && let Some(operand) = text.strip_prefix("#include ").and_then(Operand::parse)
+        {
+            observations.push(Observation { node, line, operand });
         }
         line += 1;
     }
-    // Clang prints no directive for the header that it misses.
-    let missed = Regex::new(r"(?m)^(.*?):(\d+):\d+: fatal error: '(.*)' file not found").expect("a valid pattern");
-    seen.extend(
-        missed
-            .captures_iter(&outcome.stderr)
-            .filter_map(|m| Some((node_at(&m[1])?, m[2].parse().ok()?, Operand::Quoted(m[3].to_owned())))),
-    );
-    Ok(seen)
+    observations
+}
+
+/// Clang prints no directive for the header that it misses.
+fn missed_include(stderr: &str, placement: &Placement) -> Option<Observation> {
+    let (_, [file, line, name]) = CLANG_NOT_FOUND.captures(stderr)?.extract();
+    let operand = Operand::Quoted(name.to_owned());
+    Some(Observation { node: node_at(file, placement)?, line: line.parse().ok()?, operand })
+}
+
+/// The header that the compiler calls `file`.
+fn node_at(file: &str, placement: &Placement) -> Option<NodeId> {
+    let path = logical::normalize(file.strip_prefix("include/")?)?;
+    Some(placement.slots.get(&path)?.node)
 }

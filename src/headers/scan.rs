@@ -1,15 +1,47 @@
 //! What a header's directives say, in every `#if` branch.
 
+use std::io::Read;
+use std::path::Path;
+
 use memchr::memmem;
 
-use super::lexer::{directives, is_word_byte};
+use super::lexer::{Directive, directives, is_word_byte};
+use crate::base::error::{IoContext, Result};
+use crate::base::finding::{Code, Finding};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+const MAX_HEADER_SIZE: u64 = 256 << 20;
+/// How many of the definitions directly above a computed include are remembered with it.
+const MAX_JUST_DEFINED: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operand {
     Quoted(String),
     Angled(String),
     /// Macros that must expand to one of the others.
     Computed(String),
+}
+
+impl Operand {
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        let text = text.trim();
+        let name_up_to = |close: char| {
+            let (name, _) = text[1..].split_once(close)?;
+            if name.is_empty() { None } else { Some(name.to_owned()) }
+        };
+        match text.as_bytes().first()? {
+            b'"' => name_up_to('"').map(Self::Quoted),
+            b'<' => name_up_to('>').map(Self::Angled),
+            _ => Some(Self::Computed(text.to_owned())),
+        }
+    }
+
+    /// The header's name, unless macros compute it.
+    pub(crate) fn spelling(&self) -> Option<&str> {
+        match self {
+            Self::Quoted(spelling) | Self::Angled(spelling) => Some(spelling),
+            Self::Computed(_) => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +56,8 @@ pub(crate) struct Include {
     /// Under no condition but `#ifdef __cplusplus`.
     pub always_in_cplusplus: bool,
     pub line: usize,
+    /// For a computed include: the definitions directly above it, which no other one can have replaced.
+    pub just_defined: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +65,7 @@ pub(crate) struct Define {
     /// All that follows `#define`.
     pub text: String,
     pub conditional: bool,
+    pub line: usize,
 }
 
 #[derive(Debug, Default)]
@@ -40,10 +75,31 @@ pub(crate) struct Scan {
     pub pragma_once: bool,
 }
 
+pub(super) fn read_header(path: &Path) -> Result<Vec<u8>> {
+    let file = std::fs::File::open(path).context("read", path)?;
+    let size = file.metadata().context("read", path)?.len();
+    if size > MAX_HEADER_SIZE {
+        let message = format!("{} is over 256 MiB, which is too large for a header", path.display());
+        return Err(Finding::error(Code::Limit, message).fix("leave it out with `input.exclude`").invalid());
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(MAX_HEADER_SIZE).read_to_end(&mut bytes).context("read", path)?;
+    Ok(bytes)
+}
+
 pub(crate) fn scan(bytes: &[u8]) -> Scan {
-    let mut scan = interpret(&directives(bytes));
-    scan.pragma_once |= memmem::find(bytes, b"_Pragma(\"once\")").is_some();
-    scan
+    let directives = directives(bytes);
+    let guard = find_guard(&directives);
+    let mut scanner = Scanner::default();
+    for (index, directive) in directives.iter().enumerate() {
+        if guard == Some(index) {
+            scanner.enter(Branch::Guard);
+        } else {
+            scanner.read(directive);
+        }
+    }
+    let has_pragma_operator = memmem::find(bytes, b"_Pragma(\"once\")").is_some();
+    Scan { pragma_once: scanner.found.pragma_once || has_pragma_operator, ..scanner.found }
 }
 
 /// Splits off the identifier at the start, after any blanks.
@@ -52,42 +108,27 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(|byte| is_word_byte(*byte)).count())
 }
 
-pub(super) fn operand(text: &str) -> Option<Operand> {
-    let text = text.trim();
-    let between =
-        |close: char| text[1..].split_once(close).map(|(name, _)| name.to_owned()).filter(|name| !name.is_empty());
-    match text.as_bytes().first()? {
-        b'"' => between('"').map(Operand::Quoted),
-        b'<' => between('>').map(Operand::Angled),
-        _ => Some(Operand::Computed(text.to_owned())),
-    }
-}
-
 /// The index of the directive that opens the include guard: the first condition, if it is
 /// `#ifndef X` and either defines X at once as a mere mark, or holds the rest of the file and defines X.
-fn find_guard(directives: &[(usize, String)]) -> Option<usize> {
-    let words = |index: usize| first_word(&directives[index].1);
-    let open = (0..directives.len()).find(|index| words(*index).0.starts_with("if"))?;
-    let name = match words(open) {
-        ("ifndef", rest) => first_word(rest).0,
-        ("if", rest) => {
-            let ("defined", rest) = first_word(rest.trim_start().strip_prefix('!')?) else { return None };
-            let (name, rest) = first_word(rest.trim_start().trim_start_matches('('));
-            rest.trim().trim_start_matches(')').is_empty().then_some(name)?
-        }
-        _ => return None,
-    };
-    let (mut depth, mut defined) = (0, false);
-    for index in open..directives.len() {
-        match words(index) {
+fn find_guard(directives: &[Directive]) -> Option<usize> {
+    let open = directives.iter().position(|directive| directive.text.trim_start().starts_with("if"))?;
+    let guard_name = tested_as_undefined(&directives[open].text)?;
+    let mut depth = 0;
+    let mut is_defined = false;
+    for (index, directive) in directives.iter().enumerate().skip(open) {
+        match first_word(&directive.text) {
             ("if" | "ifdef" | "ifndef", _) => depth += 1,
-            ("endif", _) if depth == 1 => return (defined && index + 1 == directives.len()).then_some(open),
-            ("endif", _) => depth -= 1,
-            ("define", rest) if depth == 1 && first_word(rest).0 == name => {
-                if index == open + 1 && matches!(first_word(rest).1.trim(), "" | "1") {
+            ("endif", _) if depth > 1 => depth -= 1,
+            ("endif", _) => {
+                let holds_the_rest = index + 1 == directives.len();
+                return (is_defined && holds_the_rest).then_some(open);
+            }
+            ("define", definition) if depth == 1 => {
+                let (name, value) = first_word(definition);
+                if name == guard_name && index == open + 1 && matches!(value.trim(), "" | "1") {
                     return Some(open);
                 }
-                defined = true;
+                is_defined |= name == guard_name;
             }
             _ => {}
         }
@@ -95,93 +136,136 @@ fn find_guard(directives: &[(usize, String)]) -> Option<usize> {
     None
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The `X` of `ifndef X` or `if !defined(X)`.
+fn tested_as_undefined(directive: &str) -> Option<&str> {
+    match first_word(directive) {
+        ("ifndef", rest) => Some(first_word(rest).0),
+        ("if", condition) => {
+            let negated = condition.trim_start().strip_prefix('!')?;
+            let ("defined", operand) = first_word(negated) else { return None };
+            let (name, after) = first_word(operand.trim_start().trim_start_matches('('));
+            let tests_nothing_else = after.trim().trim_start_matches(')').is_empty();
+            tests_nothing_else.then_some(name)
+        }
+        _ => None,
+    }
+}
+
+fn tests_for_cplusplus(directive: &str) -> bool {
+    if !directive.contains("__cplusplus") {
+        return false;
+    }
+    let bare = directive.replace([' ', '\t', '(', ')'], "");
+    matches!(&*bare, "ifdef__cplusplus" | "ifdefined__cplusplus" | "if__cplusplus")
+}
+
+/// What a branch depends on, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Branch {
     Guard,
     Cplusplus,
     Other,
 }
 
-/// The open branches, and how many there are of each kind.
 #[derive(Default)]
-struct Nesting {
+struct Scanner<'a> {
+    found: Scan,
+    /// For each open `#if`: the most that it, or one around it, depends on.
     open: Vec<Branch>,
-    counts: [usize; 3],
+    /// The definitions since the last include or the last end of a branch.
+    just_defined: Vec<&'a str>,
 }
 
-impl Nesting {
+impl<'a> Scanner<'a> {
+    fn read(&mut self, directive: &'a Directive) {
+        let line = directive.line;
+        let (keyword, rest) = first_word(&directive.text);
+        match keyword {
+            "if" | "ifdef" if tests_for_cplusplus(&directive.text) => self.enter(Branch::Cplusplus),
+            "if" | "ifdef" | "ifndef" => self.enter(Branch::Other),
+            "else" | "elif" | "elifdef" | "elifndef" => {
+                self.leave();
+                self.enter(Branch::Other);
+            }
+            "endif" => self.leave(),
+            "include" | "import" => self.include(rest, false, line),
+            "include_next" => self.include(rest, true, line),
+            "define" => self.define(rest, line),
+            "pragma" if first_word(rest).0 == "once" => self.found.pragma_once = true,
+            // It may be `pop_macro`.
+            "pragma" => self.just_defined.clear(),
+            _ => {}
+        }
+        if matches!(keyword, "if" | "elif") {
+            self.found.includes.extend(probes(rest, line));
+        }
+    }
+
+    fn branch(&self) -> Branch {
+        self.open.last().copied().unwrap_or(Branch::Guard)
+    }
+
     fn enter(&mut self, branch: Branch) {
-        self.open.push(branch);
-        self.counts[branch as usize] += 1;
+        self.open.push(branch.max(self.branch()));
     }
 
     fn leave(&mut self) {
-        self.open.pop().inspect(|branch| self.counts[*branch as usize] -= 1);
+        self.open.pop();
+        self.just_defined.clear();
     }
 
-    fn has(&self, branch: Branch) -> bool {
-        self.counts[branch as usize] > 0
-    }
-}
-
-fn tests_for_cplusplus(directive: &str) -> bool {
-    let bare = || directive.replace([' ', '\t', '(', ')'], "");
-    directive.contains("__cplusplus")
-        && matches!(&*bare(), "ifdef__cplusplus" | "ifdefined__cplusplus" | "if__cplusplus")
-}
-
-fn interpret(directives: &[(usize, String)]) -> Scan {
-    let guard = find_guard(directives);
-    let (mut scan, mut nesting) = (Scan::default(), Nesting::default());
-    for (index, (line, text)) in directives.iter().enumerate() {
-        let (name, rest) = first_word(text);
-        let always_in_cplusplus = !nesting.has(Branch::Other);
-        let conditional = !always_in_cplusplus || nesting.has(Branch::Cplusplus);
-        match name {
-            "if" | "ifdef" | "ifndef" if guard == Some(index) => nesting.enter(Branch::Guard),
-            "if" | "ifdef" if tests_for_cplusplus(text) => nesting.enter(Branch::Cplusplus),
-            "if" | "ifdef" | "ifndef" => nesting.enter(Branch::Other),
-            "else" | "elif" | "elifdef" | "elifndef" => {
-                nesting.leave();
-                nesting.enter(Branch::Other);
+    fn include(&mut self, text: &str, next: bool, line: usize) {
+        let Some(operand) = Operand::parse(text) else { return };
+        let just_defined = match operand {
+            Operand::Computed(_) => {
+                self.just_defined.iter().rev().take(MAX_JUST_DEFINED).map(|text| (*text).to_owned()).collect()
             }
-            "endif" => nesting.leave(),
-            "include" | "include_next" | "import" => {
-                let (next, line) = (name == "include_next", *line);
-                let include = |operand| Include { operand, next, probe: false, conditional, always_in_cplusplus, line };
-                scan.includes.extend(operand(rest).map(include));
-            }
-            "define" => scan.defines.push(Define { text: rest.to_owned(), conditional }),
-            "pragma" => scan.pragma_once |= first_word(rest).0 == "once",
-            _ => {}
-        }
-        if matches!(name, "if" | "elif" | "define") {
-            scan.includes.extend(
-                probes(rest, *line).filter(|probe| name != "define" || !matches!(probe.operand, Operand::Computed(_))),
-            );
-        }
+            Operand::Quoted(_) | Operand::Angled(_) => Vec::new(),
+        };
+        self.just_defined.clear();
+        let conditional = self.branch() != Branch::Guard;
+        let always_in_cplusplus = self.branch() != Branch::Other;
+        let include = Include { operand, next, probe: false, conditional, always_in_cplusplus, line, just_defined };
+        self.found.includes.push(include);
     }
-    scan
+
+    fn define(&mut self, text: &'a str, line: usize) {
+        self.found.defines.push(Define { text: text.to_owned(), conditional: self.branch() != Branch::Guard, line });
+        self.just_defined.push(text);
+        // A computed operand here is a parameter, as in `#define HAS(x) __has_include(x)`.
+        self.found.includes.extend(probes(text, line).filter(|probe| probe.operand.spelling().is_some()));
+    }
 }
 
+/// Each `__has_include(...)` in a directive.
 fn probes(text: &str, line: usize) -> impl Iterator<Item = Include> {
     text.split("__has_include").skip(1).filter_map(move |after| {
-        let (suffix, rest) = first_word(after);
-        let inside = rest.trim_start().strip_prefix('(').filter(|_| matches!(suffix, "" | "_next"))?;
-        let mut depth = 1;
-        let close = inside.find(|c| {
-            depth += i32::from(c == '(') - i32::from(c == ')');
-            depth == 0
-        })?;
+        let (suffix @ ("" | "_next"), call) = first_word(after) else { return None };
         Some(Include {
-            operand: operand(&inside[..close])?,
-            next: !suffix.is_empty(),
+            operand: Operand::parse(in_parentheses(call)?)?,
+            next: suffix == "_next",
             probe: true,
             conditional: true,
             always_in_cplusplus: false,
             line,
+            just_defined: Vec::new(),
         })
     })
+}
+
+/// What stands between the `(` that `text` starts with and its `)`.
+fn in_parentheses(text: &str) -> Option<&str> {
+    let inside = text.trim_start().strip_prefix('(')?;
+    let mut depth = 0;
+    for (at, character) in inside.char_indices() {
+        match character {
+            ')' if depth == 0 => return Some(&inside[..at]),
+            ')' => depth -= 1,
+            '(' => depth += 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 #[cfg(test)]

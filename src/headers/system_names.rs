@@ -47,38 +47,35 @@ const PLATFORM_FILES: &str = "experimental/filesystem experimental/optional expe
     os/log.h os/lock.h os/signpost.h net/bpf.h net/ethernet.h net/if.h net/if_arp.h net/if_dl.h net/if_packet.h
     net/if_types.h net/route.h rpc/netdb.h rpc/rpc.h rpc/types.h rpc/xdr.h";
 
-fn set(words: &'static str) -> FxHashSet<&'static str> {
-    words.split_whitespace().collect()
+const ARM_INTRINSICS: &str =
+    "arm_neon arm64_neon arm_acle arm_sve arm_sme arm_mve arm_fp16 arm_bf16 arm_neon_sve_bridge";
+
+struct Names {
+    cpp: FxHashSet<&'static str>,
+    c_stems: FxHashSet<&'static str>,
+    platform_stems: FxHashSet<&'static str>,
+    platform_folders: FxHashSet<&'static str>,
+    platform_files: FxHashSet<&'static str>,
 }
+
+static NAMES: LazyLock<Names> = LazyLock::new(|| Names {
+    cpp: CPP.split_whitespace().collect(),
+    c_stems: C.split_whitespace().collect(),
+    platform_stems: PLATFORM.split_whitespace().chain(ARM_INTRINSICS.split_whitespace()).collect(),
+    platform_folders: PLATFORM_FOLDERS.split_whitespace().collect(),
+    platform_files: PLATFORM_FILES.split_whitespace().collect(),
+});
 
 /// ISO C++, ISO C and POSIX. Shipping a header of such a name would shadow it for every consumer.
 pub(crate) fn is_standard(spelling: &str) -> bool {
-    static NAMES: LazyLock<[FxHashSet<&str>; 2]> = LazyLock::new(|| [set(CPP), set(C)]);
-    NAMES[0].contains(spelling) || spelling.strip_suffix(".h").is_some_and(|stem| NAMES[1].contains(stem))
+    NAMES.cpp.contains(spelling) || spelling.strip_suffix(".h").is_some_and(|stem| NAMES.c_stems.contains(stem))
 }
 
+/// A standard header, or one that a system, a compiler or a GPU toolkit brings.
 pub(crate) fn is_system(spelling: &str) -> bool {
-    static NAMES: LazyLock<[FxHashSet<&str>; 3]> =
-        LazyLock::new(|| [set(PLATFORM), set(PLATFORM_FOLDERS), set(PLATFORM_FILES)]);
-    let [stems, folders, files] = &*NAMES;
-    let is_platform = |stem: &str| stems.contains(stem) || stem.ends_with("intrin") || is_arm_intrinsics(stem);
-    match spelling.split_once('/') {
-        Some((folder, _)) => folders.contains(folder) || files.contains(spelling),
-        None => is_standard(spelling) || spelling.strip_suffix(".h").is_some_and(is_platform),
+    if let Some((folder, _)) = spelling.split_once('/') {
+        return NAMES.platform_folders.contains(folder) || NAMES.platform_files.contains(spelling);
     }
-}
-
-fn is_arm_intrinsics(stem: &str) -> bool {
-    matches!(
-        stem,
-        "arm_neon"
-            | "arm64_neon"
-            | "arm_acle"
-            | "arm_sve"
-            | "arm_sme"
-            | "arm_mve"
-            | "arm_fp16"
-            | "arm_bf16"
-            | "arm_neon_sve_bridge"
-    )
+    let is_platform = |stem: &str| NAMES.platform_stems.contains(stem) || stem.ends_with("intrin");
+    is_standard(spelling) || spelling.strip_suffix(".h").is_some_and(is_platform)
 }

@@ -12,7 +12,14 @@ pub(crate) struct Amount {
 
 impl Amount {
     pub(crate) fn add(&mut self, bytes: u64) {
-        *self = Self { files: self.files + 1, bytes: self.bytes + bytes };
+        self.files += 1;
+        self.bytes += bytes;
+    }
+}
+
+impl std::iter::Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::default(), |sum, next| Self { files: sum.files + next.files, bytes: sum.bytes + next.bytes })
     }
 }
 

@@ -3,15 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
+use walkdir::WalkDir;
 
 use crate::base::logical;
 
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
 fn compile(pattern: &str) -> Result<GlobMatcher, globset::Error> {
-    Ok(GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()?.compile_matcher())
+    let glob = GlobBuilder::new(pattern).literal_separator(true).backslash_escape(true).build()?;
+    Ok(glob.compile_matcher())
 }
 
 pub(crate) fn is_glob(pattern: &str) -> bool {
-    pattern.contains(['*', '?', '[', '{'])
+    pattern.contains(WILDCARDS)
 }
 
 pub(crate) fn is_valid(pattern: &str) -> bool {
@@ -27,7 +31,8 @@ pub(crate) struct Pattern {
 
 impl Pattern {
     pub(crate) fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), matcher: is_glob(text).then(|| compile(text).ok()).flatten() }
+        let matcher = if is_glob(text) { compile(text).ok() } else { None };
+        Self { text: text.to_owned(), matcher }
     }
 
     pub(crate) fn all(texts: &[String]) -> Vec<Self> {
@@ -35,19 +40,24 @@ impl Pattern {
     }
 
     pub(crate) fn matches(&self, path: &str) -> bool {
-        let dots = |path: &str| path.split('/').filter(|part| part.starts_with('.')).count();
-        path == self.text || self.matcher.as_ref().is_some_and(|m| m.is_match(path) && dots(path) <= dots(&self.text))
+        if path == self.text {
+            return true;
+        }
+        let Some(matcher) = &self.matcher else { return false };
+        matcher.is_match(path) && hidden_parts(path) <= hidden_parts(&self.text)
     }
 
     /// The folder before the first wildcard.
     pub(crate) fn fixed_folder(&self) -> &str {
-        logical::parent(self.text.split(['*', '?', '[', '{']).next().unwrap_or_default())
+        let before_wildcards = self.text.split(WILDCARDS).next().unwrap_or_default();
+        logical::parent(before_wildcards)
     }
 
     /// The files on disk that match, from `base`, as spelled from there and as real paths.
     pub(crate) fn files_in(&self, base: &Path) -> Vec<(String, PathBuf)> {
-        if base.join(&self.text).is_file() {
-            return vec![(self.text.clone(), base.join(&self.text))];
+        let literal = base.join(&self.text);
+        if literal.is_file() {
+            return vec![(self.text.clone(), literal)];
         }
         if self.matcher.is_none() {
             return Vec::new();
@@ -55,13 +65,20 @@ impl Pattern {
         let folder = self.fixed_folder();
         let start = base.join(folder);
         let depth = if self.text.contains("**") { usize::MAX } else { self.text[folder.len()..].split('/').count() };
-        let walk = walkdir::WalkDir::new(&start).max_depth(depth).sort_by_file_name().into_iter().flatten();
-        walk.filter_map(|entry| {
-            let spelled = logical::concat(folder, entry.path().strip_prefix(&start).ok()?.to_str()?);
-            (self.matches(&spelled) && entry.path().is_file()).then(|| (spelled, entry.into_path()))
-        })
-        .collect()
+        let mut files = Vec::new();
+        for entry in WalkDir::new(&start).max_depth(depth).sort_by_file_name().into_iter().flatten() {
+            let Some(rest) = entry.path().strip_prefix(&start).ok().and_then(Path::to_str) else { continue };
+            let spelled = logical::concat(folder, rest);
+            if self.matches(&spelled) && entry.path().is_file() {
+                files.push((spelled, entry.into_path()));
+            }
+        }
+        files
     }
+}
+
+fn hidden_parts(path: &str) -> usize {
+    path.split('/').filter(|part| part.starts_with('.')).count()
 }
 
 pub(crate) fn any_matches(patterns: &[Pattern], path: &str) -> bool {

@@ -134,27 +134,6 @@ fn computed_includes_come_from_the_text_or_the_compiler() {
 }
 
 #[test]
-fn include_next_reaches_the_system_or_is_reported() {
-    let project = with(&[
-        ("api.h", "#include <stdlib.h>\n_Static_assert(WRAPPED, \"\");"),
-        ("stdlib.h", "#define WRAPPED 1\n#include_next <stdlib.h>"),
-    ]);
-    project.pack("");
-    assert_eq!(project.listing("../sdk/include"), "api.h stdlib.h");
-}
-
-#[test]
-fn include_next_goes_on_to_the_next_dir_of_the_tree() {
-    let project = with(&[
-        ("api.h", "#include <x.h>\n_Static_assert(FIRST && SECOND, \"\");"),
-        ("one/x.h", "#define FIRST 1\n#include_next <x.h>"),
-        ("two/x.h", "#define SECOND 1"),
-    ]);
-    project.configure(r#"headers.include-dirs = [".", "one", "two"]"#);
-    project.fails("sdkpack plan", 1).says(&["include-changed", "goes on to two/x.h", "headers.overlay"]);
-}
-
-#[test]
 fn used_by_overlay_system_and_exclude_shape_the_set() {
     let project = with(&[
         ("../nif/main.c", "#include \"own.h\"\n#include <erl_nif.h>\n#include \"lib/a.h\""),

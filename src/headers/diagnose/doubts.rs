@@ -1,79 +1,115 @@
 //! Where inference followed its rules, and may still differ from the real build.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
 
 use super::Diagnosis;
 use crate::base::finding::{Code, Finding};
-use crate::headers::closure::read_header;
+use crate::headers::graph::{Answer, NodeId, Request};
+use crate::headers::scan::read_header;
+use crate::headers::search::Rank;
 use crate::headers::system_names::is_standard;
-use crate::headers::{Answer, DirKind, Request, infer, is_system};
+use crate::headers::{DirKind, infer, is_system};
+
+/// All that decides whether a request is doubtful. Thousands of requests may ask the same.
+#[derive(PartialEq, Eq, Hash)]
+enum Question<'a> {
+    /// Was this header found only because a `__has_include` asked for it?
+    FoundForProbe(NodeId),
+    /// Does the includer's own dir have another file of this name than the one that was found?
+    HidesOwn { spelling: &'a str, own_dir: Rank, found: NodeId },
+    /// Does the tree have a header of this platform name?
+    LeftToSystem(&'a str),
+}
 
 impl Diagnosis<'_> {
     pub(super) fn doubts(&self) -> Vec<Finding> {
         if !self.query.infer {
             return Vec::new();
         }
-        let (requests, guessed_for_probes) = (&self.closure.graph.requests, self.dirs_guessed_for_probes());
-        let doubt = |request: &Request| match request.answer {
-            Answer::Found { node, beside: false } if request.probe => {
-                let is_guess =
-                    self.closure.graph.nodes[node].rank.is_some_and(|rank| guessed_for_probes.contains(&rank));
-                is_guess.then(|| format!("finds {}, in a folder that nothing else needs", self.path_of(node)))
+        let probe_dirs = self.dirs_guessed_for_probes();
+        let mut findings = Vec::new();
+        let mut reported = FxHashSet::default();
+        let mut cleared = FxHashSet::default();
+        for (id, request) in self.graph.requests.iter().enumerate() {
+            let Some(question) = self.question(request) else { continue };
+            if reported.contains(&request.spelling) || cleared.contains(&question) {
+                continue;
             }
-            Answer::Found { node, beside: false } => self.rival_of_own_dir(request, node),
-            Answer::Unresolved if request.quoted && !request.conditional => {
-                self.namesake_of_system_header(&request.spelling)
-            }
-            _ => None,
-        };
-        let (mut findings, mut reported) = (Vec::new(), BTreeSet::new());
-        for (id, request) in requests.iter().enumerate() {
-            if let Some(doubt) = doubt(request).filter(|_| reported.insert(&request.spelling)) {
-                let finding = Finding::warning(Code::DoubtfulInclude, format!("`{}` {doubt}", request.directive()));
-                let fix = "say what the build uses with `headers.include-dirs`, or leave the wrong file out with `input.exclude`";
-                findings.push(self.about(finding, &self.any_chain, id).fix(fix));
-            }
+            let Some(doubt) = self.doubt(&question, &probe_dirs) else {
+                cleared.insert(question);
+                continue;
+            };
+            reported.insert(&request.spelling);
+            let finding = Finding::warning(Code::DoubtfulInclude, format!("`{}` {doubt}", request.directive()));
+            let fix =
+                "say what the build uses with `headers.include-dirs`, or leave the wrong file out with `input.exclude`";
+            findings.push(self.about(finding, &self.any_chain, id).fix(fix));
         }
         findings
     }
 
-    /// The ranks of the inferred dirs that serve only optional headers.
-    fn dirs_guessed_for_probes(&self) -> BTreeSet<usize> {
-        let (graph, dirs) = (&self.closure.graph, self.closure.search.dirs());
-        let probed: BTreeSet<&str> = graph.requests.iter().filter(|r| r.probe).map(|r| r.spelling.as_str()).collect();
-        let mut only_probed: BTreeMap<usize, bool> = BTreeMap::new();
-        for request in &graph.requests {
-            if let Answer::Found { node, beside: false } = request.answer
-                && let Some(rank) = graph.nodes[node]
-                    .rank
-                    .filter(|rank| dirs[*rank].kind == DirKind::Inferred && !dirs[*rank].folder.is_empty())
-            {
-                *only_probed.entry(rank).or_insert(true) &=
-                    request.conditional && probed.contains(request.spelling.as_str());
+    fn question<'r>(&self, request: &'r Request) -> Option<Question<'r>> {
+        let spelling = request.spelling.as_str();
+        match request.answer {
+            Answer::Found { node, beside: false } if request.probe => Some(Question::FoundForProbe(node)),
+            Answer::Found { node: found, beside: false } if !request.next => {
+                // Inferred dirs have no known order, so the one that came first may hide the includer's own.
+                let own_dir = self.inferred_dir_of(request.includer()?)?;
+                (self.inferred_dir_of(found)? != own_dir).then_some(Question::HidesOwn { spelling, own_dir, found })
+            }
+            Answer::Unresolved if request.quoted && !request.conditional => {
+                (is_system(spelling) && !is_standard(spelling)).then_some(Question::LeftToSystem(spelling))
+            }
+            _ => None,
+        }
+    }
+
+    /// The rest of a sentence that starts with the directive, if there is reason to doubt.
+    fn doubt(&self, question: &Question<'_>, probe_dirs: &BTreeSet<Rank>) -> Option<String> {
+        match *question {
+            Question::FoundForProbe(node) => {
+                let is_guess = probe_dirs.contains(&self.graph.nodes[node].rank?);
+                is_guess.then(|| format!("finds {}, in a folder that nothing else needs", self.path_of(node)))
+            }
+            Question::HidesOwn { spelling, own_dir, found } => {
+                let own = self.tree.find_from(&self.search.dirs()[own_dir].folder, spelling)?;
+                let own = &self.tree.files()[own];
+                let differs = blake3::hash(&read_header(&own.real).ok()?) != self.graph.nodes[found].digest;
+                differs.then(|| {
+                    format!("finds {}, though the includer's own folder has {}", self.path_of(found), own.path)
+                })
+            }
+            Question::LeftToSystem(spelling) => {
+                let file = infer::dirs_for_name(self.tree, spelling).into_values().flatten().next()?;
+                Some(format!("is left to the system, though the tree has {}", self.tree.path(file)))
             }
         }
-        only_probed.into_iter().filter(|(_, only)| *only).map(|(rank, _)| rank).collect()
     }
 
-    /// Inferred dirs have no known order, so the one that came first may hide the includer's own.
-    fn rival_of_own_dir(&self, request: &Request, found: usize) -> Option<String> {
-        let (tree, search, nodes) = (self.closure.tree, &self.closure.search, &self.closure.graph.nodes);
-        let is_guess = |rank: &usize| search.dirs()[*rank].kind == DirKind::Inferred;
-        let own = nodes[request.includer()?].rank.filter(is_guess).filter(|_| !request.next)?;
-        nodes[found].rank.filter(|rank| is_guess(rank) && *rank != own)?;
-        let rival = tree
-            .find_from(&search.dirs()[own].folder, &request.spelling)
-            .filter(|rival| *rival != nodes[found].file)?;
-        let rival = &tree.files()[rival];
-        let differs = blake3::hash(&read_header(&rival.real).ok()?) != nodes[found].digest;
-        differs.then(|| format!("finds {}, though the includer's own folder has {}", self.path_of(found), rival.path))
+    /// The dir in which a header was found, if that dir is a guess.
+    fn inferred_dir_of(&self, node: NodeId) -> Option<Rank> {
+        self.graph.nodes[node].rank.filter(|rank| self.search.dirs()[*rank].kind == DirKind::Inferred)
     }
 
-    fn namesake_of_system_header(&self, spelling: &str) -> Option<String> {
-        let tree = self.closure.tree;
-        let candidates =
-            (is_system(spelling) && !is_standard(spelling)).then(|| infer::dirs_for_name(tree, spelling))?;
-        let file = candidates.into_values().flatten().next()?;
-        Some(format!("is left to the system, though the tree has {}", tree.files()[file].path))
+    /// The inferred dirs that serve only optional headers.
+    fn dirs_guessed_for_probes(&self) -> BTreeSet<Rank> {
+        let requests = &self.graph.requests;
+        let probed: FxHashSet<&String> =
+            requests.iter().filter(|request| request.probe).map(|request| &request.spelling).collect();
+        let mut serve_optional = BTreeSet::new();
+        let mut serve_others = BTreeSet::new();
+        for request in requests {
+            let Answer::Found { node, beside: false } = request.answer else { continue };
+            let Some(rank) = self.inferred_dir_of(node) else { continue };
+            let is_root = self.search.dirs()[rank].folder.is_empty();
+            if request.conditional && probed.contains(&request.spelling) && !is_root {
+                serve_optional.insert(rank);
+            } else {
+                serve_others.insert(rank);
+            }
+        }
+        &serve_optional - &serve_others
     }
 }

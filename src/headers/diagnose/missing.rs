@@ -3,178 +3,156 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::Diagnosis;
-use crate::base::finding::{Code, Finding};
-use crate::base::logical::{self, file_name, parent};
+use super::advice::Advisor;
+use crate::base::finding::{Code, Finding, Severity};
+use crate::base::logical::{self, parent};
 use crate::base::text::toml_string;
-use crate::headers::{Answer, Asker, DirKind, Request, infer, is_system};
-use crate::input::tree::{Absent, Reason};
+use crate::headers::graph::{Answer, Asker, Request, RequestId};
+use crate::headers::{infer, is_system};
 
 /// Comparing with every name in the tree is slow, so only the first lost headers get that.
-const SPELL_CHECKED: usize = 50;
+const SEARCHED_THOROUGHLY: usize = 50;
+
+/// `/opt/x.h`, `C:/x.h` or `\\server\x.h`.
+fn is_absolute(spelling: &str) -> bool {
+    matches!(spelling.as_bytes(), [b'/' | b'\\', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
+}
 
 impl Diagnosis<'_> {
-    fn is_tied(&self, spelling: &str) -> bool {
-        self.closure.ties.iter().any(|tie| tie.spelling == spelling)
+    fn unresolved(&self) -> impl Iterator<Item = (RequestId, &Request)> {
+        self.graph.requests.iter().enumerate().filter(|(_, request)| request.answer == Answer::Unresolved)
+    }
+
+    /// The names and globs that `ties` reports.
+    fn tied(&self) -> FxHashSet<&str> {
+        self.closure.ties.iter().map(|tie| tie.spelling.as_str()).collect()
     }
 
     /// Lost headers, public names that match nothing, and a consumer's includes that are not in the tree.
     pub(super) fn missing(&self) -> Vec<Finding> {
-        let graph = &self.closure.graph;
-        let certain = graph.arrivals(|request| !request.conditional);
-        let absent = LazyCell::new(|| self.closure.tree.absent_files());
-        let (mut findings, mut reported) = (Vec::new(), BTreeSet::new());
-        for (id, request) in
-            graph.requests.iter().enumerate().filter(|(_, request)| request.answer == Answer::Unresolved)
-        {
-            let name = &request.spelling;
-            let finding = match &request.asker {
-                Asker::Public(_) | Asker::Keep(_) => {
-                    Finding::error(Code::NoMatch, format!("no header in the tree is included as \"{name}\""))
-                }
-                _ if request.conditional || (is_system(name) && !self.dangles_beside(request)) => continue,
-                Asker::Header(node) if certain.0[*node].is_some() => {
-                    Finding::error(Code::LostHeader, format!("\"{name}\" is included, but is not in the tree"))
-                }
-                Asker::UsedBy(_) if request.quoted => Finding::warning(
-                    Code::NotInTree,
-                    format!("a consumer includes \"{name}\", which is not in the tree"),
-                ),
-                _ => continue,
-            };
-            if !self.is_tied(name) && reported.insert((name, finding.code.clone())) {
-                findings.push(self.with_near_matches(
-                    self.about(finding, &certain, id),
-                    request,
-                    &absent,
-                    findings.len() < SPELL_CHECKED,
-                ));
+        let tied = self.tied();
+        let advisor = LazyCell::new(|| Advisor::new(self));
+        let mut findings = Vec::new();
+        let mut reported = BTreeSet::new();
+        for (id, request) in self.unresolved().filter(|(_, request)| !tied.contains(request.spelling.as_str())) {
+            let Some(finding) = self.complaint(request) else { continue };
+            if reported.insert((&request.spelling, finding.code.clone())) {
+                let finding = self.about(finding, &self.certain_chain, id);
+                findings.push(advisor.advise(finding, request, findings.len() < SEARCHED_THOROUGHLY));
             }
         }
         findings
     }
 
+    /// What is wrong with an unresolved request. For most, nothing is: they name the system's or another platform's.
+    fn complaint(&self, request: &Request) -> Option<Finding> {
+        let name = &request.spelling;
+        match &request.asker {
+            Asker::Public(_) | Asker::Keep(_) => {
+                Some(Finding::error(Code::NoMatch, format!("no header in the tree is included as \"{name}\"")))
+            }
+            _ if request.conditional => None,
+            _ if is_system(name) && !self.dangles_beside(request) => None,
+            Asker::Header(node) if self.is_certain(*node) && !is_absolute(name) => {
+                Some(Finding::error(Code::LostHeader, format!("\"{name}\" is included, but is not in the tree")))
+            }
+            Asker::UsedBy(_) if request.quoted && !self.query.used_by.has_one_spelled(name) => {
+                let message = format!("a consumer includes \"{name}\", which is not in the tree");
+                Some(Finding::warning(Code::NotInTree, message))
+            }
+            Asker::Header(_) | Asker::UsedBy(_) => None,
+        }
+    }
+
     /// Whether the includer had a header of this name beside it, which a system one must not replace.
     fn dangles_beside(&self, request: &Request) -> bool {
-        let includer = request.includer().filter(|_| request.quoted);
-        let beside = includer.and_then(|node| logical::join(parent(self.path_of(node)), &request.spelling));
-        beside.is_some_and(|path| self.closure.tree.dangles(&path))
+        let Some(includer) = request.includer() else { return false };
+        let beside = logical::join(parent(self.path_of(includer)), &request.spelling);
+        request.quoted && beside.is_some_and(|path| self.tree.dangles(&path))
     }
 
-    fn with_near_matches(
-        &self,
-        mut finding: Finding,
-        request: &Request,
-        absent: &[Absent],
-        spell_check: bool,
-    ) -> Finding {
-        let (tree, spelling) = (self.closure.tree, &request.spelling);
-        let name = file_name(spelling);
-        let mut fixes = Vec::new();
-        for file in absent
-            .iter()
-            .filter(|file| logical::above(&file.path, spelling.trim_start_matches("../")).is_some())
-            .take(3)
-        {
-            let (note, fix) = match &file.reason {
-                Reason::Dangling => {
-                    ("is a link to nothing".to_owned(), "build the target again, so that the file is made".to_owned())
-                }
-                Reason::Excluded(pattern) => (
-                    format!("is excluded by \"{pattern}\""),
-                    format!("remove {} from `input.exclude`", toml_string(pattern)),
-                ),
-            };
-            finding = finding.note(format!("{} {note}", file.path));
-            fixes.push(fix);
-        }
-        for config in tree.layout.other_configs_with(spelling) {
-            finding = finding.note(format!("bazel-out/{config} has it, but that is not the library's configuration"));
-            fixes.push("build it with the library's own flags".to_owned());
-        }
-        if let Some(folder) =
-            infer::dirs_for_name(tree, spelling).into_keys().find(|folder| !self.closure.search.has(folder))
-        {
-            let line = self.include_dirs_with(&folder);
-            fixes.push(format!("under [headers], write {line}"));
-        }
-        let mut near: Vec<&str> = tree.named(name).iter().map(|file| tree.files()[*file].path.as_str()).collect();
-        near.sort_by_key(|path| {
-            std::cmp::Reverse(path.rsplit('/').zip(spelling.rsplit('/')).take_while(|(a, b)| a == b).count())
-        });
-        if let Some(best) = near.first().filter(|_| !spelling.contains("..")) {
-            let line = format!("{} = {}", toml_string(logical::shown(parent(best))), toml_string(parent(spelling)));
-            fixes.push(format!("if {best} is meant, add under [headers.remap]: {line}"));
-        }
-        if spell_check {
-            let lower = name.to_lowercase();
-            let similar = |other: &&str| {
-                other.len().abs_diff(name.len()) <= 2
-                    && strsim::osa_distance(&other.to_lowercase(), &lower) <= 2.min(name.len() / 4)
-            };
-            let others: BTreeSet<&str> = tree.names().filter(|other| *other != name).filter(similar).collect();
-            near.extend(
-                others.iter().flat_map(|other| tree.named(other)).map(|file| tree.files()[*file].path.as_str()),
-            );
-        }
-        finding.notes.extend(near.iter().take(5).map(|path| format!("near match: {path}")));
-        fixes.truncate(1);
-        fixes.push(match request.asker {
-            Asker::Public(_) | Asker::Keep(_) => {
-                "write the name as #include does, and check that the file is built".to_owned()
+    /// An absolute path works on the machine that built the library, where the check runs too, and nowhere else.
+    pub(super) fn absolute_includes(&self) -> Vec<Finding> {
+        let mut absolute: Vec<(RequestId, &Request)> = self.unresolved().collect();
+        absolute
+            .retain(|(_, request)| is_absolute(&request.spelling) && !request.probe && request.includer().is_some());
+        let always_fails = |request: &Request| {
+            !request.conditional && request.includer().is_some_and(|includer| self.is_certain(includer))
+        };
+        absolute.sort_by_key(|(_, request)| !always_fails(request));
+
+        let mut findings = Vec::new();
+        let mut reported = BTreeSet::new();
+        for (id, request) in absolute {
+            // Portable headers name the system's own this way on the platforms that need it.
+            let is_for_one_system = !always_fails(request) && request.spelling.starts_with("/usr/include/");
+            if !is_for_one_system && reported.insert(&request.spelling) {
+                findings.push(self.absolute_include(id, always_fails(request)));
             }
-            _ => format!("if the consumer supplies it, add under [headers]: system = [{}]", toml_string(spelling)),
-        });
-        finding.fix(fixes.join("; or, "))
+        }
+        findings
     }
 
-    /// The manifest line that lists the dirs known so far and then `folder`.
-    fn include_dirs_with(&self, folder: &str) -> String {
-        let known =
-            self.closure.search.dirs().iter().filter(|dir| !matches!(dir.kind, DirKind::Overlay | DirKind::Remap));
-        let mut seen = BTreeSet::new();
-        let folders = known.map(|dir| dir.folder.as_str()).chain([folder]).filter(|folder| seen.insert(*folder));
-        format!(
-            "include-dirs = [{}]",
-            folders.map(|folder| toml_string(logical::shown(folder))).collect::<Vec<_>>().join(", ")
-        )
+    fn absolute_include(&self, id: RequestId, always_fails: bool) -> Finding {
+        let request = &self.graph.requests[id];
+        let message = format!("`{}` names a path that a consumer's machine need not have", request.directive());
+        // Such an include is a lost header too, and a manifest may have allowed it as one.
+        let allows_lost = self.query.manifest.findings.allow.iter().any(|code| code == Code::LostHeader.as_str());
+        let severity = if always_fails && !allows_lost { Severity::Error } else { Severity::Warning };
+        let finding = Finding { severity, ..Finding::error(Code::AbsoluteInclude, message) };
+
+        let in_tree = self.tree.layout.logical(&request.spelling).filter(|path| self.tree.find(path).is_some());
+        let new_name = in_tree.as_deref().map_or_else(|| "a relative name".to_owned(), toml_string);
+        let includer = request.includer().map_or("", |node| &self.placement.homes[node]);
+        let fix = format!(
+            "include it as {new_name}, in the source or in a copy of the includer at {}; \
+             or, if every consumer has that very path, {}",
+            self.overlay_advice(includer),
+            self.system_advice(&request.spelling)
+        );
+        let chain = if always_fails { &self.certain_chain } else { &self.any_chain };
+        self.about(finding, chain, id).fix(fix)
     }
 
+    pub(super) fn empty_globs(&self) -> Vec<Finding> {
+        let tied = self.tied();
+        let mut findings = Vec::new();
+        for glob in &self.closure.globs {
+            let text = glob.pattern.text.as_str();
+            if !glob.matched.is_empty() || tied.contains(text) {
+                continue;
+            }
+            let fix = match infer::dirs_for_glob(self.tree, &glob.pattern).into_keys().next() {
+                Some(folder) => self.include_dirs_advice(&folder),
+                None => "write it as #include names the headers; * stays in one folder and ** crosses them".to_owned(),
+            };
+            let finding = Finding::error(Code::NoMatch, format!("the glob \"{text}\" matches no header"));
+            findings.push(finding.at(self.place(&glob.asker, 0)).fix(fix));
+        }
+        findings
+    }
+
+    /// Entries of the manifest that name something, and still ship nothing.
     pub(super) fn empty_roots(&self) -> Vec<Finding> {
-        let empty =
-            self.closure.globs.iter().filter(|glob| glob.matched.is_empty() && !self.is_tied(&glob.pattern.text));
-        let mut findings: Vec<Finding> = empty
-            .map(|glob| {
-                let finding =
-                    Finding::error(Code::NoMatch, format!("the glob \"{}\" matches no header", glob.pattern.text))
-                        .at(self.place(&glob.asker, 0));
-                finding.fix(match infer::dirs_for_glob(self.closure.tree, &glob.pattern).into_keys().next() {
-                    Some(folder) => format!("under [headers], write {}", self.include_dirs_with(&folder)),
-                    None => {
-                        "write it as #include names the headers; * stays in one folder and ** crosses them".to_owned()
-                    }
-                })
-            })
-            .collect();
-        for (_, request) in self.closure.graph.roots().filter(|(_, request)| request.answer == Answer::Declared) {
-            if matches!(&request.asker, Asker::Public(entry) if *entry == request.spelling) {
-                let message =
-                    format!("\"{}\" is public, but `headers.system` leaves it to the consumer", request.spelling);
-                findings.push(
-                    Finding::error(Code::NoMatch, message)
-                        .at(self.place(&request.asker, 0))
-                        .fix("remove it from one of the two"),
-                );
+        let mut findings = Vec::new();
+        for (_, request) in self.graph.roots() {
+            let name = &request.spelling;
+            let is_named_outright = matches!(&request.asker, Asker::Public(entry) if entry == name);
+            if is_named_outright && request.answer == Answer::Declared {
+                let message = format!("\"{name}\" is public, but `headers.system` leaves it to the consumer");
+                let finding = Finding::error(Code::NoMatch, message).at(self.place(&request.asker, 0));
+                findings.push(finding.fix("remove it from one of the two"));
             }
         }
-        if self.query.public.is_empty() && self.closure.graph.nodes.is_empty() {
+        if self.query.public.is_empty() && self.graph.nodes.is_empty() {
             let finding =
-                Finding::error(Code::NoMatch, "the sources of `headers.used-by` include nothing from the tree");
-            findings.push(
-                finding
-                    .at(self.query.source.place("headers.used-by"))
-                    .fix("check `input.root`, or name headers in `headers.public`"),
-            );
+                Finding::error(Code::NoMatch, "the sources of `headers.used-by` include nothing from the tree")
+                    .at(self.query.manifest.source.place("headers.used-by"))
+                    .fix("check `input.root`, or name headers in `headers.public`");
+            findings.push(finding);
         }
         findings
     }

@@ -1,22 +1,37 @@
-//! The input's files by logical path. Only this module and `bazel` know Bazel's layout.
+//! The input's files, each under one logical path.
+//!
+//! Bazel spreads one package over the workspace, `bazel-out` and the output base, and spells a repository's folder
+//! in many ways. A [`Tree`] hides that: a source and a generated file share one path, and a repository is
+//! `external/<name>`. Only this folder and `input/bazel` know Bazel's layout, so `headers` and `library` see plain paths.
+//!
+//! - `layout` turns Bazel's spellings into logical and real paths, and `discover` works a layout out from the disk.
+//! - `mount` lists the real folders that make up the tree, and `walk` reads one of them.
+//! - `index` finds files by the start or the end of their paths.
 
+mod discover;
+mod index;
 mod layout;
+mod mount;
 mod walk;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::layout::Mount;
+use self::index::{Folders, Namesakes};
 pub(crate) use self::layout::{Layout, plain_repo_name, repo_of_exec_path};
-use self::walk::{Listing, Walk};
+use self::mount::Mount;
+use self::walk::Listing;
 use crate::base::error::Result;
 use crate::base::logical::{self, concat};
 use crate::input::glob::Pattern;
 
 /// Overlays are mounted below this name. It is hidden, so no include dir is inferred in it.
 const OVERLAY: &str = ".overlay";
+/// As many links as Linux follows in one path.
+const MAX_LINKS_IN_A_PATH: usize = 40;
 
 /// An index into the tree's files.
 pub(crate) type FileId = usize;
@@ -46,33 +61,39 @@ pub(crate) enum Reason {
 #[derive(Default)]
 pub(crate) struct Tree {
     pub layout: Layout,
-    files: Vec<TreeFile>,
-    by_path: FxHashMap<String, FileId>,
-    by_name: FxHashMap<String, Vec<FileId>>,
-    loops: FxHashMap<String, String>,
-    absent: Vec<Absent>,
     /// The logical folders of the overlays.
     pub overlays: Vec<String>,
+    files: Vec<TreeFile>,
+    by_path: FxHashMap<String, FileId>,
+    by_name: FxHashMap<String, Namesakes>,
+    /// Built when it is first needed, since only globs need it.
+    folders: OnceLock<Folders>,
+    /// Links that lead back to a folder above them, such as `include/foo -> ..`, each with that folder.
+    loops: FxHashMap<String, String>,
+    loops_by_name: FxHashMap<String, Vec<String>>,
+    absent: Vec<Absent>,
+    dangling: FxHashSet<String>,
 }
 
 impl Tree {
     /// Everything on disk, but for the `overlays`, which are added apart.
     pub(crate) fn walk(layout: Layout, exclude: &[Pattern], overlays: &[PathBuf]) -> Result<Self> {
         let mounts = layout.mounts();
-        let mut elsewhere: FxHashSet<PathBuf> = mounts.iter().map(|mount| mount.real.clone()).collect();
-        // The root's own external/ may be one more way to repositories that are mounted from the output base.
-        elsewhere.extend(
-            mounts
-                .iter()
-                .filter(|mount| !mount.generated)
-                .flat_map(|mount| &mount.spellings)
-                .map(|top| layout.root.join(top)),
-        );
-        elsewhere.extend(overlays.iter().cloned().chain(crate::store::cache::folder()));
+        let mut skipped: FxHashSet<PathBuf> = overlays.iter().cloned().collect();
+        skipped.extend(crate::store::cache::folder());
+        for mount in &mounts {
+            skipped.insert(mount.real.clone());
+            // The root's own external/ may be one more way to repositories that are mounted from the output base.
+            if !mount.generated {
+                skipped.extend(mount.spellings.iter().map(|spelling| layout.root.join(spelling)));
+            }
+        }
+        let listings: Vec<Listing> =
+            mounts.par_iter().map(|mount| walk::list(&layout, mount, &skipped, exclude)).collect::<Result<_>>()?;
         let mut tree = Self { layout, ..Self::default() };
-        let listings: Result<Vec<Listing>> =
-            mounts.par_iter().map(|mount| tree.list(mount, &elsewhere, exclude)).collect();
-        listings?.into_iter().for_each(|listing| tree.extend(listing));
+        for listing in listings {
+            tree.add_listing(listing);
+        }
         Ok(tree)
     }
 
@@ -81,58 +102,77 @@ impl Tree {
         let mut listing = Listing::default();
         for exec_path in exec_paths {
             let Some(path) = layout.logical(exec_path) else { continue };
-            let (real, generated) = (layout.real(exec_path), exec_path.starts_with("bazel-out/"));
+            let real = layout.real(exec_path);
+            if let Some(pattern) = excluded(exclude, &[&path, exec_path]) {
+                listing.absent.push(Absent { path, real, reason: Reason::Excluded(pattern) });
+                continue;
+            }
             let on_disk = if real.exists() { Some(real.clone()) } else { layout.mend(&real) };
-            match (excluded(exclude, &[&path, exec_path]), on_disk) {
-                (Some(pattern), _) => listing.absent.push(Absent { path, real, reason: Reason::Excluded(pattern) }),
-                (None, None) => listing.absent.push(Absent { path, real, reason: Reason::Dangling }),
-                // A rule may generate a whole folder of headers.
-                (None, Some(real)) if real.is_dir() => {
-                    listing.files.extend(Pattern::new("**").files_in(&real).into_iter().map(|(rest, real)| TreeFile {
-                        path: concat(&path, &rest),
-                        real,
-                        generated,
-                    }))
-                }
-                (None, Some(real)) => listing.files.push(TreeFile { path, real, generated }),
+            let Some(on_disk) = on_disk else {
+                listing.absent.push(Absent { path, real, reason: Reason::Dangling });
+                continue;
+            };
+            // A rule may generate a whole folder of headers.
+            let generated = exec_path.starts_with("bazel-out/");
+            for (path, real) in files_at(&path, &on_disk) {
+                listing.files.push(TreeFile { path, real, generated });
             }
         }
         let mut tree = Self { layout, ..Self::default() };
-        tree.extend(listing);
+        tree.add_listing(listing);
         tree
     }
 
     pub(crate) fn add_overlay(&mut self, folder: &Path) -> Result<()> {
         let prefix = format!("{OVERLAY}/{}", self.overlays.len() + 1);
-        let mount = Mount { prefix: prefix.clone(), real: folder.to_owned(), generated: false, spellings: Vec::new() };
-        self.extend(self.list(&mount, &FxHashSet::default(), &[])?);
+        let mount = Mount::of_sources(&prefix, folder);
+        let listing = walk::list(&self.layout, &mount, &FxHashSet::default(), &[])?;
+        self.add_listing(listing);
         self.overlays.push(prefix);
         Ok(())
     }
 
-    fn list(&self, mount: &Mount, elsewhere: &FxHashSet<PathBuf>, exclude: &[Pattern]) -> Result<Listing> {
-        Walk { layout: &self.layout, mount, elsewhere, exclude, listing: Listing::default(), entries: 0 }.run()
-    }
-
-    fn extend(&mut self, mut listing: Listing) {
+    fn add_listing(&mut self, mut listing: Listing) {
         // The order of a folder on disk must not show in any result.
-        listing.files.sort_by(|a, b| (&a.path, a.generated).cmp(&(&b.path, b.generated)));
-        listing.files.into_iter().for_each(|file| self.add(file));
-        self.absent.extend(listing.absent);
-        self.loops.extend(listing.loops);
+        listing.files.sort_by(|a, b| a.path.cmp(&b.path).then(a.generated.cmp(&b.generated)));
+        for file in listing.files {
+            self.add(file);
+        }
+        for absent in listing.absent {
+            if matches!(absent.reason, Reason::Dangling) {
+                self.dangling.insert(absent.path.clone());
+            }
+            self.absent.push(absent);
+        }
+        for (link, target) in listing.loops {
+            self.loops_by_name.entry(logical::file_name(&link).to_owned()).or_default().push(link.clone());
+            self.loops.insert(link, target);
+        }
     }
 
     /// Adds a file, unless its path is taken.
     pub(crate) fn add(&mut self, file: TreeFile) {
-        if !self.by_path.contains_key(&file.path) {
-            self.by_name.entry(logical::file_name(&file.path).to_owned()).or_default().push(self.files.len());
-            self.by_path.insert(file.path.clone(), self.files.len());
-            self.files.push(file);
+        if self.by_path.contains_key(&file.path) {
+            return;
         }
+        let id = self.files.len();
+        self.by_name.entry(logical::file_name(&file.path).to_owned()).or_default().add(id);
+        self.by_path.insert(file.path.clone(), id);
+        self.folders = OnceLock::new();
+        self.files.push(file);
     }
 
     pub(crate) fn files(&self) -> &[TreeFile] {
         &self.files
+    }
+
+    pub(crate) fn path(&self, file: FileId) -> &str {
+        &self.files[file].path
+    }
+
+    /// Where a file really is, with every link resolved.
+    pub(crate) fn canonical(&self, file: FileId) -> Option<PathBuf> {
+        self.files[file].real.canonicalize().ok()
     }
 
     /// The file at a normal logical path.
@@ -141,13 +181,15 @@ impl Tree {
             return Some(*file);
         }
         let mut path = if path.starts_with("external/") { self.layout.logical(path)? } else { path.to_owned() };
-        for _ in 0..40 {
-            let through_loop =
-                logical::splits(&path).find_map(|(link, rest)| Some(concat(self.loops.get(link)?, rest)));
-            let Some(straight) = through_loop else { break };
-            path = straight;
+        for _ in 0..MAX_LINKS_IN_A_PATH {
+            let Some(straightened) = self.without_first_loop(&path) else { break };
+            path = straightened;
         }
         self.by_path.get(&path).copied()
+    }
+
+    fn without_first_loop(&self, path: &str) -> Option<String> {
+        logical::splits(path).find_map(|(link, rest)| Some(concat(self.loops.get(link)?, rest)))
     }
 
     /// The file that `spelling` names from a logical folder.
@@ -157,32 +199,17 @@ impl Tree {
 
     /// The file that `spelling` names beside `file`, as a compiler sees it: `..` climbs from a linked folder's target.
     pub(crate) fn find_beside(&self, file: FileId, spelling: &str) -> Option<FileId> {
-        let by_name = self.find_from(logical::parent(&self.files[file].path), spelling);
-        let physical = spelling
-            .contains("..")
-            .then(|| self.files[file].real.with_file_name(spelling).canonicalize().ok())
-            .flatten();
-        let Some(physical) = physical else { return by_name };
-        let mut candidates = by_name.iter().chain(self.named(logical::file_name(spelling))).copied();
-        candidates.find(|file| self.files[*file].real.canonicalize().is_ok_and(|real| real == physical)).or(by_name)
-    }
-
-    /// The files whose last part is `name`.
-    pub(crate) fn named(&self, name: &str) -> &[FileId] {
-        self.by_name.get(name).map_or(&[], Vec::as_slice)
-    }
-
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.by_name.keys().map(String::as_str)
-    }
-
-    /// The links that are not entered, as logical folders.
-    pub(crate) fn loops(&self) -> impl Iterator<Item = &str> {
-        self.loops.keys().map(String::as_str)
+        let by_path = self.find_from(logical::parent(self.path(file)), spelling);
+        if !spelling.contains("..") {
+            return by_path;
+        }
+        let Ok(on_disk) = self.files[file].real.with_file_name(spelling).canonicalize() else { return by_path };
+        let mut candidates = by_path.iter().chain(self.named(logical::file_name(spelling))).copied();
+        candidates.find(|candidate| self.canonical(*candidate).as_ref() == Some(&on_disk)).or(by_path)
     }
 
     pub(crate) fn dangles(&self, path: &str) -> bool {
-        self.absent.iter().any(|absent| matches!(absent.reason, Reason::Dangling) && absent.path == path)
+        self.dangling.contains(path)
     }
 
     pub(crate) fn has_outputs(&self) -> bool {
@@ -190,22 +217,15 @@ impl Tree {
     }
 
     pub(crate) fn is_overlay(&self, file: FileId) -> bool {
-        logical::below(&self.files[file].path, OVERLAY).is_some()
+        logical::below(self.path(file), OVERLAY).is_some()
     }
 
     /// The files that are on disk but left out. This reads the excluded folders, so it is for messages only.
     pub(crate) fn absent_files(&self) -> Vec<Absent> {
         let mut files = Vec::new();
         for absent in &self.absent {
-            if absent.real.is_dir() {
-                let inside = Pattern::new("**").files_in(&absent.real).into_iter();
-                files.extend(inside.map(|(rest, real)| Absent {
-                    path: concat(&absent.path, &rest),
-                    real,
-                    reason: absent.reason.clone(),
-                }));
-            } else {
-                files.push(absent.clone());
+            for (path, real) in files_at(&absent.path, &absent.real) {
+                files.push(Absent { path, real, reason: absent.reason.clone() });
             }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -213,11 +233,22 @@ impl Tree {
     }
 }
 
+/// The logical and the real path of each file in a folder, or of a single file.
+fn files_at(path: &str, real: &Path) -> Vec<(String, PathBuf)> {
+    if !real.is_dir() {
+        return vec![(path.to_owned(), real.to_owned())];
+    }
+    let inside = Pattern::new("**").files_in(real);
+    inside.into_iter().map(|(rest, real)| (concat(path, &rest), real)).collect()
+}
+
 /// The pattern that excludes a file, or a folder that holds it, under any of its `spellings`.
 pub(crate) fn excluded(patterns: &[Pattern], spellings: &[&str]) -> Option<String> {
-    let paths =
-        spellings.iter().flat_map(|path| std::iter::once(*path).chain(logical::ancestors(path))).map(str::to_owned);
-    walk::excluded_by(patterns, paths.collect::<Vec<_>>().into_iter(), false).map(|pattern| pattern.text.clone())
+    let hides = |pattern: &Pattern, path: &str| {
+        pattern.matches(path) || logical::ancestors(path).any(|folder| pattern.matches(folder))
+    };
+    let pattern = patterns.iter().find(|pattern| spellings.iter().any(|path| hides(pattern, path)))?;
+    Some(pattern.text.clone())
 }
 
 /// The logical folder of the repository that holds `path`: the last `external/<name>` in it.

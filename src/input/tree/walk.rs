@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::layout::{Layout, Mount};
+use super::layout::Layout;
+use super::mount::Mount;
 use super::{Absent, Reason, TreeFile};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
@@ -25,134 +26,195 @@ pub(super) struct Listing {
     pub loops: Vec<(String, String)>,
 }
 
-pub(super) struct Walk<'a> {
-    pub layout: &'a Layout,
-    pub mount: &'a Mount,
-    /// Folders that are mounts of their own, or no input at all.
-    pub elsewhere: &'a FxHashSet<PathBuf>,
-    pub exclude: &'a [Pattern],
-    pub listing: Listing,
-    pub entries: usize,
+/// `skipped` holds the folders that are mounts of their own, or no input at all.
+pub(super) fn list(
+    layout: &Layout,
+    mount: &Mount,
+    skipped: &FxHashSet<PathBuf>,
+    exclude: &[Pattern],
+) -> Result<Listing> {
+    let mut walk =
+        Walk { layout, mount, skipped, exclude, entered: Vec::new(), listing: Listing::default(), entries: 0 };
+    walk.folder(&mount.real, "")?;
+    Ok(walk.listing)
 }
 
-/// The pattern that excludes a file or a whole folder, under any of its spellings.
-pub(super) fn excluded_by(
-    patterns: &[Pattern],
-    spellings: impl Iterator<Item = String> + Clone,
-    folder: bool,
-) -> Option<&Pattern> {
-    patterns.iter().find(|pattern| {
-        let holds_all = folder && pattern.text.ends_with("/**");
-        spellings.clone().any(|path| pattern.matches(&path) || (holds_all && pattern.matches(&concat(&path, "x"))))
-    })
+/// Its methods take paths from the top of the mount.
+struct Walk<'a> {
+    layout: &'a Layout,
+    mount: &'a Mount,
+    skipped: &'a FxHashSet<PathBuf>,
+    exclude: &'a [Pattern],
+    /// The mount itself, and then each linked folder on the way to the current one.
+    entered: Vec<Entered>,
+    listing: Listing,
+    entries: usize,
+}
+
+struct Entered {
+    canonical: PathBuf,
+    path: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    File,
+    Folder,
+    LinkedFolder,
+    /// A link to neither a file nor a folder.
+    BrokenLink,
+    /// A pipe, a socket or a device.
+    Special,
+}
+
+impl Kind {
+    fn of(entry: &DirEntry) -> Self {
+        let file_type = entry.file_type();
+        if entry.depth() == 0 || file_type.is_dir() {
+            Self::Folder
+        } else if file_type.is_file() {
+            Self::File
+        } else if !file_type.is_symlink() {
+            Self::Special
+        } else {
+            match entry.path().metadata() {
+                Ok(target) if target.is_dir() => Self::LinkedFolder,
+                Ok(target) if target.is_file() => Self::File,
+                _ => Self::BrokenLink,
+            }
+        }
+    }
 }
 
 impl Walk<'_> {
-    pub(super) fn run(mut self) -> Result<Listing> {
-        let real = self.mount.real.clone();
-        self.folder(&real, "", &mut Vec::new())?;
-        Ok(self.listing)
-    }
-
-    /// `entered` holds the canonical folder and the path of each link on the way here.
-    fn folder(&mut self, real: &Path, within: &str, entered: &mut Vec<(PathBuf, String)>) -> Result<()> {
+    fn folder(&mut self, real: &Path, folder_path: &str) -> Result<()> {
         let Ok(canonical) = real.canonicalize() else { return Ok(()) };
-        entered.push((canonical, within.to_owned()));
-        let mut walk = WalkDir::new(real).into_iter();
-        while let Some(entry) = walk.next() {
+        self.entered.push(Entered { canonical, path: folder_path.to_owned() });
+        let mut entries = WalkDir::new(real).into_iter();
+        while let Some(entry) = entries.next() {
             // What cannot be read is missed only if something includes it, and that is reported.
             let Ok(entry) = entry else { continue };
-            self.count()?;
-            let Some(rest) = entry.path().as_os_str().as_encoded_bytes().get(real.as_os_str().len()..) else {
-                continue;
-            };
-            let Ok(rest) = std::str::from_utf8(rest) else { continue };
-            let path = concat(within, rest.trim_start_matches('/'));
-            let is_link = entry.depth() > 0 && entry.path_is_symlink();
-            let is_folder = entry.depth() == 0 || entry.file_type().is_dir() || (is_link && entry.path().is_dir());
-            if self.is_excluded(&path, entry.path(), is_folder)
-                || (is_folder && !path.is_empty() && self.is_no_input(entry.path()))
-            {
-                if is_folder && !is_link {
-                    walk.skip_current_dir();
-                }
-            } else if is_folder && is_link {
-                self.linked_folder(entry.path(), &path, entered)?;
-            } else if entry.file_type().is_file() || (is_link && entry.path().is_file()) {
-                self.add(&path, entry.into_path());
-            } else if is_link {
-                match self.layout.mend(entry.path()) {
-                    Some(real) => self.add(&path, real),
-                    None => self.leave_out(&path, entry.path(), Reason::Dangling),
-                }
+            self.count_entry()?;
+            let Some(rest) = utf8_below(entry.path(), real) else { continue };
+            let path = concat(folder_path, rest);
+            let kind = Kind::of(&entry);
+            if self.admit(&path, entry.path(), kind) {
+                self.visit(&path, entry.into_path(), kind)?;
+            } else if kind == Kind::Folder {
+                entries.skip_current_dir();
             }
         }
-        entered.pop();
+        self.entered.pop();
         Ok(())
     }
 
-    fn linked_folder(&mut self, link: &Path, path: &str, entered: &mut Vec<(PathBuf, String)>) -> Result<()> {
-        let (Ok(target), Some(Ok(here))) = (link.canonicalize(), link.parent().map(Path::canonicalize)) else {
-            return Ok(());
-        };
-        let in_outputs =
-            self.layout.bazel_out.as_ref().is_some_and(|out| target.starts_with(out) || out.parent() == Some(&target));
-        let named_by_bazel = link.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"bazel-"));
-        if !self.mount.generated && (in_outputs || (named_by_bazel && target.iter().any(|part| part == "execroot"))) {
-            return Ok(());
+    /// Says whether an entry belongs in the tree, and records it if the manifest excludes it.
+    fn admit(&mut self, path: &str, real: &Path, kind: Kind) -> bool {
+        let is_folder = matches!(kind, Kind::Folder | Kind::LinkedFolder);
+        if let Some(pattern) = self.excluded_by(path, is_folder) {
+            self.leave_out(path, real, Reason::Excluded(pattern));
+            return false;
         }
-        let goes_back = here.starts_with(&target) || entered.iter().any(|(folder, _)| folder.starts_with(&target));
-        if !goes_back && entered.len() <= MAX_NESTED_LINKS {
-            return self.folder(link, path, entered);
+        !is_folder || path.is_empty() || !self.is_no_input(real)
+    }
+
+    fn visit(&mut self, path: &str, real: PathBuf, kind: Kind) -> Result<()> {
+        match kind {
+            Kind::File => self.add(path, real),
+            Kind::LinkedFolder => self.linked_folder(&real, path)?,
+            Kind::BrokenLink => match self.layout.mend(&real) {
+                Some(mended) => self.add(path, mended),
+                None => self.leave_out(path, &real, Reason::Dangling),
+            },
+            Kind::Folder | Kind::Special => {}
         }
-        let known = entered
-            .iter()
-            .find_map(|(folder, within)| Some(concat(within, target.strip_prefix(folder).ok()?.to_str()?)));
-        let prefix = &self.mount.prefix;
-        self.listing.loops.extend(known.map(|known| (concat(prefix, path), concat(prefix, &known))));
         Ok(())
+    }
+
+    fn linked_folder(&mut self, link: &Path, path: &str) -> Result<()> {
+        let Ok(target) = link.canonicalize() else { return Ok(()) };
+        let Some(here) = link.parent().and_then(|folder| folder.canonicalize().ok()) else { return Ok(()) };
+        if !self.mount.generated && self.is_convenience_link(link, &target) {
+            return Ok(());
+        }
+        let goes_back = here.starts_with(&target) || self.entered.iter().any(|on| on.canonical.starts_with(&target));
+        if !goes_back && self.entered.len() <= MAX_NESTED_LINKS {
+            return self.folder(link, path);
+        }
+        if let Some(target_path) = self.path_of(&target) {
+            let prefix = &self.mount.prefix;
+            self.listing.loops.push((concat(prefix, path), concat(prefix, &target_path)));
+        }
+        Ok(())
+    }
+
+    /// Whether this is one of Bazel's links from the workspace to its outputs, which are mounted apart.
+    fn is_convenience_link(&self, link: &Path, target: &Path) -> bool {
+        let in_outputs = self.layout.bazel_out.as_ref().is_some_and(|bazel_out| target.starts_with(bazel_out));
+        let named_by_bazel = link.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"bazel-"));
+        let in_an_execroot = target.iter().any(|part| part == "execroot");
+        in_outputs || self.layout.execroot() == Some(target) || (named_by_bazel && in_an_execroot)
+    }
+
+    /// The path under which this walk lists a canonical folder, if it does.
+    fn path_of(&self, canonical: &Path) -> Option<String> {
+        self.entered.iter().find_map(|entered| {
+            let rest = canonical.strip_prefix(&entered.canonical).ok()?;
+            Some(concat(&entered.path, rest.to_str()?))
+        })
     }
 
     fn is_no_input(&self, folder: &Path) -> bool {
+        if self.skipped.contains(folder) {
+            return true;
+        }
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        [".git", ".hg", ".svn", ".jj", "bazel-out"].contains(&&*name)
-            || name.starts_with(".sdkpack-")
-            || (self.mount.generated && (name == "_objs" || name.ends_with(".runfiles")))
-            || (name.starts_with("bazel-") && (name == "bazel-testlogs" || folder.join("bazel-out").exists()))
-            || self.elsewhere.contains(folder)
+        match &*name {
+            ".git" | ".hg" | ".svn" | ".jj" | "bazel-out" | "bazel-testlogs" => true,
             // An earlier SDK would supply the very headers that the build has lost.
-            || (["include", "lib"].contains(&&*name) && folder.with_file_name(METADATA_FILE).exists() && folder.parent() != Some(&self.layout.root))
+            "include" | "lib" => {
+                folder.parent() != Some(&self.layout.root) && folder.with_file_name(METADATA_FILE).exists()
+            }
+            name if self.mount.generated && (name == "_objs" || name.ends_with(".runfiles")) => true,
+            name if name.starts_with("bazel-") => folder.join("bazel-out").exists(),
+            name => name.starts_with(".sdkpack-"),
+        }
     }
 
-    fn is_excluded(&mut self, path: &str, real: &Path, is_folder: bool) -> bool {
-        let spellings = std::iter::once(&self.mount.prefix).chain(&self.mount.spellings).map(|top| concat(top, path));
-        let Some(pattern) = excluded_by(self.exclude, spellings.filter(|path| !path.is_empty()), is_folder) else {
-            return false;
+    /// The pattern that excludes a file or a whole folder, under any of the mount's spellings.
+    fn excluded_by(&self, path: &str, is_folder: bool) -> Option<String> {
+        let tops = std::iter::once(&self.mount.prefix).chain(&self.mount.spellings);
+        let spellings = tops.map(|top| concat(top, path)).filter(|spelled| !spelled.is_empty());
+        let hides = |pattern: &Pattern, spelled: &str| {
+            let takes_all_inside = is_folder && pattern.text.ends_with("/**") && pattern.matches(&concat(spelled, "x"));
+            takes_all_inside || pattern.matches(spelled)
         };
-        self.leave_out(path, real, Reason::Excluded(pattern.text.clone()));
-        true
+        let pattern = self.exclude.iter().find(|pattern| spellings.clone().any(|spelled| hides(pattern, &spelled)))?;
+        Some(pattern.text.clone())
     }
 
     fn add(&mut self, path: &str, real: PathBuf) {
-        self.listing.files.push(TreeFile {
-            path: concat(&self.mount.prefix, path),
-            real,
-            generated: self.mount.generated,
-        });
+        let path = concat(&self.mount.prefix, path);
+        self.listing.files.push(TreeFile { path, real, generated: self.mount.generated });
     }
 
     fn leave_out(&mut self, path: &str, real: &Path, reason: Reason) {
         self.listing.absent.push(Absent { path: concat(&self.mount.prefix, path), real: real.to_owned(), reason });
     }
 
-    fn count(&mut self) -> Result<()> {
+    fn count_entry(&mut self) -> Result<()> {
         self.entries += 1;
         if self.entries <= MAX_ENTRIES {
             return Ok(());
         }
         let message = format!("{} has more than {MAX_ENTRIES} files and folders", self.mount.real.display());
-        Err(Finding::error(Code::Limit, message)
-            .fix("narrow `input.root`, or leave folders out with `input.exclude`")
-            .invalid())
+        let fix = "narrow `input.root`, or leave folders out with `input.exclude`";
+        Err(Finding::error(Code::Limit, message).fix(fix).invalid())
     }
+}
+
+/// The part of `path` after `folder`, if it is UTF-8. This runs for every file, and `Path::strip_prefix` is slower.
+fn utf8_below<'a>(path: &'a Path, folder: &Path) -> Option<&'a str> {
+    let rest = path.as_os_str().as_encoded_bytes().get(folder.as_os_str().len()..)?;
+    Some(std::str::from_utf8(rest).ok()?.trim_start_matches('/'))
 }

@@ -1,0 +1,226 @@
+//! Each library's exports by namespace, and how many of them fitting would keep.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::api::fit::Reach;
+use crate::base::error::Result;
+use crate::format::Role;
+use crate::library::{Bundled, Library, Symbol, outermost};
+use crate::plan::Plan;
+
+/// Above this many exports, judging each one takes longer than the rest of a plan.
+const QUICKLY_ESTIMATED: usize = 100_000;
+/// The smaller namespaces are summed up as one.
+const MAX_NAMESPACES: usize = 200;
+/// How many exports are held in memory and judged together.
+const BATCH: usize = 16_384;
+
+/// When to work out what fitting would keep.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Estimate {
+    IfQuick,
+    Always,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(crate) struct Exports {
+    pub count: usize,
+    /// The sizes of their own code and data. What only they call is not counted.
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Exports {
+    fn add_assign(&mut self, more: Self) {
+        self.count += more.count;
+        self.bytes += more.bytes;
+    }
+}
+
+impl std::iter::Sum for Exports {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        for part in parts {
+            sum += part;
+        }
+        sum
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Namespace {
+    /// An outermost C++ namespace or class, or the common start of C names, such as `SSL_*`.
+    pub name: String,
+    pub exports: Exports,
+    /// Those that fitting would keep, if that was worked out.
+    pub reached: Option<Exports>,
+}
+
+impl Namespace {
+    pub(crate) fn sum(name: String, parts: &[Self]) -> Self {
+        let exports = parts.iter().map(|part| part.exports).sum();
+        Self { name, exports, reached: parts.iter().map(|part| part.reached).sum() }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct PlannedLibrary {
+    pub file: String,
+    pub role: Role,
+    pub bytes: u64,
+    pub exports: Exports,
+    /// The largest first.
+    pub namespaces: Vec<Namespace>,
+    /// Whether it was linked to fit the headers.
+    pub fitted: bool,
+    /// If so, how many symbols it could have exported.
+    pub exports_before_fitting: Option<usize>,
+    /// If not, and for the main library only: the exports that fitting would keep.
+    pub reached: Option<Exports>,
+}
+
+pub(super) fn of(plan: &Plan<'_>, estimate: Estimate) -> Result<Vec<PlannedLibrary>> {
+    plan.bundle.members.par_iter().map(|member| describe(plan, member, estimate)).collect()
+}
+
+fn describe(plan: &Plan<'_>, member: &Bundled, estimate: Estimate) -> Result<PlannedLibrary> {
+    let is_main = member.role == Role::Main;
+    let fitted = is_main && plan.is_fitted;
+    let all = by_namespace(&member.library)?;
+    let exports: Exports = all.values().copied().sum();
+    let is_estimated = is_main && !fitted && (estimate == Estimate::Always || exports.count <= QUICKLY_ESTIMATED);
+    let reached = if is_estimated { Some(reached_by_namespace(&member.library, &plan.reach()?)?) } else { None };
+
+    let reached_in = |name: &str| Some(reached.as_ref()?.get(name).copied().unwrap_or_default());
+    let namespaces = all.into_iter().map(|(name, exports)| Namespace { reached: reached_in(&name), name, exports });
+    Ok(PlannedLibrary {
+        file: member.file.clone(),
+        role: member.role,
+        bytes: member.library.content.len(),
+        exports,
+        namespaces: largest_first(namespaces.collect()),
+        fitted,
+        exports_before_fitting: None,
+        reached: reached.map(|reached| reached.into_values().sum()),
+    })
+}
+
+fn largest_first(mut namespaces: Vec<Namespace>) -> Vec<Namespace> {
+    namespaces.sort_by_cached_key(|it| (Reverse(it.exports.bytes), Reverse(it.exports.count), it.name.clone()));
+    if namespaces.len() > MAX_NAMESPACES {
+        let rest = namespaces.split_off(MAX_NAMESPACES - 1);
+        namespaces.push(Namespace::sum("(others)".to_owned(), &rest));
+    }
+    namespaces
+}
+
+type Tally = FxHashMap<String, Exports>;
+
+fn add(tally: &mut Tally, symbol: &str, bytes: u64) {
+    *tally.entry(namespace_of(symbol)).or_default() += Exports { count: 1, bytes };
+}
+
+/// A universal file is counted by its first architecture.
+fn is_counted(symbol: &Symbol<'_>) -> bool {
+    symbol.defined && symbol.slice == 0 && !symbol.is_superseded
+}
+
+fn by_namespace(library: &Library) -> Result<Tally> {
+    let mut tally = Tally::default();
+    library.each_symbol(|symbol| {
+        if is_counted(&symbol) {
+            add(&mut tally, symbol.name, symbol.size);
+        }
+    })?;
+    Ok(tally)
+}
+
+fn reached_by_namespace(library: &Library, reach: &Reach) -> Result<Tally> {
+    let mut tally = Tally::default();
+    let mut judge = |batch: Vec<(String, u64)>| {
+        let kept: Vec<(String, u64)> = batch.into_par_iter().filter(|(name, _)| reach.keeps(name)).collect();
+        for (name, bytes) in kept {
+            add(&mut tally, &name, bytes);
+        }
+    };
+    let mut batch = Vec::new();
+    library.each_symbol(|symbol| {
+        if is_counted(&symbol) {
+            batch.push((symbol.name.to_owned(), symbol.size));
+        }
+        if batch.len() == BATCH {
+            judge(std::mem::take(&mut batch));
+        }
+    })?;
+    judge(batch);
+    Ok(tally)
+}
+
+/// Reads no more of a name than its start, since demangling half a million would take seconds.
+fn namespace_of(symbol: &str) -> String {
+    const GLOBAL: &str = "(global)";
+    if let Some(decorated) = symbol.strip_prefix('?') {
+        // MSVC writes the scopes from the inside out: `?name@Class@outer@@...`.
+        let scopes = decorated.split("@@").next().unwrap_or_default();
+        let outer = scopes.rsplit_once('@').map(|(_, outer)| outer);
+        return outer.filter(|outer| outer.starts_with(char::is_alphabetic)).unwrap_or(GLOBAL).to_owned();
+    }
+    let Some(mangled) = outermost(symbol) else { return format!("{}*", c_prefix(symbol)) };
+    if mangled.starts_with('S') {
+        return "std".to_owned();
+    }
+    let is_free_name = symbol.len() - mangled.len() == "_Z".len();
+    first_identifier(mangled).filter(|_| !is_free_name).unwrap_or(GLOBAL).to_owned()
+}
+
+/// `llvm` for `4llvm5Value...`.
+fn first_identifier(mangled: &str) -> Option<&str> {
+    let digits = mangled.bytes().take_while(u8::is_ascii_digit).count();
+    let length: usize = mangled[..digits].parse().ok()?;
+    mangled[digits..].get(..length)
+}
+
+/// `SSL_` for `SSL_new`, `LLVM` for `LLVMAddGlobal`, and `xml` for `xmlFree`.
+fn c_prefix(name: &str) -> &str {
+    let bytes = name.as_bytes();
+    let start = bytes.iter().take_while(|byte| **byte == b'_').count();
+    for at in start + 1..bytes.len() {
+        if bytes[at] == b'_' {
+            return &name[..=at];
+        }
+        let is_beside_lowercase =
+            bytes[at - 1].is_ascii_lowercase() || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        if bytes[at].is_ascii_uppercase() && is_beside_lowercase {
+            return &name[..at];
+        }
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn symbols_fall_under_their_outermost_name() {
+        for (symbol, namespace) in [
+            ("_ZNK4llvm5Value7getNameEv", "llvm"),
+            ("_ZTVN3re23RE2E", "re2"),
+            ("_ZTV6Widget", "Widget"),
+            ("_ZNSt6vectorIiSaIiEE9push_backERKi", "std"),
+            ("_Z6answerv", "(global)"),
+            ("_Znwm", "(global)"),
+            ("?ToString@Status@arrow@@QEBAHXZ", "arrow"),
+            ("?answer@@YAHXZ", "(global)"),
+            ("SSL_new", "SSL_*"),
+            ("LLVMAddGlobal", "LLVM*"),
+            ("xmlFree", "xml*"),
+            ("__cxa_throw", "__cxa_*"),
+        ] {
+            assert_eq!(namespace_of(symbol), namespace, "{symbol}");
+        }
+    }
+}

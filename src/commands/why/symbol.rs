@@ -1,0 +1,160 @@
+//! Which library has a symbol, and which header keeps it when the library is fitted.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::api::fit::{Reach, Verdict};
+use crate::base::error::Result;
+use crate::format::Role;
+use crate::headers::{Arrivals, IncludeStep};
+use crate::input::glob::symbol_pattern;
+use crate::library::{Bundled, SymbolSet, demangle, spellings};
+use crate::plan::Plan;
+
+const MAX_MATCHES: usize = 20;
+/// A mangled name abbreviates these, or writes them in a code of its own.
+const UNSPELLED: [&str; 14] = [
+    "std",
+    "allocator",
+    "basic_string",
+    "string",
+    "istream",
+    "ostream",
+    "iostream",
+    "vtable",
+    "typeinfo",
+    "name",
+    "for",
+    "guard",
+    "variable",
+    "thunk",
+];
+
+#[derive(Serialize)]
+pub(crate) struct WhySymbol {
+    pub symbol: String,
+    /// Whether the main library was linked to fit. If not, `kept` and `reason` say what fitting would do.
+    pub fitted: bool,
+    /// An overloaded name or a glob has several.
+    pub matches: Vec<SymbolMatch>,
+    /// How many further matches are not listed.
+    pub more: usize,
+}
+
+#[derive(Serialize)]
+pub(crate) struct SymbolMatch {
+    pub name: String,
+    pub demangled: String,
+    /// The file that defines it, unless fitting has dropped it.
+    pub library: Option<String>,
+    pub exported: bool,
+    pub kept: bool,
+    pub reason: String,
+    /// The header that keeps it, below include/, and how a public header reaches that one.
+    pub header: Option<String>,
+    pub chain: Vec<IncludeStep>,
+}
+
+/// Where a symbol is defined.
+#[derive(Clone, Copy)]
+struct Definition<'a> {
+    member: &'a Bundled,
+    exported: bool,
+}
+
+/// `query` is a glob over plain or demangled names, as in `library.keep-exports`.
+pub(super) fn why(plan: &Plan<'_>, query: &str) -> Result<Option<WhySymbol>> {
+    let mut found = find(plan, query)?;
+    // Fitting leaves no trace of what it drops, so the name alone must answer.
+    if found.is_empty()
+        && plan.is_fitted
+        && let Some(name) = likely_symbol(query)
+    {
+        found.insert(name, None);
+    }
+    if found.is_empty() {
+        return Ok(None);
+    }
+    let reach = plan.reach()?;
+    let arrivals = plan.headers.graph.arrivals(|_| true);
+    let more = found.len().saturating_sub(MAX_MATCHES);
+    let listed = found.into_iter().take(MAX_MATCHES);
+    let matches = listed.map(|(name, definition)| explain(plan, &reach, &arrivals, name, definition)).collect();
+    Ok(Some(WhySymbol { symbol: query.to_owned(), fitted: plan.is_fitted, matches, more }))
+}
+
+/// The symbols that match, by name. Hidden ones count only if no export does.
+fn find<'a>(plan: &'a Plan<'_>, query: &str) -> Result<BTreeMap<String, Option<Definition<'a>>>> {
+    let mut found = BTreeMap::new();
+    let Some(pattern) = symbol_pattern(query) else { return Ok(found) };
+    let telling_word = telling_word(query);
+    let is_match = |name: &str| name.contains(telling_word) && spellings(name).iter().any(|it| pattern.is_match(it));
+    for (set, exported) in [(SymbolSet::Dynamic, true), (SymbolSet::Hidden, false)] {
+        for member in &plan.bundle.members {
+            member.library.each_symbol_in(set, |symbol| {
+                if symbol.defined && is_match(symbol.name) {
+                    found.entry(symbol.name.to_owned()).or_insert(Some(Definition { member, exported }));
+                }
+            })?;
+        }
+        if !found.is_empty() {
+            break;
+        }
+    }
+    Ok(found)
+}
+
+/// A word that every matching mangled name holds. It saves demangling all the others.
+fn telling_word(query: &str) -> &str {
+    let path = query.split(['(', '<']).next().unwrap_or_default();
+    let before_operator = path.split("operator").next().unwrap_or_default();
+    let scoped_name = before_operator.rsplit(' ').next().unwrap_or_default();
+    let words = scoped_name.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(|word| !UNSPELLED.contains(word)).max_by_key(|word| word.len()).unwrap_or_default()
+}
+
+/// The symbol of a function that is called `query`, if that is a plain or a scoped name.
+fn likely_symbol(query: &str) -> Option<String> {
+    let parts: Vec<&str> = query.split('(').next()?.split("::").collect();
+    let is_identifier = |part: &&str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !parts.iter().all(is_identifier) {
+        return None;
+    }
+    if let [plain] = parts[..] {
+        return Some(plain.to_owned());
+    }
+    let scopes: Vec<String> = parts.iter().map(|part| format!("{}{part}", part.len())).collect();
+    Some(format!("_ZN{}E", scopes.concat()))
+}
+
+fn explain(
+    plan: &Plan<'_>,
+    reach: &Reach,
+    arrivals: &Arrivals,
+    name: String,
+    definition: Option<Definition<'_>>,
+) -> SymbolMatch {
+    let verdict = reach.why(&name);
+    let is_in_other_library = definition.is_some_and(|definition| definition.member.role != Role::Main);
+    let header = if let Verdict::Header(header) = &verdict { Some(header.clone()) } else { None };
+    let slot = header.as_ref().and_then(|header| plan.headers.placement.slots.get(header));
+    let arrival = slot.and_then(|slot| arrivals.at(slot.node));
+    let exported = definition.is_some_and(|definition| definition.exported);
+    let is_reached = !matches!(verdict, Verdict::Unreached(_));
+    let reason = match &header {
+        Some(header) if !exported => format!("{header} has its name, but the build does not export it"),
+        None if is_in_other_library => "that library ships as it was built".to_owned(),
+        _ => verdict.to_string(),
+    };
+    SymbolMatch {
+        demangled: demangle(&name),
+        name,
+        library: definition.map(|definition| definition.member.file.clone()),
+        exported,
+        kept: exported && (is_reached || is_in_other_library),
+        reason,
+        header,
+        chain: arrival.map_or_else(Vec::new, |last| plan.headers.graph.chain(&plan.tree, arrivals, last)),
+    }
+}

@@ -1,0 +1,96 @@
+//! What the text of the shipped headers gives away: an unreadable encoding, an open computed include, a wrong version.
+
+use std::collections::BTreeMap;
+
+use super::Diagnosis;
+use crate::base::finding::{Code, Finding, Severity};
+use crate::base::text::{count, toml_string};
+use crate::headers::computed::{Gap, Site};
+use crate::headers::graph::Asker;
+use crate::headers::macros::Definition;
+use crate::headers::scan::first_word;
+use crate::headers::version::{self, Claim, Version, VersionMacro};
+
+impl Diagnosis<'_> {
+    pub(super) fn unreadable(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for node in (0..self.graph.nodes.len()).filter(|node| self.graph.nodes[*node].is_utf16) {
+            let message = format!("{} is saved as UTF-16, which neither GCC nor Clang reads", self.path_of(node));
+            let severity = if self.is_certain(node) { Severity::Error } else { Severity::Warning };
+            findings.push(Finding { severity, ..Finding::error(Code::BadEncoding, message).fix("save it as UTF-8") });
+        }
+        findings
+    }
+
+    /// One warning for each macro that may name a header which does not ship, however many places use it.
+    pub(super) fn open_computed_includes(&self) -> Vec<Finding> {
+        let mut by_macro: BTreeMap<&str, Vec<(&Site, Gap)>> = BTreeMap::new();
+        for (site, gap) in self.closure.computed.gaps(self.graph) {
+            let is_open = match gap {
+                Gap::NoReading | Gap::CompilersMacro => !site.is_observed,
+                // The compiler has told of this host alone.
+                Gap::CutShort => true,
+                // `plan --json` lists such a reading among the unresolved includes.
+                Gap::OddReading => false,
+            };
+            if is_open {
+                by_macro.entry(first_word(site.text()).0).or_default().push((site, gap));
+            }
+        }
+        by_macro.values().map(|sites| self.open_computed_include(sites)).collect()
+    }
+
+    fn open_computed_include(&self, sites: &[(&Site, Gap)]) -> Finding {
+        let (first, gap) = sites[0];
+        let text = first.text();
+        let message = match gap {
+            Gap::CutShort => format!("`#include {text}` has too many readings to follow, so a header may be missing"),
+            _ => format!("neither the text nor the compiler tells what `#include {text}` names"),
+        };
+        let mut finding = Finding::warning(Code::ComputedInclude, message);
+        let others = sites.iter().map(|(site, _)| site.lines.len()).sum::<usize>() - 1;
+        if others > 0 {
+            finding = finding.note(format!("the same macro is used in {}", count(others, "more include")));
+        }
+        let fix = "define its macro in `consumer.defines`; or list the headers that it can name in `headers.keep`, \
+                   and add under [findings]: allow = [\"computed-include\"]";
+        finding.at(self.place(&Asker::Header(first.node), first.include.line)).fix(fix)
+    }
+
+    /// A consumer that asks the headers for the version must get the answer that the archive's name gives.
+    pub(super) fn version_mismatch(&self) -> Vec<Finding> {
+        let package = &self.query.manifest.package;
+        let Some(version) = Version::parse(&package.version) else { return Vec::new() };
+        let mut claims: Vec<Claim> = Vec::new();
+        let mut contradicting: Vec<&Definition> = Vec::new();
+        for version_macro in VersionMacro::all_of(&package.name) {
+            let definitions = self.closure.computed.macros.definitions(&version_macro.name);
+            let own_claims: Option<Vec<Claim>> = definitions.iter().map(|it| version_macro.claim(&it.define)).collect();
+            // Of several definitions, the build may have taken any. One that cannot be read may be the right one.
+            let Some(own_claims) = own_claims.filter(|claims| !claims.is_empty()) else { continue };
+            match own_claims.iter().find(|claim| version.allows(claim)) {
+                // The numbers beside a whole version that agrees may count something else, such as the ABI.
+                Some(Claim::Whole(_)) if contradicting.is_empty() => return Vec::new(),
+                Some(allowed) => claims.push(allowed.clone()),
+                None => {
+                    claims.push(own_claims[0].clone());
+                    contradicting.push(&definitions[0]);
+                }
+            }
+        }
+        let Some(first) = contradicting.first() else { return Vec::new() };
+
+        let (name, value) = first_word(&first.define.text);
+        let message = format!("{name} is {}, but `package.version` is {}", value.trim(), package.version);
+        let own_fix = match version::stated_by(&claims) {
+            Some(stated) => format!("write under [package]: version = {}", toml_string(&stated)),
+            None => "correct `package.version`".to_owned(),
+        };
+        let place = match first.node {
+            Some(node) => self.place(&Asker::Header(node), first.define.line),
+            None => self.query.manifest.source.place("package.version"),
+        };
+        let fix = format!("build the version that you mean to release; or, if the macro is right, {own_fix}");
+        vec![Finding::warning(Code::VersionMismatch, message).at(place).fix(fix)]
+    }
+}

@@ -1,0 +1,97 @@
+//! Finds the file that one include names, as the build's compiler would.
+
+use super::Query;
+use super::graph::{Asker, Node, Request};
+use super::scan::{read_header, scan};
+use super::search::{DirKind, Hit, Rank, SearchPath};
+use super::system_names::is_standard;
+use crate::base::logical;
+use crate::input::glob::any_matches;
+use crate::input::tree::{FileId, Tree};
+
+pub(super) enum Outcome {
+    /// `headers.system` leaves it to the consumer.
+    Declared,
+    /// One of the sources of `headers.used-by`, which happens to lie in the tree.
+    ConsumersOwn,
+    Found(Found),
+    NotFound,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    pub file: FileId,
+    /// The dir that has it. A file beside its includer counts as found in the includer's.
+    pub rank: Option<Rank>,
+    pub beside: bool,
+}
+
+pub(super) struct Lookup<'a> {
+    pub tree: &'a Tree,
+    pub search: &'a SearchPath,
+    pub query: &'a Query<'a>,
+}
+
+impl Lookup<'_> {
+    pub(super) fn resolve(&self, request: &Request, includer: Option<&Node>) -> Outcome {
+        if any_matches(&self.query.system, &request.spelling) {
+            return Outcome::Declared;
+        }
+        if let Some(includer) = includer
+            && request.quoted
+            && !request.next
+            && let Some(file) = self.beside(includer.file, &request.spelling)
+        {
+            return Outcome::Found(Found { file, rank: includer.rank, beside: true });
+        }
+        let mut hits = self.search.find(self.tree, &request.spelling);
+        match hits.find(|hit| !is_passed(request, includer, *hit) && self.serves(request, *hit)) {
+            None => Outcome::NotFound,
+            Some(hit) if self.is_consumers_own(request, hit.file) => Outcome::ConsumersOwn,
+            Some(hit) => Outcome::Found(Found { file: hit.file, rank: Some(hit.rank), beside: false }),
+        }
+    }
+
+    /// The file beside the includer, or the overlay's header that takes its place.
+    fn beside(&self, includer: FileId, spelling: &str) -> Option<FileId> {
+        let on_disk = self.tree.find_beside(includer, spelling);
+        if self.tree.overlays.is_empty() {
+            return on_disk;
+        }
+        // An overlay and the tree are one folder in the SDK, so each has the other's files beside it.
+        let path = logical::join(logical::parent(self.tree.path(includer)), spelling)?;
+        let names = self.search.holding(&path).filter_map(|rank| self.search.dirs()[rank].spelling_of(&path));
+        let mut in_sdk = names.filter_map(|name| Some(self.search.find(self.tree, &name).next()?.file));
+        if self.tree.is_overlay(includer) {
+            on_disk.or_else(|| in_sdk.next())
+        } else {
+            in_sdk.find(|file| self.tree.is_overlay(*file)).or(on_disk)
+        }
+    }
+
+    /// Whether a dir of this kind answers a request of this kind.
+    fn serves(&self, request: &Request, hit: Hit) -> bool {
+        match self.search.dirs()[hit.rank].kind {
+            DirKind::QuoteOnly => request.quoted,
+            // An inferred dir may have been `-iquote`. Only a wrapper is meant to stand in for a standard header.
+            DirKind::Inferred if !request.quoted && is_standard(&request.spelling) => self.is_wrapper(hit.file),
+            DirKind::Inferred | DirKind::Overlay | DirKind::Remap | DirKind::Given => true,
+        }
+    }
+
+    fn is_wrapper(&self, file: FileId) -> bool {
+        let Ok(bytes) = read_header(&self.tree.files()[file].real) else { return false };
+        scan(&bytes).includes.iter().any(|include| include.next)
+    }
+
+    fn is_consumers_own(&self, request: &Request, file: FileId) -> bool {
+        matches!(request.asker, Asker::UsedBy(_))
+            && self.tree.canonical(file).is_some_and(|real| self.query.used_by.holds(&real))
+    }
+}
+
+/// `#include_next` starts after the dir in which the includer was found.
+fn is_passed(request: &Request, includer: Option<&Node>, hit: Hit) -> bool {
+    let Some(includer) = includer else { return false };
+    request.next && (hit.file == includer.file || includer.rank.is_some_and(|own| hit.rank <= own))
+}

@@ -1,0 +1,223 @@
+//! The preprocessor's macro expansion, done for every definition at once.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::token::{Call, Token, Tokens, is_word, paste, split_list, tokenize};
+use super::{Definition, Expansion, MAX_READINGS, Macros};
+use crate::headers::scan::Operand;
+
+// Macros that double their text with each level must end in an answer too.
+const MAX_WORK: usize = 2_000_000;
+const MAX_READING_LENGTH: usize = 4096;
+const MAX_DEPTH: usize = 128;
+
+/// The different texts that some tokens can expand to, in the order of their definitions.
+#[derive(Default)]
+struct Readings {
+    list: Vec<Rc<[Token]>>,
+    seen: FxHashSet<Rc<[Token]>>,
+}
+
+impl Readings {
+    fn only(tokens: &[Token]) -> Self {
+        Self { list: vec![tokens.into()], seen: FxHashSet::default() }
+    }
+}
+
+/// A use of a macro: its name, and what stands in its parentheses if it is called.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Use {
+    name: Token,
+    arguments: Option<Tokens>,
+}
+
+pub(super) struct Expander<'a> {
+    macros: &'a Macros,
+    /// The definitions that hide all others of their names.
+    in_force: &'a [Definition],
+    /// The macros that are being expanded. None expands inside itself.
+    active: Vec<Token>,
+    /// Libraries such as Boost.Preprocessor reach the same use along very many ways.
+    known: FxHashMap<Use, Rc<Readings>>,
+    depth: usize,
+    work: usize,
+    used_conditional: bool,
+    is_cut_short: bool,
+    consulted: FxHashSet<Token>,
+}
+
+impl<'a> Expander<'a> {
+    pub(super) fn new(macros: &'a Macros, in_force: &'a [Definition]) -> Self {
+        Self {
+            macros,
+            in_force,
+            active: Vec::new(),
+            known: FxHashMap::default(),
+            depth: 0,
+            work: 0,
+            used_conditional: false,
+            is_cut_short: false,
+            consulted: FxHashSet::default(),
+        }
+    }
+
+    pub(super) fn run(mut self, text: &str) -> Expansion {
+        let readings = self.expand(&tokenize(text)).list;
+        let mut operands: Vec<Operand> =
+            readings.iter().filter_map(|tokens| Operand::parse(&tokens.concat())).collect();
+        operands.retain(|operand| operand.spelling().is_some());
+        Expansion {
+            is_certain: readings.len() == 1 && !self.used_conditional && !self.is_cut_short,
+            has_unreadable: operands.len() < readings.len(),
+            is_cut_short: self.is_cut_short,
+            consulted: self.consulted,
+            operands,
+        }
+    }
+
+    fn expand(&mut self, tokens: &[Token]) -> Readings {
+        let Some(at) = (0..tokens.len()).find(|at| self.starts_with_use(&tokens[*at..])) else {
+            return Readings::only(tokens);
+        };
+        let mut readings = Readings::default();
+        if self.depth == MAX_DEPTH || self.work > MAX_WORK {
+            self.is_cut_short = true;
+            return readings;
+        }
+        self.depth += 1;
+        let (before, name, after) = (&tokens[..at], &tokens[at], &tokens[at + 1..]);
+        let results = self.results_of(Use { name: name.clone(), arguments: None });
+        self.go_on(before, &results, after, &mut readings);
+        if let Some(call) = Call::at_start_of(after) {
+            let results = self.results_of(Use { name: name.clone(), arguments: Some(call.inside.to_vec()) });
+            self.go_on(before, &results, call.after, &mut readings);
+        }
+        self.depth -= 1;
+        readings
+    }
+
+    fn starts_with_use(&mut self, tokens: &[Token]) -> bool {
+        let is_called = tokens.get(1).is_some_and(|next| &**next == "(") && Call::at_start_of(&tokens[1..]).is_some();
+        self.definitions(&tokens[0]).iter().any(|definition| is_called || !definition.takes_arguments())
+    }
+
+    fn definitions(&mut self, name: &Token) -> &'a [Definition] {
+        if !is_word(name) || self.active.contains(name) {
+            return &[];
+        }
+        if let Some(in_force) = self.in_force.iter().find(|definition| definition.name() == &**name) {
+            return std::slice::from_ref(in_force);
+        }
+        self.consulted.insert(name.clone());
+        self.macros.definitions(name)
+    }
+
+    /// Adds to `readings` each of a macro's `results`, between `before` and each expansion of `after`.
+    fn go_on(&mut self, before: &[Token], results: &Readings, after: &[Token], readings: &mut Readings) {
+        if results.list.is_empty() {
+            return;
+        }
+        let endings = self.expand(after);
+        let is_list_next = Call::at_start_of(after).is_some();
+        for result in &results.list {
+            match result.split_last() {
+                // The result ends in a macro that takes the following list, as in `CAT(PICK_, 1)(a, b)`.
+                Some((last, start))
+                    if is_list_next && self.definitions(last).iter().any(Definition::takes_arguments) =>
+                {
+                    let call = [std::slice::from_ref(last), after].concat();
+                    for ending in self.expand(&call).list {
+                        self.add(readings, &[before, start, &ending]);
+                    }
+                }
+                _ => {
+                    for ending in &endings.list {
+                        self.add(readings, &[before, result, ending]);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds the reading that `parts` make together, unless that passes a limit.
+    fn add(&mut self, readings: &mut Readings, parts: &[&[Token]]) {
+        self.work += 1;
+        if self.work > MAX_WORK || readings.list.len() == MAX_READINGS {
+            self.is_cut_short = true;
+            return;
+        }
+        let reading: Rc<[Token]> = parts.concat().into();
+        self.work += reading.len();
+        if reading.iter().map(|token| token.len()).sum::<usize>() > MAX_READING_LENGTH {
+            self.is_cut_short = true;
+        } else if readings.seen.insert(reading.clone()) {
+            readings.list.push(reading);
+        }
+    }
+
+    /// What a use expands to, by each definition of its form.
+    fn results_of(&mut self, used: Use) -> Rc<Readings> {
+        if let Some(known) = self.known.get(&used) {
+            return known.clone();
+        }
+        let mut results = Readings::default();
+        let definitions = self.definitions(&used.name);
+        for definition in definitions.iter().filter(|it| it.takes_arguments() == used.arguments.is_some()) {
+            self.used_conditional |= definition.define.conditional;
+            let replacements = self.substitute(definition, used.arguments.as_deref().unwrap_or_default());
+            self.active.push(used.name.clone());
+            for replacement in replacements.list {
+                for result in self.expand(&paste(&replacement)).list {
+                    self.add(&mut results, &[&result]);
+                }
+            }
+            self.active.pop();
+        }
+        let results = Rc::new(results);
+        self.known.insert(used, results.clone());
+        results
+    }
+
+    /// A macro's replacement with the arguments put in and `#` applied. An argument may have several readings.
+    fn substitute(&mut self, definition: &Definition, list: &[Token]) -> Readings {
+        let body = definition.body();
+        let arguments = split_list(list, if body.is_variadic { body.parameters.len() } else { usize::MAX });
+        let argument_for = |token: &Token| {
+            let index = body.parameters.iter().position(|parameter| parameter == token)?;
+            Some(arguments.get(index).copied().unwrap_or_default())
+        };
+        let variadic_arguments = body.parameters.last().and_then(argument_for).unwrap_or_default();
+        let replacement = body.replacement_for(!variadic_arguments.is_empty());
+
+        let mut readings = Readings::only(&[]);
+        for (index, token) in replacement.iter().enumerate() {
+            let previous = replacement[..index].last().map(|token| &**token);
+            let next = replacement.get(index + 1).map(|token| &**token);
+            let is_pasted = previous == Some("##") || next == Some("##");
+            let pieces = match argument_for(token) {
+                None if &**token == "#" => continue,
+                None => Readings::only(std::slice::from_ref(token)),
+                Some(argument) if previous == Some("#") => {
+                    Readings::only(&[format!("\"{}\"", argument.concat()).into()])
+                }
+                Some([]) if is_pasted => Readings::only(&["".into()]),
+                Some(argument) if is_pasted => Readings::only(argument),
+                Some(argument) => self.expand(argument),
+            };
+            readings = self.each_followed_by_each(&readings, &pieces);
+        }
+        readings
+    }
+
+    fn each_followed_by_each(&mut self, starts: &Readings, endings: &Readings) -> Readings {
+        let mut readings = Readings::default();
+        for start in &starts.list {
+            for ending in &endings.list {
+                self.add(&mut readings, &[start, ending]);
+            }
+        }
+        readings
+    }
+}

@@ -1,0 +1,151 @@
+//! Puts each header at the path that includes it, so that one `-I` serves a consumer.
+//!
+//! Merging many include dirs into one can change what an include finds. So `lay_out` makes an attempt, and `recheck`
+//! resolves every include again in it. A header that would find something else is *set aside*: it stays at its
+//! logical path below `_tree/`, where its neighbours are the old ones. That repeats until nothing more can be mended.
+//! `redirect` handles `#include_next`, which needs a second include dir that the SDK does not have.
+
+mod lay_out;
+mod recheck;
+mod redirect;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::graph::{Graph, NodeId, RequestId};
+use super::search::SearchPath;
+use crate::base::logical::{self, parent};
+use crate::input::tree::Tree;
+
+const ASIDE: &str = "_tree";
+
+/// One path in include/.
+pub(crate) struct Slot {
+    pub node: NodeId,
+    /// The request that first needed this path.
+    pub request: RequestId,
+    need: Need,
+}
+
+/// Why a path is taken.
+#[derive(Clone)]
+enum Need {
+    /// An include spells it out, so it cannot be vacated.
+    Spelled,
+    /// These headers need it beside them.
+    Beside(Vec<NodeId>),
+}
+
+pub(crate) enum Problem {
+    /// The request needs other contents at a path that is taken.
+    Conflict { path: String, request: RequestId },
+    /// In the SDK, the request would get this path, or nothing.
+    Changed { request: RequestId, gets: Option<String> },
+    /// An `#include_next` goes on to a header of the tree, and its line cannot be rewritten.
+    CannotRedirect { request: RequestId },
+}
+
+#[derive(Default)]
+pub(crate) struct Placement {
+    pub slots: BTreeMap<String, Slot>,
+    /// For each node, the path of its one real copy. Every other slot forwards there.
+    pub homes: Vec<String>,
+    /// Folders that an include such as `a/../b.h` passes through.
+    pub passed_folders: BTreeSet<String>,
+    pub problems: Vec<Problem>,
+    /// The new text of each header whose `#include_next` is redirected.
+    redirected: FxHashMap<NodeId, String>,
+}
+
+impl Placement {
+    /// Where the header at `path` forwards to, unless it is a real copy.
+    pub(crate) fn forwards_to(&self, path: &str) -> Option<&str> {
+        let home = &self.homes[self.slots[path].node];
+        (home != path).then_some(home)
+    }
+
+    /// What sdkpack writes at `path`, unless the header ships byte for byte.
+    pub(crate) fn written_text(&self, path: &str) -> Option<String> {
+        let Some(home) = self.forwards_to(path) else { return self.redirected.get(&self.slots[path].node).cloned() };
+        let target = logical::relative(parent(path), home);
+        Some(format!("/* Written by sdkpack: this header has two names and one copy. */\n#include \"{target}\"\n"))
+    }
+
+    pub(crate) fn forwarder(&self, path: &str) -> Option<String> {
+        self.written_text(path)
+    }
+}
+
+/// What every attempt works from.
+struct Input<'a> {
+    tree: &'a Tree,
+    graph: &'a Graph,
+    search: &'a SearchPath,
+    /// For each node, the first that is the same header.
+    originals: Vec<NodeId>,
+}
+
+impl Input<'_> {
+    /// Where a header stands if it is set aside, or if an `#include_next` goes on to it.
+    fn aside_path(&self, node: NodeId) -> String {
+        logical::concat(ASIDE, self.tree.path(self.graph.nodes[node].file))
+    }
+
+    fn same_contents(&self, one: NodeId, other: NodeId) -> bool {
+        self.graph.nodes[one].digest == self.graph.nodes[other].digest
+    }
+}
+
+pub(super) fn place(tree: &Tree, graph: &Graph, search: &SearchPath) -> Placement {
+    let input = Input { tree, graph, search, originals: originals(tree, graph) };
+    let mut aside = FxHashSet::default();
+    loop {
+        let lay_out::Attempt { mut placement, mut misplaced } = lay_out::attempt(&input, &aside);
+        if placement.problems.is_empty() {
+            let verdict = recheck::recheck(&input, &placement, &aside);
+            misplaced.extend(verdict.misplaced);
+            placement.problems = verdict.problems;
+        }
+        if misplaced.is_empty() {
+            redirect::redirect(&input, &mut placement);
+            return placement;
+        }
+        aside.extend(misplaced);
+    }
+}
+
+/// Two nodes with one identity are the same header, and only one copy of it may ship.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    digest: blake3::Hash,
+    /// What each of its includes finds.
+    included: Vec<Option<blake3::Hash>>,
+    /// Left out under `#pragma once`, where two copies would define everything twice.
+    file: Option<PathBuf>,
+}
+
+impl Identity {
+    fn of(tree: &Tree, graph: &Graph, id: NodeId) -> Self {
+        let node = &graph.nodes[id];
+        let included = graph.requests_of(id).map(|request| Some(graph.nodes[request.target()?].digest)).collect();
+        let file = if node.pragma_once { None } else { tree.canonical(node.file) };
+        Self { digest: node.digest, included, file }
+    }
+}
+
+/// For each node, the first that is the same header.
+fn originals(tree: &Tree, graph: &Graph) -> Vec<NodeId> {
+    let mut copies: FxHashMap<blake3::Hash, usize> = FxHashMap::default();
+    for node in &graph.nodes {
+        *copies.entry(node.digest).or_default() += 1;
+    }
+    let mut first: FxHashMap<Identity, NodeId> = FxHashMap::default();
+    let mut originals = Vec::with_capacity(graph.nodes.len());
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let is_unique = copies[&node.digest] == 1;
+        originals.push(if is_unique { id } else { *first.entry(Identity::of(tree, graph, id)).or_insert(id) });
+    }
+    originals
+}

@@ -1,0 +1,71 @@
+//! Keeps the order of an `#include_next` that goes on to another header of the tree.
+//!
+//! The SDK has one include dir, so there is no next one. The later header ships below `_tree/`, and the directive
+//! is rewritten to name it. This is the only change that sdkpack makes to a header's text:
+//!
+//! ```text
+//! #include_next <x.h>    becomes    #include <_tree/two/x.h>
+//! ```
+//!
+//! The angle brackets matter. The later header is then found through the include dir, and its own `#include_next`
+//! can go on to the system's.
+
+use std::collections::BTreeMap;
+
+use regex::{NoExpand, Regex};
+
+use super::{Input, Placement, Problem};
+use crate::headers::graph::{NodeId, Request, RequestId};
+use crate::headers::scan::read_header;
+
+/// The header of the tree that a shipped header's `#include_next` goes on to.
+pub(super) fn next_target(request: &Request) -> Option<NodeId> {
+    if request.next && request.includer().is_some() { request.target() } else { None }
+}
+
+pub(super) fn redirect(input: &Input<'_>, placement: &mut Placement) {
+    let mut by_includer: BTreeMap<NodeId, Vec<RequestId>> = BTreeMap::new();
+    for (id, request) in input.graph.requests.iter().enumerate() {
+        if let (Some(includer), Some(_)) = (request.includer(), next_target(request)) {
+            by_includer.entry(includer).or_default().push(id);
+        }
+    }
+    for (includer, requests) in by_includer {
+        match rewritten(input, includer, &requests) {
+            Ok(text) => {
+                placement.redirected.insert(includer, text);
+            }
+            Err(request) => placement.problems.push(Problem::CannotRedirect { request }),
+        }
+    }
+}
+
+/// The header's new text, or else the first of `requests` that cannot be rewritten.
+fn rewritten(input: &Input<'_>, includer: NodeId, requests: &[RequestId]) -> Result<String, RequestId> {
+    let text = text_of(input, includer).ok_or(requests[0])?;
+    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
+    for &id in requests {
+        let request = &input.graph.requests[id];
+        let path = input.aside_path(request.target().ok_or(id)?);
+        let line = lines.get_mut(request.line - 1).ok_or(id)?;
+        *line = redirected_line(line, request, &path).ok_or(id)?;
+    }
+    Ok(lines.concat())
+}
+
+/// The text that was scanned, if it is UTF-8 and has not changed since.
+fn text_of(input: &Input<'_>, node: NodeId) -> Option<String> {
+    let node = &input.graph.nodes[node];
+    let bytes = read_header(&input.tree.files()[node.file].real).ok()?;
+    if blake3::hash(&bytes) == node.digest { String::from_utf8(bytes).ok() } else { None }
+}
+
+/// `None` if the line does not spell the name out, as when a macro computes it.
+fn redirected_line(line: &str, request: &Request, path: &str) -> Option<String> {
+    let name = format!(r#"[<"]{}[>"]"#, regex::escape(&request.spelling));
+    let old =
+        if request.probe { format!(r"__has_include_next\s*\(\s*{name}") } else { format!(r"include_next\s*{name}") };
+    let new = if request.probe { format!("__has_include(<{path}>") } else { format!("include <{path}>") };
+    let old = Regex::new(&old).ok()?;
+    (old.is_match(line) && !path.contains('>')).then(|| old.replace(line, NoExpand(&new)).into_owned())
+}

@@ -1,0 +1,116 @@
+//! The version that a package's own macros state, such as `DEMO_VERSION` or `DEMO_VERSION_MAJOR` and its kin.
+//!
+//! Only macros that start with the package's name count, so a third party's headers in the SDK say nothing.
+
+use super::scan::{Define, first_word};
+
+/// Words that mark a version as coming before the release of the same number.
+const PRERELEASES: [&str; 6] = ["dev", "snapshot", "alpha", "beta", "rc", "pre"];
+const WHOLE: [&str; 3] = ["VERSION", "VERSION_STRING", "VERSION_STR"];
+/// The names of the first, the second and the third number.
+const PARTS: [&[&str]; 3] = [&["MAJOR"], &["MINOR"], &["PATCH", "MICRO", "PATCHLEVEL"]];
+
+/// What one macro says of the version.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Claim {
+    Whole(String),
+    /// The number at this position, from 0.
+    Part {
+        position: usize,
+        number: u64,
+    },
+}
+
+/// The name of a macro that may state the version.
+pub(crate) struct VersionMacro {
+    pub name: String,
+    /// Which number it gives, if not the whole version.
+    position: Option<usize>,
+}
+
+impl VersionMacro {
+    /// The whole versions first, then the numbers in their order.
+    pub(crate) fn all_of(package: &str) -> Vec<Self> {
+        let prefixes = prefixes(package);
+        let mut macros = Vec::new();
+        for prefix in &prefixes {
+            macros.extend(WHOLE.iter().map(|whole| Self { name: format!("{prefix}_{whole}"), position: None }));
+        }
+        for (position, parts) in PARTS.iter().enumerate() {
+            for prefix in &prefixes {
+                for part in *parts {
+                    let names = [format!("{prefix}_VERSION_{part}"), format!("{prefix}_{part}_VERSION")];
+                    macros.extend(names.map(|name| Self { name, position: Some(position) }));
+                }
+            }
+        }
+        macros
+    }
+
+    /// `None` unless the value is a plain literal. A whole version as one number, such as 10203, has no sure meaning.
+    pub(crate) fn claim(&self, define: &Define) -> Option<Claim> {
+        let value = first_word(&define.text).1.trim().trim_start_matches('(').trim_end_matches(')').trim();
+        let Some(position) = self.position else {
+            let text = value.strip_prefix('"')?.strip_suffix('"')?;
+            let is_version = Version::parse(text).is_some() && !text.contains('"');
+            return is_version.then(|| Claim::Whole(text.to_owned()));
+        };
+        Some(Claim::Part { position, number: value.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()? })
+    }
+}
+
+/// `MY_LIB`, `LIBMY_LIB` and `my_lib` for the package `my-lib`.
+fn prefixes(package: &str) -> Vec<String> {
+    let as_written = package.replace(['-', '.', '+'], "_");
+    let upper = as_written.to_uppercase();
+    let other_form = upper.strip_prefix("LIB").map_or_else(|| format!("LIB{upper}"), str::to_owned);
+    let mut prefixes = vec![other_form, upper, as_written];
+    prefixes.dedup();
+    prefixes
+}
+
+pub(crate) struct Version {
+    numbers: Vec<u64>,
+    /// What follows the numbers, such as `-dev`.
+    suffix: String,
+}
+
+impl Version {
+    /// `None` for a version that does not start with a number and a dot, such as a commit or a date.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let text = text.strip_prefix('v').unwrap_or(text);
+        let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
+        let (dotted, suffix) = text.split_at(end);
+        let numbers: Vec<u64> = dotted.split('.').map_while(|number| number.parse().ok()).collect();
+        (numbers.len() > 1).then(|| Self { numbers, suffix: suffix.to_lowercase() })
+    }
+
+    /// Numbers that only one of the two has do not count, so 1.2 allows 1.2.3.
+    pub(crate) fn allows(&self, claim: &Claim) -> bool {
+        match claim {
+            Claim::Part { position, number } => self.numbers.get(*position).is_none_or(|own| own == number),
+            Claim::Whole(text) => Self::parse(text).is_none_or(|claimed| {
+                let same_numbers = self.numbers.iter().zip(&claimed.numbers).all(|(own, other)| own == other);
+                same_numbers && (!self.suffix.is_empty() || !claimed.is_prerelease())
+            }),
+        }
+    }
+
+    fn is_prerelease(&self) -> bool {
+        let word = self.suffix.trim_start_matches(['-', '_', '~', '+', ' ']);
+        PRERELEASES.iter().any(|prerelease| word.starts_with(prerelease))
+    }
+}
+
+/// The version that `claims` state together: the first whole one, or else the numbers joined.
+pub(crate) fn stated_by(claims: &[Claim]) -> Option<String> {
+    let mut numbers = Vec::new();
+    for claim in claims {
+        match claim {
+            Claim::Whole(text) => return Some(text.clone()),
+            Claim::Part { position, number } if *position == numbers.len() => numbers.push(number.to_string()),
+            Claim::Part { .. } => {}
+        }
+    }
+    (numbers.len() > 1).then(|| numbers.join("."))
+}
