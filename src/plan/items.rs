@@ -53,7 +53,7 @@ impl Plan<'_> {
         // How many `#pragma once` headers with each digest have been placed so far.
         let mut twins: FxHashMap<blake3::Hash, u64> = FxHashMap::default();
         for (path, slot) in &placement.slots {
-            if let Some(text) = placement.forwarder(path) {
+            if let Some(text) = placement.written_text(path) {
                 items.insert(format!("include/{path}"), Item::Text(text));
                 continue;
             }

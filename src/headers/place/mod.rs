@@ -72,10 +72,6 @@ impl Placement {
         let target = logical::relative(parent(path), home);
         Some(format!("/* Written by sdkpack: this header has two names and one copy. */\n#include \"{target}\"\n"))
     }
-
-    pub(crate) fn forwarder(&self, path: &str) -> Option<String> {
-        self.written_text(path)
-    }
 }
 
 /// What every attempt works from.
