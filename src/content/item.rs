@@ -14,7 +14,8 @@ pub(crate) enum Item {
         path: PathBuf,
         size: u64,
         digest: blake3::Hash,
-        /// GCC takes two `#pragma once` headers of equal contents and times for one, so each further one is this much younger.
+        /// GCC takes two `#pragma once` headers of equal contents and times for one.
+        /// So each further twin gets a time that is this much later.
         extra_seconds: u64,
     },
     Text(String),

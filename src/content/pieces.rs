@@ -1,27 +1,56 @@
 //! A file's bytes as a list of pieces, most of which stay on disk. Editing a library of
 //! gigabytes then costs only the bytes that change, and never touches the input.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
+
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 
 const CHUNK: u64 = 4 << 20;
+/// Small enough to stay in the processor's cache between the read and the hash.
+const HASHED_AT_ONCE: u64 = 256 << 10;
 
 #[derive(Debug)]
 struct Input {
     path: PathBuf,
     file: File,
-    stamp: [i64; 5],
+    /// As it was when the file was opened.
+    stamp: Stamp,
 }
 
-fn stamp(metadata: &Metadata) -> [i64; 5] {
-    [metadata.len() as i64, metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()]
+/// What a write to a file changes. Its times are in seconds and nanoseconds.
+#[derive(Debug, PartialEq, Eq)]
+struct Stamp {
+    size: u64,
+    modified: [i64; 2],
+    changed: [i64; 2],
+}
+
+impl Stamp {
+    fn of(file: &File, path: &Path) -> Result<Self> {
+        let metadata = file.metadata().context("read", path)?;
+        Ok(Self {
+            size: metadata.len(),
+            modified: [metadata.mtime(), metadata.mtime_nsec()],
+            changed: [metadata.ctime(), metadata.ctime_nsec()],
+        })
+    }
+}
+
+impl Input {
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        match self.file.read_exact_at(buffer, offset) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed_midway(&self.path)),
+            outcome => outcome.context("read", &self.path),
+        }
+    }
 }
 
 pub(crate) fn changed_midway(path: &Path) -> Error {
@@ -37,6 +66,7 @@ enum Backing {
     Zeros,
 }
 
+/// A range of bytes in its backing.
 #[derive(Clone, Debug)]
 struct Piece {
     backing: Backing,
@@ -63,11 +93,8 @@ impl Content {
 
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).context("read", path)?;
-        let metadata = file.metadata().context("read", path)?;
-        Ok(Self::whole(
-            metadata.len(),
-            Backing::Disk(Arc::new(Input { path: path.to_owned(), file, stamp: stamp(&metadata) })),
-        ))
+        let stamp = Stamp::of(&file, path)?;
+        Ok(Self::whole(stamp.size, Backing::Disk(Arc::new(Input { path: path.to_owned(), file, stamp }))))
     }
 
     pub(crate) fn zeros(length: u64) -> Self {
@@ -80,29 +107,34 @@ impl Content {
 
     /// As much of `range` as there is.
     pub(crate) fn slice(&self, range: Range<u64>) -> Self {
-        let (mut slice, mut at) = (Self::default(), 0);
+        let mut slice = Self::default();
+        let mut piece_start = 0;
         for piece in &self.pieces {
-            let (start, end) = (range.start.max(at), range.end.min(at + piece.length));
+            let start = range.start.max(piece_start);
+            let end = range.end.min(piece_start + piece.length);
             if start < end {
-                slice.pieces.push(Piece {
-                    backing: piece.backing.clone(),
-                    offset: piece.offset + (start - at),
-                    length: end - start,
-                });
-                slice.length += end - start;
+                let offset = piece.offset + (start - piece_start);
+                slice.push(Piece { backing: piece.backing.clone(), offset, length: end - start });
             }
-            at += piece.length;
+            piece_start += piece.length;
         }
         slice
     }
 
+    fn push(&mut self, piece: Piece) {
+        if piece.length > 0 {
+            self.length += piece.length;
+            self.pieces.push(piece);
+        }
+    }
+
     /// Appends `more` at the next multiple of `alignment`, and gives its offset.
     pub(crate) fn append(&mut self, more: impl Into<Self>, alignment: u64) -> u64 {
-        let (more, offset) = (more.into(), self.length.next_multiple_of(alignment.max(1)));
-        self.pieces.extend(
-            Self::zeros(offset - self.length).pieces.into_iter().chain(more.pieces).filter(|piece| piece.length > 0),
-        );
-        self.length = offset + more.length;
+        let offset = self.length.next_multiple_of(alignment.max(1));
+        self.push(Piece { backing: Backing::Zeros, offset: 0, length: offset - self.length });
+        for piece in more.into().pieces {
+            self.push(piece);
+        }
         offset
     }
 
@@ -123,71 +155,68 @@ impl Content {
     pub(crate) fn read_into(&self, range: Range<u64>, buffer: &mut Vec<u8>) -> Result<()> {
         let slice = self.slice(range);
         buffer.resize(slice.length as usize, 0);
-        let mut rest = &mut buffer[..];
+        let mut filled = 0;
         for Piece { backing, offset, length } in slice.pieces {
-            let part;
-            (part, rest) = rest.split_at_mut(length as usize);
+            let part = &mut buffer[filled..][..length as usize];
             match backing {
                 Backing::Memory(bytes) => part.copy_from_slice(&bytes[offset as usize..][..part.len()]),
                 Backing::Zeros => part.fill(0),
-                Backing::Disk(input) => match input.file.read_exact_at(part, offset) {
-                    Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                        return Err(changed_midway(&input.path));
-                    }
-                    read => read.context("read", &input.path)?,
-                },
+                Backing::Disk(input) => input.read_at(offset, part)?,
             }
+            filled += part.len();
         }
         Ok(())
     }
 
+    /// As much of `range` as there is.
     pub(crate) fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
         let mut buffer = Vec::new();
-        self.read_into(range, &mut buffer).map(|()| buffer)
+        self.read_into(range, &mut buffer)?;
+        Ok(buffer)
     }
 
     /// Visits all of it, in chunks whose size is a power of two.
     pub(crate) fn each_chunk(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let mut buffer = Vec::new();
-        (0..self.length).step_by(CHUNK as usize).try_for_each(|start| {
+        for start in (0..self.length).step_by(CHUNK as usize) {
             self.read_into(start..start + CHUNK, &mut buffer)?;
-            visit(&buffer)
-        })
+            visit(&buffer)?;
+        }
+        Ok(())
     }
 
-    /// BLAKE3, on all cores.
+    /// BLAKE3, on all cores. That hash is a binary tree over the bytes, so each thread can read and hash a subtree.
     pub(crate) fn digest(&self) -> Result<blake3::Hash> {
         if self.length <= CHUNK {
             return Ok(blake3::hash(&self.read(0..CHUNK)?));
         }
-        let (left, right) = self.halves(0..self.length)?;
-        Ok(blake3::hazmat::merge_subtrees_root(&left, &right, blake3::hazmat::Mode::Hash))
+        let [left, right] = self.hash_halves(0..self.length)?;
+        Ok(hazmat::merge_subtrees_root(&left, &right, Mode::Hash))
     }
 
-    /// The chaining values of the two subtrees over `range`. Each thread reads what it hashes.
-    fn halves(&self, range: Range<u64>) -> Result<([u8; 32], [u8; 32])> {
-        use blake3::hazmat::{HasherExt, Mode, left_subtree_len, merge_subtrees_non_root};
-        let subtree = |range: Range<u64>| -> Result<[u8; 32]> {
-            // Small enough to stay in the processor's cache between the read and the hash.
-            if range.end - range.start <= 256 << 10 {
-                return Ok(blake3::Hasher::new()
-                    .set_input_offset(range.start)
-                    .update(&self.read(range)?)
-                    .finalize_non_root());
-            }
-            let (left, right) = self.halves(range)?;
-            Ok(merge_subtrees_non_root(&left, &right, Mode::Hash))
-        };
-        let middle = range.start + left_subtree_len(range.end - range.start);
-        let (left, right) = rayon::join(|| subtree(range.start..middle), || subtree(middle..range.end));
-        Ok((left?, right?))
+    fn hash_halves(&self, range: Range<u64>) -> Result<[ChainingValue; 2]> {
+        let middle = range.start + hazmat::left_subtree_len(range.end - range.start);
+        let (left, right) =
+            rayon::join(|| self.hash_subtree(range.start..middle), || self.hash_subtree(middle..range.end));
+        Ok([left?, right?])
+    }
+
+    fn hash_subtree(&self, range: Range<u64>) -> Result<ChainingValue> {
+        if range.end - range.start > HASHED_AT_ONCE {
+            let [left, right] = self.hash_halves(range)?;
+            return Ok(hazmat::merge_subtrees_non_root(&left, &right, Mode::Hash));
+        }
+        let mut hasher = blake3::Hasher::new();
+        hasher.set_input_offset(range.start);
+        hasher.update(&self.read(range)?);
+        Ok(hasher.finalize_non_root())
     }
 
     /// Fails if a file behind it was written to since it was opened.
     pub(crate) fn ensure_unchanged(&self) -> Result<()> {
         for piece in &self.pieces {
             if let Backing::Disk(input) = &piece.backing
-                && stamp(&input.file.metadata().context("read", &input.path)?) != input.stamp
+                && Stamp::of(&input.file, &input.path)? != input.stamp
             {
                 return Err(changed_midway(&input.path));
             }

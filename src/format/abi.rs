@@ -15,6 +15,8 @@ pub(crate) enum CxxLibrary {
     Libstdcxx,
     #[serde(rename = "libc++")]
     Libcxx,
+    #[serde(rename = "msvc")]
+    Msvc,
 }
 
 /// libstdc++ has two kinds of `std::string`, and `_GLIBCXX_USE_CXX11_ABI` chooses between them.
@@ -30,6 +32,7 @@ impl CxxLibrary {
         match self {
             Self::Libstdcxx => "libstdc++",
             Self::Libcxx => "libc++",
+            Self::Msvc => "msvc",
         }
     }
 }

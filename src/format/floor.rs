@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum FloorKind {
+    /// The processor: `x86-64-v3`, `armv8.2-a`, or `native` for whichever one built the library.
+    Cpu,
     Cxxabi,
     Glibc,
     Glibcxx,
+    Libgcc,
     Macos,
     /// Microsoft's redistributable C++ runtime.
     Vcruntime,
@@ -19,12 +22,26 @@ pub(crate) enum FloorKind {
     Other(String),
 }
 
+impl FloorKind {
+    /// Puts the versions of this kind in order. `None` for a text that is no version.
+    #[cfg(feature = "pack")]
+    pub(crate) fn rank(&self, version: &str) -> Option<Vec<u32>> {
+        match (self, version) {
+            (Self::Cpu, "native") => Some(vec![u32::MAX]),
+            (Self::Cpu, _) => version_numbers(version.rsplit_once('v')?.1.trim_end_matches("-a")),
+            _ => version_numbers(version),
+        }
+    }
+}
+
 impl fmt::Display for FloorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Cpu => "cpu",
             Self::Cxxabi => "cxxabi",
             Self::Glibc => "glibc",
             Self::Glibcxx => "glibcxx",
+            Self::Libgcc => "libgcc",
             Self::Macos => "macos",
             Self::Vcruntime => "vcruntime",
             Self::Other(name) => name,
@@ -35,7 +52,7 @@ impl fmt::Display for FloorKind {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Floor {
     pub version: String,
-    /// Some of the symbols that need this version.
+    /// Some of the symbols that need this version, with the shortest first, or else what sets it.
     pub symbols: Vec<String>,
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Abi, Flags, Floor, FloorKind, Target, from_json};
+use super::{Abi, DllRecord, Flags, Floor, FloorKind, Target, from_json};
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 
@@ -70,7 +70,7 @@ pub(crate) struct Package<T = Target> {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Role {
     Main,
-    /// The main library needs it, directly or not.
+    /// Linked along with the main library, which needs it or has it beside it through `library.link-also`.
     Needed,
     /// Loaded at run time, or needed only by what is.
     Plugin,
@@ -87,6 +87,8 @@ pub(crate) struct LibraryRecord {
     pub exports: u64,
     pub symbol_table: bool,
     pub debug_info: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dll: Option<DllRecord>,
 }
 
 /// The part of [`Metadata`] that is read from the libraries.

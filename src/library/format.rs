@@ -25,6 +25,11 @@ pub(crate) trait Format: Debug + Sync {
 
     fn each_symbol(&self, content: &Content, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()>;
 
+    /// Whether it has lost the names of its internal functions.
+    fn is_stripped(&self, library: &Library) -> Parsed<bool> {
+        Ok(!library.facts.symbol_table)
+    }
+
     /// The parts of the file that hold its string constants.
     fn constants(&self, content: &Content) -> Parsed<Vec<Content>>;
 
@@ -70,11 +75,6 @@ pub(crate) trait Format: Debug + Sync {
     /// How a run path spells the library's own folder. `None` if the format has no run paths.
     fn origin(&self) -> Option<&'static str>;
 
-    /// Whether only the library in [`Symbol::from`] can supply an import, rather than any that is loaded.
-    fn binds_imports(&self) -> bool {
-        false
-    }
-
     // Shipping.
 
     /// Whether [`Self::repair`] can change the names in a library. If not, each ships under the name it is needed by.
@@ -87,6 +87,11 @@ pub(crate) trait Format: Debug + Sync {
 
     /// The library as it ships: with the job's names, and with its symbols kept, dropped or split off.
     fn repair(&self, job: &RepairJob<'_>) -> Result<Shipped>;
+
+    /// Faults of a library as it was built, which [`Self::repair`] mends but its author should still hear of.
+    fn mended_faults(&self, _: &Library) -> Parsed<Vec<Finding>> {
+        Ok(Vec::new())
+    }
 }
 
 /// What an SDK holds beside its libraries, so that they can be linked.

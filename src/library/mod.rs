@@ -32,6 +32,7 @@ pub(crate) use self::host::{HostLibraries, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
+use crate::base::logical;
 use crate::content::Content;
 use crate::format::{DllRecord, Floor, FloorKind};
 
@@ -54,6 +55,11 @@ impl Library {
         let format = format::detect(&content).map_err(|fault| fault.about(name))?;
         let facts = format.facts(&content).map_err(|fault| fault.about(name))?;
         Ok(Self { name: name.to_owned(), content, format, facts })
+    }
+
+    /// Whether a file is a binary of a format that sdkpack reads, be it sound or not.
+    pub(crate) fn has_known_format(path: &Path) -> bool {
+        Content::open(path).is_ok_and(|content| format::detect(&content).is_ok())
     }
 
     /// Visits the exports and the imports. A universal file gives each once per architecture.
@@ -81,8 +87,38 @@ impl Library {
         self.or_error(self.format.export_aliases(&self.content))
     }
 
+    /// The run path that it ships with: its own folder, and then the entries of `library.runpath`.
+    /// A relative entry starts at that folder, which each format spells in its own way.
+    pub(crate) fn runpath_with(&self, entries: &[String]) -> Vec<String> {
+        let Some(origin) = self.format.origin() else { return Vec::new() };
+        let mut runpath = vec![origin.to_owned()];
+        for entry in entries {
+            match from_origin(entry).unwrap_or(entry) {
+                "" | "." => {}
+                absolute if entry.starts_with('/') => runpath.push(absolute.to_owned()),
+                relative => runpath.push(format!("{origin}/{relative}")),
+            }
+        }
+        runpath
+    }
+
+    /// Whether it calls a function that loads other libraries at run time.
+    fn opens_libraries(&self) -> Result<bool> {
+        const OPENERS: [&str; 5] = ["dlopen", "dlmopen", "lt_dlopen", "g_module_open", "LoadLibrary"];
+        let mut found = false;
+        self.each_symbol_in(SymbolSet::Imports, |symbol| {
+            found |= OPENERS.iter().any(|opener| symbol.name.starts_with(opener));
+        })?;
+        Ok(found)
+    }
+
     /// Makes a fault into an error that names this library.
     fn or_error<T>(&self, parsed: Parsed<T>) -> Result<T> {
         parsed.map_err(|fault| fault.about(&self.name))
     }
+}
+
+/// The rest of a path that starts at a library's own folder, as any format spells that.
+fn from_origin(path: &str) -> Option<&str> {
+    ["$ORIGIN", "${ORIGIN}", "@loader_path"].iter().find_map(|origin| logical::below(path, origin))
 }

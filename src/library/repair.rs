@@ -24,6 +24,8 @@ pub(crate) struct Names {
     pub runpath: Vec<String>,
     /// False if it finds nothing through its run path, so that a library without one may stay so.
     pub needs_runpath: bool,
+    /// Whether a library outside the SDK, which we cannot edit, may find its own needs through this run path.
+    pub others_may_need_runpath: bool,
     /// Needed libraries, from old name to new.
     pub renames: BTreeMap<String, String>,
 }
@@ -92,21 +94,23 @@ fn names_for(member: &Bundled, bundle: &Bundle, more_runpath: &[String]) -> Resu
             renames.insert(old.clone(), new);
         }
     }
-    let mut runpath = Vec::new();
-    if let Some(origin) = member.library.format.origin() {
-        runpath.push(origin.to_owned());
-        runpath.extend(more_runpath.iter().cloned());
-    }
-    let opens_plugins = member.role == Role::Main && bundle.has_plugins();
-    let needs_runpath = !member.needs.is_empty() || !more_runpath.is_empty() || opens_plugins;
-    Ok(Names { soname: member.soname(), runpath, needs_runpath, renames })
+    let may_open_plugins = bundle.has_plugins() && (member.role == Role::Main || member.library.opens_libraries()?);
+    let has_more_folders = !more_runpath.is_empty();
+    Ok(Names {
+        soname: member.soname(),
+        runpath: member.library.runpath_with(more_runpath),
+        needs_runpath: !member.needs.is_empty() || has_more_folders || may_open_plugins,
+        others_may_need_runpath: has_more_folders || (bundle.members.len() > 1 && bundle.needs_outside_library()),
+        renames,
+    })
 }
 
 impl RepairJob<'_> {
     fn run(&self, role: Role) -> Result<Repaired> {
         let Shipped { library, debug_files, lost_debug_info, scratch } = self.library.format.repair(self)?;
         let had_debug_info = self.library.facts.debug_info != DebugInfo::None && lost_debug_info.is_none();
-        let mut findings = Vec::from_iter(self.missing_symbols());
+        let mut findings = self.library.or_error(self.library.format.mended_faults(self.library))?;
+        findings.extend(self.already_stripped()?);
         if let Some(LostDebugInfo { place, fix }) = lost_debug_info
             && self.symbols != Symbols::Strip
         {
@@ -116,20 +120,17 @@ impl RepairJob<'_> {
         Ok(Repaired { library, role, had_debug_info, debug_files, findings, _scratch: scratch })
     }
 
-    fn missing_symbols(&self) -> Option<Finding> {
-        let Library { name, facts, .. } = self.library;
-        if facts.debug_info != DebugInfo::None {
-            return None;
+    /// A library that comes without the names which the manifest wants to keep.
+    fn already_stripped(&self) -> Result<Option<Finding>> {
+        let library = self.library;
+        let may_lack_names = self.symbols != Symbols::Strip && library.facts.debug_info == DebugInfo::None;
+        if !may_lack_names || !library.or_error(library.format.is_stripped(library))? {
+            return Ok(None);
         }
-        let problem = match self.symbols {
-            Symbols::Keep | Symbols::Split if !facts.symbol_table => {
-                "is already stripped, so a crash in it will show few names"
-            }
-            Symbols::Split => "has no debug info, so its debug file gives names but no source lines",
-            Symbols::Keep | Symbols::Strip => return None,
-        };
-        let fix = "build with --strip=never and without -s in linkopts; add --copt=-g for source lines";
-        Some(Finding::warning(Code::AlreadyStripped, format!("{name} {problem}")).fix(fix))
+        let message = format!("{} is already stripped, so a crash in it will show few names", library.name);
+        let fix = "build with --strip=never and without -s in linkopts; \
+                   if you cannot, add under [library]: symbols = \"strip\"";
+        Ok(Some(Finding::warning(Code::AlreadyStripped, message).fix(fix)))
     }
 }
 

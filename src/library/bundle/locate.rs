@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Bundled;
 use super::names::{file_name_of, unmangle};
-use super::{Bundled, from_origin};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, file_name};
 use crate::input::glob::Pattern;
 use crate::input::tree::{Tree, TreeFile, excluded};
-use crate::library::Library;
+use crate::library::{Library, from_origin};
 
 pub(super) struct Search<'a> {
     pub members: &'a [Bundled],
@@ -26,6 +26,12 @@ impl Search<'_> {
             Some(path) => Ok(Some(path)),
             None => self.anywhere_in_tree(needed, file_name(name)),
         }
+    }
+
+    /// As [`Self::find`], for a plain file name, and content with any one of several.
+    pub(super) fn first_match(&self, name: &str) -> Option<PathBuf> {
+        let mut in_tree = self.files_called(name).into_iter().map(|file| file.real.clone());
+        self.as_the_loader_would(name).or_else(|| in_tree.find(|path| !self.is_excluded(path)))
     }
 
     fn needer(&self) -> &Bundled {

@@ -4,6 +4,7 @@
 
 mod locate;
 mod names;
+mod plugins;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,9 +12,9 @@ use std::path::{Path, PathBuf};
 use self::locate::Search;
 pub(crate) use self::names::link_name_of;
 use super::format::LinkFiles;
-use super::{Library, is_declared};
+use super::{Library, from_origin, is_declared};
 use crate::base::error::Result;
-use crate::base::logical::{self, file_name};
+use crate::base::logical::file_name;
 use crate::content::Item;
 use crate::format::Role;
 use crate::input::glob::{Pattern, any_matches};
@@ -100,11 +101,6 @@ impl Bundled {
     }
 }
 
-/// The rest of a path that starts at the library's own folder, as any format spells that.
-fn from_origin(path: &str) -> Option<&str> {
-    ["$ORIGIN", "${ORIGIN}", "@loader_path"].iter().find_map(|origin| logical::below(path, origin))
-}
-
 impl Bundle {
     /// The main library is the first of `roots`, and the plug-ins are the last.
     pub(crate) fn new(roots: Vec<Root>, rules: Rules<'_>, tree: &Tree) -> Result<Self> {
@@ -127,6 +123,13 @@ impl Bundle {
         let roles = std::iter::once(Role::Main).chain(std::iter::repeat(Role::Plugin));
         let roots = libraries.into_iter().zip(roles).map(|((path, library), role)| Root { path, library, role });
         Self::new(roots.collect(), Rules { link_name, system, exclude: &[] }, tree)
+    }
+
+    /// Whether a member needs a library that is neither bundled nor part of the base system.
+    pub(super) fn needs_outside_library(&self) -> bool {
+        self.members.iter().any(|Bundled { library, needs, .. }| {
+            library.facts.needed.iter().any(|name| !needs.contains_key(name) && !library.format.is_base_system(name))
+        })
     }
 
     pub(super) fn has_plugins(&self) -> bool {

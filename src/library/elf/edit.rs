@@ -33,9 +33,10 @@ struct TagPlan<'a> {
     released: Vec<u64>,
 }
 
-pub(super) fn edit(elf: &ElfFile<'_>, names: &Names) -> Parsed<Content> {
+/// The run path goes into a tag of the kind `runpath_tag`, whichever kind held it before.
+pub(super) fn edit(elf: &ElfFile<'_>, names: &Names, runpath_tag: u64) -> Parsed<Content> {
     let runpath = names.runpath.join(":");
-    let TagPlan { tags, released } = plan_tags(elf, names, &runpath)?;
+    let TagPlan { tags, released } = plan_tags(elf, names, runpath_tag, &runpath)?;
     let needs = plan_version_needs(elf, names)?;
     let mut table = StringTable::new(&elf.strings, released, strings_in_use(elf, &tags, &needs)?)?;
 
@@ -65,14 +66,14 @@ pub(super) fn edit(elf: &ElfFile<'_>, names: &Names) -> Parsed<Content> {
     Ok(output)
 }
 
-fn plan_tags<'a>(elf: &ElfFile<'_>, names: &'a Names, runpath: &'a str) -> Parsed<TagPlan<'a>> {
+fn plan_tags<'a>(elf: &ElfFile<'_>, names: &'a Names, runpath_tag: u64, runpath: &'a str) -> Parsed<TagPlan<'a>> {
     let mut strings = Strings::new(&elf.strings);
     let mut plan = TagPlan { tags: Vec::new(), released: Vec::new() };
     // The first tag of each of these kinds takes the text, and any further one is dropped.
-    let mut unplaced = BTreeMap::from([(DT_SONAME, names.soname.as_str()), (DT_RUNPATH, runpath)]);
+    let mut unplaced = BTreeMap::from([(DT_SONAME, names.soname.as_str()), (runpath_tag, runpath)]);
     for tag in &elf.tags {
-        let kind = if tag.d_tag == DT_RPATH { DT_RUNPATH } else { tag.d_tag };
-        if ![DT_NEEDED, DT_SONAME, DT_RUNPATH].contains(&kind) {
+        let kind = if [DT_RPATH, DT_RUNPATH].contains(&tag.d_tag) { runpath_tag } else { tag.d_tag };
+        if ![DT_NEEDED, DT_SONAME, runpath_tag].contains(&kind) {
             plan.tags.push(Planned { old: *tag, new_text: None });
             continue;
         }

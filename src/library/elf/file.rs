@@ -10,11 +10,12 @@ use goblin::elf::header::{ELFCLASS32, ELFCLASS64, ELFDATA2LSB, ELFDATA2MSB, ET_D
 use goblin::elf64::dynamic::*;
 use goblin::elf64::header::Header;
 use goblin::elf64::program_header::*;
+use goblin::elf64::reloc::{Rela, SIZEOF_RELA};
 use goblin::elf64::section_header::*;
 use scroll::ctx::IntoCtx;
 
 use crate::content::Content;
-use crate::library::bytes::{Fault, Parsed, Strings, part, read, records};
+use crate::library::bytes::{Fault, Parsed, Strings, each_record, part, read, records};
 
 pub(super) const DT_RELR: u64 = 36;
 pub(super) const HEADER_SIZE: u64 = 64;
@@ -76,6 +77,13 @@ impl<'a> ElfFile<'a> {
 
     pub(super) fn offset_of(&self, address: u64) -> Option<u64> {
         file_offset(&self.segments, address)
+    }
+
+    /// Visits the relocations that the loader applies at once, apart from packed ones.
+    pub(super) fn each_relocation(&self, visit: impl FnMut(Rela)) -> Parsed<()> {
+        let Some(table) = self.table(DT_RELA)? else { return Ok(()) };
+        let count = self.tag(DT_RELASZ).unwrap_or(0) / SIZEOF_RELA as u64;
+        each_record(self.content, table, count, "relocation table", visit)
     }
 
     pub(super) fn loads(&self) -> impl Iterator<Item = &ProgramHeader> {

@@ -1,7 +1,7 @@
-//! The oldest system that an ELF library runs on, from the symbol versions that it needs.
+//! The oldest system that an ELF library runs on, mostly from the symbol versions that it needs.
 
 use super::file::{DT_RELR, ElfFile};
-use super::symbols;
+use super::{notes, symbols};
 use crate::format::{Floor, FloorKind, Libc, Os};
 use crate::library::bytes::Parsed;
 use crate::library::{Library, SymbolSet, demangle};
@@ -21,6 +21,8 @@ pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<(FloorKin
             Some(("GLIBC", version)) => (FloorKind::Glibc, version),
             Some(("GLIBCXX", version)) => (FloorKind::Glibcxx, version),
             Some(("CXXABI", version)) => (FloorKind::Cxxabi, version),
+            // Every libgcc_s has the first version, and all C++ code needs it.
+            Some(("GCC", version)) if version != "3.0" => (FloorKind::Libgcc, version),
             _ => continue,
         };
         floors.push((kind, Floor { version: version.to_owned(), symbols }));
@@ -30,6 +32,10 @@ pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<(FloorKin
     let has_packed_relocations = elf.tag(DT_RELR).is_some() && library.facts.os != Os::Linux(Libc::Musl);
     if has_packed_relocations || required.iter().any(|version| version == "GLIBC_ABI_DT_RELR") {
         floors.push((FloorKind::Glibc, Floor::because("2.36", "DT_RELR (packed relocations)")));
+    }
+    if let Some(level @ 2..) = notes::needed_level(elf)? {
+        let cause = format!("the note in {}", library.name);
+        floors.push((FloorKind::Cpu, Floor::because(&format!("x86-64-v{level}"), &cause)));
     }
     Ok(floors)
 }

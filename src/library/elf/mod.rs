@@ -1,7 +1,7 @@
 //! 64-bit little-endian ELF, the format of Linux.
 //!
-//! `file` parses the headers, and `facts`, `symbols`, `hazards` and `floors` read from that. `edit` changes the names,
-//! with `grow` where they need more room, and `strip` takes the debug info out.
+//! `file` parses the headers, and most other files here each read one thing through it. `edit` changes the names, with
+//! `grow` where they need more room, and `strip` takes the debug info out.
 
 mod edit;
 mod facts;
@@ -9,11 +9,13 @@ mod file;
 mod floors;
 mod grow;
 mod hazards;
+mod notes;
+mod startup;
 mod strip;
 mod symbols;
 mod versions;
 
-use goblin::elf64::dynamic::DT_RPATH;
+use goblin::elf64::dynamic::{DT_RPATH, DT_RUNPATH};
 use goblin::elf64::program_header::{PF_W, PF_X};
 
 use self::file::{ElfFile, extent, has_bytes, segment_extent};
@@ -133,11 +135,20 @@ impl Format for Elf {
 fn with_names(library: &Library, names: &Names) -> Result<Library> {
     let elf = library.or_error(ElfFile::parse(&library.content))?;
     let has_soname = |library: &Library| library.facts.soname.as_ref() == Some(&names.soname);
-    if has_soname(library) && names.suit_needs_of(&library.facts) && elf.tag(DT_RPATH).is_none() {
+    let runpath_tag = runpath_tag(&elf, names);
+    let has_right_tag = runpath_tag == DT_RPATH || elf.tag(DT_RPATH).is_none();
+    if has_soname(library) && names.suit_needs_of(&library.facts) && has_right_tag {
         return Ok(library.clone());
     }
-    let edited = library.or_error(edit::edit(&elf, names))?;
+    let edited = library.or_error(edit::edit(&elf, names, runpath_tag))?;
     library.read_back(edited, |new| has_soname(new) && names.were_given(&library.facts, &new.facts))
+}
+
+/// `DT_RUNPATH` is the better tag, since `LD_LIBRARY_PATH` can override it. But it serves only the library that has it,
+/// where `DT_RPATH` also serves all that this one loads. So a `DT_RPATH` that others may rely on stays one.
+fn runpath_tag(elf: &ElfFile<'_>, names: &Names) -> u64 {
+    let is_inherited = elf.tag(DT_RPATH).is_some() && elf.tag(DT_RUNPATH).is_none();
+    if is_inherited && names.others_may_need_runpath { DT_RPATH } else { DT_RUNPATH }
 }
 
 fn stripped(library: &Library, debug_link: Option<strip::DebugLink<'_>>) -> Result<Library> {

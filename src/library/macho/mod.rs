@@ -6,6 +6,7 @@
 mod edit;
 mod facts;
 mod file;
+mod hazards;
 mod sign;
 mod symbols;
 mod tools;
@@ -13,6 +14,7 @@ mod tools;
 use goblin::mach::constants::{S_CSTRING_LITERALS, SECTION_TYPE};
 
 use self::file::{Slice, slices};
+use self::hazards::has_stale_signature;
 use super::bytes::Parsed;
 use super::format::{Format, LinkFiles};
 use super::repair::{LostDebugInfo, Names, RepairJob, Shipped};
@@ -46,6 +48,19 @@ impl Format for MachO {
         Ok(())
     }
 
+    /// A library whose functions are all exported has no local symbols to lose.
+    fn is_stripped(&self, library: &Library) -> Parsed<bool> {
+        if library.facts.symbol_table {
+            return Ok(false);
+        }
+        for slice in slices(&library.content)? {
+            if !symbols::names_every_function(&slice)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn constants(&self, content: &Content) -> Parsed<Vec<Content>> {
         let mut constants = Vec::new();
         for slice in slices(content)? {
@@ -57,8 +72,8 @@ impl Format for MachO {
         Ok(constants)
     }
 
-    fn hazards(&self, _: &Library) -> Parsed<Vec<Finding>> {
-        Ok(Vec::new())
+    fn hazards(&self, library: &Library) -> Parsed<Vec<Finding>> {
+        hazards::find(library)
     }
 
     fn floors(&self, library: &Library) -> Parsed<Vec<(FloorKind, Floor)>> {
@@ -93,12 +108,18 @@ impl Format for MachO {
     }
 
     fn repair(&self, job: &RepairJob<'_>) -> Result<Shipped> {
-        if job.symbols != Symbols::Keep {
+        let RepairJob { library: built, names, symbols, .. } = job;
+        if *symbols != Symbols::Keep {
             return without_symbols(job);
         }
-        let is_right = job.names.suit_needs_of(&job.library.facts) && is_named_and_signed(job.library, &job.names);
-        let library = if is_right { job.library.clone() } else { with_names(job.library, &job.names)? };
+        let has_names = names.suit_needs_of(&built.facts) && is_named_and_signed(built, names);
+        let is_right = has_names && !built.or_error(has_stale_signature(built))?;
+        let library = if is_right { Library::clone(built) } else { with_names(built, names)? };
         Ok(Shipped { library, debug_files: Vec::new(), lost_debug_info: None, scratch: None })
+    }
+
+    fn mended_faults(&self, library: &Library) -> Parsed<Vec<Finding>> {
+        Ok(if has_stale_signature(library)? { vec![hazards::signed_anew(&library.name)] } else { Vec::new() })
     }
 }
 

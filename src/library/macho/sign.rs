@@ -1,12 +1,17 @@
-//! An ad hoc code signature, as linkers write it: one code directory with a SHA-256 of each page.
-//! macOS on arm64 kills a process that loads a page whose hash is wrong.
+//! Code signatures. macOS on arm64 kills a process that loads a page whose hash is wrong.
+//!
+//! A signature is an index of blobs, all big-endian. The one that matters is the *code directory*, which holds a hash
+//! of each page before the signature. An ad hoc signature, as linkers write it, has nothing else.
 
 use goblin::mach::load_command::SegmentCommand64;
 use rayon::prelude::*;
-use ring::digest::{Digest, SHA256, digest};
+use ring::digest::{Algorithm, Digest, SHA1_FOR_LEGACY_USE_ONLY, SHA256, SHA384, digest};
+use scroll::{BE, Pread};
 
+use super::file::Slice;
 use crate::base::error::Result;
 use crate::content::Content;
+use crate::library::bytes::Parsed;
 
 const EMBEDDED_SIGNATURE: u32 = 0xfade_0cc0;
 const CODE_DIRECTORY: u32 = 0xfade_0c02;
@@ -17,45 +22,110 @@ const FLAGS: u32 = 0x2_0002;
 const PAGE_BITS: u8 = 12;
 const HASH_SIZE: u8 = 32;
 const HASH_TYPE_SHA256: u8 = 2;
-/// After the super blob's header and its one index entry.
-const DIRECTORY_AT: u32 = 24;
+/// After the index, which has one entry.
+const DIRECTORY_OFFSET: u32 = 24;
 const DIRECTORY_HEADER_SIZE: u32 = 88;
+/// A longer index comes from damage.
+const MAX_BLOBS: u32 = 64;
 
-/// From the start of the directory.
-fn hashes_at(identifier: &str) -> u32 {
-    (DIRECTORY_AT + DIRECTORY_HEADER_SIZE + identifier.len() as u32 + 1).next_multiple_of(16) - DIRECTORY_AT
+/// From the start of the directory. The identifier lies between its header and the hashes.
+fn hashes_offset(identifier: &str) -> u32 {
+    let identifier_end = DIRECTORY_OFFSET + DIRECTORY_HEADER_SIZE + identifier.len() as u32 + 1;
+    identifier_end.next_multiple_of(16) - DIRECTORY_OFFSET
 }
 
+fn page_count(code_size: u64) -> u64 {
+    code_size.div_ceil(1 << PAGE_BITS)
+}
+
+/// The size of what [`ad_hoc`] makes. The load commands state it, and they are among the bytes that are hashed.
 pub(super) fn size(identifier: &str, code_size: u64) -> u64 {
-    u64::from(DIRECTORY_AT + hashes_at(identifier)) + code_size.div_ceil(1 << PAGE_BITS) * u64::from(HASH_SIZE)
+    u64::from(DIRECTORY_OFFSET + hashes_offset(identifier)) + page_count(code_size) * u64::from(HASH_SIZE)
 }
 
 pub(super) fn ad_hoc(code: &Content, identifier: &str, text: &SegmentCommand64) -> Result<Vec<u8>> {
-    let (total, pages) = (size(identifier, code.len()) as u32, code.len().div_ceil(1 << PAGE_BITS) as u32);
-    let mut blob = [EMBEDDED_SIGNATURE, total, 1, 0, DIRECTORY_AT, 0].map(u32::to_be_bytes).concat();
-    let special_slots = 0;
+    let total_size = size(identifier, code.len()) as u32;
+    let (blob_count, directory_slot, padding, special_slots) = (1, 0, 0, 0);
+    let index = [EMBEDDED_SIGNATURE, total_size, blob_count, directory_slot, DIRECTORY_OFFSET, padding];
     let directory = [
         CODE_DIRECTORY,
-        total - DIRECTORY_AT,
+        total_size - DIRECTORY_OFFSET,
         DIRECTORY_VERSION,
         FLAGS,
-        hashes_at(identifier),
+        hashes_offset(identifier),
         DIRECTORY_HEADER_SIZE,
         special_slots,
-        pages,
+        page_count(code.len()) as u32,
         code.len() as u32,
     ];
-    blob.extend(directory.map(u32::to_be_bytes).concat());
-    blob.extend([HASH_SIZE, HASH_TYPE_SHA256, 0, PAGE_BITS]);
+    let mut signature = index.map(u32::to_be_bytes).concat();
+    signature.extend(directory.map(u32::to_be_bytes).concat());
+    signature.extend([HASH_SIZE, HASH_TYPE_SHA256, 0, PAGE_BITS]);
     // No scatter list, no team and no 64-bit limit.
-    blob.extend([0; 24]);
-    blob.extend([text.fileoff, text.filesize, 0].map(u64::to_be_bytes).concat());
-    blob.extend(identifier.bytes());
-    blob.resize((DIRECTORY_AT + hashes_at(identifier)) as usize, 0);
+    signature.extend([0; 24]);
+    signature.extend([text.fileoff, text.filesize, 0].map(u64::to_be_bytes).concat());
+    signature.extend(identifier.bytes());
+    signature.resize((DIRECTORY_OFFSET + hashes_offset(identifier)) as usize, 0);
+    signature.extend(page_hashes(code, &SHA256, PAGE_BITS, HASH_SIZE.into())?);
+    Ok(signature)
+}
+
+/// The first `length` bytes of each page's hash, one after the other.
+fn page_hashes(code: &Content, algorithm: &'static Algorithm, page_bits: u8, length: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
     code.each_chunk(|chunk| {
-        let hashes: Vec<Digest> = chunk.par_chunks(1 << PAGE_BITS).map(|page| digest(&SHA256, page)).collect();
-        hashes.iter().for_each(|hash| blob.extend(hash.as_ref()));
+        let hashes: Vec<Digest> = chunk.par_chunks(1 << page_bits).map(|page| digest(algorithm, page)).collect();
+        bytes.extend(hashes.iter().flat_map(|hash| hash.as_ref().iter().take(length)));
         Ok(())
     })?;
-    Ok(blob)
+    Ok(bytes)
+}
+
+/// Whether a slice has a signature that does not match its bytes.
+pub(super) fn is_stale(slice: &Slice) -> Parsed<bool> {
+    let Some(place) = slice.signature()? else { return Ok(false) };
+    let start = u64::from(place.dataoff);
+    let signature = slice.content.read(start..start + u64::from(place.datasize))?;
+    let Some(directory) = Directory::newest_in(&signature) else { return Ok(true) };
+    let code = slice.content.slice(0..start);
+    let hashes = page_hashes(&code, directory.algorithm, directory.page_bits, directory.hash_size)?;
+    Ok(directory.hashes != hashes)
+}
+
+struct Directory<'a> {
+    algorithm: &'static Algorithm,
+    page_bits: u8,
+    hash_size: usize,
+    hashes: &'a [u8],
+}
+
+impl<'a> Directory<'a> {
+    /// A signature for older systems has one with SHA-1, and then a better one. `None` if the signature is damaged.
+    fn newest_in(signature: &'a [u8]) -> Option<Self> {
+        let word = |offset: usize| signature.pread_with::<u32>(offset, BE).ok();
+        if word(0)? != EMBEDDED_SIGNATURE {
+            return None;
+        }
+        // After its magic, size and count, the index has a slot and an offset for each blob.
+        let mut blobs = (0..word(8)?.min(MAX_BLOBS) as usize).filter_map(|index| word(16 + 8 * index));
+        let offset = blobs.rfind(|offset| word(*offset as usize) == Some(CODE_DIRECTORY))?;
+        Self::parse(&signature[offset as usize..])
+    }
+
+    /// The fields are those that [`ad_hoc`] writes.
+    fn parse(directory: &'a [u8]) -> Option<Self> {
+        let word = |offset: usize| directory.pread_with::<u32>(offset, BE).ok().map(|word| word as usize);
+        let hashes_offset = word(16)?;
+        let page_count = word(28)?;
+        let [hash_size, hash_type, _platform, page_bits @ 12..=16] = *directory.get(36..40)? else { return None };
+        let algorithm = match hash_type {
+            1 => &SHA1_FOR_LEGACY_USE_ONLY,
+            2 | 3 => &SHA256,
+            4 => &SHA384,
+            _ => return None,
+        };
+        let hash_size = usize::from(hash_size);
+        let hashes = directory.get(hashes_offset..hashes_offset + page_count * hash_size)?;
+        Some(Self { algorithm, page_bits, hash_size, hashes })
+    }
 }

@@ -1,7 +1,7 @@
 //! The symbols of one Mach-O slice. One table holds the exports, the imports, the hidden ones and notes for debuggers.
 
 use goblin::mach::constants::*;
-use goblin::mach::load_command::{LC_SYMTAB, Section64, SymtabCommand};
+use goblin::mach::load_command::{LC_FUNCTION_STARTS, LC_SYMTAB, LinkeditDataCommand, Section64, SymtabCommand};
 use goblin::mach::symbols::{N_EXT, N_PEXT, N_SECT, N_STAB, N_TYPE, N_UNDF, N_WEAK_DEF, N_WEAK_REF, Nlist64};
 
 use super::file::Slice;
@@ -61,6 +61,18 @@ pub(super) fn each(slice: &Slice, index: usize, set: SymbolSet, visit: &mut dyn 
         });
     }
     Ok(())
+}
+
+/// Whether it has as many symbols for code as the linker has recorded functions. Stripping keeps that record.
+pub(super) fn names_every_function(slice: &Slice) -> Parsed<bool> {
+    let Some(command) = slice.command(LC_FUNCTION_STARTS) else { return Ok(false) };
+    let place: LinkeditDataCommand = decode(&command.bytes, 0, "list of functions")?;
+    let starts = bytes::read(&slice.content, place.dataoff.into(), place.datasize.into(), "list of functions")?;
+    // Each start is a number of varying length, whose last byte has no top bit. Zeros pad the list.
+    let functions = starts.iter().filter(|byte| (1..0x80).contains(*byte)).count();
+    let mut named = 0;
+    each(slice, 0, SymbolSet::Dynamic, &mut |symbol| named += usize::from(symbol.kind == SymbolKind::Function))?;
+    Ok(named >= functions)
 }
 
 /// Mach-O counts from 1, and keeps 0 for none.

@@ -1,92 +1,96 @@
-//! The manifest's `[require]` table.
+//! The manifest's `[require]` table. Each miss is an error.
 
-use super::{Audit, Audited, Claims};
+use super::{Audit, Claims, abi, floors};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::size;
-use crate::format::{Arch, CxxLibrary, FloorKind, Provenance, Requirements, Role, StringAbi, Target, version_numbers};
+use crate::format::{Arch, CxxLibrary, Floor, FloorKind, Requirements, StringAbi, Target};
 use crate::input::glob::symbol_pattern;
 use crate::library::spellings;
 
-fn miss(message: String, fix: &str) -> Finding {
+fn miss(message: impl Into<String>, fix: impl Into<String>) -> Finding {
     Finding::error(Code::Requirement, message).fix(fix)
 }
 
 pub(super) fn check(audit: &Audit<'_>, claims: Claims<'_>) -> Result<Vec<Finding>> {
-    let require = claims.require;
     let mut findings = Vec::new();
-    let needs = audit.version_needs();
-    for (name, allowed) in &require.floors {
-        let limit = version_numbers(allowed).unwrap_or_default();
-        let above: Vec<_> = needs
-            .get(name)
-            .into_iter()
-            .flatten()
-            .rev()
-            .filter(|(numbers, _)| **numbers > limit)
-            .map(|(_, floor)| floor)
-            .collect();
-        if let Some(highest) = above.first() {
-            let fix = if *name == FloorKind::Macos {
-                "build with a lower --macos_minimum_os"
-            } else {
-                "build on an older system, or with an older sysroot"
-            };
-            let symbols = above
-                .iter()
-                .flat_map(|floor| floor.symbols.iter().map(|symbol| format!("{symbol} needs {}", floor.version)));
-            findings.push(
-                miss(format!("the SDK needs {name} {}, but `require.{name}` is {allowed}", highest.version), fix)
-                    .some_notes(symbols),
-            );
+    for (kind, needed) in floors::all(audit, claims.provenance) {
+        if let Some(allowed) = claims.require.floors.get(&kind) {
+            findings.extend(check_floor(&kind, &needed, allowed));
         }
     }
-    let uses_libcxx = audit.abi().cxx_library == Some(CxxLibrary::Libcxx);
-    for Audited { library, survey, .. } in audit.libraries.iter().filter(|audited| audited.role != Role::Plugin) {
-        let actual = if uses_libcxx { Some("libc++") } else { survey.string_abi.map(StringAbi::name) };
-        if let Some((wanted, actual)) = require.cxx11_abi.zip(actual)
-            && actual != if wanted { "cxx11" } else { "old" }
-        {
-            let fix = format!("build with libstdc++ and --cxxopt=-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(wanted));
-            let message = format!("{} uses the {actual} string ABI, but `require.cxx11-abi` is {wanted}", library.name);
-            findings.push(miss(message, &fix));
-        }
+    if let Some(wants_cxx11) = claims.require.cxx11_abi {
+        findings.extend(check_string_abi(audit, wants_cxx11));
     }
-    for pattern in &require.exports {
-        if !is_exported(audit, pattern, claims.target)? {
-            let fix =
-                "check that its code is linked in (alwayslink), and that no version script or -fvisibility hides it";
-            findings.push(miss(format!("no export matches \"{pattern}\" of `require.exports`"), fix));
-        }
+    for pattern in &claims.require.exports {
+        findings.extend(check_export(audit, pattern, claims.target)?);
     }
-    let ships = claims.provenance.symbols == "split"
-        || audit.libraries.first().is_some_and(|main| main.library.facts.debug_info.is_in_file());
-    if require.debug_info && !(ships && claims.provenance.built_with_debug_info) {
-        let fix = "build with --copt=-g --strip=never, and set `library.symbols` to \"keep\" or \"split\" (for Mach-O, \"split\")";
-        findings.push(miss("the library ships without debug info, but `require.debug-info` is true".to_owned(), fix));
-    }
-    findings.extend(check_revision(require, claims.provenance));
+    findings.extend(check_debug_info(audit, claims));
+    findings.extend(check_revision(claims));
     Ok(findings)
+}
+
+/// `needed` starts with the highest version.
+fn check_floor(kind: &FloorKind, needed: &[Floor], allowed: &str) -> Option<Finding> {
+    let too_new: Vec<&Floor> = needed.iter().filter(|floor| kind.rank(&floor.version) > kind.rank(allowed)).collect();
+    let message = format!("the SDK needs {kind} {}, but `require.{kind}` is {allowed}", too_new.first()?.version);
+    let mut causes = Vec::new();
+    for Floor { version, symbols } in too_new {
+        causes.extend(symbols.iter().map(|symbol| format!("{symbol} needs {version}")));
+    }
+    let fix = match kind {
+        FloorKind::Macos => "build with a lower --macos_minimum_os",
+        _ => "build on an older system, or with an older sysroot",
+    };
+    Some(miss(message, fix).some_notes(causes))
+}
+
+fn check_string_abi(audit: &Audit<'_>, wants_cxx11: bool) -> Vec<Finding> {
+    let wanted = if wants_cxx11 { StringAbi::Cxx11 } else { StringAbi::Old };
+    let uses_libcxx = abi::of(audit).cxx_library == Some(CxxLibrary::Libcxx);
+    let mut findings = Vec::new();
+    for audited in audit.linked() {
+        let actual = match audited.survey.string_abi {
+            _ if uses_libcxx => "libc++",
+            Some(actual) if actual != wanted => actual.name(),
+            _ => continue,
+        };
+        let name = &audited.library.name;
+        findings.push(miss(
+            format!("{name} uses the {actual} string ABI, but `require.cxx11-abi` is {wants_cxx11}"),
+            format!("build with libstdc++ and --cxxopt=-D_GLIBCXX_USE_CXX11_ABI={}", u8::from(wants_cxx11)),
+        ));
+    }
+    findings
+}
+
+fn check_export(audit: &Audit<'_>, pattern: &str, target: Target) -> Result<Option<Finding>> {
+    if is_exported(audit, pattern, target)? {
+        return Ok(None);
+    }
+    let fix = "check that its code is linked in (alwayslink), and that no version script or -fvisibility hides it";
+    Ok(Some(miss(format!("no export matches \"{pattern}\" of `require.exports`"), fix)))
 }
 
 /// Whether each architecture of the target has such an export, in any library of the SDK.
 fn is_exported(audit: &Audit<'_>, pattern: &str, target: Target) -> Result<bool> {
     let Some(expression) = symbol_pattern(pattern) else { return Ok(false) };
+    let matches = |name: &str| spellings(name).iter().any(|spelling| expression.is_match(spelling));
     let mut lacking = audit.libraries.first().map(|main| main.library.facts.archs.clone()).unwrap_or_default();
-    lacking.retain(|arch| [*arch, Arch::Universal].contains(&target.arch));
+    lacking.retain(|arch| *arch == target.arch || target.arch == Arch::Universal);
+
     // Demangling all of XLA takes seconds, so first try the names that hold the pattern's longest word.
-    let word =
-        pattern.split(|c: char| !c.is_alphanumeric() && c != '_').max_by_key(|word| word.len()).unwrap_or_default();
+    let words = pattern.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let longest_word = words.max_by_key(|word| word.len()).unwrap_or_default();
     for holds_word in [true, false] {
-        for Audited { library, .. } in &audit.libraries {
+        for library in audit.libraries.iter().map(|audited| audited.library) {
             if lacking.is_empty() {
                 return Ok(true);
             }
             library.each_symbol(|symbol| {
                 let arch = library.facts.archs[symbol.slice];
-                let is_candidate =
-                    symbol.defined && lacking.contains(&arch) && symbol.name.contains(word) == holds_word;
-                if is_candidate && spellings(symbol.name).iter().any(|name| expression.is_match(name)) {
+                let is_due = symbol.name.contains(longest_word) == holds_word;
+                if symbol.defined && is_due && lacking.contains(&arch) && matches(symbol.name) {
                     lacking.retain(|other| *other != arch);
                 }
             })?;
@@ -95,19 +99,31 @@ fn is_exported(audit: &Audit<'_>, pattern: &str, target: Target) -> Result<bool>
     Ok(lacking.is_empty())
 }
 
-fn check_revision(require: &Requirements, provenance: &Provenance) -> Option<Finding> {
+fn check_debug_info(audit: &Audit<'_>, Claims { require, provenance, .. }: Claims<'_>) -> Option<Finding> {
+    let is_in_library = audit.libraries.first().is_some_and(|main| main.library.facts.debug_info.is_in_file());
+    let ships = provenance.built_with_debug_info && (is_in_library || provenance.symbols == "split");
+    if ships || !require.debug_info {
+        return None;
+    }
+    Some(miss(
+        "the library ships without debug info, but `require.debug-info` is true",
+        "build with --copt=-g --strip=never, \
+         and set `library.symbols` to \"keep\" or \"split\" (for Mach-O, \"split\")",
+    ))
+}
+
+fn check_revision(Claims { require, provenance, .. }: Claims<'_>) -> Option<Finding> {
     let wanted = require.revision.as_ref()?;
     let actual = match &provenance.revision {
         Some(actual) if actual.starts_with(&wanted.to_lowercase()) => return None,
         Some(actual) => format!("is at commit {actual}"),
         None => "holds no files that git tracks, or git is not installed".to_owned(),
     };
-    Some(miss(
-        format!("the root {actual}, but `require.revision` is {wanted}"),
-        "check that commit out in `input.root` and build again",
-    ))
+    let message = format!("the root {actual}, but `require.revision` is {wanted}");
+    Some(miss(message, "check that commit out in `input.root` and build again"))
 }
 
+/// This one stands apart, since an archive's size is known only once it is written.
 pub(crate) fn check_size(require: &Requirements, file: &str, bytes: u64) -> Option<Finding> {
     let limit = require.max_size.filter(|limit| bytes > *limit)?;
     let message = format!("{file} takes {} ({bytes} bytes), but `require.max-size` is {}", size(bytes), size(limit));

@@ -2,123 +2,170 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::survey::Undefined;
-use super::{Audit, Audited, Claims, Linkage};
+use super::survey::Import;
+use super::{Audit, Audited, Claims};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::format::{Libc, Os, Role, Target};
+use crate::format::{BinaryFormat, Libc, Os, Target};
 use crate::input::glob::symbol_pattern;
-use crate::library::{HostLibraries, Library, Symbol, demangle, is_base_system, outermost};
+use crate::library::{HostLibraries, Library, Symbol, demangle, outermost};
 
-/// All that is loaded along with one library.
-#[derive(Default)]
-struct Loaded<'a> {
-    bundled: Vec<&'a Library>,
-    on_host: Vec<Library>,
-    /// Needed, but not on this host.
-    absent: BTreeSet<String>,
-}
-
-fn loaded_with<'a>(audit: &Audit<'a>, subject: &Audited<'a>, host: &HostLibraries, target: Target) -> Loaded<'a> {
-    let mut loaded = Loaded::default();
-    let linked =
-        audit.libraries.iter().filter(|other| other.role != Role::Plugin).map(|other| other.library.name.clone());
-    let libc = subject.library.format.c_library(target);
-    let mut queue: Vec<String> = linked.chain([subject.library.name.clone(), libc.to_owned()]).collect();
-    let mut seen = BTreeSet::new();
-    while let Some(needed) = queue.pop() {
-        let bundled = audit.libraries.iter().find(|other| other.answers_to(&needed)).map(|other| other.library);
-        if !seen.insert(bundled.map_or(&needed, |library| &library.name).clone()) {
-            continue;
-        }
-        if let Some(library) = bundled {
-            queue.extend(library.facts.needed.iter().cloned());
-            loaded.bundled.push(library);
-        } else if let Some(library) = host.find(&needed) {
-            // Its own run path may lead to what we cannot find, so only the SDK's needs count as absent.
-            queue.extend(library.facts.needed.iter().filter(|needed| host.find(needed).is_some()).cloned());
-            loaded.on_host.push(library);
-        } else {
-            loaded.absent.insert(needed);
-        }
-    }
-    loaded
-}
-
-/// Whether a C or C++ runtime could have a symbol of this name.
-fn could_be_runtime(name: &str) -> bool {
-    outermost(name).is_none_or(|scope| !scope.starts_with(|c: char| c.is_ascii_digit()) || scope.contains("__cxxabi"))
-}
-
-/// As in the loader, only two different versions keep a name from matching.
-fn supplies(symbol: &Symbol<'_>, wanted: &Undefined) -> bool {
-    symbol.defined && symbol.version.zip(wanted.version.as_deref()).is_none_or(|(has, wanted)| has == wanted)
+/// What depends on this host, and so stays out of the archive.
+pub(crate) struct Linkage {
+    pub findings: Vec<Finding>,
+    /// The undefined symbols that `library.host-symbols` covers.
+    pub host_symbols: Vec<String>,
+    /// For each library, the declared system libraries that it needs and this host lacks.
+    pub absent: BTreeMap<String, Vec<String>>,
 }
 
 pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibraries) -> Result<Linkage> {
-    let of_host: Vec<regex::Regex> =
-        claims.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)).collect();
-    let (mut findings, mut host_symbols, mut absent) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
+    let of_host: Vec<Regex> = claims.system.host_symbols.iter().filter_map(|glob| symbol_pattern(glob)).collect();
+    let mut findings = Vec::new();
+    let mut host_symbols = BTreeSet::new();
+    let mut absent = BTreeMap::new();
     for audited in &audit.libraries {
-        let (name, loaded) = (&audited.library.name, loaded_with(audit, audited, host, claims.target));
-        // A symbol that the linker bound to the base system was there at build time, and the floors cover the rest.
-        let needed = audited
-            .survey
-            .undefined
-            .iter()
-            .filter(|symbol| !symbol.weak && !symbol.from.as_deref().is_some_and(is_base_system));
-        let mut open: FxHashMap<&str, &Undefined> = needed.map(|symbol| (symbol.name.as_str(), symbol)).collect();
-        for supplier in loaded.bundled.iter().copied().filter(|other| other.name != *name).chain(&loaded.on_host) {
-            if !open.is_empty() {
-                supplier.each_symbol(|symbol| {
-                    let may_supply = |wanted: &Undefined| match &wanted.from {
-                        Some(from) if supplier.format.binds_imports() => {
-                            supplier.format.is_same_name(from, &supplier.name)
-                        }
-                        _ => true,
-                    };
-                    if open.get(symbol.name).is_some_and(|wanted| supplies(&symbol, wanted) && may_supply(wanted)) {
-                        open.remove(symbol.name);
-                    }
-                })?;
-            }
-        }
-        let (base_absent, declared_absent): (Vec<String>, Vec<String>) =
-            loaded.absent.into_iter().partition(|needed| is_base_system(needed));
-        // glibc's symbols carry versions, so one without cannot be its own.
-        let runtime_unseen = !base_absent.is_empty()
-            && (audited.library.facts.suits_any_libc || audited.library.facts.os != Os::Linux(Libc::Gnu));
-        let (mut unsure, mut missing) = (BTreeSet::new(), BTreeSet::new());
-        for (name, symbol) in open {
-            let demangled = demangle(name);
-            let is_bound = symbol.from.as_deref().is_some_and(|from| audit.bundles(from));
-            if of_host.iter().any(|pattern| pattern.is_match(name) || pattern.is_match(&demangled)) {
-                host_symbols.insert(name.to_owned());
-            } else if !is_bound && (!declared_absent.is_empty() || (runtime_unseen && could_be_runtime(name))) {
-                unsure.insert(demangled);
+        let process = Process::loading(audit, audited.library, host, claims.target);
+        let mut unsupplied = Vec::new();
+        for import in process.unresolved_imports(audited)? {
+            let demangled = demangle(&import.name);
+            if of_host.iter().any(|pattern| pattern.is_match(&import.name) || pattern.is_match(&demangled)) {
+                host_symbols.insert(import.name.clone());
             } else {
-                missing.insert(symbol.version.iter().fold(demangled, |name, version| format!("{name}@{version}")));
+                unsupplied.push(import);
             }
         }
-        if !missing.is_empty() {
-            let message = format!("{name} uses {} that nothing supplies", count(missing.len(), "symbol"));
-            let fix =
-                "link the code that defines them; if the loading program does, list them in `library.host-symbols`";
-            findings.push(Finding::error(Code::UndefinedSymbol, message).some_notes(missing).fix(fix));
-        }
-        if !unsure.is_empty() {
-            let suspects = if declared_absent.is_empty() { &base_absent } else { &declared_absent }.join(", ");
-            let message = format!(
-                "{name} uses {} that only {suspects} could supply, which this host lacks",
-                count(unsure.len(), "symbol")
-            );
-            let fix = "run `sdkpack verify` on a host that has it, or add its folder to `check.flags` with -L";
-            findings.push(Finding::warning(Code::UnverifiedSymbol, message).some_notes(unsure).fix(fix));
-        }
-        absent.insert(name.clone(), declared_absent);
+        let (unverified, undefined): (Vec<&Import>, Vec<&Import>) =
+            unsupplied.into_iter().partition(|import| process.absent_library_may_supply(import));
+        findings.extend(undefined_symbols(audited.library, &undefined));
+        findings.extend(unverified_symbols(audited.library, &unverified, &process));
+        absent.insert(audited.library.name.clone(), Vec::from_iter(process.absent_declared));
     }
-    Ok(Linkage { findings, host_symbols: host_symbols.into_iter().collect(), absent })
+    Ok(Linkage { findings, host_symbols: Vec::from_iter(host_symbols), absent })
+}
+
+/// All that a consumer's process holds once it has loaded one library of the SDK.
+struct Process<'a> {
+    audit: &'a Audit<'a>,
+    subject: &'a Library,
+    bundled: Vec<&'a Library>,
+    on_host: Vec<Library>,
+    /// The parts of the base system that this host lacks, as it does for another target.
+    absent_runtimes: BTreeSet<String>,
+    /// The other needed libraries that this host lacks.
+    absent_declared: BTreeSet<String>,
+}
+
+impl<'a> Process<'a> {
+    fn loading(audit: &'a Audit<'a>, subject: &'a Library, host: &HostLibraries, target: Target) -> Self {
+        let mut bundled = Vec::new();
+        let mut on_host = Vec::new();
+        let mut absent = Vec::new();
+        let mut queue: Vec<String> = audit.linked().map(|linked| linked.library.name.clone()).collect();
+        queue.extend([subject.name.clone(), subject.format.c_library(target).to_owned()]);
+        let mut seen = BTreeSet::new();
+        while let Some(needed) = queue.pop() {
+            let supplier = audit.supplier_of(&needed);
+            if !seen.insert(supplier.map_or(&needed, |library| &library.name).clone()) {
+                continue;
+            }
+            if let Some(library) = supplier {
+                queue.extend(library.facts.needed.iter().cloned());
+                bundled.push(library);
+            } else if let Some(library) = host.find(&needed) {
+                // Its own run path may lead to what we cannot find, so only the SDK's needs count as absent.
+                queue.extend(library.facts.needed.iter().filter(|needed| host.find(needed).is_some()).cloned());
+                on_host.push(library);
+            } else {
+                absent.push(needed);
+            }
+        }
+        let (absent_runtimes, absent_declared) =
+            absent.into_iter().partition(|needed| subject.format.is_base_system(needed));
+        Self { audit, subject, bundled, on_host, absent_runtimes, absent_declared }
+    }
+
+    /// The imports that no library of the process supplies.
+    fn unresolved_imports<'i>(&self, audited: &'i Audited<'_>) -> Result<Vec<&'i Import>> {
+        match self.subject.facts.os.binary_format() {
+            BinaryFormat::Elf | BinaryFormat::MachO => {}
+            // Each import is bound to one DLL, and `windows` looks it up there.
+            BinaryFormat::Pe => return Ok(Vec::new()),
+        }
+        let mut unresolved: FxHashMap<&str, &Import> = FxHashMap::default();
+        for import in &audited.survey.imports {
+            // A symbol that the linker bound to the base system was there at build time, and the floors cover the rest.
+            let is_of_base_system = import.from.as_ref().is_some_and(|from| self.subject.format.is_base_system(from));
+            if !import.weak && !is_of_base_system {
+                unresolved.insert(&import.name, import);
+            }
+        }
+        let others = self.bundled.iter().copied().filter(|library| library.name != self.subject.name);
+        for library in others.chain(&self.on_host) {
+            if unresolved.is_empty() {
+                break;
+            }
+            library.each_symbol(|symbol| {
+                if unresolved.get(symbol.name).is_some_and(|import| supplies(&symbol, import)) {
+                    unresolved.remove(symbol.name);
+                }
+            })?;
+        }
+        Ok(unresolved.into_values().collect())
+    }
+
+    fn absent_library_may_supply(&self, import: &Import) -> bool {
+        if import.from.as_ref().is_some_and(|from| self.audit.supplier_of(from).is_some()) {
+            return false;
+        }
+        // glibc's symbols carry versions, so one without cannot be its own.
+        let facts = &self.subject.facts;
+        let uses_glibc = facts.os == Os::Linux(Libc::Gnu) && !facts.suits_any_libc;
+        let runtime_may = !self.absent_runtimes.is_empty() && !uses_glibc && could_be_of_runtime(&import.name);
+        runtime_may || !self.absent_declared.is_empty()
+    }
+}
+
+/// As in the loader, only two different versions keep a name from matching.
+fn supplies(symbol: &Symbol<'_>, import: &Import) -> bool {
+    let versions = symbol.version.zip(import.version.as_deref());
+    symbol.defined && versions.is_none_or(|(has, wanted)| has == wanted)
+}
+
+/// A C or C++ runtime has C names, operators, and the namespaces `std` and `__cxxabiv1`.
+fn could_be_of_runtime(name: &str) -> bool {
+    let Some(scope) = outermost(name) else { return true };
+    let is_named_namespace = scope.starts_with(|c: char| c.is_ascii_digit());
+    !is_named_namespace || scope.contains("__cxxabi")
+}
+
+fn undefined_symbols(library: &Library, imports: &[&Import]) -> Option<Finding> {
+    let spelled = |import: &&Import| match &import.version {
+        Some(version) => format!("{}@{version}", demangle(&import.name)),
+        None => demangle(&import.name),
+    };
+    let names: BTreeSet<String> = imports.iter().map(spelled).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let message = format!("{} uses {} that nothing supplies", library.name, count(names.len(), "symbol"));
+    let fix = "link the code that defines them; if the loading program does, list them in `library.host-symbols`";
+    Some(Finding::error(Code::UndefinedSymbol, message).some_notes(names).fix(fix))
+}
+
+fn unverified_symbols(library: &Library, imports: &[&Import], process: &Process<'_>) -> Option<Finding> {
+    let names: BTreeSet<String> = imports.iter().map(|import| demangle(&import.name)).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let absent = if process.absent_declared.is_empty() { &process.absent_runtimes } else { &process.absent_declared };
+    let absent = absent.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+    let symbols = count(names.len(), "symbol");
+    let message = format!("{} uses {symbols} that only {absent} could supply, which this host lacks", library.name);
+    let fix = "run `sdkpack verify` on a host that has it, or add its folder to `check.flags` with -L";
+    Some(Finding::warning(Code::UnverifiedSymbol, message).some_notes(names).fix(fix))
 }
