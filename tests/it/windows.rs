@@ -4,7 +4,7 @@ mod audit;
 mod consumers;
 mod import_libraries;
 mod symbols;
-mod wine;
+pub mod wine;
 
 use crate::support::Project;
 
