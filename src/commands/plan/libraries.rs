@@ -103,7 +103,7 @@ fn describe(plan: &Plan<'_>, member: &Bundled, estimate: Estimate) -> Result<Pla
         exports,
         namespaces: largest_first(namespaces.collect()),
         fitted,
-        exports_before_fitting: None,
+        exports_before_fitting: plan.symbols_before_fitting.filter(|_| fitted),
         reached: reached.map(|reached| reached.into_values().sum()),
     })
 }

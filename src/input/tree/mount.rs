@@ -19,6 +19,11 @@ impl Mount {
     pub(super) fn of_sources(prefix: &str, real: &Path) -> Self {
         Self { prefix: prefix.to_owned(), real: real.to_owned(), generated: false, spellings: Vec::new() }
     }
+
+    /// Every way to write its top from the root.
+    pub(super) fn tops(&self) -> impl Iterator<Item = &String> + Clone {
+        std::iter::once(&self.prefix).chain(&self.spellings)
+    }
 }
 
 impl Layout {
@@ -34,6 +39,26 @@ impl Layout {
         }
         mounts.retain(|mount| mount.real.is_dir());
         mounts
+    }
+
+    /// Every path under which `input.exclude` may name a canonical folder. None, if it lies outside the build.
+    pub(crate) fn spellings_of_real(&self, folder: &Path) -> Vec<String> {
+        let below = |top: &Path| Some(folder.strip_prefix(top.canonicalize().ok()?).ok()?.to_str()?.to_owned());
+        let mut spellings = Vec::new();
+        for mount in self.mounts() {
+            if let Some(rest) = below(&mount.real) {
+                spellings.extend(mount.tops().map(|top| concat(top, &rest)));
+            }
+        }
+        // A layout that Bazel told of has no mount for its outputs.
+        if let Some(output) = self.bazel_out.as_deref().and_then(below) {
+            let exec_path = concat("bazel-out", &output);
+            if let Some(logical) = self.logical(&exec_path) {
+                spellings.extend([concat("bazel-bin", &logical), logical]);
+            }
+            spellings.push(exec_path);
+        }
+        spellings
     }
 
     fn generated_mounts(&self, bin: &Path) -> Vec<Mount> {

@@ -183,8 +183,7 @@ impl Walk<'_> {
 
     /// The pattern that excludes a file or a whole folder, under any of the mount's spellings.
     fn excluded_by(&self, path: &str, is_folder: bool) -> Option<String> {
-        let tops = std::iter::once(&self.mount.prefix).chain(&self.mount.spellings);
-        let spellings = tops.map(|top| concat(top, path)).filter(|spelled| !spelled.is_empty());
+        let spellings = self.mount.tops().map(|top| concat(top, path)).filter(|spelled| !spelled.is_empty());
         let hides = |pattern: &Pattern, spelled: &str| {
             let takes_all_inside = is_folder && pattern.text.ends_with("/**") && pattern.matches(&concat(spelled, "x"));
             takes_all_inside || pattern.matches(spelled)
