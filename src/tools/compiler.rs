@@ -34,6 +34,7 @@ pub(crate) const COMPILE_TIMEOUT: Duration = Duration::from_secs(1800);
 pub(crate) struct Compiler {
     /// As the user wrote it.
     pub name: String,
+    /// The program as an absolute path, and any arguments that came with its name.
     pub argv: Vec<String>,
 }
 
@@ -42,21 +43,20 @@ pub(crate) fn from_environment(is_c: bool) -> Option<String> {
     env(if is_c { "CC" } else { "CXX" })
 }
 
+/// The compiler to use where the manifest names none.
 pub(crate) fn default_name(is_c: bool) -> String {
-    from_environment(is_c).unwrap_or_else(|| if is_c { "cc" } else { "c++" }.to_owned())
+    let usual = if is_c { "cc" } else { "c++" };
+    from_environment(is_c).unwrap_or_else(|| usual.to_owned())
 }
 
 impl Compiler {
     pub(crate) fn find(name: &str) -> Result<Self> {
-        match process::tool(name) {
-            Some(argv) => Ok(Self { name: name.to_owned(), argv }),
-            None => Err(Finding::error(
-                Code::MissingTool,
-                format!("the compiler `{name}` is not installed, or not in PATH"),
-            )
-            .fix("install it, or name another in `check.compilers`, CXX or CC; --no-check skips the check")
-            .invalid()),
-        }
+        let Some(argv) = process::tool(name) else {
+            let message = format!("the compiler `{name}` is not installed, or not in PATH");
+            let fix = "install it, or name another in `check.compilers`, CXX or CC; --no-check skips the check";
+            return Err(Finding::error(Code::MissingTool, message).fix(fix).invalid());
+        };
+        Ok(Self { name: name.to_owned(), argv })
     }
 
     /// The compiler at work in `folder`, which also takes its temporary files.
