@@ -1,11 +1,14 @@
 #!/usr/bin/env python3
-"""benchmark.py XLA_DIR [--runs N] [--only WORD]: times sdkpack beside its peers on real XLA, and prints a table.
+"""benchmark.py XLA_DIR [--rounds N] [--only WORD]: times sdkpack beside its peers on real XLA, and prints a table.
 
 Each round runs every command once, so that a slow minute hits both sides. Needs what xla-baseline needs.
+`--only Checked` gives the three rows with the check, which take about eight minutes a round and need libclang.
+`--only Unchecked` gives the other packs.
 """
 
 import argparse
 import filecmp
+import json
 import os
 import shutil
 import statistics
@@ -18,19 +21,31 @@ from pathlib import Path
 
 REPO = Path(__file__).resolve().parent.parent
 PLAN = 'sdkpack plan "$REPO/manifests/xla.toml" --root "$XLA"'
-PACK = 'sdkpack pack "$REPO/manifests/xla.toml" --root "$XLA" --no-check --jobs 2 --out "$OUT"'
+CHECKED_PACK = 'sdkpack pack "$REPO/manifests/xla.toml" --root "$XLA" --jobs 2 --out "$OUT"'
+PACK = f"{CHECKED_PACK} --no-check"
 BASELINE = '"$REPO/scripts/xla-baseline" {} "$XLA" "$OUT"'
 CHANGED = """--set package.version=0.10.1 --set "headers.overlay=['$WORK/overlay']" """
 HEADER = "xla/shape.h"
+LIBRARY = "tensorflow/libtensorflow_cc.so.2"
 
 
 @dataclass
 class Job:
     command: str
     before: str = "true"
+    after: str = "true"
+    checked: bool = False
     seconds: list[float] = field(default_factory=list)
     peak_kib: int = 0
     archive_bytes: int = 0
+
+
+@dataclass
+class Row:
+    work: str
+    peer_name: str
+    ours: Job
+    peer: Job
 
 
 def fetch(extension: str) -> tuple[Job, Job]:
@@ -41,19 +56,39 @@ def fetch(extension: str) -> tuple[Job, Job]:
     )
 
 
-def comparisons() -> list[tuple[str, str, Job, Job]]:
-    cold, pigz = Job(f"{PACK} --no-cache"), Job(BASELINE.format("pigz"))
+def unchecked_rows(pigz: Job) -> list[Row]:
+    cold = Job(f"{PACK} --no-cache")
     stripped = Job(f"{PACK} --no-cache --set library.symbols=strip")
     zstd = Job(f"""{PACK} --no-cache --set 'archive.formats=["tar.zst"]'""")
     repack = Job(f"{PACK} {CHANGED}", before='rm -rf "$WORK/cache" && cp -R "$WORK/warm" "$WORK/cache"')
     return [
-        ("Cold tar.gz", "pigz", cold, pigz),
-        ("Cold tar.gz, stripped", "pigz, stripped", stripped, Job("STRIP=1 " + BASELINE.format("pigz"))),
-        ("Cold tar.gz", "genrule", cold, Job(BASELINE.format("genrule"))),
-        ("Cold tar.zst", "zstd", zstd, Job(BASELINE.format("zstd"))),
-        ("Repack, with a header and the version changed", "pigz", repack, pigz),
-        ("plan", "g++ -M", Job(PLAN), Job(BASELINE.format("closure"))),
-        ("fetch of a local tar.gz", "sha256sum, tar", *fetch("tar.gz")),
+        Row("Unchecked, cold tar.gz", "pigz", cold, pigz),
+        Row("Unchecked, cold tar.gz, stripped", "pigz, stripped", stripped, Job("STRIP=1 " + BASELINE.format("pigz"))),
+        Row("Unchecked, cold tar.gz", "genrule", cold, Job(BASELINE.format("genrule"))),
+        Row("Unchecked, cold tar.zst", "zstd", zstd, Job(BASELINE.format("zstd"))),
+        Row("Unchecked, a header and the version changed", "pigz", repack, pigz),
+        Row("plan", "g++ -M", Job(PLAN), Job(BASELINE.format("closure"))),
+        Row("fetch of a local tar.gz", "sha256sum, tar", *fetch("tar.gz")),
+    ]
+
+
+def checked_rows(pigz: Job) -> list[Row]:
+    """The last two start from the cache that a cold pack leaves, and make one if that row has not run."""
+    empty_cache = 'rm -rf "$WORK/cache"'
+    keep_cache = 'rm -rf "$WORK/checked" && mv "$WORK/cache" "$WORK/checked"'
+    fill_cache = f'{empty_cache} && {CHECKED_PACK} && rm "$OUT"/* && {keep_cache}'
+    warm_cache = f'[ -d "$WORK/checked" ] || {{ {fill_cache}; }}; {empty_cache} && cp -R "$WORK/checked" "$WORK/cache"'
+    cold = Job(CHECKED_PACK, before=empty_cache, after=keep_cache, checked=True)
+    version = Job(f"{CHECKED_PACK} --set package.version=0.10.1", before=warm_cache, checked=True)
+    # A rebuild moves all code after the change, so no compressed block may serve. An unchecked pack keeps just those.
+    blocks = 'cd "$WORK/warm" && find . -type f ! -name CACHEDIR.TAG'
+    drop_blocks = f'({blocks}) | (cd "$WORK/cache" && xargs rm -f)'
+    rebuild = f'[ -d "$WORK/new" ] || {{ cp -RL "$XLA" "$WORK/new" && echo changed >>"$WORK/new/{LIBRARY}"; }}'
+    library = Job(f'XLA="$WORK/new"; {CHECKED_PACK}', before=f"{warm_cache}; {drop_blocks}; {rebuild}", checked=True)
+    return [
+        Row("Checked, cold", "pigz with its check", cold, Job("CHECK=1 " + BASELINE.format("pigz"))),
+        Row("Checked, only the version changed", "pigz", version, pigz),
+        Row("Checked, the library changed", "pigz", library, pigz),
     ]
 
 
@@ -82,7 +117,7 @@ def measure(job: Job, work: Path) -> None:
     out = work / "out"
     out.mkdir()
     # Both sides start with the input in memory, and with nothing left to write.
-    run(f'{job.before}; find "$XLA" "$WORK/seed" -type f -exec cat {{}} + >/dev/null; sync', out)
+    run(f'{job.before}; find "$XLA" "$WORK" -type f -exec cat {{}} + >/dev/null; sync', out)
     seconds, peak_kib = run(job.command, out)
     print(f"{seconds:7.2f} s  {job.command}", file=sys.stderr)
     job.seconds.append(seconds)
@@ -91,38 +126,43 @@ def measure(job: Job, work: Path) -> None:
         job.archive_bytes = archive.stat().st_size
         if CHANGED in job.command and not filecmp.cmp(archive, work / "cold" / archive.name, shallow=False):
             sys.exit("the repack differs from a cold pack")
+    if job.checked and json.loads(next(out.glob("*.report.json")).read_text())["check"] != "passed":
+        sys.exit("a step of the check did not run, so its time would flatter")
+    run(job.after, out)
     shutil.rmtree(out)
 
 
-def row(name: str, peer_name: str, ours: Job, peer: Job) -> str:
+def table_line(row: Row) -> str:
+    ours, peer = row.ours, row.peer
     own, other = statistics.median(ours.seconds), statistics.median(peer.seconds)
     size = ""
     if ours.archive_bytes:
         size = f"{ours.archive_bytes / 1e6:.1f} MB ({ours.archive_bytes / peer.archive_bytes - 1:+.1%})"
     memory = f"{ours.peak_kib // 1024} MiB ({peer.peak_kib // 1024})"
-    return f"| {name} | {own:.2f} s | {peer_name} | {other:.1f} s | {other / own:.1f}x | {size} | {memory} |"
+    return f"| {row.work} | {own:.2f} s | {row.peer_name} | {other:.1f} s | {other / own:.1f}x | {size} | {memory} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("xla", type=Path)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--rounds", "--runs", type=int, default=3, help="how often each command runs")
     parser.add_argument("--only", default="", help="only the rows whose work or peer holds this word")
     arguments = parser.parse_args()
     subprocess.run(["cargo", "build", "--release"], cwd=REPO, check=True)
-    rows = [each for each in comparisons() if arguments.only in each[0] + each[1]]
-    jobs = {id(job): job for each in rows for job in each[2:]}.values()
+    pigz = Job(BASELINE.format("pigz"))
+    rows = [row for row in checked_rows(pigz) + unchecked_rows(pigz) if arguments.only in row.work + row.peer_name]
+    jobs = {id(job): job for row in rows for job in (row.ours, row.peer)}.values()
     with tempfile.TemporaryDirectory() as folder:
         work, xla = Path(folder), arguments.xla.resolve()
         path = f"{os.environ.get('CARGO_TARGET_DIR', REPO / 'target')}/release:{os.environ['PATH']}"
         os.environ.update(REPO=str(REPO), XLA=str(xla), WORK=folder, SDKPACK_CACHE_DIR=f"{work}/cache", PATH=path)
         prepare(work, xla)
-        for _ in range(arguments.runs):
+        for _ in range(arguments.rounds):
             for job in jobs:
                 measure(job, work)
     print("| Work | sdkpack | Peer | Peer's time | Speed | Archive (against the peer's) | Peak memory (the peer's) |")
     print("| --- " * 7 + "|")
-    print("\n".join(row(*each) for each in rows))
+    print("\n".join(table_line(row) for row in rows))
 
 
 main()
