@@ -9,10 +9,10 @@ use super::views::path_line;
 use super::{Console, Output};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::progress::Progress;
-use crate::base::text::{count, printable};
+use crate::base::text::{self, count, printable};
 use crate::commands::pack::Pack;
 use crate::commands::verify::Verify;
-use crate::format::{Status, Step};
+use crate::format::{Status, Step, Verdict};
 use crate::input::manifest::CheckSettings;
 use crate::prove::check;
 
@@ -21,6 +21,9 @@ struct WorkArgs {
     /// Skip the compile, link and run. The audit stays
     #[arg(long)]
     no_check: bool,
+    /// Fail on a warning that is not allowed, and on a step that did not run
+    #[arg(long)]
+    strict: bool,
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
@@ -55,67 +58,90 @@ pub(super) struct VerifyArgs {
     /// As check.flags, one argument each
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     flag: Vec<String>,
+    /// As check.consumers: a binding's own sources, as a path or a glob
+    #[arg(long, value_name = "SOURCES")]
+    consumer: Vec<String>,
     /// Also compile every public header alone
     #[arg(long)]
     each_header: bool,
     /// As check.timeout
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u32>,
+    /// Write ARCHIVE.report.json, which `release` reads
+    #[arg(long, conflicts_with = "no_check")]
+    write_report: bool,
     /// Refuse an archive that unpacks to more [default: 64GiB]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_unpacked: Option<u64>,
+}
+
+impl WorkArgs {
+    /// 0 stands for one thread per core.
+    fn jobs(&self) -> usize {
+        self.jobs.unwrap_or(0).into()
+    }
 }
 
 pub(super) fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -> Result<Output> {
     let mut pack = Pack::new(&input.manifest)
         .out(out)
         .check(!work.no_check)
+        .strict(work.strict)
         .cache(!work.no_cache)
-        .jobs(work.jobs.unwrap_or(0).into());
-    (pack.overrides, pack.build) = (input.overrides.get(), input.build());
+        .jobs(work.jobs());
+    pack.overrides = input.overrides.get();
+    pack.build = input.build();
     let packed = pack.run(&console.terminal)?;
-    let checked = if packed.steps.is_empty() { "not checked".to_owned() } else { steps(&packed.steps) };
-    let summary = format!(
-        "Packed {} into {}; {checked}",
-        count(packed.headers, "header"),
-        crate::base::text::size(packed.archives[0].size)
-    );
-    console.terminal.hand_over(&summary);
-    console.output(
-        &packed,
-        |packed| packed.archives.iter().map(|archive| path_line(&archive.path)).collect(),
-        &packed.findings,
-    )
+
+    let headers = count(packed.headers, "header");
+    let size = text::size(packed.archives[0].size);
+    console.terminal.hand_over(&format!("Packed {headers} into {size}; {}", verdict(&packed.steps)));
+    let paths = packed.archives.iter().map(|archive| path_line(&archive.path)).collect();
+    console.output(&packed, |_| paths, &packed.findings)
 }
 
 pub(super) fn verify(args: VerifyArgs, console: &Console) -> Result<Output> {
-    let runner = shlex::split(args.runner.as_deref().unwrap_or_default())
-        .ok_or_else(|| Error::usage("--runner has an open quote", "close it"))?;
+    let work = &args.work;
+    let mut verify =
+        Verify::new(&args.archive).check(!work.no_check).strict(work.strict).write_report(args.write_report);
+    verify.options = check_options(&args)?;
+    verify.cache = !work.no_cache;
+    verify.jobs = work.jobs();
+    if let Some(bytes) = args.max_unpacked {
+        verify.limit.bytes = bytes;
+    }
+    let verified = verify.run(&console.terminal)?;
+
+    let archive = printable(&args.archive.to_string_lossy());
+    let files = count(verified.files, "file");
+    let summary = format!("{archive}: {files} match their digests; {}\n", verdict(&verified.steps));
+    console.output(&verified, |_| summary, &verified.findings)
+}
+
+/// The flags of `verify` stand for the keys of `[check]`, with paths from the current folder.
+fn check_options(args: &VerifyArgs) -> Result<check::Options> {
+    let runner = shlex::split(args.runner.as_deref().unwrap_or_default());
     let mut settings = CheckSettings {
-        compilers: args.compiler,
-        runner,
-        flags: args.flag,
+        compilers: args.compiler.clone(),
+        runner: runner.ok_or_else(|| Error::usage("--runner has an open quote", "close it"))?,
+        flags: args.flag.clone(),
+        consumers: args.consumer.clone(),
         each_header: args.each_header,
         timeout: args.timeout,
         ..CheckSettings::default()
     };
-    settings.make_paths_absolute(&std::env::current_dir().context("find", ".")?);
-    let mut verify = Verify::new(&args.archive).check(!args.work.no_check);
-    verify.options = check::Options::new(&settings);
-    verify.limit.bytes = args.max_unpacked.unwrap_or(verify.limit.bytes);
-    (verify.cache, verify.jobs) = (!args.work.no_cache, args.work.jobs.unwrap_or(0).into());
-    let verified = verify.run(&console.terminal)?;
-    let checked = if verified.steps.is_empty() { "not checked".to_owned() } else { steps(&verified.steps) };
-    let text = format!(
-        "{}: {} match their digests; {checked}\n",
-        printable(&args.archive.to_string_lossy()),
-        count(verified.files, "file")
-    );
-    console.output(&verified, |_| text, &verified.findings)
+    let here = std::env::current_dir().context("find", ".")?;
+    settings.make_paths_absolute(&here);
+    Ok(check::Options::new(&settings, &here))
 }
 
-fn steps(steps: &[Step]) -> String {
-    let passed = steps.iter().filter(|step| step.status == Status::Passed).count();
-    let rest = if passed < steps.len() { format!(", {} not run", steps.len() - passed) } else { String::new() };
-    format!("{} of the check passed{rest}", count(passed, "step"))
+/// Only a check in which every step ran is said to have passed.
+fn verdict(steps: &[Step]) -> String {
+    let all = count(steps.len(), "step");
+    let not_run = steps.iter().filter(|step| step.status != Status::Passed).count();
+    match Verdict::of(steps) {
+        Verdict::Passed => format!("{all} of the check passed"),
+        Verdict::Incomplete => format!("the check is INCOMPLETE: {not_run} of {all} did not run"),
+        Verdict::Skipped => "not checked".to_owned(),
+    }
 }

@@ -1,16 +1,17 @@
-//! Digests, audit and check, from an archive alone.
+//! `verify`: the digests, the audit and the check, from an archive alone.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::archive::open::{Unpacked, sidecar_digest};
+use crate::archive::open::{Unpacked, recorded_digest};
 use crate::base::error::{Result, judge};
 use crate::base::finding::Finding;
 use crate::base::progress::Progress;
-use crate::format::Step;
-use crate::prove::audit::{self, Audit, Claims};
-use crate::prove::check::{self, Check};
+use crate::base::scratch;
+use crate::format::{Metadata, Report, Step, Verdict, to_json};
+use crate::prove::audit::{self, Audit, Claims, Linkage};
+use crate::prove::check::{self, Check, Checked, enforce_strict};
 use crate::store::cache::WorkCache;
 use crate::store::extract::Extent;
 use crate::tools::threads::with_threads;
@@ -21,6 +22,8 @@ use crate::tools::threads::with_threads;
 pub struct Verify {
     archive: PathBuf,
     check: bool,
+    strict: bool,
+    write_report: bool,
     pub(crate) options: check::Options,
     pub(crate) limit: Extent,
     pub(crate) cache: bool,
@@ -35,6 +38,8 @@ pub struct Verified {
     pub sha256: String,
     /// How many files matched their digests.
     pub files: usize,
+    /// How much of the archive was proved.
+    pub check: Verdict,
     /// What the check did. Empty if it was skipped.
     pub steps: Vec<Step>,
     /// Warnings, and what the manifest allowed.
@@ -47,6 +52,8 @@ impl Verify {
         Self {
             archive: archive.into(),
             check: true,
+            strict: false,
+            write_report: false,
             options: check::Options::default(),
             limit: Extent::LIMIT,
             cache: true,
@@ -59,45 +66,78 @@ impl Verify {
         Self { check, ..self }
     }
 
+    /// Whether a warning that is not allowed, or a step that did not run, is an error.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Adds a binding's own sources, as `check.consumers` does: a path or a glob, from the current folder.
+    pub fn consumer(mut self, sources: impl Into<String>) -> Self {
+        self.options.consumers.push(sources.into());
+        self
+    }
+
+    /// Whether to write `<archive>.report.json` beside an archive that passes, in place of the one from its pack.
+    pub fn write_report(self, write_report: bool) -> Self {
+        Self { write_report, ..self }
+    }
+
     /// Does the work.
     pub fn run(&self, progress: &dyn Progress) -> Result<Verified> {
         with_threads(self.jobs, || self.verify(progress))
     }
 
     fn verify(&self, progress: &dyn Progress) -> Result<Verified> {
-        let unpacked = Unpacked::open(&self.archive, sidecar_digest(&self.archive).as_deref(), self.limit, progress)?;
-        let mut verified = Verified {
-            sha256: unpacked.extracted.sha256.clone(),
-            files: unpacked.files.len() - usize::from(!unpacked.files.is_empty()),
-            steps: Vec::new(),
-            findings: Vec::new(),
+        let digest = recorded_digest(&self.archive)?;
+        let unpacked = Unpacked::open(&self.archive, digest.as_deref(), self.limit, progress)?;
+        let Checked { steps, findings } = if unpacked.is_debug() {
+            unpacked.debug_metadata()?;
+            Checked::default()
+        } else {
+            self.prove(&unpacked, progress)?
         };
-        if unpacked.is_debug() {
-            return unpacked.debug_metadata().map(|_| verified);
+
+        let sha256 = unpacked.extracted.sha256.clone();
+        if self.write_report && !unpacked.is_debug() {
+            let report = Report::new(&unpacked.name, &sha256, &steps, &findings);
+            scratch::write_whole(&Report::path_for(&self.archive), to_json(&report))?;
         }
+        // The file that holds the digests has none of its own.
+        let files = unpacked.files.len() - 1;
+        Ok(Verified { sha256, files, check: Verdict::of(&steps), steps, findings })
+    }
+
+    fn prove(&self, unpacked: &Unpacked, progress: &dyn Progress) -> Result<Checked> {
         let metadata = unpacked.metadata()?;
         progress.step("Auditing the libraries", None);
-        let libraries = unpacked.libraries(&metadata)?;
-        let audit = Audit::new(&libraries)?;
-        let claims = Claims::of(&metadata);
-        let linkage = audit.linkage(claims, &self.options.host_libraries(claims.target, claims.system))?;
-        verified.findings =
-            [audit.understated_floors(&metadata), audit.findings(claims)?, linkage.findings.clone()].concat();
-        verified.findings.extend(audit::check_size(&metadata.require, &unpacked.name, unpacked.extracted.size));
-        judge(&mut verified.findings, &metadata.allow)?;
+        let (mut findings, linkage) = self.audit(unpacked, &metadata)?;
+        judge(&mut findings, &metadata.allow)?;
+
+        let mut steps = Vec::new();
         if self.check {
             let cache = WorkCache::open(self.cache);
-            let check = Check {
-                unpacked: &unpacked,
-                metadata: &metadata,
-                options: &self.options,
-                linkage: &linkage,
-                cache: &cache,
-                progress,
-            };
-            verified.steps = check.run(&self.options.find_compilers(&metadata)?, &mut verified.findings)?;
-            judge(&mut verified.findings, &metadata.allow)?;
+            let checked = Check::new(&metadata, &self.options, &linkage, &cache)?.run(unpacked, progress)?;
+            steps = checked.steps;
+            findings.extend(checked.findings);
+            findings.extend(cache.size_warning());
+            judge(&mut findings, &metadata.allow)?;
         }
-        Ok(verified)
+        if self.strict {
+            enforce_strict(&steps, &findings)?;
+        }
+        Ok(Checked { steps, findings })
+    }
+
+    fn audit(&self, unpacked: &Unpacked, metadata: &Metadata) -> Result<(Vec<Finding>, Linkage)> {
+        let libraries = unpacked.libraries(metadata)?;
+        let audit = Audit::new(&libraries)?;
+        let claims = Claims::of(metadata);
+        let linkage = audit.linkage(claims, &self.options.host_libraries(claims.target, claims.system))?;
+
+        let mut findings = audit.understated_floors(metadata);
+        findings.extend(audit.findings(claims)?);
+        findings.extend(linkage.findings.iter().cloned());
+        findings.extend(audit::check_size(&metadata.require, &unpacked.name, unpacked.extracted.size));
+        Ok((findings, linkage))
     }
 }

@@ -1,16 +1,15 @@
 //! From a plan to all that the archives hold: repaired libraries, the audit's results and every digest.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::Archive;
-use crate::archive::Writer;
 use crate::base::error::{Result, judge};
 use crate::base::finding::Finding;
 use crate::content::{Item, Items};
-use crate::format::{self, Compression, DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, Role};
+use crate::format::{
+    self, DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Measured, Metadata, Provenance, Role,
+};
 use crate::library::{self, Library, Repaired};
 use crate::plan::Plan;
 use crate::prove::audit::{Audit, Claims, Linkage};
@@ -19,86 +18,101 @@ use crate::prove::check;
 /// An audited SDK that is not written yet.
 pub(super) struct Contents {
     pub metadata: Metadata,
-    items: Items,
-    repaired: Vec<Repaired>,
+    pub items: Items,
+    /// What the debug archive holds, if there is one.
+    pub debug_items: Option<Items>,
     pub linkage: Linkage,
+    /// All that planning, repairing and auditing found. None is an error.
     pub findings: Vec<Finding>,
+}
+
+struct Audited {
+    measured: Measured,
+    /// Those that are the same on every host, and so go into the archive.
+    findings: Vec<Finding>,
+    linkage: Linkage,
 }
 
 impl Contents {
     pub(super) fn assemble(plan: &Plan<'_>, options: &check::Options) -> Result<Self> {
-        let (settings, layout) = (&plan.manifest.library, &plan.tree.layout);
-        let build_folder = layout.execroot().unwrap_or(&layout.root);
-        let repaired = library::repair(&plan.bundle, &settings.runpath, settings.symbols, build_folder)?;
-        let libraries: Vec<(Library, Role)> =
-            repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
+        let repaired = repair(plan)?;
         let provenance = plan.provenance(repaired[0].had_debug_info)?;
-
         let (mut items, item_findings) = plan.items(&provenance)?;
         let library_folder = plan.package.target.binary_format().library_folder();
-        for (library, _) in &libraries {
+        for Repaired { library, .. } in &repaired {
             let item = Item::Binary { content: library.content.clone(), executable: true };
             items.insert(format!("{library_folder}/{}", library.name), item);
         }
 
-        let (system, require) = (plan.manifest.system(), plan.manifest.requirements());
-        let target = plan.package.target;
-        let claims = Claims { target, flags: &plan.flags, system: &system, require: &require, provenance: &provenance };
-        let audit = || -> Result<_> {
-            let audit = Audit::new(&libraries)?;
-            let linkage = audit.linkage(claims, &options.host_libraries(target, &system))?;
-            Ok((audit.measure(), audit.findings(claims)?, linkage))
-        };
-        let (audited, files) = rayon::join(audit, || records(&items));
-        let (measured, mut audit_findings, linkage) = audited?;
-
-        let mut findings = [plan.findings.clone(), item_findings].concat();
-        findings.extend(repaired.iter().flat_map(|repaired| repaired.findings.clone()));
-        findings.extend(audit_findings.iter().chain(&linkage.findings).cloned());
+        let (audited, files) = rayon::join(|| audit(plan, &repaired, &provenance, options), || records(&items));
+        let Audited { measured, findings: mut audit_findings, linkage } = audited?;
+        let repair_findings = repaired.iter().flat_map(|repaired| repaired.findings.clone()).collect();
+        let mut findings =
+            [plan.findings.clone(), item_findings, repair_findings, audit_findings.clone(), linkage.findings.clone()]
+                .concat();
         judge(&mut findings, &plan.manifest.findings.allow)?;
         judge(&mut audit_findings, &plan.manifest.findings.allow)?;
 
         let metadata = plan.metadata(provenance, measured, audit_findings, files?);
         items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
-        Ok(Self { metadata, items, repaired, linkage, findings })
+        let debug_items = debug_items(&repaired, &metadata)?;
+        Ok(Self { metadata, items, debug_items, linkage, findings })
     }
 
-    fn debug_items(&self) -> Result<Option<Items>> {
-        let files = self.repaired.iter().flat_map(|repaired| &repaired.debug_files);
-        let mut items: Items = files
-            .map(|(path, content)| {
-                (format!("lib/{path}"), Item::Binary { content: content.clone(), executable: false })
-            })
-            .collect();
-        if items.is_empty() {
-            return Ok(None);
+    /// Fails if a file that is read in pieces was written to since it was opened.
+    pub(super) fn ensure_unchanged(&self) -> Result<()> {
+        for item in self.items.values() {
+            if let Item::Binary { content, .. } = item {
+                content.ensure_unchanged()?;
+            }
         }
-        let sdk = &self.metadata;
-        let metadata = DebugMetadata {
-            format_version: format::VERSION,
-            package: sdk.package.clone(),
-            archive_name: sdk.archive_name.clone(),
-            libraries: sdk.library_files(),
-            files: records(&items)?,
-        };
-        items.insert(DEBUG_METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
-        Ok(Some(items))
-    }
-
-    pub(super) fn write(&self, writer: &Writer<'_>, formats: &[Compression], folder: &Path) -> Result<Vec<Archive>> {
-        let write = |items: &Items, compression: Compression, debug: bool| {
-            let path = folder.join(compression.file_name(&self.metadata.archive_name, debug));
-            writer.write(items, compression, &path).map(|(sha256, size)| Archive { path, sha256, size, debug })
-        };
-        let debug_items = self.debug_items()?;
-        let archives = formats.iter().map(|compression| write(&self.items, *compression, false));
-        archives.chain(debug_items.iter().map(|items| write(items, Compression::Gzip, true))).collect()
+        Ok(())
     }
 }
 
+fn repair(plan: &Plan<'_>) -> Result<Vec<Repaired>> {
+    let settings = &plan.manifest.library;
+    let layout = &plan.tree.layout;
+    let build_folder = layout.execroot().unwrap_or(&layout.root);
+    library::repair(&plan.bundle, &settings.runpath, settings.symbols, build_folder)
+}
+
+fn audit(plan: &Plan<'_>, repaired: &[Repaired], provenance: &Provenance, options: &check::Options) -> Result<Audited> {
+    let libraries: Vec<(Library, Role)> =
+        repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
+    let target = plan.package.target;
+    let system = plan.manifest.system();
+    let require = plan.manifest.requirements();
+    let claims = Claims { target, flags: &plan.flags, system: &system, require: &require, provenance };
+
+    let audit = Audit::new(&libraries)?;
+    let linkage = audit.linkage(claims, &options.host_libraries(target, &system))?;
+    Ok(Audited { measured: audit.measure(), findings: audit.findings(claims)?, linkage })
+}
+
+fn debug_items(repaired: &[Repaired], sdk: &Metadata) -> Result<Option<Items>> {
+    let library_folder = sdk.package.target.binary_format().library_folder();
+    let mut items = Items::new();
+    for (path, content) in repaired.iter().flat_map(|repaired| &repaired.debug_files) {
+        items.insert(format!("{library_folder}/{path}"), Item::Binary { content: content.clone(), executable: false });
+    }
+    if items.is_empty() {
+        return Ok(None);
+    }
+    let metadata = DebugMetadata {
+        format_version: format::VERSION,
+        package: sdk.package.clone(),
+        archive_name: sdk.archive_name.clone(),
+        libraries: sdk.library_files(),
+        files: records(&items)?,
+    };
+    items.insert(DEBUG_METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
+    Ok(Some(items))
+}
+
+/// The size and the digest of each item but the folders.
 fn records(items: &Items) -> Result<BTreeMap<String, FileRecord>> {
-    items
-        .par_iter()
-        .filter_map(|(path, item)| item.record().map(|record| Some((path.clone(), record?))).transpose())
-        .collect()
+    let records: Vec<Option<FileRecord>> = items.par_iter().map(|(_, item)| item.record()).collect::<Result<_>>()?;
+    let named = items.keys().zip(records).filter_map(|(path, record)| Some((path.clone(), record?)));
+    Ok(named.collect())
 }

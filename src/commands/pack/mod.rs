@@ -1,26 +1,29 @@
-//! The main job: plan, repair, audit, write, check, and only then publish.
+//! `pack`, the main job: plan, repair, audit, write, check, and only then publish.
+//!
+//! `contents` settles all that the archives will hold, `drafts` writes them under temporary names, and `publish` gives
+//! them their own. So a pack that fails at any point leaves the output folder as it was.
 
 mod contents;
+mod drafts;
+mod publish;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use self::contents::Contents;
-use crate::archive::open::{Unpacked, sidecar};
+use self::drafts::Drafter;
+use self::publish::publish;
 use crate::archive::{self, Writer};
-use crate::base::error::{IoContext, Result, judge};
+use crate::base::error::{Result, judge};
 use crate::base::finding::Finding;
 use crate::base::progress::Progress;
-use crate::base::scratch::{self, Scratch};
-use crate::format::{self, Step};
+use crate::base::scratch::Scratch;
+use crate::format::{Step, Verdict};
 use crate::input::manifest::{Manifest, Overrides};
 use crate::plan::{Build, Plan};
-use crate::prove::audit;
-use crate::prove::check::{self, Check};
+use crate::prove::check::{self, Check, Checked, enforce_strict};
 use crate::store::cache::WorkCache;
-use crate::store::extract::Extent;
 use crate::tools::threads::with_threads;
 
 /// Packs an SDK, as `sdkpack pack` does.
@@ -38,6 +41,7 @@ pub struct Pack {
     pub(crate) build: Build,
     out: PathBuf,
     check: bool,
+    strict: bool,
     cache: bool,
     jobs: usize,
 }
@@ -50,6 +54,8 @@ pub struct Packed {
     pub archives: Vec<Archive>,
     /// The number of files in include/.
     pub headers: usize,
+    /// How much of the archive was proved.
+    pub check: Verdict,
     /// What the check did. Empty if it was skipped.
     pub steps: Vec<Step>,
     /// Warnings, and what the manifest allows.
@@ -86,6 +92,7 @@ impl Pack {
             build: Build::Run,
             out: "dist".into(),
             check: true,
+            strict: false,
             cache: true,
             jobs: 0,
         }
@@ -124,7 +131,12 @@ impl Pack {
         Self { check, ..self }
     }
 
-    /// Whether to reuse and keep compressed blocks and the check's objects. On by default.
+    /// Whether a warning that is not allowed, or a step that did not run, is an error. `check.strict` turns it on too.
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Whether to reuse and keep compressed blocks and the check's results. On by default.
     pub fn cache(self, cache: bool) -> Self {
         Self { cache, ..self }
     }
@@ -142,72 +154,36 @@ impl Pack {
     fn pack(&self, progress: &dyn Progress) -> Result<Packed> {
         let manifest = Manifest::load(&self.manifest, &self.overrides)?;
         let time = archive::entry_time()?;
+        let options = check::Options::new(&manifest.check, &manifest.folder);
         let plan = Plan::new(&manifest, &self.build, progress)?;
-        let options = check::Options::new(&manifest.check);
         progress.step("Auditing the libraries", None);
-        let mut sdk = Contents::assemble(&plan, &options)?;
-        let compilers = if self.check { options.find_compilers(&sdk.metadata)? } else { Vec::new() };
+        let contents = Contents::assemble(&plan, &options)?;
 
-        let (cache, drafts) = (WorkCache::open(self.cache), Scratch::inside(&self.out)?);
+        let cache = WorkCache::open(self.cache);
+        let check =
+            if self.check { Some(Check::new(&contents.metadata, &options, &contents.linkage, &cache)?) } else { None };
+        let draft_folder = Scratch::inside(&self.out)?;
         let writer = Writer { top: &plan.package.name, time, cache: &cache, progress };
-        let mut archives = sdk.write(&writer, &manifest.formats(), drafts.path())?;
-        plan.bundle.members.iter().try_for_each(|member| member.library.content.ensure_unchanged())?;
-        let sized = archives.iter().filter(|archive| !archive.debug);
-        sdk.findings.extend(
-            sized.filter_map(|archive| audit::check_size(&sdk.metadata.require, &archive.file_name(), archive.size)),
-        );
-        judge(&mut sdk.findings, &sdk.metadata.allow)?;
-
-        let mut steps = Vec::new();
-        for (index, archive) in archives.iter().enumerate().filter(|_| self.check) {
-            let unpacked = Unpacked::open(&archive.path, Some(&archive.sha256), Extent::LIMIT, progress)?;
-            if archive.debug {
-                unpacked.debug_metadata()?;
-                continue;
+        let drafter = Drafter { plan: &plan, contents: &contents, writer, folder: draft_folder.path() };
+        let (drafts, checked) = match check {
+            None => (drafter.write()?, Checked::default()),
+            Some(check) => {
+                let write = || drafter.write_and_read_back();
+                let (read_back, checked) = check.run_while_writing(&contents.items, progress, write)?;
+                (read_back.drafts, checked)
             }
-            // The other formats hold the same files, which their digests prove.
-            let metadata = unpacked.metadata()?;
-            if index == 0 {
-                let check = Check {
-                    unpacked: &unpacked,
-                    metadata: &metadata,
-                    options: &options,
-                    linkage: &sdk.linkage,
-                    cache: &cache,
-                    progress,
-                };
-                steps = check.run(&compilers, &mut sdk.findings)?;
-            }
-        }
-        judge(&mut sdk.findings, &sdk.metadata.allow)?;
-        publish(&mut archives, &steps, &sdk.findings, &self.out)?;
-        Ok(Packed { archives, headers: plan.headers.placement.slots.len(), steps, findings: sdk.findings })
-    }
-}
+        };
 
-/// Moves the drafts to their names. At no moment does an archive stand beside another's digest or report.
-fn publish(archives: &mut [Archive], steps: &[Step], findings: &[Finding], out: &Path) -> Result<()> {
-    const SIDECARS: [&str; 2] = ["sha256", "report.json"];
-    for archive in archives.iter() {
-        scratch::write(&sidecar(&archive.path, SIDECARS[0]), format!("{}  {}\n", archive.sha256, archive.file_name()))?;
-        if !archive.debug {
-            scratch::write(
-                &sidecar(&archive.path, SIDECARS[1]),
-                format::report(&archive.file_name(), &archive.sha256, steps, findings),
-            )?;
+        let steps = checked.steps;
+        let mut findings = [contents.findings.clone(), checked.findings].concat();
+        findings.extend(cache.size_warning());
+        judge(&mut findings, &contents.metadata.allow)?;
+        if self.strict || manifest.check.strict {
+            enforce_strict(&steps, &findings)?;
         }
+
+        let archives = publish(drafts, &steps, &findings, &self.out)?;
+        let headers = plan.headers.placement.slots.len();
+        Ok(Packed { archives, headers, check: Verdict::of(&steps), steps, findings })
     }
-    let _other_packs = scratch::lock_folder(out)?;
-    let _ctrl_c = scratch::uninterrupted();
-    for archive in archives {
-        let published = out.join(archive.file_name());
-        SIDECARS.iter().for_each(|extension| _ = fs::remove_file(sidecar(&published, extension)));
-        fs::rename(&archive.path, &published).context("write", &published)?;
-        for extension in SIDECARS.iter().filter(|extension| sidecar(&archive.path, extension).exists()) {
-            fs::rename(sidecar(&archive.path, extension), sidecar(&published, extension))
-                .context("write", sidecar(&published, extension))?;
-        }
-        archive.path = published;
-    }
-    Ok(())
 }

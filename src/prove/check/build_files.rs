@@ -1,137 +1,216 @@
-//! Builds a small consumer through the SDK's pkg-config and CMake files.
+//! The steps `pkg-config` and `cmake`: builds a small consumer through the SDK's generated files.
 
 use std::fmt::Write;
+use std::os::unix::fs::symlink;
+use std::path::Path;
 
-use super::execute::PROGRAM;
-use super::{Stop, Task, Unit};
-use crate::base::finding::Code;
-use crate::base::scratch;
-use crate::tools::compiler::SEARCH_VARIABLES;
-use crate::tools::process::{Process, shell_word, which};
+use super::jobs::Work;
+use super::link::Link;
+use super::stand_ins;
+use super::task::{Failure, Passed, StepResult, Stop, Task};
+use crate::base::error::IoContext;
+use crate::base::finding::{Code, Finding};
+use crate::base::scratch::{self, Scratch};
+use crate::format::{Flags, Os, Target, standard_year};
+use crate::tools::compiler::{SEARCH_VARIABLES, including};
+use crate::tools::process::{Process, shell_words, which};
 
 const FIX: &str = "simplify the define or flag that it stumbles on, and please report this";
+const NO_FLAGS: Failure = Failure { code: Code::LinkFailed, problem: "got no flags from pkg-config", fix: FIX };
+const PKG_CONFIG_BUILD: Failure = Failure { problem: "did not build through pkg-config", ..NO_FLAGS };
+const CMAKE_CONFIGURE: Failure = Failure { problem: "was not configured by CMake", ..NO_FLAGS };
+const CMAKE_BUILD: Failure = Failure { problem: "did not build through CMake", ..NO_FLAGS };
+const DID_NOT_RUN: Failure = Failure {
+    code: Code::RunFailed,
+    problem: "got other defines through the SDK's build files, or did not load",
+    fix: FIX,
+};
 
-/// CMake's name for a build tool that is installed.
-fn generator() -> Option<&'static str> {
-    [("ninja", "Ninja"), ("make", "Unix Makefiles")]
-        .into_iter()
-        .find(|(tool, _)| which(tool).is_some())
-        .map(|(_, name)| name)
+/// The start of the consumer's source. `SDKPACK_TEXT` gives what a macro expands to, as a string.
+const PRELUDE: &str = "#include <string.h>
+#define SDKPACK_QUOTE(...) #__VA_ARGS__
+#define SDKPACK_TEXT(...) SDKPACK_QUOTE(__VA_ARGS__)
+";
+
+/// The jobs whose tools are installed. The check does not need these tools.
+pub(super) fn with_installed_tools() -> Vec<Work<'static>> {
+    let mut work = Vec::new();
+    let generators = [("ninja", "Ninja"), ("make", "Unix Makefiles")];
+    if which("cmake").is_some()
+        && let Some((_, generator)) = generators.into_iter().find(|(tool, _)| which(tool).is_some())
+    {
+        work.push(Work::CMake { generator });
+    }
+    if has_pkg_config() {
+        work.push(Work::PkgConfig);
+    }
+    work
 }
 
-/// The units whose tools are installed. The check does not need these tools.
-pub(super) fn available() -> Vec<Unit<'static>> {
-    let cmake = which("cmake").and(generator()).map(Unit::CMake);
-    cmake.into_iter().chain(which("pkg-config").map(|_| Unit::PkgConfig)).collect()
+pub(super) fn has_pkg_config() -> bool {
+    which("pkg-config").is_some()
+}
+
+/// If the libraries do not load, no consumer runs, and that is no fault of the build files.
+pub(super) fn drop_echoes_of_failed_load(findings: &mut Vec<Finding>) {
+    if findings.iter().any(|finding| finding.code == Code::LoadFailed.as_str()) {
+        findings.retain(|finding| !finding.message.contains(DID_NOT_RUN.problem));
+    }
 }
 
 impl Task<'_> {
-    /// A program that fails unless the include dir and every define have arrived unchanged.
-    /// It includes nothing of the SDK's, since that has been compiled once and may take minutes.
-    fn write_consumer(&self) -> Result<String, Stop> {
+    /// A program that fails unless the include dir, the standard and every define have arrived. The SDK's headers have
+    /// been compiled once, which may take minutes, so it includes them only to see whether an older standard will do.
+    fn consumer_source(&self) -> String {
         let metadata = self.check.metadata;
-        let mut text = String::from(
-            "#include <string.h>\n#define SDKPACK_QUOTE(...) #__VA_ARGS__\n#define SDKPACK_TEXT(...) SDKPACK_QUOTE(__VA_ARGS__)\n",
-        );
+        let mut text = PRELUDE.to_owned();
         if let Some(header) = metadata.public_headers.first() {
             let _ = writeln!(text, "#if !__has_include(\"{header}\")\n#error the include dir did not arrive\n#endif");
         }
-        let mut comparisons = String::new();
+        if let Some(condition) = is_older_standard(&metadata.flags) {
+            let _ = writeln!(text, "#if {condition}\n{}#endif", including(&metadata.public_headers));
+        }
+        let mut differences = String::new();
         for (index, define) in metadata.flags.defines.iter().enumerate() {
             let (name, value) = define.split_once('=').unwrap_or((define, "1"));
             let _ = writeln!(text, "#define SDKPACK_{index} {value} /**/");
-            let _ = write!(comparisons, "strcmp(SDKPACK_TEXT({name}), SDKPACK_TEXT(SDKPACK_{index})) || ");
+            let _ = write!(differences, "strcmp(SDKPACK_TEXT({name}), SDKPACK_TEXT(SDKPACK_{index})) || ");
         }
-        Ok(self.write_source(
-            "consumer",
-            &format!("{text}{}int main(void) {{ return {comparisons}0; }}\n", self.stand_ins()),
-        )?)
+        format!("{text}{}int main(void) {{ return {differences}0; }}\n", stand_ins::source(self.check))
     }
 
-    fn run_consumer(&self, program: &str) -> Result<(), Stop> {
-        self.must_pass(
-            self.runnable(&self.folder.join(program))?,
-            Code::RunFailed,
-            "got other defines through the SDK's build files, or did not load",
-            FIX,
-        )
-        .map(drop)
+    fn tool(&self, program: &str, folder: &Path) -> Process {
+        let process = Process::new([program]).in_folder(folder).without_env(SEARCH_VARIABLES);
+        process.env("TMPDIR", folder).timeout(self.check.options.build_timeout())
     }
 
-    fn tool(&self, program: &str) -> Process {
-        let process = Process::new([program]).in_folder(&self.folder).without_env(SEARCH_VARIABLES);
-        process.env("TMPDIR", &self.folder).timeout(self.check.options.build_timeout())
-    }
-
-    pub(super) fn through_pkg_config(&mut self) -> Result<(), Stop> {
-        let metadata = self.check.metadata;
-        if let Some(missing) = metadata
-            .system
-            .pkg_config
-            .iter()
-            .find(|package| self.tool("pkg-config").args(["--exists", package]).output().is_none())
-        {
-            return Err(Stop::NotRun(
-                format!("pkg-config does not find {missing} on this host"),
-                Some("install it, or add its folder to PKG_CONFIG_PATH"),
-            ));
-        }
-        let file = self.check.lib().join(format!("pkgconfig/{}.pc", metadata.package.name));
-        let ask =
-            self.tool("pkg-config").without_env(&["PKG_CONFIG_SYSROOT_DIR"]).args(["--cflags", "--libs"]).args([file]);
-        let answer = self.must_pass(ask, Code::LinkFailed, "got no flags from pkg-config", FIX)?.stdout;
-        // pkg-config puts a backslash before each byte of a letter such as é.
-        let flags = shlex::bytes::split(&answer)
-            .unwrap_or_default()
-            .into_iter()
-            .map(|flag| String::from_utf8_lossy(&flag).into_owned());
-        let build =
-            self.compiler().args([&self.write_consumer()?, "-o", PROGRAM]).args(flags).args(self.host_link_flags());
-        self.must_pass(build, Code::LinkFailed, "did not build through pkg-config", FIX)?;
-        self.run_consumer(PROGRAM)
-    }
-
-    pub(super) fn through_cmake(&mut self, generator: &str) -> Result<(), Stop> {
-        let metadata = self.check.metadata;
-        let (name, source) = (&metadata.package.name, self.write_consumer()?);
-        let (language, variable) = if metadata.flags.is_c() { ("C", "CC") } else { ("CXX", "CXX") };
-        let project = format!(
-            "cmake_minimum_required(VERSION 3.13)\nproject(consumer {language})\n\
-             find_package({name} REQUIRED CONFIG PATHS \"${{SDK}}\" NO_DEFAULT_PATH)\n\
-             add_executable({PROGRAM} {source})\ntarget_link_libraries({PROGRAM} PRIVATE {name}::{name})\n"
-        );
-        scratch::write(&self.folder.join("CMakeLists.txt"), project)?;
-        let words = |words: &[String]| words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
-        let (compiler, own_flags) = self.toolchain.compiler.argv.split_at(1);
-        let configure =
-            self.tool("cmake").without_env(&[variable]).args(["-S", ".", "-B", "build", "-G", generator]).args([
-                format!("-DSDK={}", self.check.unpacked.folder.display()),
-                format!("-DCMAKE_{language}_COMPILER={}", compiler[0]),
-                format!("-DCMAKE_{language}_COMPILER_ARG1={}", words(own_flags)),
-                format!("-DCMAKE_{language}_FLAGS={}", words(&self.check.options.flags)),
-                format!(
-                    "-DCMAKE_{language}_STANDARD_LIBRARIES={}",
-                    words(&[metadata.flags.cflags.clone(), self.host_link_flags()].concat())
-                ),
-            ]);
-        match self.must_pass(configure, Code::LinkFailed, "was not configured by CMake", FIX) {
-            Err(Stop::Failed(finding))
-                if !metadata.system.cmake.is_empty()
-                    && finding.notes.iter().any(|line| line.contains("find_dependency")) =>
-            {
-                return Err(Stop::NotRun(
-                    "CMake does not find a package of `consumer.cmake` on this host".to_owned(),
-                    Some("install it, or add its prefix to CMAKE_PREFIX_PATH"),
-                ));
+    pub(super) fn through_pkg_config(&self) -> StepResult {
+        for package in &self.check.metadata.system.pkg_config {
+            if self.tool("pkg-config", &self.folder).args(["--exists", package]).output().is_none() {
+                let reason = format!("pkg-config does not find {package} on this host");
+                return Err(Stop::not_run(reason, "install it, or add its folder to PKG_CONFIG_PATH"));
             }
-            configured => configured?,
-        };
-        self.must_pass(
-            self.tool("cmake").args(["--build", "build"]),
-            Code::LinkFailed,
-            "did not build through CMake",
-            FIX,
-        )?;
-        self.run_consumer(&format!("build/{PROGRAM}"))
+        }
+        let cflags = self.ask_pkg_config("--cflags")?;
+        let source = self.write_source("consumer", &self.consumer_source())?;
+        let compile = self.compiler().args(&cflags).args(&self.check.options.flags).args(["-c", &source]);
+        self.must_pass(compile, PKG_CONFIG_BUILD)?;
+
+        let output = self.check.program();
+        let flags = [cflags, self.ask_pkg_config("--libs")?, self.host_link_flags()].concat();
+        let linked =
+            self.link(&Link { objects: vec!["consumer.o".to_owned()], flags, output, failure: PKG_CONFIG_BUILD })?;
+        self.must_pass(self.runnable(&self.folder.join(output))?, DID_NOT_RUN)?;
+        Ok(linked)
     }
+
+    fn ask_pkg_config(&self, question: &str) -> StepResult<Vec<String>> {
+        let name = &self.check.metadata.package.name;
+        let file = format!("{}/lib/pkgconfig/{name}.pc", self.check.workspace.relative_sdk());
+        let ask = self.tool("pkg-config", &self.folder).without_env(&["PKG_CONFIG_SYSROOT_DIR"]);
+        let answer = self.must_pass(ask.args([question, &file]), NO_FLAGS)?.stdout;
+        // Split as bytes, since pkg-config puts a backslash before each byte of a letter such as é.
+        let flags = shlex::bytes::split(&answer).unwrap_or_default();
+        Ok(flags.iter().map(|flag| String::from_utf8_lossy(flag).into_owned()).collect())
+    }
+
+    pub(super) fn through_cmake(&self, generator: &str) -> StepResult {
+        let sdk = self.check.workspace.sdk();
+        if cmake_can_name(&self.folder) {
+            return self.build_cmake_project(generator, &self.folder, sdk);
+        }
+        // CMake makes every path absolute. So the small project moves to a plain one, and reaches the SDK by a link.
+        let Ok(plain) = Scratch::inside(Path::new("/tmp")) else {
+            let reason = "CMake cannot work in the temporary folder, whose path holds a character such as a comma";
+            return Err(Stop::not_run(reason, "set TMPDIR to another folder"));
+        };
+        let link = plain.path().join("sdk");
+        symlink(sdk, &link).context("create", &link)?;
+        self.build_cmake_project(generator, plain.path(), &link)
+    }
+
+    fn build_cmake_project(&self, generator: &str, project: &Path, sdk: &Path) -> StepResult {
+        let name = &self.check.metadata.package.name;
+        let source = self.source_name("consumer");
+        let language = self.cmake_language();
+        let lists = format!(
+            r#"cmake_minimum_required(VERSION 3.13)
+project(consumer {language})
+find_package({name} REQUIRED CONFIG PATHS "${{SDK}}" NO_DEFAULT_PATH)
+add_executable(program {source})
+target_link_libraries(program PRIVATE {name}::{name})
+"#
+        );
+        scratch::write(&project.join("CMakeLists.txt"), lists)?;
+        scratch::write(&project.join(source), self.consumer_source())?;
+
+        self.with_quickest_linker(|choice| {
+            let cmake = || self.tool("cmake", project).without_env(&["CC", "CXX"]);
+            let configure = cmake().args(["-S", ".", "-B", "build", "-G", generator]);
+            let configured = self.must_pass(configure.args(self.cmake_variables(sdk, choice)), CMAKE_CONFIGURE);
+            configured.map_err(|stop| self.excusing_absent_package(stop))?;
+            self.must_pass(cmake().args(["--build", "build"]), CMAKE_BUILD)
+        })?;
+        self.must_pass(self.runnable(&project.join("build").join(self.check.program()))?, DID_NOT_RUN)?;
+        Ok(Passed::default())
+    }
+
+    fn cmake_language(&self) -> &'static str {
+        if self.check.metadata.flags.is_c() { "C" } else { "CXX" }
+    }
+
+    fn cmake_variables(&self, sdk: &Path, linker_choice: Option<&str>) -> Vec<String> {
+        let metadata = self.check.metadata;
+        let language = self.cmake_language();
+        let (compiler, its_arguments) = self.job.toolchain.compiler.argv.split_at(1);
+        let link_flags = [metadata.flags.cflags.clone(), self.host_link_flags()].concat();
+        let mut variables = vec![
+            format!("-DSDK={}", sdk.display()),
+            format!("-DCMAKE_{language}_COMPILER={}", compiler[0]),
+            format!("-DCMAKE_{language}_COMPILER_ARG1={}", shell_words(its_arguments)),
+            format!("-DCMAKE_{language}_FLAGS={}", shell_words(&self.check.options.flags)),
+            format!("-DCMAKE_{language}_STANDARD_LIBRARIES={}", shell_words(&link_flags)),
+            format!("-DCMAKE_EXE_LINKER_FLAGS={}", linker_choice.unwrap_or_default()),
+        ];
+        let target = metadata.package.target;
+        let system = match target.os {
+            Os::Linux(_) => "Linux",
+            Os::MacOs => "Darwin",
+            Os::Windows(_) => "Windows",
+        };
+        if Target::host().is_none_or(|host| host.binary_format() != target.binary_format()) {
+            variables.push(format!("-DCMAKE_SYSTEM_NAME={system}"));
+            variables.push(format!("-DCMAKE_SYSTEM_PROCESSOR={}", target.arch.name()));
+        }
+        variables
+    }
+
+    /// A package of `consumer.cmake` that this host lacks is no fault of the SDK's.
+    fn excusing_absent_package(&self, stop: Stop) -> Stop {
+        let blames_package = |finding: &Finding| finding.notes.iter().any(|line| line.contains("find_dependency"));
+        let has_packages = !self.check.metadata.system.cmake.is_empty();
+        match stop {
+            Stop::Failed(findings) if has_packages && findings.iter().any(blames_package) => Stop::not_run(
+                "CMake does not find a package of `consumer.cmake` on this host",
+                "install it, or add its prefix to CMAKE_PREFIX_PATH",
+            ),
+            stop => stop,
+        }
+    }
+}
+
+/// A comma splits the run path that CMake passes to the linker, a semicolon splits its lists, and a colon stops make.
+fn cmake_can_name(folder: &Path) -> bool {
+    folder.to_str().is_some_and(|path| path.chars().all(|c| c.is_alphanumeric() || " /._-+@".contains(c)))
+}
+
+/// A preprocessor condition that holds under a standard from before the SDK's. The first standards have none.
+fn is_older_standard(flags: &Flags) -> Option<String> {
+    let year = match standard_year(&flags.std)? {
+        "90" | "98" => return None,
+        "99" => "1999".to_owned(),
+        year => format!("20{year}"),
+    };
+    let version_macro = if flags.is_c() { "__STDC_VERSION__" } else { "__cplusplus" };
+    Some(format!("{version_macro} < {year}00L"))
 }

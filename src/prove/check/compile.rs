@@ -1,46 +1,110 @@
-//! Compiles one source, or reuses the object of an earlier run.
+//! The step `compile`: compiles one source, or reuses the object of an earlier run.
 
-use super::{Stop, Task, host_headers};
-use crate::base::error::IoContext;
+use super::host_headers;
+use super::jobs::Source;
+use super::task::{Failure, Passed, StepResult, Task};
+use super::toolchain::stamps_of_named_files;
+use crate::base::error::{IoContext, Result};
 use crate::base::finding::Code;
 use crate::base::{digest, scratch};
+use crate::format::BinaryFormat;
+use crate::tools::compiler::including;
 
 pub(super) const OBJECT: &str = "unit.o";
+
+/// The memory that a compiler takes for each byte of preprocessed C++. g++ 12 takes 2.6 GB for the 24 MB of XLA.
+pub(super) const MEMORY_PER_BYTE: u64 = 128;
+
+const SDK_DID_NOT_COMPILE: Failure = Failure {
+    code: Code::CompileFailed,
+    problem: "did not compile",
+    fix: "add what it lacks to `headers.public`, `consumer.defines` or `consumer.std`; \
+          a declared system header needs its -I in `check.flags`",
+};
+const CONSUMER_DID_NOT_COMPILE: Failure = Failure {
+    fix: "add the SDK's headers that it includes to `headers.public`; \
+          the consumer's own -I and -D flags go in `check.flags`",
+    ..SDK_DID_NOT_COMPILE
+};
 
 pub(super) fn is_c_source(source: &str) -> bool {
     source.ends_with(".c")
 }
 
 impl Task<'_> {
-    pub(super) fn compile(&mut self, source: &str) -> Result<(), Stop> {
-        let check = self.check;
-        let (flags, is_c) = (&check.metadata.flags, is_c_source(source));
-        let mut arguments = vec![format!("-I{}/include", check.relative_sdk())];
-        arguments.extend(if is_c == flags.is_c() { flags.compile() } else { flags.without_std() });
-        arguments.extend(check.options.flags.iter().cloned());
-        arguments.extend(["-fPIC", "-x", if is_c { "c" } else { "c++" }, source].map(str::to_owned));
-        let fix = "add what it lacks to `headers.public`, `consumer.defines` or `consumer.std`; a declared system header needs its -I in `check.flags`";
-        let run = |more: &[&str]| {
-            self.must_pass(self.compiler().args(&arguments).args(more), Code::CompileFailed, "did not compile", fix)
+    pub(super) fn compile(&mut self, source: Source<'_>) -> StepResult {
+        let file = self.source_file(source)?;
+        let arguments = self.compile_arguments(&file);
+        let failure = match source {
+            Source::Consumer(_) => CONSUMER_DID_NOT_COMPILE,
+            Source::AllHeaders | Source::OneHeader(_) | Source::Program(_) => SDK_DID_NOT_COMPILE,
         };
 
-        // Preprocessing takes seconds where compiling takes minutes. Its output holds all that the
-        // object depends on, the host's headers included, and its trace shows where each header came from.
-        let preprocessed = run(&["-E", "-dD", "-H"])?;
-        let key = || {
-            let settings = arguments.iter().chain([&self.toolchain.identity]).map(String::as_bytes);
-            digest::of_parts(settings.chain([&preprocessed.stdout[..]]))
-        };
+        // Preprocessing takes seconds where compiling takes minutes. Its output holds all that the object depends on,
+        // the host's headers included, and its trace shows where each header came from.
+        let mut preprocessed = self.must_pass(self.compiler().args(&arguments).args(["-E", "-dD", "-H"]), failure)?;
+        let text = std::mem::take(&mut preprocessed.stdout);
+        let key = self.object_key(&arguments, &text);
+        let memory = text.len() as u64 * MEMORY_PER_BYTE;
+        drop(text);
+
         let object = self.folder.join(OBJECT);
-        let (bytes, reused) = check.cache.get_or(key, || -> Result<Vec<u8>, Stop> {
-            run(&["-c", "-o", OBJECT])?;
-            Ok(std::fs::read(&object).context("read", &object)?)
-        })?;
-        if reused {
+        let what = format!("the object of {}", self.job.subject());
+        let earlier = self.check.cache.get(&what, &key);
+        if let Some(bytes) = &earlier {
             scratch::write(&object, bytes)?;
+        } else {
+            let _memory = self.check.memory.reserve(memory);
+            // After its first error, a compiler would go on for minutes.
+            let compile = self.compiler().args(&arguments).args(["-Wfatal-errors", "-c", "-o", OBJECT]);
+            self.must_pass(compile.abridge_output(), failure)?;
+            self.check.cache.put(&what, &key, &std::fs::read(&object).context("read", &object)?);
         }
-        self.reused = reused;
-        self.findings.extend(host_headers::supplied_by_host(self, source, &preprocessed.stderr));
-        Ok(())
+
+        let from_host = host_headers::supplied_by_host(self, source, &file, &preprocessed.stderr);
+        self.done.findings.extend(from_host);
+        if self.job.compiles_all_headers() && std::ptr::eq(self.job.toolchain, &self.check.toolchains[0]) {
+            self.done.headers_object = Some(object);
+        }
+        Ok(Passed::reused(earlier.is_some()))
+    }
+
+    /// The path to give the compiler. A source that only includes headers is written first.
+    fn source_file(&self, source: Source<'_>) -> Result<String> {
+        match source {
+            Source::AllHeaders => self.write_source("headers", &including(&self.check.metadata.public_headers)),
+            Source::OneHeader(header) => self.write_source("header", &including(&[header.to_owned()])),
+            Source::Program(path) => Ok(format!("{}/{path}", self.check.workspace.relative_sources())),
+            Source::Consumer(source) => Ok(source.path.to_string_lossy().into_owned()),
+        }
+    }
+
+    fn compile_arguments(&self, file: &str) -> Vec<String> {
+        let flags = &self.check.metadata.flags;
+        let is_c = is_c_source(file);
+        let language = if is_c { "c" } else { "c++" };
+        let sdk_flags = if is_c == flags.is_c() { flags.compile() } else { flags.without_std() };
+
+        let mut arguments = vec![format!("-I{}/include", self.check.workspace.relative_sources())];
+        arguments.extend(sdk_flags);
+        arguments.extend(self.host_compile_flags());
+        arguments.extend(["-x", language, file].map(str::to_owned));
+        arguments
+    }
+
+    /// What a compile needs on this host, beyond the SDK's own flags.
+    pub(super) fn host_compile_flags(&self) -> Vec<String> {
+        let mut flags = self.check.options.flags.clone();
+        match self.check.format() {
+            BinaryFormat::Elf | BinaryFormat::MachO => flags.push("-fPIC".to_owned()),
+            BinaryFormat::Pe => {}
+        }
+        flags
+    }
+
+    fn object_key(&self, arguments: &[String], preprocessed: &[u8]) -> blake3::Hash {
+        let named_files = stamps_of_named_files(&self.check.options.flags);
+        let settings = arguments.iter().chain([&self.job.toolchain.identity, &named_files]);
+        digest::of_parts(settings.map(String::as_bytes).chain([preprocessed]))
     }
 }

@@ -3,8 +3,25 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
-#include <dlfcn.h>
 #include <stdio.h>
+
+#ifdef _WIN32
+#include <windows.h>
+
+/* Windows binds every import when it loads a DLL. Nothing is listed, since only the runner knows what its paths mean. */
+int main(int argc, char **argv) {
+  int index;
+  SetErrorMode(SEM_FAILCRITICALERRORS);
+  for (index = 1; index < argc; index++) {
+    if (!LoadLibraryA(argv[index])) {
+      fprintf(stderr, "%s: LoadLibrary failed with error %lu\n", argv[index], GetLastError());
+      return 1;
+    }
+  }
+  return 0;
+}
+#else
+#include <dlfcn.h>
 
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -34,3 +51,4 @@ int main(int argc, char **argv) {
   list_loaded();
   return 0;
 }
+#endif

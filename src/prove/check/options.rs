@@ -1,40 +1,39 @@
 //! How to check on this host. None of it goes into the archive.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
-use crate::format::{Metadata, System, Target, TargetName};
+use crate::format::{System, Target};
 use crate::input::manifest::CheckSettings;
 use crate::library::HostLibraries;
-use crate::tools::compiler::{self, COMPILE_TIMEOUT, Compiler};
+use crate::tools::compiler::COMPILE_TIMEOUT;
 use crate::tools::process;
 
 const RUN_TIMEOUT: Duration = Duration::from_secs(300);
 
+/// The keys of a manifest's `[check]`, or the flags of `verify`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
     pub compilers: Vec<String>,
     pub runner: Vec<String>,
     pub flags: Vec<String>,
+    /// Paths and globs, from `folder`.
+    pub consumers: Vec<String>,
+    pub folder: PathBuf,
     pub each_header: bool,
     pub timeout: Option<u32>,
 }
 
-/// A compiler, and why it cannot build for the SDK's target, if it cannot.
-pub(crate) struct Toolchain {
-    pub compiler: Compiler,
-    pub unfit: Option<String>,
-    /// Changes whenever the compiler does.
-    pub identity: String,
-}
-
 impl Options {
-    pub(crate) fn new(settings: &CheckSettings) -> Self {
+    pub(crate) fn new(settings: &CheckSettings, folder: &Path) -> Self {
         Self {
             compilers: settings.compilers.clone(),
             runner: settings.runner.clone(),
             flags: settings.flags.clone(),
+            consumers: settings.consumers.clone(),
+            folder: folder.to_owned(),
             each_header: settings.each_header,
             timeout: settings.timeout,
         }
@@ -44,38 +43,39 @@ impl Options {
         HostLibraries::new(target, &system.runpath, &self.flags, &self.runner)
     }
 
+    /// The folders that `check.flags` names with -L. They stand for where a consumer's system has its libraries.
+    pub(super) fn library_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        let mut flags = self.flags.iter();
+        while let Some(flag) = flags.next() {
+            match flag.strip_prefix("-L") {
+                Some("") => folders.extend(flags.next().map(PathBuf::from)),
+                Some(folder) => folders.push(folder.into()),
+                None => {}
+            }
+        }
+        folders
+    }
+
     pub(super) fn build_timeout(&self) -> Duration {
-        self.timeout.map_or(COMPILE_TIMEOUT, |seconds| Duration::from_secs(seconds.into()))
+        self.timeout_or(COMPILE_TIMEOUT)
     }
 
     pub(super) fn run_timeout(&self) -> Duration {
-        self.timeout.map_or(RUN_TIMEOUT, |seconds| Duration::from_secs(seconds.into()))
+        self.timeout_or(RUN_TIMEOUT)
     }
 
-    /// Fails if a compiler or the runner is missing, which is best known before the long work.
-    pub(crate) fn find_compilers(&self, metadata: &Metadata) -> Result<Vec<Toolchain>> {
-        if let Some(runner) = self.runner.first().filter(|runner| process::which(runner).is_none()) {
-            let finding =
-                Finding::error(Code::MissingTool, format!("the runner `{runner}` is not installed, or not in PATH"));
-            return Err(finding.fix("install it, or correct `check.runner`").invalid());
+    fn timeout_or(&self, default: Duration) -> Duration {
+        self.timeout.map_or(default, |seconds| Duration::from_secs(seconds.into()))
+    }
+
+    pub(super) fn require_runner(&self) -> Result<()> {
+        match self.runner.first() {
+            Some(runner) if process::which(runner).is_none() => {
+                let message = format!("the runner `{runner}` is not installed, or not in PATH");
+                Err(Finding::error(Code::MissingTool, message).fix("install it, or correct `check.runner`").invalid())
+            }
+            _ => Ok(()),
         }
-        let (is_c, target) = (metadata.flags.is_c(), metadata.package.target);
-        let is_chosen = !self.compilers.is_empty() || compiler::from_environment(is_c).is_some();
-        let names = if self.compilers.is_empty() { vec![compiler::default_name(is_c)] } else { self.compilers.clone() };
-        let toolchain = |name: &String| {
-            let compiler = Compiler::find(name)?;
-            let ask =
-                |question: &str| compiler.command(&std::env::temp_dir()).args(&self.flags).args([question]).output();
-            let builds_for = ask("-dumpmachine").map_or_else(TargetName::host, |triple| TargetName::of_triple(&triple));
-            // `musl-gcc` reports glibc, so a compiler that the user chose need only be for the right machine.
-            let fits = builds_for
-                .known()
-                .is_some_and(|built| target.serves(built) || (is_chosen && target.is_same_machine(built)));
-            let unfit = (!fits).then(|| format!("`{name}` builds for {builds_for}, and the SDK is for {target}"));
-            let stamp = std::fs::metadata(&compiler.argv[0]).ok().map(|file| (file.len(), file.modified().ok()));
-            let identity = format!("{:?} {stamp:?} {builds_for} {:?}", compiler.argv, ask("--version"));
-            Ok(Toolchain { compiler, unfit, identity })
-        };
-        names.iter().map(toolchain).collect()
     }
 }

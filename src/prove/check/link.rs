@@ -1,0 +1,187 @@
+//! The step `link`: links objects with the SDK, with the flags that its consumers get.
+
+use super::compile::{OBJECT, is_c_source};
+use super::jobs::Work;
+use super::link_cache::LinkCache;
+use super::task::{Failure, Passed, StepResult, Stop, Task};
+use super::{Check, build_files, stand_ins};
+use crate::base::finding::Code;
+use crate::format::BinaryFormat;
+use crate::tools::process::which;
+
+/// From this many exports on, GNU ld takes seconds to read the libraries: eight for XLA's 520,000, where lld takes one.
+const MANY_EXPORTS: u64 = 100_000;
+
+pub(super) const DID_NOT_LINK: Failure = Failure {
+    code: Code::LinkFailed,
+    problem: "did not link",
+    fix: "check that the library exports what the headers declare, and that `consumer.defines` are those of its build",
+};
+const NO_SUPPORT: Failure =
+    Failure { code: Code::LinkFailed, problem: "got no loader", fix: "check that the compiler and `check.flags` work" };
+
+/// One run of the linker. Paths are from the job's folder.
+pub(super) struct Link {
+    pub objects: Vec<String>,
+    pub flags: Vec<String>,
+    pub output: &'static str,
+    pub failure: Failure,
+}
+
+impl Check<'_> {
+    /// The file name of each program that the check links.
+    pub(super) fn program(&self) -> &'static str {
+        match self.format() {
+            BinaryFormat::Elf | BinaryFormat::MachO => "program",
+            BinaryFormat::Pe => "program.exe",
+        }
+    }
+}
+
+impl Task<'_> {
+    /// Links the public headers into an executable, since a shared object links even when a symbol is missing.
+    pub(super) fn link_loader(&self) -> StepResult {
+        let mut objects = self.compiled_objects();
+        objects.push(self.compile_support(include_str!("loader.c"))?);
+        let mut flags = self.program_flags();
+        if self.check.format() == BinaryFormat::Elf {
+            flags.push("-ldl".to_owned());
+        }
+        let linked = self.link(&Link { objects, flags, output: self.check.program(), failure: DID_NOT_LINK });
+        self.excusing_other_cxx_abi(linked, !self.check.metadata.flags.is_c())
+    }
+
+    pub(super) fn link_program(&self, source: &str) -> StepResult {
+        let mut objects = self.compiled_objects();
+        if !self.check.linkage.host_symbols.is_empty() {
+            objects.push(self.compile_support("")?);
+        }
+        let is_cxx = !is_c_source(source);
+        let flags = [self.program_flags(), self.cxx_runtime(is_cxx)].concat();
+        let linked = self.link(&Link { objects, flags, output: self.check.program(), failure: DID_NOT_LINK });
+        self.excusing_other_cxx_abi(linked, is_cxx)
+    }
+
+    /// The objects of the jobs that this one needs.
+    pub(super) fn compiled_objects(&self) -> Vec<String> {
+        self.job.needs.clone().map(|index| format!("../{index}/{OBJECT}")).collect()
+    }
+
+    /// Compiles `code` and the stand-ins without the SDK's flags, since one such as -include is not meant for them.
+    fn compile_support(&self, code: &str) -> StepResult<String> {
+        let source = self.write_source("support", &format!("{code}{}", stand_ins::source(self.check)))?;
+        self.must_pass(self.compiler().args(self.host_compile_flags()).args(["-c", &source]), NO_SUPPORT)?;
+        Ok("support.o".to_owned())
+    }
+
+    /// A C compiler adds no C++ runtime by itself.
+    pub(super) fn cxx_runtime(&self, has_cxx_source: bool) -> Vec<String> {
+        if has_cxx_source && self.check.metadata.flags.is_c() { vec!["-lstdc++".to_owned()] } else { Vec::new() }
+    }
+
+    /// What the SDK tells its consumers to link with.
+    pub(super) fn sdk_link_flags(&self) -> Vec<String> {
+        let flags = &self.check.metadata.flags;
+        let lib = format!("{}/lib", self.check.workspace.relative_sdk());
+        [flags.cflags.clone(), flags.link(&lib, Some(self.check.format()))].concat()
+    }
+
+    fn program_flags(&self) -> Vec<String> {
+        let lib = format!("{}/lib", self.check.workspace.relative_sdk());
+        let run_path = match self.check.format() {
+            // The second is for the linker, which looks there for what the libraries need.
+            BinaryFormat::Elf => vec![format!("-Wl,-rpath,$ORIGIN/{lib}"), format!("-Wl,-rpath,{lib}")],
+            BinaryFormat::MachO => vec![format!("-Wl,-rpath,@loader_path/{lib}")],
+            BinaryFormat::Pe => Vec::new(),
+        };
+        [self.sdk_link_flags(), run_path, self.host_link_flags()].concat()
+    }
+
+    /// What the link of a program needs on this host, beyond the SDK's own flags.
+    pub(super) fn host_link_flags(&self) -> Vec<String> {
+        let check = self.check;
+        let mut flags = check.options.flags.clone();
+        if !check.linkage.host_symbols.is_empty() && check.format() != BinaryFormat::Pe {
+            flags.push("-rdynamic".to_owned());
+        }
+        if check.format() == BinaryFormat::Elf {
+            for folder in check.options.host_libraries(check.metadata.package.target, &check.metadata.system).named {
+                flags.extend(["-Xlinker".to_owned(), format!("-rpath-link={}", folder.display())]);
+            }
+            if check.allows(Code::UndefinedSymbol) || check.absent_for_main_library().is_some() {
+                flags.push("-Wl,--allow-shlib-undefined".to_owned());
+            }
+        }
+        flags
+    }
+
+    /// Links, or reuses the output of an earlier run.
+    pub(super) fn link(&self, link: &Link) -> StepResult {
+        let cache = LinkCache::of(self, link)?;
+        if cache.restore()? {
+            return Ok(Passed::reused(true));
+        }
+        self.with_quickest_linker(|choice| {
+            let linker = self.compiler().args(&link.objects).args(["-o", link.output]).args(&link.flags).args(choice);
+            let outcome = self.must_pass(linker.args(cache.tracing_flag()), link.failure)?;
+            cache.store(&String::from_utf8_lossy(&outcome.stdout), choice)?;
+            Ok(Passed::default())
+        })
+    }
+
+    /// Calls `link` with the flag that chooses a linker, if any. Only the compiler's usual linker can fail a step.
+    pub(super) fn with_quickest_linker<T>(&self, link: impl Fn(Option<&str>) -> StepResult<T>) -> StepResult<T> {
+        if let Some(flag) = self.quick_linker()
+            && let Ok(linked) = link(Some(flag))
+        {
+            return Ok(linked);
+        }
+        link(None)
+    }
+
+    /// Worth it only for a very large SDK. The pkg-config step never takes it, and so shows that the usual one works.
+    fn quick_linker(&self) -> Option<&'static str> {
+        let check = self.check;
+        let exports: u64 = check.metadata.libraries.iter().map(|library| library.exports).sum();
+        let mut settings = check.options.flags.iter().chain(&self.job.toolchain.compiler.argv);
+        let user_chose_linker = settings.any(|flag| flag.starts_with("-fuse-ld"));
+        let usual_is_tried_elsewhere = !matches!(self.job.work, Work::PkgConfig) && build_files::has_pkg_config();
+        if check.format() != BinaryFormat::Elf
+            || exports < MANY_EXPORTS
+            || user_chose_linker
+            || !usual_is_tried_elsewhere
+        {
+            return None;
+        }
+        let linkers = [("ld.lld", "-fuse-ld=lld"), ("ld.gold", "-fuse-ld=gold")];
+        linkers.into_iter().find(|(program, _)| which(program).is_some()).map(|(_, flag)| flag)
+    }
+
+    /// A C++ link that fails between MinGW and MSVC says nothing about the SDK.
+    pub(super) fn excusing_other_cxx_abi<T>(&self, linked: StepResult<T>, has_cxx_source: bool) -> StepResult<T> {
+        let toolchain = self.job.toolchain;
+        let target = self.check.metadata.package.target;
+        match linked {
+            Err(Stop::Failed(findings)) if has_cxx_source && toolchain.has_other_cxx_abi_than(target) => {
+                if !findings.iter().flat_map(|finding| &finding.notes).any(|line| names_missing_cxx_symbol(line)) {
+                    return Err(Stop::Failed(findings));
+                }
+                let (name, builds_for) = (&toolchain.compiler.name, &toolchain.builds_for);
+                let reason = format!("`{name}` builds for {builds_for}, and cannot link with the C++ API of {target}");
+                Err(Stop::not_run(reason, "set `check.compilers` to a compiler for that target"))
+            }
+            linked => linked,
+        }
+    }
+}
+
+/// The symbol in a line such as GNU ld's "undefined reference to `f()'" or lld's "undefined symbol: f()".
+pub(super) fn missing_symbol(line: &str) -> Option<&str> {
+    let (_, symbol) = line.split_once("undefined reference to `").or_else(|| line.split_once("undefined symbol: "))?;
+    Some(symbol.trim_end_matches('\'').trim_start_matches("__imp_"))
+}
+
+/// A C name is one plain word. A C++ name is mangled, or has a scope or parameters.
+fn names_missing_cxx_symbol(line: &str) -> bool {
+    missing_symbol(line).is_some_and(|symbol| symbol.starts_with("_Z") || symbol.contains(['(', ':', ' ']))
+}

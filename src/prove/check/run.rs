@@ -1,0 +1,163 @@
+//! The steps `load` and `run`: runs linked programs, and gives the loader no more help than a consumer's has.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::task::{Failure, Passed, StepResult, Stop, Task};
+use crate::base::finding::{Code, Finding};
+use crate::base::logical::file_name;
+use crate::base::text::env;
+use crate::format::{BinaryFormat, LibraryRecord, Metadata, Os, Target};
+use crate::input::glob::Pattern;
+use crate::library::{is_base_system, is_declared};
+use crate::tools::compiler::SEARCH_VARIABLES;
+use crate::tools::process::Process;
+
+pub(super) const ABSENT_FIX: &str =
+    "run `sdkpack verify` on a host that has it, or add its folder to `check.flags` with -L";
+
+const DID_NOT_RUN: Failure = Failure {
+    code: Code::RunFailed,
+    problem: "failed when built",
+    fix: "if it works in the build, check that `consumer.defines` has the build's defines, such as NDEBUG",
+};
+const DID_NOT_LOAD: Failure = Failure {
+    code: Code::LoadFailed,
+    problem: "linked, but the libraries did not load",
+    fix: "link what is missing into the library, or declare it in `library.system` or `library.host-symbols`",
+};
+
+impl Task<'_> {
+    pub(super) fn run_program(&self) -> StepResult {
+        self.must_pass(self.runnable(&self.folder.join(self.check.program()))?, DID_NOT_RUN)?;
+        Ok(Passed::default())
+    }
+
+    /// Runs loader.c, which opens each library and then lists all that is loaded.
+    pub(super) fn load(&mut self) -> StepResult {
+        let check = self.check;
+        let libraries = &check.metadata.libraries;
+        let loadable = libraries.iter().filter(|library| check.absent_for(&library.file).is_none());
+        let loader = self.runnable(&self.folder.join(check.program()))?;
+        let outcome =
+            self.must_pass(loader.args(loadable.map(|library| self.path_for_loader(library))), DID_NOT_LOAD)?;
+
+        for line in String::from_utf8_lossy(&outcome.stdout).lines() {
+            if let Some(path) = line.strip_prefix("loaded ")
+                && must_come_from_sdk(path, check.metadata)
+                && !self.is_in_sdk(path)
+            {
+                let message = format!("{path} was loaded from this host, not from the SDK");
+                let fix = "build it into the tree, or declare it in `library.system`";
+                self.done.findings.push(Finding::error(Code::HostLibrary, message).fix(fix));
+            }
+        }
+        for library in libraries {
+            if let Some(absent) = check.absent_for(&library.file) {
+                let reason = format!("all but {} loaded, for which this host lacks {absent}", library.file);
+                return Err(Stop::not_run(reason, ABSENT_FIX));
+            }
+        }
+        Ok(Passed::default())
+    }
+
+    fn path_for_loader(&self, library: &LibraryRecord) -> PathBuf {
+        let workspace = &self.check.workspace;
+        let path = self.check.metadata.library_path(library);
+        match self.check.format() {
+            BinaryFormat::Elf | BinaryFormat::MachO => workspace.sdk().join(path),
+            BinaryFormat::Pe => format!("{}/{path}", workspace.relative_sdk()).replace('/', "\\").into(),
+        }
+    }
+
+    fn is_in_sdk(&self, path: &str) -> bool {
+        self.folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(self.check.workspace.sdk()))
+    }
+
+    /// The command that runs a linked program, if this host can.
+    pub(super) fn runnable(&self, program: &Path) -> StepResult<Process> {
+        let options = self.check.options;
+        let target = self.check.metadata.package.target;
+        let runs_here = Target::host().is_some_and(|host| target.serves(host) || target.is_same_machine(host));
+        if options.runner.is_empty() && !runs_here {
+            return Err(Stop::not_run(format!("this host cannot run programs for {target}"), runner_fix(target)));
+        }
+        if let Some(absent) = self.check.absent_for_main_library() {
+            return Err(Stop::not_run(format!("this host lacks {absent}"), ABSENT_FIX));
+        }
+        let argv = options.runner.iter().map(Path::new).chain([program]);
+        let process = Process::new(argv).in_folder(&self.folder).without_env(SEARCH_VARIABLES);
+        let process = process.timeout(options.run_timeout()).abridge_output();
+        Ok(match self.check.format() {
+            BinaryFormat::Elf => self.with_unix_loader(process, "LD_LIBRARY_PATH"),
+            BinaryFormat::MachO => self.with_unix_loader(process, "DYLD_FALLBACK_LIBRARY_PATH"),
+            BinaryFormat::Pe => self.with_wine_loader(process),
+        })
+    }
+
+    fn with_unix_loader(&self, process: Process, search_variable: &str) -> Process {
+        let mut process = process.env("TMPDIR", &self.folder);
+        if !self.check.allows(Code::UndefinedSymbol) {
+            process = process.env("LD_BIND_NOW", "1");
+        }
+        match std::env::join_paths(self.system_folders()) {
+            Ok(folders) if !folders.is_empty() => process.env(search_variable, folders),
+            _ => process,
+        }
+    }
+
+    /// The folders that stand for the consumer's system. Those of the run path are left out, as is the SDK's own:
+    /// if the libraries do not find these by themselves, no consumer's loader does.
+    fn system_folders(&self) -> Vec<PathBuf> {
+        let metadata = self.check.metadata;
+        let run_path: Vec<PathBuf> =
+            metadata.system.runpath.iter().filter_map(|folder| Path::new(folder).canonicalize().ok()).collect();
+        let mut folders = self.check.options.library_folders();
+        folders.retain(|folder| folder.canonicalize().is_ok_and(|real| !run_path.contains(&real)));
+
+        // The variable beats a run path, so a folder with its own copy of one of the SDK's libraries must come second.
+        let has_a_copy =
+            |folder: &PathBuf| metadata.libraries.iter().any(|library| folder.join(&library.file).exists());
+        if folders.iter().any(has_a_copy) {
+            folders.insert(0, format!("{}/lib", self.check.workspace.relative_sdk()).into());
+        }
+        folders
+    }
+
+    /// Windows has no run path, so consumers put bin/ on PATH. TMPDIR stays, since Wine's server keeps its socket there.
+    fn with_wine_loader(&self, process: Process) -> Process {
+        let mut search_path = OsString::from(self.check.workspace.sdk().join("bin"));
+        let named = self.check.options.library_folders();
+        let inherited = env("WINEPATH").map(PathBuf::from);
+        for folder in named.iter().chain(&self.job.toolchain.runtime_folders).chain(&inherited) {
+            search_path.push(";");
+            search_path.push(folder);
+        }
+        // Without this, a missing DLL ends a program with no message.
+        let channels = env("WINEDEBUG").unwrap_or_else(|| "-all,err+module".to_owned());
+        process.env("WINEPATH", search_path).env("WINEDEBUG", channels)
+    }
+}
+
+fn runner_fix(target: Target) -> String {
+    let arch = target.arch.name();
+    match target.os {
+        Os::Linux(_) => format!(r#"set `check.runner`, as in ["qemu-{arch}", "-L", "/usr/{target}"]"#),
+        Os::MacOs => "run `sdkpack verify` on a Mac, or set `check.runner` to what runs its programs".to_owned(),
+        Os::Windows(_) => r#"set `check.runner`, as in ["wine"]"#.to_owned(),
+    }
+}
+
+/// Whether a library that was loaded from `path` is one that the SDK ships, or needs and does not leave to the system.
+fn must_come_from_sdk(path: &str, metadata: &Metadata) -> bool {
+    // macOS loads hundreds of its own from the dyld shared cache, and one may have the name of a library of the SDK.
+    let is_apples = path.starts_with("/System/") || path.starts_with("/usr/lib/");
+    if metadata.package.target.os == Os::MacOs && is_apples {
+        return false;
+    }
+    let name = file_name(path);
+    let declared = Pattern::all(&metadata.system.libraries);
+    let is_undeclared_need =
+        |needed: &String| file_name(needed) == name && !is_base_system(needed) && !is_declared(&declared, needed);
+    metadata.libraries.iter().any(|library| library.file == name || library.needed.iter().any(is_undeclared_need))
+}

@@ -1,0 +1,41 @@
+//! `--strict`: an SDK passes only if all was proved and nothing is left to look at.
+
+use crate::base::error::{Error, Result};
+use crate::base::finding::{Code, Finding, Severity};
+use crate::base::text::count;
+use crate::format::{Status, Step};
+
+/// Fails on a warning that is not allowed, and on a step that did not run. No `steps` means a skipped check.
+pub(crate) fn enforce_strict(steps: &[Step], findings: &[Finding]) -> Result<()> {
+    let mut causes = Vec::new();
+    let mut fixes = Vec::new();
+
+    let warnings: Vec<&Finding> = findings.iter().filter(|finding| finding.severity == Severity::Warning).collect();
+    let mut codes: Vec<&str> = warnings.iter().map(|warning| warning.code.as_str()).collect();
+    // Such a warning stands for a step, and allowing it would not help.
+    codes.retain(|code| *code != Code::NotRun.as_str());
+    if !codes.is_empty() {
+        causes.push(count(codes.len(), "warning"));
+        codes.sort_unstable();
+        codes.dedup();
+        fixes.push(format!("mend what they report, or add under [findings]: allow = {codes:?}"));
+    }
+
+    let not_run: Vec<&Step> = steps.iter().filter(|step| step.status != Status::Passed).collect();
+    if !not_run.is_empty() {
+        causes.push(format!("{} that did not run", count(not_run.len(), "step")));
+        fixes.push("give this host what the steps need".to_owned());
+    }
+    if steps.is_empty() {
+        causes.push("a skipped check".to_owned());
+        fixes.push("leave out --no-check, or else --strict and `check.strict`".to_owned());
+    }
+
+    if causes.is_empty() {
+        return Ok(());
+    }
+    let refusal = Finding::error(Code::Strict, format!("a strict run does not pass with {}", causes.join(" and ")))
+        .some_notes(not_run.iter().map(|step| step.to_string()))
+        .fix(fixes.join("; "));
+    Err(Error::Rejected([findings, &[refusal]].concat()))
+}

@@ -1,0 +1,145 @@
+//! What makes the check fast: reuse, which must never hide a fault, and compiles that start early and side by side.
+
+use super::{report, step};
+use crate::support::Project;
+
+/// A project whose compiler is a script, with `before` as its first lines.
+fn with_compiler(before: &str, settings: &str) -> Project {
+    let project = Project::demo();
+    let top = project.dir.display().to_string();
+    let project = project.env("TOP", &top);
+    write_compiler(&project, before);
+    project.configure(&format!("check.programs = [\"smoke.c\"]\ncheck.compilers = [\"./compiler\"]\n{settings}"));
+    project
+}
+
+fn write_compiler(project: &Project, before: &str) {
+    project.write("compiler", format!("#!/bin/sh\n{before}\nexec cc \"$@\"\n")).ok("chmod +x compiler");
+}
+
+/// Packs, and names those of the first compile and the first link that were reused.
+fn reused(project: &Project, flags: &str) -> Vec<&'static str> {
+    project.pack(flags);
+    let report = report(project);
+    ["compile", "link"].into_iter().filter(|name| step(&report, name)["reused"] == true).collect()
+}
+
+#[test]
+fn a_new_version_reuses_objects_and_links_but_runs_again() {
+    let project = Project::demo();
+    project.write("smoke.c", "#include <stdlib.h>\nint main(void) { return getenv(\"BROKEN\") != 0; }");
+    project.configure(r#"check.programs = ["smoke.c"]"#);
+    assert!(reused(&project, "").is_empty());
+    assert_eq!(reused(&project, "--set package.version=2"), ["compile", "link"]);
+    assert_eq!(step(&project.json("sdkpack verify ../dist/*.gz"), "link")["reused"], true);
+    assert!(reused(&project, "--no-cache").is_empty());
+    project.fails("BROKEN=1 sdkpack pack", 1).says(&["run-failed"]);
+}
+
+#[test]
+fn a_changed_library_is_linked_and_run_again() {
+    let project = Project::demo();
+    project.configure(r#"check.programs = ["smoke.c"]"#).pack("");
+    project.library("libdemo.so", "int demo(void) { return 42; } int more;", "");
+    assert_eq!(reused(&project, ""), ["compile"]);
+    project.library("libdemo.so", "int demo(void) { return 0; }", "");
+    project.fails("sdkpack pack", 1).says(&["run-failed"]);
+    project.library("libdemo.so", "int renamed(void) { return 42; }", "");
+    project.fails("sdkpack pack", 1).says(&["smoke.c did not link"]);
+}
+
+#[test]
+fn a_changed_header_flag_or_compiler_compiles_again() {
+    let project = with_compiler("", "");
+    let header = "int demo(void);\nstatic inline int f(void) { int unused; return 0; }\n";
+    project.write("api.h", header).pack("");
+
+    project.write("api.h", header.replace("int unused", "unknown unused"));
+    project.fails("sdkpack pack", 1).says(&["compile-failed"]);
+    project.write("api.h", header);
+    for key in ["consumer.flags", "check.flags"] {
+        project
+            .fails(&format!(r#"sdkpack pack --set '{key}=["-Werror=unused-variable"]'"#), 1)
+            .says(&["compile-failed"]);
+    }
+    write_compiler(&project, r#"set -- "$@" -Werror=unused-variable"#);
+    project.fails("sdkpack pack", 1).says(&["compile-failed"]);
+}
+
+#[test]
+fn a_changed_system_header_or_library_is_noticed() {
+    let project = Project::demo();
+    let archive = |function: &str| {
+        project.build("cc -c", "../extra.o", &format!("int {function}(void) {{ return 0; }}"), "");
+        project.ok("rm -f ../host/libextra.a; ar rcs ../host/libextra.a ../extra.o");
+    };
+    project.write("../host/extra.h", "int extra(void);\n");
+    archive("extra");
+    project.write("smoke.c", "#include <extra.h>\nint main(void) { return extra(); }");
+    project.configure(
+        r#"check.programs = ["smoke.c"]
+        headers.system = ["extra.h"]
+        check.flags = ["-isystem", "../host", "-L../host", "-lextra"]"#,
+    );
+    project.pack("");
+    project.pack("").says(&["link smoke.c (cc, reused"]);
+
+    archive("renamed");
+    project.fails("sdkpack pack", 1).says(&["smoke.c did not link"]);
+    project.write("../host/extra.h", "int extra(int);\n").fails("sdkpack pack", 1).says(&["smoke.c did not compile"]);
+}
+
+#[test]
+fn compiles_share_the_cores_only_while_they_fit_in_memory() {
+    // Each of the two compiles waits a while for the other to start.
+    let meet = r#"case "$*" in *"-c -o unit.o"*)
+        touch "$TOP/at-work/$$"
+        for _ in $(seq "$PATIENCE"); do
+            [ "$(ls "$TOP/at-work" | wc -l)" = 2 ] && touch "$TOP/met"
+            [ -e "$TOP/met" ] || sleep 0.1
+        done
+        rm "$TOP/at-work/$$"
+    esac"#;
+    let project = with_compiler(meet, "");
+    project.ok("mkdir at-work; PATIENCE=15 SDKPACK_CHECK_MEMORY=1kB sdkpack pack --jobs 4 --no-cache; test ! -e met");
+    project.ok("PATIENCE=600 sdkpack pack --jobs 4 --no-cache; test -e met");
+}
+
+#[test]
+fn a_broken_header_stops_the_other_compiles() {
+    let project = with_compiler(r#"case "$*" in *smoke.c*) sleep 1000; esac"#, "");
+    project.write("api.h", "unknown demo(void);\n");
+    project.fails("timeout 120 sdkpack pack --jobs 4", 1).says(&["the public headers did not compile"]);
+}
+
+#[test]
+fn compiling_starts_before_the_archive_is_written() {
+    struct WaitsForTheCompiler<'a>(&'a Project);
+    impl sdkpack::Progress for WaitsForTheCompiler<'_> {
+        fn step(&self, name: &str, _bytes: Option<u64>) {
+            if name.starts_with("Writing") {
+                crate::support::wait_until("the compiler runs", || self.0.path("compiling").exists());
+            }
+        }
+    }
+    let project = with_compiler(r#"case "$*" in *"-c -o unit.o"*) touch "${0%/*}/compiling"; esac"#, "");
+    let pack = sdkpack::Pack::new(&project.dir).out(project.path("dist")).cache(false).jobs(2);
+    let packed = pack.run(&WaitsForTheCompiler(&project)).unwrap();
+    assert_eq!(packed.steps[0].status, sdkpack::Status::Passed);
+}
+
+#[test]
+#[ignore = "needs pkg-config, and lld or gold"]
+fn a_quick_linker_serves_a_huge_library_but_the_usual_one_decides() {
+    let project = with_compiler(r#"case "$*" in *"$REFUSE"*) exit 1; esac"#, "");
+    let symbols: String = (0..100_000).map(|index| format!(".globl s{index}\ns{index}:\n")).collect();
+    project.write("../many.s", format!(".data\n{symbols}.byte 0\n"));
+    project.library("libdemo.so", "int demo(void) { return 42; }", "../many.s -Wl,-z,noexecstack");
+    let run = project.ok("REFUSE=nothing sdkpack pack -v --no-cache");
+    let is_quick = |object: &str| {
+        let mut links = run.stderr.lines().filter(|line| line.contains(&format!("{object} -o program")));
+        links.next().unwrap().contains("-fuse-ld")
+    };
+    assert!(is_quick("unit.o") && !is_quick("consumer.o"), "{run}");
+    project.ok("REFUSE=-fuse-ld sdkpack pack --no-cache").says(&["passed   run smoke.c"]);
+}
