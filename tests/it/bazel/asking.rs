@@ -50,6 +50,52 @@ pub fn bad_input_gets_one_message(workspace: &Workspace) {
     assert!(workspace.files("../none").is_empty());
 }
 
+pub fn flags_come_from_the_command_line_too(workspace: &Workspace) {
+    workspace.append("../vendor/BUILD", "platform(name = 'here', parents = ['@local_config_platform//:host'])\n");
+    let program = r#"BAZEL="$BAZEL --bazelrc=$PWD/../more.bazelrc""#;
+    workspace.write("../more.bazelrc", "build:new --cxxopt=-std=c++20\n");
+    let flags = "--bazel-flag --config=new --bazel-flag=--platforms=@vendor//:here";
+    workspace.ok(&format!("{program} sdkpack pack --no-check --out ../flagged {flags}"));
+    workspace.ok("tar xOf ../flagged/*.tar.gz greet/sdkpack.json >../flagged.json");
+    let metadata = workspace.json_file("../flagged.json");
+    assert_eq!(metadata["flags"]["std"], "c++20");
+    assert_eq!(
+        metadata["provenance"]["bazel_flags"],
+        json!(["-c", "opt", "--config=new", "--platforms=@vendor//:here"])
+    );
+}
+
+/// Without modules, the execroot has the workspace's name. With them it is `_main`, where an old library lies.
+pub fn a_flag_that_moves_the_execroot_is_followed(workspace: &Workspace) {
+    let modules = workspace.out(r#"realpath "$(dirname "$(command -v $BAZEL)")/../modules""#);
+    let mut legacy = "build:legacy --noenable_bzlmod --enable_workspace".to_owned();
+    for name in ["rules_cc", "rules_python", "bazel_skylib"] {
+        legacy += &format!(" --override_repository={name}={modules}/{name}");
+    }
+    workspace.ok(r#"$BAZEL build -c opt //greet:libgreet.so && cp "$REPO"/fixtures/bazel/main/WORKSPACE ."#);
+    workspace.write(".bazelrc", legacy);
+    workspace.append("greet/count.cc", "int added_since() { return 1; }\n");
+    workspace.pack("--no-check --bazel-flag=--config=legacy");
+    workspace.ok("nm -DC ../sdk/lib/libgreet.so").says(&["added_since"]);
+}
+
+pub fn data_that_does_not_ship_is_reported(workspace: &Workspace) {
+    let build = "load('@rules_cc//cc:defs.bzl', 'cc_binary', 'cc_library')\n\
+        genrule(name = 'tune', outs = ['tuning.dat'], cmd = 'echo 42 >$@')\n\
+        cc_library(name = 'tuned', srcs = ['tuned.c'], hdrs = ['tuned.h'], data = ['tuning.dat', 'words.txt'], alwayslink = True)\n\
+        cc_binary(name = 'libtuned.so', deps = [':tuned'], linkshared = True)";
+    let manifest = "package = { name = 'tuned', version = '1' }\ninput.root = '..'\n\
+        bazel = { target = '//tuned:libtuned.so', flags = ['-c', 'opt'] }\nheaders.public = ['tuned/tuned.h']\n";
+    workspace.write("tuned/BUILD", build).write("tuned/sdkpack.toml", manifest).write("tuned/words.txt", "one\n");
+    workspace.write("tuned/tuned.h", "int tuned(void);\n").write("tuned/tuned.c", "int tuned(void) { return 1; }\n");
+
+    let run = workspace.pack("tuned --no-check");
+    let (_, line) = run.shows_finding("unshipped-data").finding("unshipped-data").split_once("[data]: ").unwrap();
+    workspace.append("tuned/sdkpack.toml", &format!("[data]\n{line}\n"));
+    workspace.pack("tuned --no-check").never_says(&["unshipped-data"]);
+    assert_eq!(workspace.out("cat ../sdk/lib/tuning.dat ../sdk/lib/words.txt"), "42\none");
+}
+
 pub fn init_writes_what_packs(workspace: &Workspace) {
     workspace.ok("sdkpack init //greet:libgreet.so --manifest first.toml");
     workspace.pack("first.toml").says(&["passed   load"]);

@@ -13,6 +13,13 @@ pub fn only_the_named_source_gets_debug_info(workspace: &Workspace) {
     workspace.fails("sdkpack debug extra/extra.cc --out ../linked", 2).says(&["extra/extra.cc is not a source of"]);
 }
 
+pub fn a_fitted_library_can_be_debugged(workspace: &Workspace) {
+    workspace.ok("sdkpack link shapes --out ../fitted");
+    workspace.ok("sdkpack debug shapes/box.cc --manifest shapes --out ../fitted");
+    let sources = workspace.ok("gdb -nx -batch -ex 'info sources' ../fitted/shapes/lib/libshapes.so");
+    sources.says(&["shapes/box.cc"]).never_says(&["shapes/shapes.cc"]);
+}
+
 pub fn a_cold_build_is_stopped(workspace: &Workspace) {
     let sources: Vec<String> = (0..60).map(|index| format!("many/s{index}.cc")).collect();
     sources.iter().for_each(|source| _ = workspace.write(source, "#include <cstdlib>\n"));

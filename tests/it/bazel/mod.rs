@@ -3,6 +3,9 @@
 mod asking;
 mod debugging;
 mod elixir_nx;
+mod exports;
+mod fitting;
+mod remote;
 mod rule;
 
 use crate::support::Project;
@@ -60,31 +63,61 @@ fn a_missing_bazel_is_named() {
     project.configure("").fails("sdkpack debug smoke.c --out out", 2).says(&["names no target"]);
 }
 
-// One server start serves all of a flavor's scenarios.
-macro_rules! flavors {
-    ($($name:ident: $flavor:literal,)*) => {$(
-        #[test]
-        #[ignore = "needs Bazel and gdb"]
-        fn $name() {
-            let workspace = Workspace::fixture($flavor);
-            let archive = asking::a_target_and_its_headers_are_enough(&workspace);
-            asking::other_kinds_of_library_pack(&workspace);
-            asking::bad_input_gets_one_message(&workspace);
-            asking::init_writes_what_packs(&workspace);
-            rule::the_rule_matches_the_command(&workspace);
-            rule::a_consumer_builds_against_the_sdk(&workspace);
-            debugging::only_the_named_source_gets_debug_info(&workspace);
-            asking::the_state_of_the_tree_does_not_show(&workspace, &archive);
-            debugging::a_cold_build_is_stopped(&workspace);
-        }
-    )*};
+/// What depends on Bazel's version. One server start serves all of a flavor's scenarios.
+fn on_every_flavor(flavor: &'static str) -> Workspace {
+    let workspace = Workspace::fixture(flavor);
+    rule::add_the_rules_repository(&workspace);
+    let archive = asking::a_target_and_its_headers_are_enough(&workspace);
+    fitting::dynamic_deps_stay_libraries_of_their_own(&workspace);
+    fitting::a_cc_library_is_linked_to_fit(&workspace);
+    fitting::the_link_is_cached(&workspace);
+    fitting::a_cc_binary_keeps_its_sources_and_linkopts(&workspace);
+    fitting::a_cc_shared_library_keeps_its_direct_deps_whole(&workspace);
+    asking::data_that_does_not_ship_is_reported(&workspace);
+    rule::the_rule_fits_as_the_command_does(&workspace, "//shapes:libshapes.so.1");
+    for library in ["libgreet.so", "greet_shared", "libloose.so"] {
+        rule::the_rule_matches_the_command_on(&workspace, "defs.bzl", library);
+    }
+    asking::other_kinds_of_library_pack(&workspace);
+    rule::a_consumer_builds_against_the_sdk(&workspace);
+    debugging::only_the_named_source_gets_debug_info(&workspace);
+    asking::the_state_of_the_tree_does_not_show(&workspace, &archive);
+    debugging::a_cold_build_is_stopped(&workspace);
+    workspace.ok("rm .bazelrc");
+    workspace
 }
 
-flavors! {
-    bazel_6_with_workspace: "6ws",
-    bazel_7_with_workspace: "7ws",
-    bazel_7_with_modules: "7mod",
-    bazel_8_with_modules: "8mod",
+#[test]
+#[ignore = "needs Bazel and gdb"]
+fn bazel_6_with_workspace() {
+    on_every_flavor("6ws");
+}
+
+#[test]
+#[ignore = "needs Bazel and gdb"]
+fn bazel_7_with_workspace() {
+    let workspace = on_every_flavor("7ws");
+    asking::bad_input_gets_one_message(&workspace);
+    asking::init_writes_what_packs(&workspace);
+    fitting::init_is_enough_for_a_cc_library(&workspace);
+    fitting::a_cc_library_as_built_hides_nothing(&workspace);
+    debugging::a_fitted_library_can_be_debugged(&workspace);
+}
+
+#[test]
+#[ignore = "needs Bazel and gdb"]
+fn bazel_7_with_modules() {
+    let workspace = on_every_flavor("7mod");
+    asking::flags_come_from_the_command_line_too(&workspace);
+    asking::a_flag_that_moves_the_execroot_is_followed(&workspace);
+}
+
+#[test]
+#[ignore = "needs Bazel, gdb and BuildBox"]
+fn bazel_8_with_modules() {
+    let workspace = on_every_flavor("8mod");
+    rule::the_rule_matches_the_command_on(&workspace, "defs9.bzl", "libgreet.so");
+    remote::the_command_and_the_rule_work_remotely(&workspace);
 }
 
 #[test]

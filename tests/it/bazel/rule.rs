@@ -1,7 +1,7 @@
 //! The Starlark rule, and Bazel as a consumer.
 
 use super::Workspace;
-use crate::support::REPO;
+use crate::support::{REPO, Run};
 
 fn add_repository(workspace: &Workspace, name: &str, path: &str) {
     if workspace.has_modules() {
@@ -14,25 +14,41 @@ fn add_repository(workspace: &Workspace, name: &str, path: &str) {
     }
 }
 
-pub fn the_rule_matches_the_command(workspace: &Workspace) {
+pub fn add_the_rules_repository(workspace: &Workspace) {
     add_repository(workspace, "sdkpack", &format!("{REPO}/bazel"));
     if !workspace.has_modules() {
         workspace
             .append("WORKSPACE", "load('@sdkpack//:tool.bzl', 'sdkpack_tool')\nsdkpack_tool(name = 'sdkpack_tool')\n");
     }
-    // Bazel's sandbox hides all of /tmp but the workspace's own folder, and the checkout may be there.
-    workspace.ok("cp \"$(command -v sdkpack)\" ../sdkpack");
-    let mut cases = vec![("defs.bzl", "libgreet.so"), ("defs.bzl", "greet_shared"), ("defs.bzl", "libloose.so")];
-    cases.extend((workspace.flavor == "8mod").then_some(("defs9.bzl", "libgreet.so")));
-    for (file, library) in cases {
-        let rule = format!(
-            "sdkpack(name = 'sdk', library = '//greet:{library}', manifest = 'sdkpack.toml', data = ['smoke.cc', 'LICENSE'])"
-        );
-        workspace.write("BUILD", format!("load('@sdkpack//:{file}', 'sdkpack')\n{rule}\n"));
-        workspace.ok("SDKPACK=$(dirname $PWD)/sdkpack $BAZEL build -c opt --nocheck_visibility //:sdk && rm -rf ../greet && tar xf bazel-bin/sdk/*.tar.gz -C ..").says(&["passed   run smoke.cc"]);
-        workspace.pack(&format!("--no-check --set bazel.target=//greet:{library}"));
-        workspace.ok("diff -r ../greet/include ../sdk/include && diff -r ../greet/lib ../sdk/lib");
-    }
+    // Bazel's sandbox has a /tmp of its own, and the tool must arrive there all the same.
+    workspace.ok(r#"mkdir "$TMPDIR/tool" && cp "$(command -v sdkpack)" "$TMPDIR/tool""#);
+}
+
+/// Builds one `sdkpack` target, and unpacks its archive into `../ruled`.
+fn build_rule(workspace: &Workspace, file: &str, attributes: &str) -> Run {
+    workspace.write("BUILD", format!("load('@sdkpack//:{file}', 'sdkpack')\nsdkpack(name = 'sdk', {attributes})\n"));
+    let run = workspace.ok("SDKPACK=$TMPDIR/tool/sdkpack $BAZEL build -c opt --nocheck_visibility //:sdk");
+    workspace.ok("rm -rf ../ruled && mkdir ../ruled && tar xf bazel-bin/sdk/*.tar.gz -C ../ruled --strip-components=1");
+    run
+}
+
+pub fn the_rule_matches_the_command_on(workspace: &Workspace, file: &str, library: &str) {
+    let attributes =
+        format!("library = '//greet:{library}', manifest = 'sdkpack.toml', data = ['smoke.cc', 'LICENSE']");
+    build_rule(workspace, file, &attributes).says(&["passed   run smoke.cc"]).never_says(&["no-license"]);
+    workspace.pack(&format!("--no-check --set bazel.target=//greet:{library}"));
+    workspace.ok("for folder in include lib share/licenses; do diff -r ../ruled/$folder ../sdk/$folder; done");
+}
+
+pub fn the_rule_fits_as_the_command_does(workspace: &Workspace, library: &str) {
+    let list_exports = |sdk: &str| workspace.out(&format!("nm -Dj --defined-only {sdk}/lib/libshapes.so"));
+    let attributes = format!(
+        "library = '{library}', manifest = '//shapes:sdkpack.toml', check = False, \
+         data = ['LICENSE', '//shapes:use.cc', '//shapes:libplugin.so']"
+    );
+    build_rule(workspace, "defs.bzl", &attributes);
+    workspace.pack(&format!("shapes --no-check --set bazel.target={library}"));
+    assert_eq!(list_exports("../ruled"), list_exports("../sdk"));
 }
 
 pub fn a_consumer_builds_against_the_sdk(workspace: &Workspace) {
