@@ -91,7 +91,17 @@ impl<'a> Plan<'a> {
         };
         let package = package(manifest, manifest.target().unwrap_or(libraries.target()));
         let (bundle, string_abi) = libraries::gather(libraries, manifest, &tree)?;
-        let flags = flags::delivered(declared, &bundle, string_abi);
+        let sources = flags::Sources {
+            manifest,
+            bazel: bazel.as_ref(),
+            tree: &tree,
+            headers: &headers,
+            bundle: &bundle,
+            target: package.target,
+            string_abi,
+        };
+        let delivery = flags::deliver(declared, &sources)?;
+        findings.extend(delivery.findings);
 
         let mut plan = Self {
             manifest,
@@ -102,7 +112,7 @@ impl<'a> Plan<'a> {
             is_fitted,
             symbols_before_fitting,
             package,
-            flags,
+            flags: delivery.flags,
             findings,
         };
         plan.findings.extend(undeclared::unshipped_data(&plan, &input::exclusions(manifest))?);
