@@ -12,7 +12,7 @@ use super::{Console, Output};
 use crate::base::error::Result;
 use crate::base::text::{count, size};
 use crate::fetch::Fetch;
-use crate::fetch::store::{Store, Stored};
+use crate::fetch::cache::{Kept, KeptReason, Listed, SdkCache};
 use crate::format::flavor;
 use crate::store::cache::WorkCache;
 
@@ -57,71 +57,104 @@ pub(super) enum CacheCommand {
         /// Keep those that were used in the last DAYS; 0 keeps only those in use now
         #[arg(long, value_name = "DAYS", default_value_t = 30)]
         older_than: u32,
+        /// Also remove those that programs built by cargo load their libraries from
+        #[arg(long)]
+        force: bool,
     },
 }
 
+const SECONDS_IN_A_DAY: u64 = 86_400;
+
+impl FetchArgs {
+    fn into_fetch(self) -> Fetch {
+        let mut fetch = match self.index {
+            Some(index) => Fetch::from_index(index),
+            None => Fetch::from_url(self.url.unwrap_or_default(), self.sha256.unwrap_or_default()),
+        };
+        if let Some(url) = self.base_url {
+            fetch = fetch.base_url(url);
+        }
+        if let Some(target) = self.target {
+            fetch = fetch.target(target);
+        }
+        if let Some(variant) = self.variant {
+            fetch = fetch.variant(variant);
+        }
+        if let Some(bytes) = self.max_unpacked {
+            fetch.limit.bytes = bytes;
+        }
+        fetch.offline(self.offline).debug(self.debug)
+    }
+}
+
 pub(super) fn fetch(args: FetchArgs, console: &Console) -> Result<Output> {
-    let mut fetch = match args.index {
-        Some(index) => Fetch::from_index(index),
-        None => Fetch::from_url(args.url.unwrap_or_default(), args.sha256.unwrap_or_default()),
-    };
-    fetch.limit.bytes = args.max_unpacked.unwrap_or(fetch.limit.bytes);
-    let fetch = args.base_url.into_iter().fold(fetch, Fetch::base_url);
-    let fetch = args.target.into_iter().fold(fetch, Fetch::target);
-    let sdk = args
-        .variant
-        .into_iter()
-        .fold(fetch, Fetch::variant)
-        .offline(args.offline)
-        .debug(args.debug)
-        .run(&console.terminal)?;
+    let sdk = args.into_fetch().run(&console.terminal)?;
     let json = json!({
-        "path": sdk.dir().to_string_lossy(), "name": sdk.name(), "version": sdk.version(), "target": sdk.target(), "variant": sdk.variant(),
-        "compile_flags": sdk.compile_flags(), "link_flags": sdk.link_flags(),
+        "path": sdk.dir().to_string_lossy(),
+        "name": sdk.name(),
+        "version": sdk.version(),
+        "target": sdk.target(),
+        "variant": sdk.variant(),
+        "compile_flags": sdk.compile_flags(),
+        "link_flags": sdk.link_flags(),
     });
     console.output(&json, |_| path_line(sdk.dir()), &[])
 }
 
-pub(super) fn cache(command: &CacheCommand, console: &Console) -> Result<Output> {
-    let store = Store::open(None)?;
-    let mut listing = CacheListing { sdks: store.list(), packing_bytes: WorkCache::bytes_on_disk(), removed: false };
-    if let CacheCommand::Prune { older_than } = command {
-        let idle = Duration::from_secs(u64::from(*older_than) * 86_400);
-        for stored in std::mem::take(&mut listing.sdks) {
-            listing.sdks.extend(store.remove_if_unused(&stored.digest, idle)?.then_some(stored));
-        }
-        store.sweep();
-        listing.packing_bytes = WorkCache::clear()?;
-        listing.removed = true;
-    }
-    console.output(&listing, render_cache, &[])
-}
-
 #[derive(Serialize)]
 struct CacheListing {
-    sdks: Vec<Stored>,
+    sdks: Vec<Listed>,
     packing_bytes: u64,
     /// Whether this lists what a prune has removed.
     removed: bool,
+    kept: Vec<Kept>,
+}
+
+pub(super) fn cache(command: &CacheCommand, console: &Console) -> Result<Output> {
+    let cache = SdkCache::open(None)?;
+    let listing = match *command {
+        CacheCommand::List => CacheListing {
+            sdks: cache.list(),
+            packing_bytes: WorkCache::bytes_on_disk(),
+            removed: false,
+            kept: Vec::new(),
+        },
+        CacheCommand::Prune { older_than, force } => {
+            let pruned = cache.prune(Duration::from_secs(u64::from(older_than) * SECONDS_IN_A_DAY), force)?;
+            CacheListing { sdks: pruned.removed, packing_bytes: WorkCache::clear()?, removed: true, kept: pruned.kept }
+        }
+    };
+    console.output(&listing, render_cache, &[])
 }
 
 fn render_cache(listing: &CacheListing) -> String {
-    let describe = |sdk: &Stored| {
-        let (package, days) = (&sdk.package, count((sdk.idle_seconds / 86_400) as usize, "day"));
-        row![
-            package.name,
-            package.version,
-            flavor(&package.target, package.variant.as_deref()),
-            size(sdk.bytes),
-            format!("unused for {days}"),
-            sdk.path.display()
-        ]
-    };
     let verb = if listing.removed { "Removed" } else { "The cache holds" };
-    format!(
-        "{verb} {} and {} of packing work\n{}",
-        count(listing.sdks.len(), "SDK"),
-        size(listing.packing_bytes),
-        table("<<<><<", listing.sdks.iter().map(describe))
-    )
+    let sdks = count(listing.sdks.len(), "SDK");
+    let mut text = format!("{verb} {sdks} and {} of packing work\n", size(listing.packing_bytes));
+    text += &table(SDK_COLUMNS, listing.sdks.iter().map(sdk_row));
+    for (reason, why) in [
+        (KeptReason::InUse, "that a running build uses"),
+        (KeptReason::Linked, "that programs built by cargo load their libraries from; --force removes those too"),
+        (KeptReason::ForeignFiles, "with files that sdkpack did not put there; move those files out, then prune again"),
+    ] {
+        let kept: Vec<&Listed> =
+            listing.kept.iter().filter(|kept| kept.reason == reason).map(|kept| &kept.sdk).collect();
+        if !kept.is_empty() {
+            text += &format!("Kept {} {why}\n", count(kept.len(), "SDK"));
+            text += &table(SDK_COLUMNS, kept.into_iter().map(sdk_row));
+        }
+    }
+    text
+}
+
+const SDK_COLUMNS: &str = "<<<><<";
+
+fn sdk_row(sdk: &Listed) -> Vec<String> {
+    let package = &sdk.package;
+    let mut usage = format!("unused for {}", count((sdk.idle_seconds / SECONDS_IN_A_DAY) as usize, "day"));
+    if !sdk.linked_by.is_empty() {
+        usage += &format!(", linked by {}", sdk.linked_by.join(", "));
+    }
+    let flavor = flavor(&package.target, package.variant.as_deref());
+    row![package.name, package.version, flavor, size(sdk.bytes), usage, sdk.path.display()]
 }

@@ -1,17 +1,30 @@
-//! Picks, downloads, verifies, unpacks and caches an SDK. Builds without the packing code.
+//! Gets an SDK for a binding: picks an archive, downloads it, verifies it, and hands over the unpacked folder.
+//!
+//! This is the consumer's side. It runs in build scripts, so it builds without the packing code, and for Windows too.
+//!
+//! ```text
+//! index.json ─select─> archive ─location, download─> bytes ─store::extract─> cache ─> Sdk ─cargo─> link lines
+//! ```
 
+pub(crate) mod cache;
+mod cargo;
 mod download;
 mod location;
-mod proxy;
+mod runtime;
 mod sdk;
 mod select;
-pub(crate) mod store;
+mod settings;
+mod url;
 
 use std::path::{Path, PathBuf};
 
+use self::cache::SdkCache;
 pub(crate) use self::location::Location;
 pub use self::sdk::Sdk;
-use self::store::Store;
+use self::sdk::{Unpacked, Watched};
+use self::select::{Choice, select};
+use self::settings::{Settings, is_on};
+pub(crate) use self::url::Url;
 use crate::base::digest::is_sha256;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
@@ -23,10 +36,9 @@ use crate::store::extract::{Extent, extract};
 /// Fetches an SDK, as `sdkpack fetch` does. Made for build scripts.
 ///
 /// ```no_run
-/// let sdk = sdkpack::Fetch::from_index("index.json").variant("cpu").run(&())?;
-/// sdk.print_cargo_link_lines();
-/// sdk.print_cargo_rpath_lines();
-/// println!("headers are in {}", sdk.include_dir().display());
+/// if let Some(sdk) = sdkpack::Fetch::from_index("index.json").variant("cpu").for_cargo()? {
+///     println!("headers are in {}", sdk.include_dir().display());
+/// }
 /// # Ok::<(), sdkpack::Error>(())
 /// ```
 #[derive(Clone)]
@@ -49,32 +61,12 @@ enum Source {
 }
 
 /// One archive to get.
-struct Wanted {
+struct Archive {
     location: Location,
     sha256: String,
+    /// What the index says.
     size: Option<u64>,
     limit: Extent,
-}
-
-/// The environment's overrides. `SDKPACK_<NAME>_X` is for one SDK, and wins over `SDKPACK_X`.
-struct Settings {
-    package: Option<String>,
-    /// Every variable that was read, for cargo to watch.
-    read: Vec<String>,
-}
-
-impl Settings {
-    fn get(&mut self, setting: &str) -> Option<String> {
-        let scoped =
-            self.package.as_ref().map(|name| name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
-        let names: Vec<String> = scoped
-            .map(|name| format!("SDKPACK_{name}_{setting}"))
-            .into_iter()
-            .chain([format!("SDKPACK_{setting}")])
-            .collect();
-        self.read.extend(names.clone());
-        names.iter().find_map(|name| env(name))
-    }
 }
 
 impl Fetch {
@@ -133,127 +125,167 @@ impl Fetch {
 
     /// Does the work. Pass `&()` for no progress reports.
     pub fn run(&self, progress: &dyn Progress) -> Result<Sdk> {
-        let index = if let Source::Index(path) = &self.source { Some((Index::read(path)?, path)) } else { None };
-        let mut settings = Settings {
-            package: index.as_ref().map(|(index, _)| index.name.clone()),
-            read: vec!["SDKPACK_CACHE_DIR".to_owned()],
+        match &self.source {
+            Source::Index(path) => self.run_with_index(path, progress),
+            Source::Url { url, sha256 } => self.run_with_url(url, sha256, progress),
+        }
+    }
+
+    /// All that the build script of a `-sys` crate needs: fetches the SDK, and tells cargo to link it.
+    ///
+    /// Programs, tests and doctests that depend on the crate then find the libraries with no build script of their own
+    /// and no variable set. If the crate has a `links` key, its dependents get `DEP_<LINKS>_ROOT`, `_INCLUDE` and
+    /// `_LIB`. On docs.rs, which has no network, nothing is fetched and the result is `None`.
+    ///
+    /// Programs point into the cache. To build one for other machines, set `SDKPACK_BUNDLE` to a folder, which then
+    /// gets all that the SDK needs at run time.
+    pub fn for_cargo(self) -> Result<Option<Sdk>> {
+        println!("cargo:rerun-if-env-changed=DOCS_RS");
+        if std::env::var_os("DOCS_RS").is_some() {
+            return Ok(None);
+        }
+        let sdk = self.run(&())?;
+        cargo::set_up_dependents(&sdk)?;
+        Ok(Some(sdk))
+    }
+
+    fn run_with_index(&self, path: &Path, progress: &dyn Progress) -> Result<Sdk> {
+        let index = Index::read(path)?;
+        let package = Some(index.name.as_str());
+        let mut settings = Settings::new(package);
+        let unpacked = match settings.get("SDK_DIR") {
+            Some(folder) => self.take_folder(Path::new(&folder), package)?,
+            None => {
+                let archives = self.archives_of_index(&index, path, &mut settings)?;
+                self.through_cache(&archives, package, &mut settings, progress)?
+            }
         };
-        let mut sdk = match settings.get("SDK_DIR") {
-            Some(folder) => self.take_folder(Path::new(&folder), settings.package.as_deref())?,
-            None => self.through_cache(
-                index.as_ref().map(|(index, path)| (index, path.as_path())),
-                &mut settings,
-                progress,
-            )?,
+        Ok(Sdk::new(unpacked, Watched { index: Some(path.to_owned()), variables: settings.into_variables_read() }))
+    }
+
+    fn run_with_url(&self, url: &str, sha256: &str, progress: &dyn Progress) -> Result<Sdk> {
+        let mut settings = Settings::new(None);
+        let unpacked = match settings.get("SDK_DIR") {
+            Some(folder) => self.take_folder(Path::new(&folder), None)?,
+            None => {
+                let archive = self.archive_of_url(url, sha256, &mut settings)?;
+                self.through_cache(&[archive], None, &mut settings, progress)?
+            }
         };
-        sdk.watch(index.map(|(_, path)| path.clone()), settings.read);
-        Ok(sdk)
+        Ok(Sdk::new(unpacked, Watched { index: None, variables: settings.into_variables_read() }))
     }
 
     fn wanted_target(&self) -> TargetName {
-        // Outside a build script, TARGET may mean anything.
-        let of_cargo = || {
-            env("TARGET").filter(|target| {
-                env("CARGO_CFG_TARGET_ARCH").is_some() || target.contains("-linux") || target.contains("-darwin")
-            })
-        };
-        self.target.clone().or_else(of_cargo).map_or_else(TargetName::host, |triple| TargetName::of_triple(&triple))
+        match self.target.clone().or_else(cargo_target) {
+            Some(triple) => TargetName::of_triple(&triple),
+            None => TargetName::host(),
+        }
     }
 
-    fn take_folder(&self, folder: &Path, name: Option<&str>) -> Result<Sdk> {
-        let sdk = Sdk::open(folder)?;
-        if name.is_some_and(|name| name != sdk.name())
-            || !TargetName::of_triple(sdk.target()).serves(&self.wanted_target())
-        {
-            let message = format!(
-                "{} holds {} for {}, but {} for {} is wanted",
+    /// An SDK that the user has unpacked or linked, if it is the one that is wanted.
+    fn take_folder(&self, folder: &Path, package: Option<&str>) -> Result<Unpacked> {
+        log::debug!("using the SDK in {}, as the environment says", folder.display());
+        let unpacked = Unpacked::open(folder)?;
+        let found = &unpacked.metadata.package;
+        let name = package.unwrap_or(&found.name);
+        let target = self.wanted_target();
+        if name == found.name && TargetName::of_triple(found.target.as_str()).serves(&target) {
+            return Ok(unpacked);
+        }
+        Err(Error::usage(
+            format!(
+                "{} holds {} for {}, but {name} for {target} is wanted",
                 folder.display(),
-                sdk.name(),
-                sdk.target(),
-                name.unwrap_or(sdk.name()),
-                self.wanted_target()
-            );
-            return Err(Error::usage(
-                message,
-                "correct SDKPACK_SDK_DIR, or set SDKPACK_<NAME>_SDK_DIR for one SDK alone",
-            ));
-        }
-        Ok(sdk)
+                found.name,
+                found.target
+            ),
+            "correct SDKPACK_SDK_DIR, or set SDKPACK_<NAME>_SDK_DIR for one SDK alone",
+        ))
     }
 
-    fn wanted(&self, index: Option<(&Index, &Path)>, settings: &mut Settings) -> Result<Vec<Wanted>> {
-        let (mirror, local) = (settings.get("MIRROR"), settings.get("ARCHIVE").map(PathBuf::from));
-        let mut wanted = match (&self.source, index) {
-            (_, Some((index, path))) => {
-                let base = mirror.or(self.base_url.clone()).or(index.base_url.clone());
-                let base = base.map_or_else(
-                    || Location::File(path.parent().unwrap_or(path).to_owned()),
-                    |base| Location::new(&base),
-                );
-                let variant = self.variant.clone().or_else(|| settings.get("VARIANT"));
-                let local_size = local.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len());
-                let describe = |entry: &IndexEntry| Wanted {
-                    location: base.join(&entry.file),
-                    sha256: entry.sha256.clone(),
-                    size: Some(entry.size),
-                    limit: Extent { bytes: entry.unpacked_size, entries: entry.entries },
-                };
-                select::select(index, &self.wanted_target(), variant.as_deref(), self.debug, local_size)?
-                    .into_iter()
-                    .map(describe)
-                    .collect()
-            }
-            (Source::Url { url, sha256 }, None) if is_sha256(sha256) => {
-                let location = Location::new(url);
-                let location = mirror.map_or(location.clone(), |mirror| {
-                    Location::new(&mirror).join(crate::base::logical::file_name(&location.to_string()))
-                });
-                vec![Wanted { location, sha256: sha256.clone(), size: None, limit: self.limit }]
-            }
-            _ => {
-                return Err(Error::usage(
-                    "the digest is not a SHA-256",
-                    "pass the 64 hex digits that sha256sum prints",
-                ));
-            }
+    fn archives_of_index(&self, index: &Index, path: &Path, settings: &mut Settings) -> Result<Vec<Archive>> {
+        let base = match settings.get("MIRROR").or(self.base_url.clone()).or(index.base_url.clone()) {
+            Some(base) => Location::new(&base),
+            None => Location::File(path.parent().unwrap_or(path).to_owned()),
         };
-        if let Some(local) = local {
-            wanted[0].location = Location::File(local);
-        }
-        Ok(wanted)
+        let local_copy = settings.get("ARCHIVE").map(PathBuf::from);
+        let choice = Choice {
+            target: self.wanted_target(),
+            variant: self.variant.clone().or_else(|| settings.get("VARIANT")),
+            debug: self.debug,
+            local_size: local_copy.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len()),
+        };
+        let archive_of = |entry: &IndexEntry| Archive {
+            location: match &local_copy {
+                Some(path) if !entry.debug => Location::File(path.clone()),
+                _ => base.join(&entry.file),
+            },
+            sha256: entry.sha256.clone(),
+            size: Some(entry.size),
+            limit: Extent { bytes: entry.unpacked_size, entries: entry.entries },
+        };
+        Ok(select(index, &choice)?.into_iter().map(archive_of).collect())
     }
 
+    fn archive_of_url(&self, url: &str, sha256: &str, settings: &mut Settings) -> Result<Archive> {
+        if !is_sha256(sha256) {
+            return Err(Error::usage("the digest is not a SHA-256", "pass the 64 hex digits that sha256sum prints"));
+        }
+        let location = match (settings.get("ARCHIVE"), settings.get("MIRROR")) {
+            (Some(local_copy), _) => Location::File(local_copy.into()),
+            (None, Some(mirror)) => Location::new(url).moved_to(&Location::new(&mirror)),
+            (None, None) => Location::new(url),
+        };
+        Ok(Archive { location, sha256: sha256.to_owned(), size: None, limit: self.limit })
+    }
+
+    /// The archives, unpacked over one another. They are downloaded only if the cache lacks them.
     fn through_cache(
         &self,
-        index: Option<(&Index, &Path)>,
+        archives: &[Archive],
+        package: Option<&str>,
         settings: &mut Settings,
         progress: &dyn Progress,
-    ) -> Result<Sdk> {
-        let wanted = self.wanted(index, settings)?;
-        let is_on = |value: String| !["0", "false", "no", "off"].contains(&value.to_lowercase().as_str());
-        let offline = self.offline || settings.get("OFFLINE").or_else(|| env("CARGO_NET_OFFLINE")).is_some_and(is_on);
-        let key = wanted.iter().map(|archive| archive.sha256.as_str()).collect::<Vec<_>>().join("-");
-        Store::open(self.cache_dir.as_deref())?.get_or_fill(&key, progress, |folder| {
-            for Wanted { location, sha256, size, limit } in &wanted {
-                if offline && matches!(location, Location::Url(_)) {
-                    let finding = Finding::error(
-                        Code::Download,
-                        format!("{location} is not in the cache, and this build is offline"),
-                    );
-                    return Err(finding
-                        .fix("fetch it once while online, or set SDKPACK_ARCHIVE to a copy of it")
-                        .rejected());
+    ) -> Result<Unpacked> {
+        let offline_setting = settings.get("OFFLINE").or_else(|| env("CARGO_NET_OFFLINE"));
+        let offline = self.offline || offline_setting.is_some_and(|value| is_on(&value));
+        let digests: Vec<&str> = archives.iter().map(|archive| archive.sha256.as_str()).collect();
+        let entry = SdkCache::open(self.cache_dir.as_deref())?.entry(&digests);
+        entry.get_or_fill(progress, |folder| {
+            for archive in archives {
+                if offline {
+                    archive.must_be_local()?;
                 }
-                progress.step(&format!("Fetching {location}"), *size);
-                extract(
-                    Reporting { inner: location.open(*size, progress)?, progress },
-                    &location.to_string(),
-                    folder,
-                    *limit,
-                    Some(sha256),
-                )?;
+                archive.unpack(folder, package, progress)?;
             }
             Ok(())
         })
     }
+}
+
+impl Archive {
+    fn must_be_local(&self) -> Result<()> {
+        if matches!(self.location, Location::File(_)) {
+            return Ok(());
+        }
+        let message = format!("{} is not in the cache, and this build is offline", self.location);
+        let fix = "fetch it once while online, or set SDKPACK_ARCHIVE to a copy of it";
+        Err(Finding::error(Code::Download, message).fix(fix).rejected())
+    }
+
+    fn unpack(&self, into: &Path, package: Option<&str>, progress: &dyn Progress) -> Result<()> {
+        let name = self.location.to_string();
+        progress.step(&format!("Fetching {name}"), self.size);
+        let bytes = Reporting { inner: self.location.open_for(package, self.size, progress)?, progress };
+        extract(bytes, &name, into, self.limit, Some(&self.sha256))?;
+        Ok(())
+    }
+}
+
+/// Outside a build script, `TARGET` may mean anything, so there it counts only if it looks like a triple.
+fn cargo_target() -> Option<String> {
+    let target = env("TARGET")?;
+    let is_build_script = env("CARGO_CFG_TARGET_ARCH").is_some();
+    let names_a_system = ["-linux", "-darwin", "-windows"].iter().any(|system| target.contains(system));
+    (is_build_script || names_a_system).then_some(target)
 }

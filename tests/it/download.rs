@@ -1,5 +1,7 @@
 //! `fetch` against servers that misbehave, redirect, want TLS or stand behind a proxy.
 
+mod secrets;
+
 use crate::fetch::{FETCH, assert_nothing_cached, released};
 use crate::support::server::{Reply, Request, Server, from_folder, response};
 use crate::support::{Project, wait_until};

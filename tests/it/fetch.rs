@@ -112,3 +112,25 @@ fn prune_spares_what_is_in_use_and_a_damaged_entry_is_fetched_again() {
     project.ok("sdkpack cache prune --older-than 0").says(&["Removed 1 SDK ", "-gpu"]);
     assert!(held.include_dir().join("api.h").exists() && !project.path(&gpu).exists());
 }
+
+#[test]
+fn what_a_refusal_looks_like() {
+    let project = Project::empty();
+    project.ok(r#"cp "$REPO"/fixtures/formats/1/index.json ."#);
+    project.fails("sdkpack fetch --index index.json --target aarch64-darwin", 1).shows_finding("no-archive");
+    project.write("sdk.tar.gz", "other bytes");
+    project.fails(&format!("sdkpack fetch --url sdk.tar.gz --sha256 {:064}", 0), 1).shows_finding("wrong-digest");
+}
+
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_env = "gnu")), ignore = "needs glibc")]
+fn what_a_host_that_is_too_old_is_told() {
+    let project = Project::empty();
+    project.ok(r#"cp "$REPO"/fixtures/formats/1/index.json ."#);
+    let mut index = project.json_file("index.json");
+    index["archives"][0]["target"] = format!("{}-linux-gnu", std::env::consts::ARCH).into();
+    index["archives"][0]["floors"]["glibc"] = "2.999".into();
+    project.write("index.json", index.to_string());
+    let fetch = "sdkpack fetch --index index.json 2>&1 | sed 's/host has .*/host has <version>/' >&2";
+    project.fails(fetch, 1).shows_finding("host-too-old");
+}

@@ -64,3 +64,61 @@ fn the_index_limits_bytes_and_entries() {
         assert_nothing_cached(&project);
     }
 }
+
+/// A zip of files of 2000 bytes and of links. The zip crate writes any path that it is given.
+fn zip_archive(entries: &[Entry<'_>]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let time = zip::DateTime::from_date_and_time(2024, 3, 1, 12, 30, 10).unwrap();
+    let options = zip::write::SimpleFileOptions::default().last_modified_time(time);
+    for (kind, path, target) in entries {
+        if *kind == Symlink {
+            writer.add_symlink(path, target, options).unwrap();
+        } else {
+            writer.start_file(path, options.unix_permissions(0o755)).unwrap();
+            std::io::Write::write_all(&mut writer, &[7; 2000]).unwrap();
+        }
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+const FETCH_ZIP: &str = "sdkpack fetch --url a.zip --sha256 $(sha256sum a.zip | cut -c-64) --max-unpacked 3kB";
+
+#[test]
+fn a_zip_has_the_same_guards() {
+    let project = Project::empty();
+    let outside = project.path("escaped");
+    let cases: [(&[Entry<'_>], &str); 7] = [
+        (&[(Regular, "sdk/../../../../project/escaped", "")], "leaves the folder"),
+        (&[(Regular, r"sdk\..\..\..\..\project\escaped", "")], "leaves the folder"),
+        (&[(Regular, outside.to_str().unwrap(), "")], "leaves the folder"),
+        (&[(Symlink, "sdk/out", "../../..")], "a link that leaves"),
+        (&[(Symlink, "sdk/top", ".."), (Regular, "sdk/top/a", "")], "goes through a link"),
+        (&[(Symlink, "sdk/a", "b"), (Regular, "sdk/./a", "")], "is there twice"),
+        (&[(Regular, "sdk/a", ""), (Regular, "sdk/b", "")], "past the limit of 3000 bytes"),
+    ];
+    for (entries, message) in cases {
+        project.write("a.zip", zip_archive(entries)).fails(FETCH_ZIP, 1).says(&["unsafe-archive", message]);
+        assert_nothing_cached(&project);
+        assert_eq!(project.listing("."), "a.zip");
+    }
+    project.fails(FETCH_ZIP, 1).shows_finding("unsafe-archive");
+
+    // It claims 10 bytes in both of its headers, and holds 2000.
+    let mut lying = zip_archive(&[(Regular, "sdk/a", "")]);
+    for at in memchr::memmem::find_iter(&lying.clone(), &2000u32.to_le_bytes()) {
+        lying[at..at + 4].copy_from_slice(&10u32.to_le_bytes());
+    }
+    project.write("a.zip", lying).fails(FETCH_ZIP, 1).says(&["bad-archive"]);
+    assert_nothing_cached(&project);
+}
+
+#[test]
+fn a_zip_of_another_tool_keeps_its_links_modes_and_times() {
+    let project = Project::empty();
+    project.write("a.zip", zip_archive(&[(Regular, "sdk/lib/tool", ""), (Symlink, "sdk/lib/alias", "tool")]));
+    let fetched = project.json(FETCH_ZIP);
+    let sdk = fetched["path"].as_str().unwrap();
+    project.ok(&format!("test -x {sdk}/lib/tool && test $(readlink {sdk}/lib/alias) = tool"));
+    assert_eq!(project.out(&format!("date -u -r {sdk}/lib/tool +%FT%T")), "2024-03-01T12:30:10");
+    assert_eq!(fetched["link_flags"], serde_json::json!([format!("-L{sdk}/lib")]));
+}

@@ -46,10 +46,15 @@ fn path_variable(name: &str) -> Option<PathBuf> {
 }
 
 /// Makes one of the cache's areas, and tags the cache.
-///
-/// A tag takes all beside it out of backups. So in a folder that has other uses, only a new area is tagged.
 pub(crate) fn create_area(area: &Path) -> io::Result<()> {
     fs::create_dir_all(area)?;
+    // A cache that cannot be tagged still works.
+    let _ = tag(area);
+    Ok(())
+}
+
+/// A tag takes all beside it out of backups. So in a folder that has other uses, only a new area is tagged.
+fn tag(area: &Path) -> io::Result<()> {
     let cache = area.parent().unwrap_or(area);
     if cache.join(TAG_FILE).exists() {
         return Ok(());

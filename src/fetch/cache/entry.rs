@@ -1,0 +1,276 @@
+//! One SDK in the cache: its folder, and the marker files beside it by which processes take turns.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::files_below;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::finding::{Code, Finding};
+use crate::base::progress::Progress;
+use crate::base::scratch::Scratch;
+use crate::fetch::sdk::Unpacked;
+use crate::format::{DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, TargetName, from_json};
+use crate::store::cache::create_area;
+use crate::store::extract::top_folder;
+
+/// How often, and how long, to wait for something that holds a folder for a moment only.
+const ATTEMPTS: u32 = 10;
+const PAUSE: Duration = Duration::from_millis(100);
+
+/// The files named `<digest>.<marker>`.
+#[derive(Clone, Copy)]
+enum Marker {
+    /// Its lock lets one process download while the others wait. It also proves that a fetch made the folder.
+    Filling,
+    /// The SDK's users share its lock, and its time says when the last one came.
+    Used,
+    /// sdkpack did not make the archive, so there is no list of files to check.
+    Foreign,
+    /// Names the crates whose programs point to the folder, one on each line.
+    Linked,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::fetch) struct Entry {
+    /// The folder of all entries.
+    area: PathBuf,
+    name: String,
+}
+
+/// Keeps an entry from being removed for as long as it lives.
+#[derive(Debug)]
+pub(in crate::fetch) struct Lease {
+    entry: Entry,
+    _shared_lock: File,
+}
+
+impl Lease {
+    /// Notes that programs built with `crate_name` will load their libraries from the entry, so that `prune` keeps it.
+    pub(in crate::fetch) fn mark_linked_by(&self, crate_name: &str) -> Result<()> {
+        if self.entry.linked_by().iter().any(|known| known == crate_name) {
+            return Ok(());
+        }
+        let mut marker = self.entry.open_marker(Marker::Linked)?;
+        marker.write_all(format!("{crate_name}\n").as_bytes()).context("write", self.entry.marker(Marker::Linked))
+    }
+}
+
+impl Entry {
+    pub(super) fn new(area: &Path, name: &str) -> Self {
+        Self { area: area.to_owned(), name: name.to_owned() }
+    }
+
+    /// The cached SDK. If there is none, `fill` unpacks it into the folder that it is given.
+    pub(in crate::fetch) fn get_or_fill(
+        &self,
+        progress: &dyn Progress,
+        fill: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Unpacked> {
+        if let Some(sdk) = self.get() {
+            log::debug!("cache hit for {}", sdk.dir.display());
+            return Ok(sdk);
+        }
+        let _turn = self.wait_for_turn(progress)?;
+        if let Some(sdk) = self.get() {
+            log::debug!("cache hit for {}, which another fetch has just filled", sdk.dir.display());
+            return Ok(sdk);
+        }
+        log::debug!("cache miss for {}", self.folder().display());
+
+        let scratch = Scratch::inside(&self.area)?;
+        let draft = scratch.path().join("draft");
+        fs::create_dir(&draft).context("create", &draft)?;
+        fill(&draft)?;
+        if top_folder(&draft).join(METADATA_FILE).exists() {
+            // This refuses a damaged or newer file before it enters the cache.
+            Metadata::<TargetName>::read(&top_folder(&draft))?;
+        } else {
+            self.open_marker(Marker::Foreign)?;
+        }
+        if self.folder().exists() {
+            self.replace_damaged_with(&draft)?;
+        } else {
+            rename_folder(&draft, &self.folder()).context("create", self.folder())?;
+        }
+        self.get().ok_or_else(|| {
+            self.bad_archive("does not hold what its sdkpack.json lists", "run `sdkpack verify` on the archive")
+        })
+    }
+
+    /// The SDK, if every file is there with its size. A cache that is read-only serves too.
+    fn get(&self) -> Option<Unpacked> {
+        let used = self.open_marker(Marker::Used).ok().filter(|used| used.lock_shared().is_ok());
+        let dir = self.sdk_folder();
+        let metadata = self.metadata().filter(|_| dir.is_dir())?;
+        if let Some((path, _)) = metadata.files.iter().find(|(path, record)| !is_intact(&dir.join(path), record)) {
+            log::debug!("{path} is gone from {}, or has changed", dir.display());
+            return None;
+        }
+        if let Some(used) = &used {
+            let _ = used.set_modified(SystemTime::now());
+        }
+        let lease = used.map(|used| Lease { entry: self.clone(), _shared_lock: used });
+        Some(Unpacked { dir, metadata, lease })
+    }
+
+    fn wait_for_turn(&self, progress: &dyn Progress) -> Result<File> {
+        let filling = self.open_marker(Marker::Filling)?;
+        if filling.try_lock().is_err() {
+            progress.note("Waiting for another fetch of the same archive");
+            filling.lock().context("lock", self.marker(Marker::Filling))?;
+        }
+        Ok(filling)
+    }
+
+    /// Files that someone else has put into the old folder move on to the new one.
+    fn replace_damaged_with(&self, draft: &Path) -> Result<()> {
+        let Some(_lock) = self.wait_for_sole_use()? else {
+            let fix = "fetch again when the builds that use it have ended";
+            return Err(self.bad_archive("has lost files, and is in use", fix));
+        };
+        let folder = self.folder();
+        for file in files_below(&folder) {
+            let new_place = draft.join(file.strip_prefix(&folder).unwrap_or(&file));
+            if new_place.symlink_metadata().is_err() {
+                let parent = new_place.parent().unwrap_or(draft);
+                fs::create_dir_all(parent).and_then(|()| fs::hard_link(&file, &new_place)).context("keep", &file)?;
+            }
+        }
+        self.discard()?;
+        rename_folder(draft, &folder).context("create", &folder)
+    }
+
+    /// Other fetches hold the shared lock for a moment while they look.
+    fn wait_for_sole_use(&self) -> Result<Option<File>> {
+        let used = self.open_marker(Marker::Used)?;
+        for _ in 0..ATTEMPTS {
+            if used.try_lock().is_ok() {
+                return Ok(Some(used));
+            }
+            std::thread::sleep(PAUSE);
+        }
+        Ok(None)
+    }
+
+    /// Says whether it removed the entry, which it does if no process holds it and none has for `idle`.
+    pub(super) fn remove_if_idle_for(&self, idle: Duration) -> Result<bool> {
+        let used = self.open_marker(Marker::Used)?;
+        if used.try_lock().is_err() || self.idle() < idle {
+            return Ok(false);
+        }
+        match self.discard() {
+            // Windows does not move a folder while a program has one of its files open.
+            Err(Error::Io { source, .. }) if is_held_open(&source) => return Ok(false),
+            discarded => discarded?,
+        }
+        // The two lock files stay, since another process may have them open.
+        let _ = fs::remove_file(self.marker(Marker::Linked));
+        Ok(true)
+    }
+
+    /// Renames the folder first, so that a kill cannot leave half of it under its name.
+    fn discard(&self) -> Result<()> {
+        let bin = Scratch::inside(&self.area)?;
+        rename_folder(&self.folder(), &bin.path().join("old")).context("remove", self.folder())
+    }
+
+    /// Whether a fetch made the folder, and not someone who also names folders by digests.
+    pub(super) fn was_fetched(&self) -> bool {
+        self.marker(Marker::Filling).is_file() && self.folder().symlink_metadata().is_ok_and(|found| found.is_dir())
+    }
+
+    /// The files that came from no archive. Without a list of the archive's, there are taken to be none.
+    pub(super) fn foreign_files(&self) -> Vec<PathBuf> {
+        let sdk = self.sdk_folder();
+        let Ok(metadata) = Metadata::<TargetName>::read(&sdk) else { return Vec::new() };
+        let mut listed: Vec<String> = vec![METADATA_FILE.to_owned(), DEBUG_METADATA_FILE.to_owned()];
+        listed.extend(metadata.files.into_keys());
+        if let Ok(bytes) = fs::read(sdk.join(DEBUG_METADATA_FILE))
+            && let Ok(debug) = from_json::<DebugMetadata>(&bytes, DEBUG_METADATA_FILE, Code::BadArchive)
+        {
+            listed.extend(debug.files.into_keys());
+        }
+        let ours: BTreeSet<PathBuf> = listed.iter().map(|path| sdk.join(path)).collect();
+        files_below(&self.folder()).into_iter().filter(|file| !ours.contains(file)).collect()
+    }
+
+    pub(super) fn linked_by(&self) -> Vec<String> {
+        let names = fs::read_to_string(self.marker(Marker::Linked)).unwrap_or_default();
+        names.lines().map(str::to_owned).collect()
+    }
+
+    pub(super) fn idle(&self) -> Duration {
+        let last_used = self.marker(Marker::Used).metadata().and_then(|marker| marker.modified());
+        last_used.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
+    }
+
+    pub(super) fn metadata(&self) -> Option<Metadata<TargetName>> {
+        if self.marker(Marker::Foreign).exists() {
+            return Some(Metadata::default());
+        }
+        Metadata::read(&self.sdk_folder()).ok()
+    }
+
+    /// Where the archives were unpacked.
+    fn folder(&self) -> PathBuf {
+        self.area.join(&self.name)
+    }
+
+    /// The archive's own top folder. It is known by its `sdkpack.json` too, since files may have appeared beside it.
+    pub(super) fn sdk_folder(&self) -> PathBuf {
+        let folder = self.folder();
+        if folder.join(METADATA_FILE).exists() || self.marker(Marker::Foreign).exists() {
+            return top_folder(&folder);
+        }
+        let mut children = fs::read_dir(&folder).into_iter().flatten().flatten().map(|child| child.path());
+        children.find(|child| child.join(METADATA_FILE).exists()).unwrap_or_else(|| top_folder(&folder))
+    }
+
+    fn marker(&self, marker: Marker) -> PathBuf {
+        let extension = match marker {
+            Marker::Filling => "filling",
+            Marker::Used => "used",
+            Marker::Foreign => "foreign",
+            Marker::Linked => "linked",
+        };
+        self.folder().with_extension(extension)
+    }
+
+    fn open_marker(&self, marker: Marker) -> Result<File> {
+        create_area(&self.area).context("create", &self.area)?;
+        let path = self.marker(marker);
+        File::options().read(true).append(true).create(true).open(&path).context("create", &path)
+    }
+
+    fn bad_archive(&self, problem: &str, fix: &str) -> Error {
+        Finding::error(Code::BadArchive, format!("{} {problem}", self.folder().display())).fix(fix).rejected()
+    }
+}
+
+fn is_intact(path: &Path, record: &FileRecord) -> bool {
+    let Ok(found) = path.symlink_metadata() else { return false };
+    match record {
+        FileRecord::File { size, .. } => *size == found.len(),
+        FileRecord::Symlink { .. } => true,
+    }
+}
+
+/// On Windows, a virus scanner that reads a new file holds up the folder's rename for a moment.
+fn rename_folder(from: &Path, to: &Path) -> io::Result<()> {
+    for _ in 1..ATTEMPTS {
+        match fs::rename(from, to) {
+            Err(error) if is_held_open(&error) => std::thread::sleep(PAUSE),
+            outcome => return outcome,
+        }
+    }
+    fs::rename(from, to)
+}
+
+fn is_held_open(error: &io::Error) -> bool {
+    const ERROR_ACCESS_DENIED: i32 = 5;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION))
+}

@@ -1,0 +1,139 @@
+//! Fetched SDKs, by digest. A folder appears under its name only when it is whole and verified.
+//!
+//! [`entry`] gets or fills one. This file lists them all, and prunes those that nothing needs.
+
+mod entry;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use self::entry::Entry;
+pub(super) use self::entry::Lease;
+use crate::base::digest::is_sha256;
+use crate::base::error::{Error, IoContext, Result};
+use crate::base::scratch;
+use crate::format::{Package, TargetName};
+use crate::store;
+
+/// Joins the digests of an SDK's archive and its debug archive into the entry's name.
+const DIGEST_SEPARATOR: &str = "-";
+
+pub(crate) struct SdkCache {
+    folder: PathBuf,
+}
+
+/// One SDK of the cache, for people and for JSON.
+#[derive(Serialize)]
+pub(crate) struct Listed {
+    pub digest: String,
+    #[serde(serialize_with = "crate::base::text::lossy_path")]
+    pub path: PathBuf,
+    #[serde(flatten)]
+    pub package: Package<TargetName>,
+    pub bytes: u64,
+    pub idle_seconds: u64,
+    /// The crates whose build scripts made programs point to this folder.
+    pub linked_by: Vec<String>,
+}
+
+/// An SDK that is old enough to go, and stays.
+#[derive(Serialize)]
+pub(crate) struct Kept {
+    #[serde(flatten)]
+    pub sdk: Listed,
+    pub reason: KeptReason,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum KeptReason {
+    /// A fetch or a build holds it now.
+    InUse,
+    /// Programs that cargo built load their libraries from it.
+    Linked,
+    /// Someone has put files of their own into it.
+    ForeignFiles,
+}
+
+#[derive(Default)]
+pub(crate) struct Pruned {
+    pub removed: Vec<Listed>,
+    pub kept: Vec<Kept>,
+}
+
+impl SdkCache {
+    pub(crate) fn open(cache: Option<&Path>) -> Result<Self> {
+        let Some(cache) = cache.map(Path::to_owned).or_else(store::cache::folder) else {
+            return Err(Error::usage("there is no folder for the cache", "set SDKPACK_CACHE_DIR or HOME"));
+        };
+        Ok(Self { folder: std::path::absolute(cache.join(store::cache::SDKS)).context("find", &cache)? })
+    }
+
+    pub(super) fn entry(&self, digests: &[&str]) -> Entry {
+        Entry::new(&self.folder, &digests.join(DIGEST_SEPARATOR))
+    }
+
+    /// The SDKs that a fetch put here, with the most recently used first.
+    pub(crate) fn list(&self) -> Vec<Listed> {
+        let Ok(children) = fs::read_dir(&self.folder) else { return Vec::new() };
+        let mut sdks = Vec::new();
+        for name in children.flatten().filter_map(|child| child.file_name().into_string().ok()) {
+            let entry = Entry::new(&self.folder, &name);
+            if name.split(DIGEST_SEPARATOR).all(is_sha256) && entry.was_fetched() {
+                sdks.push(describe(name, &entry));
+            }
+        }
+        sdks.sort_by_key(|sdk| sdk.idle_seconds);
+        sdks
+    }
+
+    /// Removes the SDKs that have gone unused for `idle`, and what killed fetches left.
+    pub(crate) fn prune(&self, idle: Duration, even_if_linked: bool) -> Result<Pruned> {
+        let mut pruned = Pruned::default();
+        for sdk in self.list().into_iter().filter(|sdk| sdk.idle_seconds >= idle.as_secs()) {
+            let entry = Entry::new(&self.folder, &sdk.digest);
+            let reason = if !sdk.linked_by.is_empty() && !even_if_linked {
+                KeptReason::Linked
+            } else if !entry.foreign_files().is_empty() {
+                KeptReason::ForeignFiles
+            } else if entry.remove_if_idle_for(idle)? {
+                pruned.removed.push(sdk);
+                continue;
+            } else {
+                KeptReason::InUse
+            };
+            pruned.kept.push(Kept { sdk, reason });
+        }
+        scratch::sweep(&self.folder);
+        Ok(pruned)
+    }
+}
+
+fn describe(digest: String, entry: &Entry) -> Listed {
+    let path = entry.sdk_folder();
+    Listed {
+        digest,
+        package: entry.metadata().unwrap_or_default().package,
+        bytes: files_below(&path).iter().filter_map(|file| file.symlink_metadata().ok()).map(|file| file.len()).sum(),
+        idle_seconds: entry.idle().as_secs(),
+        linked_by: entry.linked_by(),
+        path,
+    }
+}
+
+/// Everything but folders. Links are not followed.
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let Ok(children) = fs::read_dir(folder) else { return Vec::new() };
+    let mut files = Vec::new();
+    for child in children.flatten() {
+        if child.file_type().is_ok_and(|kind| kind.is_dir()) {
+            files.extend(files_below(&child.path()));
+        } else {
+            files.push(child.path());
+        }
+    }
+    files
+}

@@ -1,0 +1,142 @@
+//! One GET request, with its redirects.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Proxy};
+
+use super::failure::{CHECK_THE_URL, Failure};
+use super::proxy::proxy_for;
+use super::token::Token;
+use crate::base::error::Result;
+use crate::fetch::url::Url;
+
+const MAX_REDIRECTS: usize = 10;
+
+pub(super) type Response = ureq::http::Response<ureq::Body>;
+
+pub(super) struct Client {
+    /// How long the server may be silent.
+    timeout: Duration,
+    token: Option<Token>,
+}
+
+impl Client {
+    pub(super) fn new(timeout: Duration, token: Option<Token>) -> Self {
+        Self { timeout, token }
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    pub(super) fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+
+    /// Asks for the bytes from `offset` on, and gives a response of 200 or 206.
+    ///
+    /// Redirects are followed here and not by ureq, since each hop has its own proxy and its own right to the token.
+    pub(super) fn get(&self, first: &Url, accept: &str, offset: u64) -> Result<Response, Failure> {
+        let mut url = first.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let token = self.token.as_ref().filter(|_| url.has_same_origin(first));
+            let response = self.send(&url, token, accept, offset)?;
+            let Some(location) = header(&response, "location").filter(|_| response.status().is_redirection()) else {
+                return successful(response);
+            };
+            url = url.resolve(location).ok_or_else(|| {
+                Failure::lasting("the server redirects to what is not an http or https URL", CHECK_THE_URL)
+            })?;
+        }
+        Err(Failure::lasting(format!("more than {MAX_REDIRECTS} redirects"), CHECK_THE_URL))
+    }
+
+    fn send(&self, url: &Url, token: Option<&Token>, accept: &str, offset: u64) -> Result<Response, Failure> {
+        let proxy = proxy_for(url).map_err(Failure::BadSetting)?;
+        let route = match &proxy {
+            Some(proxy) => format!(" through the proxy {}:{}", proxy.host(), proxy.port()),
+            None => String::new(),
+        };
+        let mut request = self.agent(proxy).get(url.uri());
+        request = request.header("accept", accept).header("accept-encoding", "identity");
+        if offset > 0 {
+            request = request.header("range", format!("bytes={offset}-"));
+        }
+        if let Some(authorization) = token.map(Token::authorization).or_else(|| url.basic_authorization()) {
+            request = request.header("authorization", authorization);
+        }
+
+        let with_token = token.map(|token| format!(" with {}", token.variable())).unwrap_or_default();
+        log::debug!("GET {url} from byte {offset}{with_token}{route}");
+        let response = request.call().map_err(|error| self.explain(&error, &route))?;
+        log::debug!("the server answered {}", response.status());
+        Ok(response)
+    }
+
+    fn agent(&self, proxy: Option<Proxy>) -> Agent {
+        // ring lacks post-quantum key exchange, but builds in seconds in a build script, and digests pin the files.
+        #[allow(deprecated)]
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .build();
+        let timeout = Some(self.timeout);
+        Agent::config_builder()
+            .user_agent(concat!("sdkpack/", env!("CARGO_PKG_VERSION")))
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(proxy)
+            .tls_config(tls)
+            .timeout_resolve(timeout)
+            .timeout_connect(timeout)
+            .timeout_recv_response(timeout)
+            .timeout_per_read(timeout)
+            .timeout_per_write(timeout)
+            .build()
+            .new_agent()
+    }
+
+    fn explain(&self, error: &ureq::Error, route: &str) -> Failure {
+        let cause = format!("{error}{route}");
+        match error {
+            ureq::Error::Timeout(_) => {
+                Failure::transient(format!("timed out: no answer for {} s{route}", self.timeout.as_secs()))
+            }
+            // ureq's own words would quote the query.
+            ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
+                Failure::lasting("the URL or the token is not valid", CHECK_THE_URL)
+            }
+            ureq::Error::ConnectProxyFailed(_) if cause.contains("407") => {
+                Failure::lasting(cause, "put the proxy's credentials into its URL: http://user:password@host:port")
+            }
+            _ if cause.to_lowercase().contains("certificate") => {
+                Failure::lasting(cause, "install the server's CA certificate, or name it in SSL_CERT_FILE")
+            }
+            _ => Failure::transient(cause),
+        }
+    }
+}
+
+pub(super) fn header<'r>(response: &'r Response, name: &str) -> Option<&'r str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn successful(response: Response) -> Result<Response, Failure> {
+    let cause = format!("the server answered {}", response.status());
+    match response.status().as_u16() {
+        200 | 206 => Ok(response),
+        408 | 425 | 429 | 500..=599 => Err(Failure::Transient { cause, retry_after: retry_after(&response) }),
+        _ => Err(Failure::lasting(cause, CHECK_THE_URL)),
+    }
+}
+
+/// The header holds a number of seconds, or a date.
+fn retry_after(response: &Response) -> Option<Duration> {
+    let value = header(response, "retry-after")?;
+    if let Ok(seconds) = value.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok()
+}

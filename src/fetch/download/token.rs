@@ -1,0 +1,61 @@
+//! The user's bearer token, and which servers may see it.
+
+use super::proxy::proxy_for;
+use crate::base::error::Result;
+use crate::base::text::env;
+use crate::fetch::settings::{is_on, variables_for};
+use crate::fetch::url::{Url, is_loopback};
+
+/// It has neither `Display` nor `Debug`, so it cannot be printed by accident.
+pub(super) struct Token {
+    /// Where it came from. The variables that restrict it have this name and a suffix.
+    variable: String,
+    secret: String,
+}
+
+impl Token {
+    /// Cargo is never asked to watch these variables, since it would write their values into the target folder.
+    pub(super) fn of_package(package: Option<&str>) -> Option<Self> {
+        for variable in variables_for(package, "TOKEN") {
+            if let Some(secret) = env(&variable) {
+                return Some(Self { variable, secret });
+            }
+        }
+        None
+    }
+
+    pub(super) fn variable(&self) -> &str {
+        &self.variable
+    }
+
+    pub(super) fn authorization(&self) -> String {
+        format!("Bearer {}", self.secret.trim())
+    }
+
+    pub(super) fn reason_to_withhold_from(&self, url: &Url) -> Result<Option<String>> {
+        let variable = &self.variable;
+        if let Some(hosts) = env(&format!("{variable}_HOST"))
+            && !hosts.split([',', ' ']).any(|host| names_server(host, url))
+        {
+            return Ok(Some(format!("{variable} was not sent, since {variable}_HOST does not name this host")));
+        }
+        let may_go_over_http = env(&format!("{variable}_OVER_HTTP")).is_some_and(|value| is_on(&value));
+        if !url.is_https() && !may_go_over_http && !stays_on_this_machine(url)? {
+            return Ok(Some(format!(
+                "{variable} was not sent over plain http; use https, or set {variable}_OVER_HTTP=1 on a safe network"
+            )));
+        }
+        Ok(None)
+    }
+}
+
+/// `entry` is a host, with or without a port. It does not stand for its subdomains, which may be anyone's.
+fn names_server(entry: &str, url: &Url) -> bool {
+    let entry = entry.to_lowercase();
+    let host = entry.strip_suffix(&format!(":{}", url.port())).unwrap_or(&entry);
+    host.trim_matches(['[', ']']) == url.host()
+}
+
+fn stays_on_this_machine(url: &Url) -> Result<bool> {
+    Ok(is_loopback(&url.host()) && proxy_for(url)?.is_none_or(|proxy| is_loopback(proxy.host())))
+}

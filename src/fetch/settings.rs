@@ -1,0 +1,38 @@
+//! The environment's overrides. `SDKPACK_<NAME>_X` is for one SDK, and wins over `SDKPACK_X`.
+
+use crate::base::text::env;
+
+pub(super) struct Settings {
+    package: Option<String>,
+    /// Every variable that was read, for cargo to watch.
+    read: Vec<String>,
+}
+
+impl Settings {
+    pub(super) fn new(package: Option<&str>) -> Self {
+        Self { package: package.map(str::to_owned), read: vec!["SDKPACK_CACHE_DIR".to_owned()] }
+    }
+
+    pub(super) fn get(&mut self, setting: &str) -> Option<String> {
+        let variables = variables_for(self.package.as_deref(), setting);
+        let value = variables.iter().find_map(|variable| env(variable));
+        self.read.extend(variables);
+        value
+    }
+
+    pub(super) fn into_variables_read(self) -> Vec<String> {
+        self.read
+    }
+}
+
+/// The variables that can hold a setting. The first that is set counts.
+pub(super) fn variables_for(package: Option<&str>, setting: &str) -> Vec<String> {
+    let general = format!("SDKPACK_{setting}");
+    let Some(package) = package else { return vec![general] };
+    let name = package.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    vec![format!("SDKPACK_{name}_{setting}"), general]
+}
+
+pub(super) fn is_on(value: &str) -> bool {
+    !["0", "false", "no", "off"].contains(&value.to_lowercase().as_str())
+}
