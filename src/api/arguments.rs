@@ -17,6 +17,7 @@ const PREFIXES: &[&str] = &["-std=", "-stdlib=", "-O", "-m", "-pthread", "-fpack
 /// The same, after `-f` or `-fno-`.
 const FEATURES: &[&str] = &[
     "rtti",
+    "access-control",
     "exceptions",
     "short-enums",
     "short-wchar",
@@ -104,15 +105,21 @@ fn system_headers(headers: &Headers<'_>, sdk_flags: &[String], libclang: &Libcla
     let searched = headers.compiler.and_then(|compiler| search_path(compiler, headers, sdk_flags));
     let Some(folders) = searched else { return without_compiler(headers, libclang) };
     let mut arguments = vec!["-nostdinc".to_owned()];
+    let mut search = |option: &str, folder: &Path| arguments.push(format!("{option}{}", folder.display()));
     for folder in &folders {
-        // GCC's intrinsics are written in GCC's own builtins, so clang's take their place.
-        let folder = match &libclang.builtin_headers {
-            Some(builtin) if is_compilers_own(folder) => builtin,
-            _ => folder,
-        };
-        let is_frameworks = folder.ends_with("Frameworks");
-        arguments.push(if is_frameworks { "-iframework" } else { "-isystem" }.to_owned());
-        arguments.push(folder.display().to_string());
+        match &libclang.builtin_headers {
+            // GCC's intrinsics are written in GCC's own builtins, so clang's take their place.
+            Some(builtin) if is_compilers_own(folder) => {
+                search("-isystem", builtin);
+                // For the likes of omp.h. In C, clang's stdatomic.h would hand over to GCC's, which it cannot read.
+                if !headers.flags.is_c() {
+                    search("-idirafter", folder);
+                }
+            }
+            Some(_) if folder.ends_with("include-fixed") => {}
+            _ if folder.ends_with("Frameworks") => search("-iframework", folder),
+            _ => search("-isystem", folder),
+        }
     }
     arguments
 }

@@ -20,7 +20,7 @@ const NAME_WIDTH: usize = 100;
 pub(crate) struct Shortfall<'a> {
     headers: Vec<Header<'a>>,
     exported: usize,
-    /// Whether libclang met errors, and so may have misread a declaration.
+    /// After an error libclang takes an unknown type for `int`, so a symbol with other types may be its own mistake.
     is_uncertain: bool,
 }
 
@@ -55,7 +55,8 @@ impl<'a> Shortfall<'a> {
             header.missing.sort_by_key(|missing| missing.need.place.line);
         }
         headers.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
-        Self { headers, exported: supply.exported.len(), is_uncertain: reading.has_errors }
+        let has_near_miss = supply.missing.values().any(|cause| matches!(cause, Cause::OtherName(_)));
+        Self { headers, exported: supply.exported.len(), is_uncertain: reading.has_errors && has_near_miss }
     }
 
     fn missing(&self) -> impl Iterator<Item = &Missing<'a>> {

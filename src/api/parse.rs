@@ -9,6 +9,8 @@ use crate::base::finding::Place;
 use crate::format::{Flags, Target};
 use crate::tools::compiler::{Compiler, including};
 use crate::tools::libclang::{Cursor, File, Libclang, Location, Source, Unit};
+use crate::tools::process::shell_words;
+use crate::tools::secrets::hide_in_arguments;
 
 /// An SDK's headers, and how consumers compile them. To read them another way, change a field of a copy.
 #[derive(Clone, Copy)]
@@ -49,16 +51,36 @@ impl Headers<'_> {
     /// `extra` follows the SDK's own flags, so `-UNDEBUG` or `-std=c++20` overrides them. An error in the headers
     /// does not fail this: see [`Unit::errors`] and [`Parsed::missing_include`].
     pub(crate) fn parse(&self, libclang: &Libclang, bodies: Bodies, extra: &[String]) -> Result<Parsed, String> {
+        self.parse_source(libclang, &including(self.public), bodies, extra)
+    }
+
+    /// Parses the headers and then `text`, which may use private members.
+    pub(super) fn parse_followed_by(&self, libclang: &Libclang, text: &str) -> Result<Parsed, String> {
+        self.parse_source(
+            libclang,
+            &(including(self.public) + text),
+            Bodies::Parse,
+            &["-fno-access-control".to_owned()],
+        )
+    }
+
+    fn parse_source(
+        &self,
+        libclang: &Libclang,
+        text: &str,
+        bodies: Bodies,
+        extra: &[String],
+    ) -> Result<Parsed, String> {
         let include = self.include.canonicalize().unwrap_or_else(|_| self.include.to_owned());
         let arguments = arguments::for_libclang(&Headers { include: &include, ..*self }, libclang, extra);
         let started = Instant::now();
         let unit = libclang.parse(&Source {
             name: "sdkpack-public-headers",
-            text: &including(self.public),
+            text,
             arguments: &arguments,
             skip_bodies: bodies == Bodies::Skip,
         })?;
-        log::debug!("libclang {} took {:.1?}", arguments.join(" "), started.elapsed());
+        log::debug!("libclang {} took {:.1?}", shell_words(&hide_in_arguments(&arguments)), started.elapsed());
         Ok(Parsed { unit, include })
     }
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
-use super::c_headers;
 use super::needs::Needs;
 use super::parse::{Bodies, Headers, Parsed, Shipped};
+use super::{c_headers, mangled};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding, Place};
 use crate::base::text::count;
@@ -46,14 +46,15 @@ impl Reading {
             return Ok(Err(Unreadable::MissingInclude(message)));
         }
         let shipped = parsed.shipped();
-        let digests = parsed.system_headers().into_iter().filter_map(|path| Some((path.clone(), digest_of(&path)?)));
-        Ok(Ok(Self {
-            needs: Needs::of(headers, &parsed, &shipped),
-            has_errors: parsed.unit.errors().iter().any(|error| error.location.is_some()),
-            clang_rejects: clang_rejects(&parsed, &shipped, headers.include),
-            not_c: c_headers::findings(headers, folder)?,
-            system_headers: digests.collect(),
-        }))
+        let mut needs = Needs::of(headers, &parsed, &shipped);
+        let has_errors = parsed.unit.errors().iter().any(|error| error.location.is_some());
+        let clang_rejects = clang_rejects(&parsed, &shipped, headers.include);
+        let system_headers = digests_of(parsed.system_headers());
+        drop(parsed);
+
+        needs.add_extern_templates(headers, libclang);
+        let not_c = c_headers::findings(headers, folder)?;
+        Ok(Ok(Self { needs, has_errors, clang_rejects, not_c, system_headers }))
     }
 
     pub(crate) fn cached(cache: &WorkCache, key: &Hash) -> Option<Self> {
@@ -74,8 +75,12 @@ impl Reading {
 
     /// For a library whose C++ names are mangled in another way than these.
     pub(crate) fn keep_c_names(&mut self) {
-        self.needs.all.retain(|symbol, _| !super::mangled::is_cxx(symbol));
+        self.needs.all.retain(|symbol, _| !mangled::is_cxx(symbol));
     }
+}
+
+fn digests_of(paths: BTreeSet<PathBuf>) -> BTreeMap<PathBuf, String> {
+    paths.into_iter().filter_map(|path| digest_of(&path).map(|digest| (path, digest))).collect()
 }
 
 fn digest_of(path: &Path) -> Option<String> {

@@ -41,7 +41,7 @@ impl<'u> Class<'u> {
     pub(super) fn of(cursor: Cursor<'u>) -> Self {
         let template = cursor.template().and_then(Cursor::definition);
         // A specialization is written in another place, and has members of its own.
-        let pattern = template.filter(|template| template.location() == cursor.location());
+        let pattern = template.filter(|template| template.is_written_where(cursor));
         Self { cursor, members: pattern.unwrap_or(cursor).children() }
     }
 

@@ -5,6 +5,7 @@
 
 mod class;
 mod code;
+mod probe;
 mod surface;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -14,12 +15,13 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use self::class::Class;
+use self::probe::Probe;
 use self::surface::Surface;
 use super::mangled;
 use super::parse::{Headers, Parsed, Shipped};
 use crate::base::finding::Place;
 use crate::format::{Os, WindowsAbi};
-use crate::tools::libclang::{Cursor, Kind};
+use crate::tools::libclang::{Cursor, Kind, Libclang};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Needs {
@@ -30,6 +32,9 @@ pub(crate) struct Needs {
     pub inline_namespaces: BTreeSet<String>,
     /// Where the headers define functions and variables that may not be inline, by symbol.
     pub definitions: BTreeMap<String, Place>,
+    /// What [`Self::add_extern_templates`] has yet to look into.
+    #[serde(skip)]
+    probe: Probe,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -88,20 +93,46 @@ impl Needs {
             search.follow(step);
         }
 
-        let mut declared = BTreeSet::new();
-        let mut definitions = BTreeMap::new();
-        for entity in &surface.written {
-            match entity.definition() {
-                None => declared.extend(symbols(headers, *entity)),
-                Some(definition) if !definition.is_inline() && definition.has_external_linkage() => {
-                    let Some(place) = shipped.place_of(definition) else { continue };
-                    definitions.extend(symbols(headers, definition).into_iter().map(|symbol| (symbol, place.clone())));
-                }
-                Some(_) => {}
-            }
+        let all = search.needs;
+        let undefined = surface.written.iter().filter(|entity| entity.definition().is_none());
+        Self {
+            all,
+            declared: undefined.flat_map(|entity| symbols(headers, *entity)).collect(),
+            definitions: definitions(headers, shipped, &surface),
+            inline_namespaces: surface.inline_namespaces,
+            probe: surface.probe,
         }
-        Self { all: search.needs, declared, inline_namespaces: surface.inline_namespaces.clone(), definitions }
     }
+
+    /// This may parse again, so free the first parse before.
+    pub(super) fn add_extern_templates(&mut self, headers: &Headers<'_>, libclang: &Libclang) {
+        let probe = std::mem::take(&mut self.probe);
+        if probe.headers.is_empty() {
+            return;
+        }
+        let headers = Headers { public: &probe.headers, ..*headers };
+        // A header that cannot stand alone may be misread.
+        let Ok(parsed) = headers.parse_followed_by(libclang, &probe.text) else { return };
+        let shipped = parsed.shipped();
+        if parsed.unit.errors().iter().any(|error| error.location.is_some_and(|at| shipped.place(at).is_some())) {
+            return;
+        }
+        for (symbol, need) in Self::of(&headers, &parsed, &shipped).all {
+            self.all.entry(symbol).or_insert(need);
+        }
+    }
+}
+
+fn definitions<'u>(headers: &Headers<'_>, shipped: &Shipped<'u>, surface: &Surface<'u>) -> BTreeMap<String, Place> {
+    let mut places = BTreeMap::new();
+    for definition in surface.written.iter().filter_map(|entity| entity.definition()) {
+        if definition.is_inline() || !definition.has_external_linkage() {
+            continue;
+        }
+        let Some(place) = shipped.place_of(definition) else { continue };
+        places.extend(symbols(headers, definition).into_iter().map(|symbol| (symbol, place.clone())));
+    }
+    places
 }
 
 /// An entity's names as a [`crate::library::Library`] gives them.

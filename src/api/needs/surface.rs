@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::class::Class;
+use super::probe::{self, Probe};
 use super::{Step, Use, code};
 use crate::api::parse::{Headers, Parsed, Shipped};
 use crate::base::logical;
@@ -20,6 +21,7 @@ pub(super) struct Surface<'u> {
     /// The instances of class templates that a header names, as `extern template` does.
     pub instances: FxHashSet<Cursor<'u>>,
     pub inline_namespaces: BTreeSet<String>,
+    pub probe: Probe,
 }
 
 /// A declaration at namespace scope.
@@ -32,8 +34,13 @@ impl<'u> Surface<'u> {
     pub(super) fn of(headers: &Headers<'_>, parsed: &'u Parsed, shipped: &Shipped<'u>) -> Self {
         let mut surface = Self::default();
         let mut declarations = Vec::new();
+        let mut probed = Vec::new();
         parsed.unit.root().walk(|cursor| match (cursor.kind(), shipped.header_of(cursor)) {
             (Kind::LinkageBlock, _) => Next::Children,
+            (Kind::Class, None) => {
+                probed.extend(probe::members_named_by(cursor));
+                Next::Sibling
+            }
             (_, None) => Next::Sibling,
             (Kind::Namespace, Some(_)) => {
                 if cursor.is_inline_namespace() {
@@ -54,7 +61,11 @@ impl<'u> Surface<'u> {
             let is_nested_class = is_class(cursor.kind()) && cursor.access() != Access::Private;
             if public.contains(header) && (!is_member || is_nested_class || is_specialization(cursor)) {
                 surface.offer(cursor);
+                surface.probe.add(cursor, header);
             }
+        }
+        for member in probed {
+            surface.offer(member);
         }
         surface
     }
@@ -152,17 +163,19 @@ fn public_headers(headers: &Headers<'_>, declarations: &[Outermost<'_, '_>]) -> 
     public
 }
 
-/// The shipped headers that `header` includes directly.
+/// The headers of its own project that `header` includes directly. Abseil's are no part of `xla/statusor.h`.
 fn included_by(headers: &Headers<'_>, header: &str) -> Vec<String> {
     let text = std::fs::read(headers.include.join(header)).unwrap_or_default();
+    let project = header.split_once('/').map_or("", |(top_folder, _)| top_folder);
+    let is_shipped = |path: &String| headers.include.join(path).is_file();
     let mut included = Vec::new();
     for include in scan(&text).includes {
-        let candidates = match &include.operand {
-            Operand::Quoted(name) => vec![logical::join(logical::parent(header), name), logical::normalize(name)],
-            Operand::Angled(name) => vec![logical::normalize(name)],
-            Operand::Computed(_) => continue,
-        };
-        included.extend(candidates.into_iter().flatten().find(|path| headers.include.join(path).is_file()));
+        let (Operand::Quoted(name) | Operand::Angled(name)) = &include.operand else { continue };
+        let is_quoted = matches!(include.operand, Operand::Quoted(_));
+        let beside = logical::join(logical::parent(header), name).filter(|path| is_quoted && is_shipped(path));
+        let in_project =
+            logical::normalize(name).filter(|path| logical::below(path, project).is_some() && is_shipped(path));
+        included.extend(beside.or(in_project));
     }
     included
 }

@@ -19,7 +19,7 @@ use crate::tools::compiler::Compiler;
 use crate::tools::libclang::{HOW_TO_INSTALL, Libclang};
 
 /// Part of the cache's keys. Raise it when the same input gives another [`Reading`] or [`Supply`].
-const REVISION: &str = concat!("api 1 of sdkpack ", env!("CARGO_PKG_VERSION"));
+const REVISION: &str = concat!("api 2 of sdkpack ", env!("CARGO_PKG_VERSION"));
 
 pub(super) struct ApiInput<'a> {
     /// The unpacked top folder.

@@ -148,6 +148,10 @@ impl<'u> Cursor<'u> {
         Location::of_raw(unsafe { clang_getCursorLocation(self.raw) })
     }
 
+    pub(crate) fn is_written_where(self, other: Self) -> bool {
+        unsafe { clang_equalLocations(clang_getCursorLocation(self.raw), clang_getCursorLocation(other.raw)) != 0 }
+    }
+
     /// The names of a function or a variable in an object file, with Mach-O's leading underscore. A constructor or a
     /// destructor has several. What is in a template, or has an error, has none.
     pub(crate) fn manglings(self) -> Vec<String> {

@@ -34,7 +34,7 @@ pub(crate) struct File<'u> {
 }
 
 /// A line of a file. For what a macro made, it is the line that uses the macro.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Location<'u> {
     pub file: File<'u>,
     pub line: usize,

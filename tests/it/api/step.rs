@@ -1,0 +1,77 @@
+//! When the step runs, fails and is reused, and how much it prints.
+
+use super::{api_step, missing};
+use crate::support::{Project, column};
+
+#[test]
+fn without_libclang_the_step_is_not_run_and_says_how_to_install_it() {
+    let project = Project::demo();
+    for path in ["/nonexistent", ".."] {
+        let run = project.ok(&format!("LIBCLANG_PATH={path} sdkpack pack --json"));
+        assert_eq!(api_step(&run)["status"], "not-run");
+        run.says(&["LIBCLANG_PATH", "apt install libclang-dev"]);
+    }
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn an_empty_library_is_an_error_in_pack_and_in_verify() {
+    let project = Project::demo();
+    project.library("libdemo.so", "", "");
+    project
+        .fails("sdkpack pack", 1)
+        .says(&["error[not-exported]: the library supplies none of its public API", "demo() is absent"]);
+    assert_eq!(project.files("dist").iter().filter(|file| file.ends_with(".tar.gz")).count(), 0);
+    project.ok("sdkpack pack --no-check && rm api.h libdemo.so sdkpack.toml");
+    project.fails("sdkpack verify dist/*.tar.gz", 1).says(&["error[not-exported]", "api.h: 1 of 1 missing"]);
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn the_terminal_gets_the_worst_screenful_and_the_report_gets_all() {
+    let project = Project::demo();
+    let mut source = "int demo(void) { return 42; }\n".to_owned();
+    for header in 0..10 {
+        let declarations: String = (0..10).map(|index| format!("int f{header}_{index}(void);\n")).collect();
+        project.write(&format!("parts/{header}.h"), declarations);
+        // parts/9.h has nothing exported, and parts/0.h lacks one function.
+        source.extend((header + 1..10).map(|index| format!("int f{header}_{index}(void) {{ return 0; }}\n")));
+    }
+    project.library("libdemo.so", &source, "").configure("headers.public = [\"api.h\", \"parts/*.h\"]");
+    let run = project.ok("sdkpack pack");
+    let lines: Vec<&str> = run.finding("not-exported").lines().collect();
+    assert!(lines.len() <= 24, "{run}");
+    assert_eq!(lines[1].trim(), "parts/9.h: 10 of 10 missing");
+    run.says(&["55 of the 101 symbols", "and 43 more"]).never_says(&["f0_0"]);
+
+    let report: serde_json::Value = serde_json::from_str(&project.out("cat dist/*.report.json")).unwrap();
+    let step = report["steps"].as_array().unwrap().iter().find(|step| step["step"] == "api").unwrap();
+    let symbols = column(&step["details"]["missing"], "symbol");
+    assert_eq!((symbols.len(), symbols.last().unwrap().as_str()), (55, "f0_0"));
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn the_reading_is_reused_until_a_header_or_a_flag_changes() {
+    let project = Project::demo();
+    project.write("api.h", "#include <vendor.h>\nint demo(void);\n#ifdef EXTRA\nint extra(void);\n#endif\n");
+    project.write("../vendor/vendor.h", "\n");
+    let system =
+        format!("headers.system = [\"vendor.h\"]\ncheck.flags = [\"-I{}\"]", project.path("../vendor").display());
+    let pack = |reused: bool, expected: &[&str]| {
+        let run = project.ok("sdkpack pack --json");
+        assert_eq!(api_step(&run)["reused"], reused, "{run}");
+        assert_eq!(missing(&run, "symbol"), expected);
+    };
+    project.configure(&system);
+    pack(false, &[]);
+    project.write("../vendor/vendor.h", "#define EXTRA\n");
+    pack(false, &["extra"]);
+    project.configure(&format!("{system}\npackage.version = \"2.0.0\""));
+    project.library("libdemo.so", "int demo(void) { return 42; } int extra(void) { return 0; }", "");
+    pack(true, &[]);
+    project.configure(&format!("{system}\nconsumer.defines = [\"extra=renamed\"]"));
+    pack(false, &["renamed"]);
+    project.write("api.h", "int demo(void);\nint other(void);\n");
+    pack(false, &["other"]);
+}
