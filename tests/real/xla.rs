@@ -16,7 +16,7 @@ fn project() -> Project {
 }
 
 #[test]
-#[ignore = "needs XLA, Clang and Erlang"]
+#[ignore = "needs XLA, Clang, libclang and Erlang"]
 fn packs_small_and_passes_the_check() {
     let project = project();
     println!("{}", project.pack(XLA).says(&["passed   run xla-smoke.cc", "passed   load the public headers"]).stderr);
@@ -28,6 +28,12 @@ fn packs_small_and_passes_the_check() {
     );
     project.ok("readelf -d ../sdk/lib/*.so.2").says(&["[$ORIGIN]"]).never_says(&["_solib"]);
     project.ok(&format!("{UNPACK_WITH_ERLANG} && diff -r ../sdk xla_extension"));
+
+    let repacked = project.json(&format!("sdkpack pack {XLA} --set package.version=0.10.1"));
+    for step in repacked["steps"].as_array().unwrap() {
+        let is_reusable = ["compile", "link", "api", "pkg-config"].contains(&step["step"].as_str().unwrap());
+        assert_eq!(step["reused"], is_reusable, "{step}");
+    }
 
     // In the input tree, each compiler must read just the contents that it reads in the SDK.
     let public = metadata["public_headers"].as_array().unwrap();
@@ -50,7 +56,7 @@ fn packs_small_and_passes_the_check() {
 }
 
 #[test]
-#[ignore = "needs XLA and GNU time"]
+#[ignore = "needs XLA, libclang and GNU time"]
 fn passes_in_each_symbols_mode_and_packs_in_little_memory() {
     let project = project();
     for mode in ["keep", "strip", "split"] {

@@ -12,7 +12,7 @@ use crate::format::{
 };
 use crate::library::{self, Library, Repaired};
 use crate::plan::Plan;
-use crate::prove::audit::{Audit, Claims, Linkage};
+use crate::prove::audit::{Audit, Claims, Linkage, check_paths};
 use crate::prove::check;
 
 /// An audited SDK that is not written yet.
@@ -44,7 +44,7 @@ impl Contents {
             items.insert(format!("{library_folder}/{}", library.name), item);
         }
 
-        let (audited, files) = rayon::join(|| audit(plan, &repaired, &provenance, options), || records(&items));
+        let (audited, files) = rayon::join(|| audit(plan, &repaired, &items, &provenance, options), || records(&items));
         let Audited { measured, findings: mut audit_findings, linkage } = audited?;
         let repair_findings = repaired.iter().flat_map(|repaired| repaired.findings.clone()).collect();
         let mut findings =
@@ -77,7 +77,13 @@ fn repair(plan: &Plan<'_>) -> Result<Vec<Repaired>> {
     library::repair(&plan.bundle, &settings.runpath, settings.symbols, build_folder)
 }
 
-fn audit(plan: &Plan<'_>, repaired: &[Repaired], provenance: &Provenance, options: &check::Options) -> Result<Audited> {
+fn audit(
+    plan: &Plan<'_>,
+    repaired: &[Repaired],
+    items: &Items,
+    provenance: &Provenance,
+    options: &check::Options,
+) -> Result<Audited> {
     let libraries: Vec<(Library, Role)> =
         repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
     let target = plan.package.target;
@@ -87,7 +93,9 @@ fn audit(plan: &Plan<'_>, repaired: &[Repaired], provenance: &Provenance, option
 
     let audit = Audit::new(&libraries)?;
     let linkage = audit.linkage(claims, &options.host_libraries(target, &system))?;
-    Ok(Audited { measured: audit.measure(), findings: audit.findings(claims)?, linkage })
+    let mut findings = audit.findings(claims)?;
+    findings.extend(check_paths(target, items.keys().map(String::as_str)));
+    Ok(Audited { measured: audit.measured(provenance), findings, linkage })
 }
 
 fn debug_items(repaired: &[Repaired], sdk: &Metadata) -> Result<Option<Items>> {

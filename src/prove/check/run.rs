@@ -7,7 +7,7 @@ use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::text::env;
-use crate::format::{BinaryFormat, LibraryRecord, Metadata, Os, Target};
+use crate::format::{BinaryFormat, LibraryRecord, Os, Target};
 use crate::input::glob::Pattern;
 use crate::library::{is_base_system, is_declared};
 use crate::tools::compiler::SEARCH_VARIABLES;
@@ -42,9 +42,10 @@ impl Task<'_> {
         let outcome =
             self.must_pass(loader.args(loadable.map(|library| self.path_for_loader(library))), DID_NOT_LOAD)?;
 
+        let declared = Pattern::all(&check.metadata.system.libraries);
         for line in String::from_utf8_lossy(&outcome.stdout).lines() {
             if let Some(path) = line.strip_prefix("loaded ")
-                && must_come_from_sdk(path, check.metadata)
+                && must_come_from_sdk(path, check.metadata.package.target.os, libraries, &declared)
                 && !self.is_in_sdk(path)
             {
                 let message = format!("{path} was loaded from this host, not from the SDK");
@@ -110,8 +111,8 @@ impl Task<'_> {
     /// if the libraries do not find these by themselves, no consumer's loader does.
     fn system_folders(&self) -> Vec<PathBuf> {
         let metadata = self.check.metadata;
-        let run_path: Vec<PathBuf> =
-            metadata.system.runpath.iter().filter_map(|folder| Path::new(folder).canonicalize().ok()).collect();
+        let absolute = metadata.system.runpath.iter().map(Path::new).filter(|folder| folder.is_absolute());
+        let run_path: Vec<PathBuf> = absolute.filter_map(|folder| folder.canonicalize().ok()).collect();
         let mut folders = self.check.options.library_folders();
         folders.retain(|folder| folder.canonicalize().is_ok_and(|real| !run_path.contains(&real)));
 
@@ -149,15 +150,32 @@ fn runner_fix(target: Target) -> String {
 }
 
 /// Whether a library that was loaded from `path` is one that the SDK ships, or needs and does not leave to the system.
-fn must_come_from_sdk(path: &str, metadata: &Metadata) -> bool {
+fn must_come_from_sdk(path: &str, os: Os, libraries: &[LibraryRecord], declared: &[Pattern]) -> bool {
     // macOS loads hundreds of its own from the dyld shared cache, and one may have the name of a library of the SDK.
     let is_apples = path.starts_with("/System/") || path.starts_with("/usr/lib/");
-    if metadata.package.target.os == Os::MacOs && is_apples {
+    if os == Os::MacOs && is_apples {
         return false;
     }
     let name = file_name(path);
-    let declared = Pattern::all(&metadata.system.libraries);
     let is_undeclared_need =
-        |needed: &String| file_name(needed) == name && !is_base_system(needed) && !is_declared(&declared, needed);
-    metadata.libraries.iter().any(|library| library.file == name || library.needed.iter().any(is_undeclared_need))
+        |needed: &String| file_name(needed) == name && !is_base_system(needed) && !is_declared(declared, needed);
+    libraries.iter().any(|library| library.file == name || library.needed.iter().any(is_undeclared_need))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::Libc;
+
+    #[test]
+    fn apples_own_library_of_the_same_name_is_no_leak() {
+        let record = serde_json::json!({
+            "file": "libz.1.dylib", "role": "main", "needed": [], "runpath": [],
+            "exports": 1, "symbol_table": true, "debug_info": false,
+        });
+        let libraries = [serde_json::from_value(record).unwrap()];
+        assert!(!must_come_from_sdk("/usr/lib/libz.1.dylib", Os::MacOs, &libraries, &[]));
+        assert!(must_come_from_sdk("/opt/homebrew/lib/libz.1.dylib", Os::MacOs, &libraries, &[]));
+        assert!(must_come_from_sdk("/usr/lib/libz.1.dylib", Os::Linux(Libc::Gnu), &libraries, &[]));
+    }
 }

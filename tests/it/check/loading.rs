@@ -33,6 +33,7 @@ fn a_run_path_that_does_not_reach_far_enough_fails() {
     for flags in ["", r#"--set 'check.flags=["-L../vendor"]'"#] {
         project.fails(&format!("sdkpack pack {flags}"), 1).says(&["load-failed", "libhelper.so"]);
     }
+    with_a_vendors_driver("--disable-new-dtags").pack("").says(&["passed   load"]);
 }
 
 #[test]

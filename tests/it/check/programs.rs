@@ -53,6 +53,15 @@ const ON_A_TERMINAL: &str = "echo yes | timeout 120 script -qec 'sdkpack pack' /
 
 #[test]
 #[ignore = "needs util-linux's script"]
+fn prepare_gets_an_answer_from_the_terminal() {
+    let project = Project::demo();
+    project.configure(r#"input.prepare = ["sh", "-c", "read answer </dev/tty; echo $answer >answer"]"#);
+    project.ok(ON_A_TERMINAL);
+    assert_eq!(project.read("answer"), "yes\n");
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
 fn a_check_program_that_prompts_fails_at_once() {
     let project = with_program(r#"int main(void) { return fgetc(fopen("/dev/tty", "r")) != 'y'; }"#, "");
     project.fails(ON_A_TERMINAL, 1).says(&["run-failed", "asked for input on the terminal"]);

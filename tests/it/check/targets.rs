@@ -39,3 +39,46 @@ fn a_musl_library_is_named_edited_and_checked_as_one() {
     project.configure("check.programs = [\"smoke.c\"]\ncheck.compilers = [\"musl-gcc\"]");
     project.pack("").says(&["-linux-musl.tar.gz", "passed   run smoke.c"]);
 }
+
+const MINGW: &str = "x86_64-w64-mingw32-g++";
+
+#[test]
+#[ignore = "needs MinGW"]
+fn a_consumer_of_a_dll_has_all_its_missing_symbols_listed() {
+    let project = Project::demo();
+    project.build(&format!("{MINGW} -shared"), "demo.dll", "int demo() { return 42; }", "");
+    project.write("api.h", "int demo(); int one(); int two(long);\n");
+    project.configure(&format!(
+        r#"library.path = "demo.dll"
+consumer.std = "c++17"
+check.compilers = ["{MINGW}"]
+check.consumers = ["nif.cc"]"#
+    ));
+    project.write("nif.cc", "#include <api.h>\nint nif() { return demo(); }").pack("").says(&["passed   resolve"]);
+    project.write("nif.cc", "#include <api.h>\nint nif() { return demo() + one() + two(2); }");
+    project.fails("sdkpack pack", 1).says(&["use 2 symbols", "absent  one()", "absent  two(long)"]);
+}
+
+#[test]
+#[ignore = "needs MinGW, Clang and lld"]
+fn mingw_links_with_the_c_api_of_msvc_and_leaves_its_cxx_api_not_run() {
+    let project = Project::demo();
+    let header = r#"extern "C" int plain(); extern "C" int absent(); int mangled(int);"#;
+    let source = r#"extern "C" __declspec(dllexport) int plain() { return 0; }
+        __declspec(dllexport) int mangled(int) { return 0; }"#;
+    project.write("api.h", header).write("../demo.cc", source);
+    project.ok(
+        "clang++ -target x86_64-pc-windows-msvc -fuse-ld=lld -nostdlib -shared -Wl,-noentry ../demo.cc -o demo.dll",
+    );
+    project.configure(&format!(
+        r#"package.target = "x86_64-windows-msvc"
+library.path = "demo.dll"
+consumer.std = "c++17"
+check.compilers = ["{MINGW}"]
+check.programs = ["smoke.cc"]"#
+    ));
+    let calling = |call: &str| project.write("smoke.cc", format!("#include <api.h>\nint main() {{ return {call}; }}"));
+    calling("plain()").pack("").says(&["passed   link smoke.cc"]);
+    calling("mangled(1)").pack("").says(&["not run  link smoke.cc", "cannot link with the C++ API"]);
+    calling("absent()").fails("sdkpack pack", 1).says(&["smoke.cc did not link"]);
+}
