@@ -16,8 +16,15 @@ fn project() -> Project {
         "-Wl,-soname,libdemo.so.1",
     );
     project.ok(&format!("ln {long} twin.h && chmod 555 libdemo.so.1.2 api.h"));
-    project.configure("library.path = \"libdemo.so.1.2\"\narchive.formats = [\"tar.gz\", \"tar.zst\"]");
+    project.configure("library.path = \"libdemo.so.1.2\"\narchive.formats = [\"tar.gz\", \"tar.zst\", \"zip\"]");
     project
+}
+
+/// Packs all formats, unpacks the tar.gz into `../sdk`, and gives its path.
+fn pack_as_tar(project: &Project) -> String {
+    project.ok("rm -rf ../dist ../sdk; sdkpack pack --no-check --out ../dist");
+    project.ok("mkdir ../sdk && tar xf ../dist/*.tar.gz -C ../sdk --strip-components=1");
+    project.out("ls ../dist/*.tar.gz")
 }
 
 fn digests(project: &Project, script: &str) -> String {
@@ -27,7 +34,7 @@ fn digests(project: &Project, script: &str) -> String {
 #[test]
 fn the_archive_is_one_gzip_member_of_plain_entries() {
     let project = project();
-    let name = project.pack("--no-check").stdout.lines().next().unwrap().to_owned();
+    let name = pack_as_tar(&project);
     project.ok("cd ../dist && sha256sum -c *.sha256 && gzip -t *.gz");
     let compressed = std::fs::read(project.path(&name)).unwrap();
     let (mut decoder, mut tar) = (flate2::bufread::GzDecoder::new(&compressed[..]), Vec::new());
@@ -49,7 +56,7 @@ fn the_archive_is_one_gzip_member_of_plain_entries() {
 #[ignore = "needs Erlang"]
 fn erl_tar_unpacks_what_gnu_tar_does() {
     let project = project();
-    let name = project.pack("--no-check").stdout.lines().next().unwrap().to_owned();
+    let name = pack_as_tar(&project);
     project.ok(&format!(
         r#"erl -noshell -eval 'ok = erl_tar:extract("{name}", [compressed, {{cwd, "../erl"}}]), halt().'"#
     ));
@@ -69,7 +76,7 @@ fn the_same_input_gives_the_same_bytes() {
 #[test]
 fn the_cache_never_changes_a_result() {
     let project = project();
-    project.pack("--no-check");
+    pack_as_tar(&project);
     project.write("twin.h", "int changed;\n");
     let cold = digests(&project, "sdkpack pack --no-check --no-cache");
     let entries = project.files("../cache/work");
@@ -95,7 +102,7 @@ fn the_cache_never_changes_a_result() {
 #[test]
 fn the_cache_stays_within_its_limit() {
     let project = project().env("SDKPACK_CACHE_SIZE", "3MB");
-    project.pack("--no-check");
+    pack_as_tar(&project);
     let size = project.json("sdkpack cache list")["packing_bytes"].as_u64().unwrap();
     assert!((1..=3_000_000).contains(&size), "{size}");
 }
@@ -118,4 +125,35 @@ fn verify_finds_each_kind_of_tampering() {
     project.fails("sdkpack inspect api.h", 1).says(&["not a tar archive"]);
     project.fails("cp ../dist/*.sha256 bad.tgz.sha256 && sdkpack verify bad.tgz", 1).says(&["wrong-digest"]);
     project.fails("sdkpack verify none.tgz", 2).says(&["cannot read none.tgz"]);
+}
+
+#[test]
+#[ignore = "needs unzip and Python"]
+fn a_zip_holds_what_the_tar_does() {
+    let project = project();
+    project.write("empty é.h", "").write("one.h", "#pragma once\n").write("two.h", "#pragma once\n");
+    project
+        .write("api.h", format!("{}#include <empty é.h>\n#include <one.h>\n#include <two.h>\n", project.read("api.h")));
+    pack_as_tar(&project);
+    project.ok("python3 -m zipfile -t ../dist/*.zip").never_says(&["corrupted"]);
+    project.ok("LC_ALL=C.UTF-8 unzip -q ../dist/*.zip -d ../zip && diff -r --no-dereference ../sdk ../zip/demo");
+    project.ok("test -x ../zip/demo/lib/libdemo.so.1.2 -a ! -x ../zip/demo/include/api.h");
+
+    // GCC takes two equal `#pragma once` headers for one unless their times differ.
+    project.ok("test ../zip/demo/include/two.h -nt ../zip/demo/include/one.h");
+    project.ok("sdkpack verify --no-check ../dist/*.zip");
+}
+
+#[test]
+fn verbose_says_how_many_blocks_came_from_the_cache() {
+    let project = Project::demo();
+    let cached_and_all = || {
+        let run = project.pack("--no-check -v");
+        let line = regex::Regex::new(r"tar.gz: (\d+) of (\d+) blocks came from the cache").unwrap();
+        let (_, numbers) = line.captures(&run.stderr).unwrap().extract::<2>();
+        numbers.map(|number| number.parse::<u32>().unwrap())
+    };
+    let [cached, all] = cached_and_all();
+    assert_eq!(cached, 0);
+    assert_eq!(cached_and_all(), [all, all]);
 }

@@ -216,3 +216,52 @@ impl Record {
         self.u16(id).u16(value.len() as u16).bytes(value)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Read, Seek, SeekFrom, Write};
+
+    use super::*;
+
+    #[test]
+    fn times_are_those_of_the_calendar() {
+        for (seconds, expected) in [
+            (DOS_EPOCH, (1980, 1, 1, 0, 0, 0)),
+            (951_868_799, (2000, 2, 29, 23, 59, 58)),
+            (1_700_000_000, (2023, 11, 14, 22, 13, 20)),
+            (u32::MAX.into(), (2106, 2, 7, 6, 28, 14)),
+        ] {
+            let both = dos_time(seconds);
+            let time = zip::DateTime::try_from_msdos((both >> 16) as u16, both as u16).unwrap();
+            assert_eq!((time.year(), time.month(), time.day(), time.hour(), time.minute(), time.second()), expected);
+        }
+    }
+
+    /// The file is sparse, and its entries start beyond 4 GiB.
+    #[test]
+    fn many_entries_at_large_offsets_are_read_back() {
+        const ENTRIES: u64 = 66_000;
+        const START: u64 = 5 << 30;
+        let item = Item::Text("text".to_owned());
+        let data = Data { crc: crc32fast::hash(b"text"), compressed_size: 4, size: 4 };
+        let mut body = Vec::new();
+        let mut directory = Vec::new();
+        for index in 0..ENTRIES {
+            let entry = Entry { path: index.to_string(), item: &item, time: 0, is_metadata: false };
+            let header = Header::of(&entry, Method::Stored);
+            directory.extend(header.central(data, START + body.len() as u64));
+            body.extend(header.local(data));
+            body.extend(b"text");
+        }
+        let end = end(ENTRIES, START + body.len() as u64, directory.len() as u64);
+        let mut file = tempfile::tempfile().unwrap();
+        file.seek(SeekFrom::Start(START)).unwrap();
+        file.write_all(&[body, directory, end].concat()).unwrap();
+
+        let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).unwrap();
+        assert_eq!(archive.len() as u64, ENTRIES);
+        let mut text = String::new();
+        archive.by_name("65999").unwrap().read_to_string(&mut text).unwrap();
+        assert_eq!(text, "text");
+    }
+}
