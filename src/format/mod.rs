@@ -22,7 +22,7 @@ pub(crate) use self::floor::*;
 pub(crate) use self::index::*;
 pub(crate) use self::metadata::*;
 pub(crate) use self::report::*;
-pub use self::report::{Status, Step};
+pub use self::report::{Status, Step, Verdict};
 pub(crate) use self::target::*;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};

@@ -20,13 +20,6 @@ fn project() -> Project {
     project
 }
 
-/// Packs all formats, unpacks the tar.gz into `../sdk`, and gives its path.
-fn pack_as_tar(project: &Project) -> String {
-    project.ok("rm -rf ../dist ../sdk; sdkpack pack --no-check --out ../dist");
-    project.ok("mkdir ../sdk && tar xf ../dist/*.tar.gz -C ../sdk --strip-components=1");
-    project.out("ls ../dist/*.tar.gz")
-}
-
 fn digests(project: &Project, script: &str) -> String {
     project.out(&format!("rm -rf ../dist; ({script} --out ../dist >&2); cat ../dist/*.sha256"))
 }
@@ -34,7 +27,7 @@ fn digests(project: &Project, script: &str) -> String {
 #[test]
 fn the_archive_is_one_gzip_member_of_plain_entries() {
     let project = project();
-    let name = pack_as_tar(&project);
+    let name = project.pack("--no-check").stdout.lines().next().unwrap().to_owned();
     project.ok("cd ../dist && sha256sum -c *.sha256 && gzip -t *.gz");
     let compressed = std::fs::read(project.path(&name)).unwrap();
     let (mut decoder, mut tar) = (flate2::bufread::GzDecoder::new(&compressed[..]), Vec::new());
@@ -56,7 +49,7 @@ fn the_archive_is_one_gzip_member_of_plain_entries() {
 #[ignore = "needs Erlang"]
 fn erl_tar_unpacks_what_gnu_tar_does() {
     let project = project();
-    let name = pack_as_tar(&project);
+    let name = project.pack("--no-check").stdout.lines().next().unwrap().to_owned();
     project.ok(&format!(
         r#"erl -noshell -eval 'ok = erl_tar:extract("{name}", [compressed, {{cwd, "../erl"}}]), halt().'"#
     ));
@@ -76,7 +69,7 @@ fn the_same_input_gives_the_same_bytes() {
 #[test]
 fn the_cache_never_changes_a_result() {
     let project = project();
-    pack_as_tar(&project);
+    project.pack("--no-check");
     project.write("twin.h", "int changed;\n");
     let cold = digests(&project, "sdkpack pack --no-check --no-cache");
     let entries = project.files("../cache/work");
@@ -102,7 +95,7 @@ fn the_cache_never_changes_a_result() {
 #[test]
 fn the_cache_stays_within_its_limit() {
     let project = project().env("SDKPACK_CACHE_SIZE", "3MB");
-    pack_as_tar(&project);
+    project.pack("--no-check");
     let size = project.json("sdkpack cache list")["packing_bytes"].as_u64().unwrap();
     assert!((1..=3_000_000).contains(&size), "{size}");
 }
@@ -131,16 +124,19 @@ fn verify_finds_each_kind_of_tampering() {
 #[ignore = "needs unzip and Python"]
 fn a_zip_holds_what_the_tar_does() {
     let project = project();
-    project.write("empty é.h", "").write("one.h", "#pragma once\n").write("two.h", "#pragma once\n");
-    project
-        .write("api.h", format!("{}#include <empty é.h>\n#include <one.h>\n#include <two.h>\n", project.read("api.h")));
-    pack_as_tar(&project);
+    for folder in ["one", "two"] {
+        project.write(&format!("{folder}/same.h"), "#pragma once\n#include \"own.h\"\n");
+        project.write(&format!("{folder}/own.h"), format!("int {folder};\n"));
+    }
+    let more = "#include <empty é.h>\n#include <one/same.h>\n#include <two/same.h>\n";
+    project.write("empty é.h", "").write("api.h", project.read("api.h") + more);
+    project.pack("--no-check");
     project.ok("python3 -m zipfile -t ../dist/*.zip").never_says(&["corrupted"]);
     project.ok("LC_ALL=C.UTF-8 unzip -q ../dist/*.zip -d ../zip && diff -r --no-dereference ../sdk ../zip/demo");
     project.ok("test -x ../zip/demo/lib/libdemo.so.1.2 -a ! -x ../zip/demo/include/api.h");
 
     // GCC takes two equal `#pragma once` headers for one unless their times differ.
-    project.ok("test ../zip/demo/include/two.h -nt ../zip/demo/include/one.h");
+    project.ok("test ../zip/demo/include/two/same.h -nt ../zip/demo/include/one/same.h");
     project.ok("sdkpack verify --no-check ../dist/*.zip");
 }
 
