@@ -55,7 +55,7 @@ pub use fetch::{Fetch, Sdk};
 pub use {
     commands::pack::{Archive, Pack, Packed},
     commands::verify::{Verified, Verify},
-    format::{Status, Step},
+    format::{Status, Step, Verdict},
 };
 #[cfg(fuzzing)]
 #[doc(hidden)]

@@ -32,6 +32,9 @@ pub(crate) struct IndexEntry {
     pub entries: u64,
     /// The oldest versions that it runs on.
     pub floors: BTreeMap<FloorKind, String>,
+    /// What its report said: `passed`, `incomplete` or `skipped`, or `unknown` without one. A debug archive has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
 }
 
 impl Index {

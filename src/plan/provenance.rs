@@ -13,6 +13,7 @@ use crate::base::error::Result;
 use crate::content::Content;
 use crate::format::Provenance;
 use crate::tools::process::Process;
+use crate::tools::secrets;
 
 pub(super) fn of(plan: &Plan<'_>, built_with_debug_info: bool) -> Result<Provenance> {
     let root = &plan.tree.layout.root;
@@ -98,8 +99,6 @@ fn redact(text: &str) -> String {
 /// The flags that shape the library. Those for caches, remote services and logs are left out.
 fn public_flags(flags: &[String]) -> Vec<String> {
     let private = Regex::new(r"^--(no)?(experimental_)?(.*(cache|remote|credential|auth|password|token|secret|symlink_prefix|convenience_symlinks).*|(bes|tls|google|grpc|build_event|execution_log)_.*|build_metadata|profile|distdir|jobs)$").expect("a valid pattern");
-    let secret = Regex::new(r"(?i)((token|secret|passw|credential|key|auth)\w*=).*").expect("a valid pattern");
-    let variable = Regex::new(r"^(--\w+_env=\w+=).*").expect("a valid pattern");
     // A value that stands apart from its flag is joined to it, so that both go or stay together.
     let mut joined: Vec<String> = Vec::new();
     for flag in flags {
@@ -111,7 +110,7 @@ fn public_flags(flags: &[String]) -> Vec<String> {
         }
     }
     joined.retain(|flag| !private.is_match(flag.split('=').next().unwrap_or_default()));
-    joined.iter().map(|flag| redact(&secret.replace(&variable.replace(flag, "$1<hidden>"), "$1<hidden>"))).collect()
+    joined.iter().map(|flag| redact(&secrets::hide(flag))).collect()
 }
 
 #[cfg(test)]

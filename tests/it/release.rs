@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::server::Server;
+use crate::support::snapshot::snapshot;
 use crate::support::{Project, REPO, column};
 
 /// `dist/` with the variants cpu and gpu, in both formats and with debug archives.
@@ -59,10 +60,12 @@ fn a_wrong_set_is_refused_and_nothing_is_written() {
         project.fails(&format!("rm -rf set; cp -R dist set; {change}; sdkpack release set"), 1).says(&[message]);
         assert!(!project.path("set/index.json").exists() && !project.path("set/checksum.txt").exists());
     }
-    project
-        .fails("sdkpack release dist --expect aarch64-darwin", 1)
-        .says(&["no archive for aarch64-darwin", "there is:"]);
-    project.fails("sdkpack release dist --base-url https://me:hunter2@example.com", 2).never_says(&["hunter2"]);
+    project.fails("sdkpack release dist --expect aarch64-darwin", 1).shows_finding("bad-release");
+    for url in
+        ["https://me:hunter2@example.com", "https://me:a/hunter2@example.com/v1", "https://example.com?k=hunter2"]
+    {
+        project.fails(&format!("sdkpack release dist --base-url {url}"), 2).never_says(&["hunter2"]);
+    }
 }
 
 #[test]
@@ -81,7 +84,7 @@ fn archives_of_two_commits_are_no_release() {
 fn elixir_reads_the_checksums_of_a_templated_name() {
     let project = Project::demo();
     project
-        .configure(r#"archive.name = "{name}-nif-2.17-{target}-{version}""#)
+        .configure(r#"archive.name = "{name}-nif-2.17-{elixir-target}-{version}""#)
         .ok("sdkpack pack --no-check && sdkpack release dist --elixir-make");
     let read = project.out(r#"elixir -e '{map, _} = Code.eval_file("dist/checksum.exs"); for {file, "sha256:" <> hex} <- map, do: IO.puts([hex, "  ", file])'"#);
     assert_eq!(read, project.out("cd dist && sha256sum demo-nif-2.17-*-1.0.0.tar.gz"));
@@ -130,4 +133,50 @@ fn the_workflow_passes_actionlint_and_its_sdkpack_steps_work() {
     }
     project.ok(&format!("{release}; {confirm}")).says(&["demo-3.1.0-aarch64-darwin.tar.gz"]);
     assert_eq!(server.requests().len(), 3);
+}
+
+#[test]
+fn the_index_says_how_far_each_archive_was_checked() {
+    let project = Project::demo();
+    project.ok("for variant in a b c d e; do sdkpack pack --no-check --set package.variant=$variant; done
+        sed -i s/skipped/passed/ dist/*-[ad].tar.gz.report.json
+        sed -i s/skipped/incomplete/ dist/*-c.tar.gz.report.json
+        sed -i 's/\"sha256\": \"/&0/' dist/*-d.tar.gz.report.json
+        echo damaged > $(ls dist/*-e.tar.gz.report.json)");
+    project.fails("sdkpack release dist --strict", 1).says(&["error[unchecked-archive]"]).never_says(&["-a.tar.gz:"]);
+    assert!(!project.path("dist/index.json").exists());
+
+    let run = project.ok("sdkpack release dist");
+    snapshot("output", "release", &run.shows_finding("unchecked-archive").stdout);
+    let verdicts = column(&project.json_file("dist/index.json")["archives"], "check");
+    assert_eq!(verdicts, ["passed", "skipped", "incomplete", "unknown", "unknown"]);
+    project.ok("rm dist/*-[b-e].tar.gz*; sdkpack release dist --strict").never_says(&["warning"]);
+}
+
+#[test]
+#[ignore = "needs libclang and Python"]
+fn a_checked_pack_makes_a_strict_release_beside_other_files() {
+    let project = Project::demo();
+    project.configure("archive.formats = ['tar.gz', 'zip']");
+    project.ok("sdkpack pack && python3 -m zipfile -c dist/sources.zip api.h && sdkpack release dist --strict");
+    assert_eq!(column(&project.json_file("dist/index.json")["archives"], "check"), ["passed", "passed"]);
+}
+
+#[test]
+fn what_macos_leaves_in_a_folder_is_no_archive() {
+    let project = Project::demo();
+    project.ok("sdkpack pack --no-check; cd dist; for file in *; do printf '\\0\\5\\26\\7' > ._$file; done");
+    assert_eq!(project.json("sdkpack release dist")["archives"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+#[ignore = "needs Clang and lld"]
+fn the_advice_for_elixir_make_gives_the_names_that_it_asks_for() {
+    let project = Project::demo();
+    let clang = "clang -target arm64-apple-macos11 -fuse-ld=lld -nostdlib -dynamiclib -Wl,-headerpad_max_install_names";
+    project.build(clang, "libdemo.so", "int demo(void) { return 42; }", "");
+    let release = "rm -rf dist; sdkpack pack --no-check; sdkpack release dist --elixir-make";
+    let advice = project.ok(release).finding("bad-release").split("[archive]: ").nth(1).unwrap().to_owned();
+    project.configure(&format!("archive.{advice}")).ok(release).never_says(&["bad-release"]);
+    assert!(project.read("dist/checksum.exs").contains("\"demo-nif-2.17-aarch64-apple-darwin-1.0.0.tar.gz\" =>"));
 }
