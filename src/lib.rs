@@ -59,4 +59,7 @@ pub use {
 };
 #[cfg(fuzzing)]
 #[doc(hidden)]
-pub use {headers::exercise::header as fuzz_header, library::exercise::library as fuzz_library};
+pub use {
+    headers::exercise::header as fuzz_header, library::exercise::library as fuzz_library,
+    store::extract::exercise::archive as fuzz_archive,
+};

@@ -199,8 +199,3 @@ fn digest_of(archive: &str, checksums: &str) -> Option<String> {
     }
     Some(digest.captures(lines.first()?)?[1].to_lowercase())
 }
-
-/// The digest in the `.sha256` beside an archive, if there is such a file.
-pub(crate) fn sidecar_digest(archive: &Path) -> Option<String> {
-    recorded_digest(archive).unwrap_or_else(|_| Some("nothing".to_owned()))
-}

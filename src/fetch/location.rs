@@ -32,10 +32,6 @@ impl Location {
         }
     }
 
-    pub(crate) fn is_public_url(text: &str) -> bool {
-        Url::public(text).is_some()
-    }
-
     pub(crate) fn join(&self, file: &str) -> Self {
         match self {
             Self::Url(url) => url.join(file).map_or(Self::Malformed, Self::Url),
@@ -51,10 +47,6 @@ impl Location {
             Self::File(path) => folder.join(&path.file_name().unwrap_or_default().to_string_lossy()),
             Self::Malformed => Self::Malformed,
         }
-    }
-
-    pub(crate) fn open<'a>(&self, size: Option<u64>, progress: &'a dyn Progress) -> Result<Box<dyn Read + Send + 'a>> {
-        self.open_for(None, size, progress)
     }
 
     /// `package` chooses the token, and `size` is what the index says.

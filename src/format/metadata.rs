@@ -140,7 +140,7 @@ pub(crate) struct Provenance {
     /// Whether the main library had debug info before that was applied.
     pub built_with_debug_info: bool,
     /// The `-m` flags that Bazel compiled most of the library with.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub cpu_flags: Vec<String>,
     /// Whether the main library was linked to fit the headers.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -98,7 +98,11 @@ fn redact(text: &str) -> String {
 
 /// The flags that shape the library. Those for caches, remote services and logs are left out.
 fn public_flags(flags: &[String]) -> Vec<String> {
-    let private = Regex::new(r"^--(no)?(experimental_)?(.*(cache|remote|credential|auth|password|token|secret|symlink_prefix|convenience_symlinks).*|(bes|tls|google|grpc|build_event|execution_log)_.*|build_metadata|profile|distdir|jobs)$").expect("a valid pattern");
+    let anywhere = "cache|remote|credential|auth|password|token|secret|symlink_prefix|convenience_symlinks";
+    let at_the_start = "bes|tls|google|grpc|build_event|execution_log";
+    let whole = "build_metadata|profile|distdir|jobs";
+    let private = format!("^--(no)?(experimental_)?(.*({anywhere}).*|({at_the_start})_.*|{whole})$");
+    let private = Regex::new(&private).expect("a valid pattern");
     // A value that stands apart from its flag is joined to it, so that both go or stay together.
     let mut joined: Vec<String> = Vec::new();
     for flag in flags {

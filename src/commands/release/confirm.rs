@@ -31,7 +31,7 @@ pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress)
 
 fn confirm_one(location: &Location, package: &str, entry: &IndexEntry, progress: &dyn Progress) -> Result<()> {
     progress.step(&format!("Downloading {location}"), Some(entry.size));
-    let download = location.open(Some(entry.size), progress)?;
+    let download = location.open_for(Some(package), Some(entry.size), progress)?;
     let mut hashed = Sha256::new(Reporting { inner: download, progress });
     io::copy(&mut hashed, &mut io::sink()).context("read", location.to_string())?;
     let (sha256, _size) = hashed.finish();

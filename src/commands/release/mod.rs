@@ -14,7 +14,7 @@ use crate::base::error::{Error, IoContext, Result, judge};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::base::scratch;
-use crate::fetch::Location;
+use crate::fetch::Url;
 use crate::format::{self, Compression, Index};
 
 const INDEX_FILE: &str = "index.json";
@@ -63,10 +63,10 @@ impl Release {
     }
 
     fn refuse_a_private_url(&self) -> Result<()> {
-        if self.base_url.as_deref().is_some_and(|url| !Location::is_public_url(url)) {
+        if self.base_url.as_deref().is_some_and(|url| Url::public(url).is_none()) {
             return Err(Error::usage(
                 "--base-url must be an http or https URL without credentials or a query",
-                "the index is public; fetchers take a token from SDKPACK_<NAME>_TOKEN",
+                "the index is public; fetchers take a token from SDKPACK_<NAME>_TOKEN, and an @ in the path is written %40",
             ));
         }
         Ok(())
