@@ -1,13 +1,15 @@
 //! Links the library to fit the shipped headers: `api::fit` chooses its exports, and Bazel links it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{input, named_files};
+use super::input::{self, PendingLink};
+use super::{libraries, named_files};
 use crate::api::fit::list::{self, LinkPlan};
 use crate::api::fit::{self, Header, Reach, Selection};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
+use crate::base::progress::Progress;
 use crate::format::{BinaryFormat, Flags, Role};
 use crate::headers::Headers;
 use crate::input::bazel::{Link, LinkFiles, TargetInfo, TargetKind};
@@ -35,7 +37,7 @@ pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Result
 
 /// The rule's step before its link, which runs in the execroot: writes the two files that the link reads.
 #[cfg(feature = "cli")]
-pub(crate) fn steer_link(manifest: &Manifest, params: &std::path::Path) -> Result<Vec<Finding>> {
+pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Finding>> {
     let root = input::real_root(manifest)?;
     let (target, link) = crate::input::bazel::read_params(params, &root)?;
     let link = link.ok_or_else(|| Error::usage("the rule declares no link", "use a rule of the same version"))?;
@@ -63,10 +65,17 @@ pub(super) struct Interface<'a> {
 }
 
 /// How to link, and what was learned in choosing that.
-pub(super) struct Choice {
-    pub files: LinkFiles,
-    /// How many symbols the objects have that a library could export.
-    pub candidates: usize,
+struct Choice {
+    files: LinkFiles,
+    candidates: usize,
+    findings: Vec<Finding>,
+}
+
+/// The libraries that the manifest names, once the main one exists.
+pub(super) struct Linked {
+    pub libraries: libraries::Named,
+    /// How many symbols the objects have that a library could export. `None` if this run linked nothing.
+    pub candidates: Option<usize>,
     pub findings: Vec<Finding>,
 }
 
@@ -88,8 +97,22 @@ impl Interface<'_> {
         Ok(reach)
     }
 
+    pub(super) fn link(
+        &self,
+        target: &TargetInfo,
+        pending: &PendingLink<'_>,
+        root: &Path,
+        progress: &dyn Progress,
+    ) -> Result<Linked> {
+        progress.step("Choosing the exports", None);
+        let choice = self.choose(target, &pending.link, pending.exports)?;
+        pending.bazel.link(target, &pending.link, &choice.files)?;
+        let libraries = libraries::open(self.manifest, root, Some(target))?;
+        Ok(Linked { libraries, candidates: Some(choice.candidates), findings: choice.findings })
+    }
+
     /// With `Exports::AsBuilt`, the link takes the same objects and all of the target's own, and hides nothing.
-    pub(super) fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<Choice> {
+    fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<Choice> {
         let hides = exports == Exports::Headers;
         let reach = self.reach(&self.siblings(target, link))?;
         let code = |path: &String, is_whole: bool| fit::Code {

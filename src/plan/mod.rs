@@ -20,9 +20,9 @@ mod undeclared;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use self::fitting::Interface;
 #[cfg(feature = "cli")]
 pub(crate) use self::fitting::steer_link;
+use self::fitting::{Interface, Linked};
 use self::input::{Input, Libraries};
 pub(crate) use self::licenses::Repository;
 use crate::api::fit::Reach;
@@ -75,20 +75,14 @@ impl<'a> Plan<'a> {
         let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
 
-        let mut symbols_before_fitting = None;
-        let libraries = match libraries {
-            Libraries::Open(libraries) => libraries,
-            Libraries::Unlinked(pending) => {
-                let target = bazel.as_ref().expect("only a Bazel target has a link");
-                let interface = Interface { manifest, tree: &tree, headers: &headers, flags: &declared };
-                progress.step("Choosing the exports", None);
-                let choice = interface.choose(target, &pending.link, pending.exports)?;
-                pending.bazel.link(target, &pending.link, &choice.files)?;
-                symbols_before_fitting = Some(choice.candidates);
-                findings.extend(choice.findings);
-                libraries::open(manifest, &root, Some(target))?
-            }
+        let interface = Interface { manifest, tree: &tree, headers: &headers, flags: &declared };
+        let Linked { libraries, candidates, findings: of_link } = match (libraries, &bazel) {
+            (Libraries::Unlinked(pending), Some(target)) => interface.link(target, &pending, &root, progress)?,
+            (Libraries::Unlinked(_), None) => unreachable!("only a Bazel target has a link"),
+            (Libraries::Open(libraries), _) => Linked { libraries, candidates: None, findings: Vec::new() },
         };
+        findings.extend(of_link);
+
         let package = package(manifest, manifest.target().unwrap_or(libraries.target()));
         let (bundle, string_abi) = libraries::gather(libraries, manifest, &tree)?;
         let sources = flags::Sources {
@@ -102,6 +96,7 @@ impl<'a> Plan<'a> {
         };
         let delivery = flags::deliver(declared, &sources)?;
         findings.extend(delivery.findings);
+        findings.extend(libraries::findings(&bundle, manifest, &tree)?);
 
         let mut plan = Self {
             manifest,
@@ -110,7 +105,7 @@ impl<'a> Plan<'a> {
             headers,
             bundle,
             is_fitted,
-            symbols_before_fitting,
+            symbols_before_fitting: candidates,
             package,
             flags: delivery.flags,
             findings,
