@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::influence::{Causes, Influence, Located};
+use super::macros::Macros;
 use super::outline::Declaration;
 use super::statement::Kind;
 use super::switch::Switch;
@@ -76,14 +77,16 @@ impl Dependence<'_> {
     }
 }
 
-pub(super) fn find<'h>(survey: &Survey<'h>, macros: &[&'h str]) -> Vec<Dependence<'h>> {
-    let influence = Influence::trace(survey, macros);
+pub(super) fn find<'h>(survey: &Survey<'h>, watched: &[&'h str]) -> Vec<Dependence<'h>> {
+    let macros = Macros::of(&survey.outlines);
+    let influence = Influence::trace(survey, &macros, watched);
     let inline_functions = influence.declarations().filter(|located| located.declaration.kind == Kind::Inline);
     let has_body: FxHashSet<&str> = inline_functions.map(|located| located.declaration.name).collect();
 
     let mut found = Vec::new();
     for located in influence.declarations() {
         let Some(effect) = effect_of_change(located.declaration) else { continue };
+        let effect = if influence.is_stand_in(located) { Effect::Definition } else { effect };
         found.extend(dependences(survey, located, effect, &influence.on(located)));
         if located.declaration.kind == Kind::Prototype
             && effect == Effect::Symbol
@@ -104,6 +107,7 @@ fn effect_of_change(declaration: &Declaration<'_>) -> Option<Effect> {
         Kind::Prototype if declaration.is_template => None,
         _ if declaration.is_template => Some(Effect::Definition),
         Kind::Alias | Kind::Constant => Some(Effect::Definition),
+        Kind::Virtual if declaration.cuts.is_empty() => Some(Effect::Symbol),
         Kind::Type | Kind::Field | Kind::Virtual | Kind::Packing => Some(Effect::Layout),
         Kind::Prototype | Kind::Namespace => Some(Effect::Symbol),
     }
@@ -138,6 +142,7 @@ fn subject(declaration: &Declaration<'_>) -> String {
     match declaration.kind {
         Kind::Packing => "the types after a #pragma pack".to_owned(),
         Kind::Namespace => format!("everything in {}", declaration.qualified_name()),
+        Kind::Virtual if declaration.cuts.is_empty() => declaration.qualified_name(),
         Kind::Field | Kind::Virtual if declaration.scope.is_empty() => "an unnamed type".to_owned(),
         Kind::Field | Kind::Virtual => declaration.scope.join("::"),
         _ => declaration.qualified_name(),

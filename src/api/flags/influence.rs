@@ -11,16 +11,15 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Survey;
+use super::lexer::is_word;
+use super::macros::{Definition, Macros, repeat};
 use super::outline::{Declaration, Outline};
-use super::source::{BranchId, Macro};
-use super::statement::{Kind, significant};
+use super::source::BranchId;
+use super::statement::Kind;
 use super::switch::{Switch, standards_tested};
-
-/// A chain of definitions is followed for so many passes over the headers.
-const MAX_PASSES: usize = 12;
 
 /// The `#if` at which an influence starts.
 #[derive(Clone, Copy)]
@@ -43,6 +42,11 @@ impl<'h> Causes<'h> {
         self.0.len() > before
     }
 
+    fn without_standards_if(mut self, condition: bool) -> Self {
+        self.0.retain(|switch, _| !(condition && matches!(switch, Switch::Standard(_))));
+        self
+    }
+
     fn shared_with(mut self, other: &Self) -> Self {
         self.0.retain(|switch, _| other.0.contains_key(switch));
         self
@@ -56,10 +60,21 @@ pub(super) struct Located<'s, 'h> {
     pub declaration: &'s Declaration<'h>,
 }
 
+#[derive(PartialEq, Eq, Hash)]
+struct Name<'s, 'h> {
+    name: &'h str,
+    scope: &'s [&'h str],
+}
+
+impl<'s, 'h> Name<'s, 'h> {
+    fn of(declaration: &'s Declaration<'h>) -> Self {
+        Self { name: declaration.name, scope: &declaration.scope }
+    }
+}
+
 pub(super) struct Influence<'s, 'h> {
     survey: &'s Survey<'h>,
-    /// The macros that expand to nothing but attributes and the like, whichever definition holds.
-    idle_macros: FxHashSet<&'h str>,
+    macros: &'s Macros<'s, 'h>,
     /// What decides whether and how a macro is defined.
     tested_macros: FxHashMap<&'h str, Causes<'h>>,
     /// What changes the code that a macro expands to.
@@ -69,27 +84,26 @@ pub(super) struct Influence<'s, 'h> {
     /// What changes a typedef, a constant or a type: by its name, and then by its scope.
     names: FxHashMap<&'h str, BTreeMap<&'s [&'h str], Causes<'h>>>,
     /// The declarations under a switch that share a name.
-    namesakes: FxHashMap<&'h str, Vec<Located<'s, 'h>>>,
+    namesakes: FxHashMap<Name<'s, 'h>, Vec<Located<'s, 'h>>>,
 }
 
 impl<'s, 'h> Influence<'s, 'h> {
-    pub(super) fn trace(survey: &'s Survey<'h>, macros: &[&'h str]) -> Self {
+    /// Traces the standard and the `watched` macros.
+    pub(super) fn trace(survey: &'s Survey<'h>, macros: &'s Macros<'s, 'h>, watched: &[&'h str]) -> Self {
         let own_cause = |name: &&'h str| (*name, Causes(BTreeMap::from([(Switch::Macro(name), None)])));
         let no_causes = |outline: &Outline<'h>| vec![Causes::default(); outline.branches.all().len()];
-        let definitions = definitions(survey);
         let mut influence = Self {
             survey,
-            idle_macros: idle_macros(&definitions),
-            tested_macros: macros.iter().map(own_cause).collect(),
-            expanded_macros: macros.iter().map(own_cause).collect(),
+            macros,
+            tested_macros: watched.iter().map(own_cause).collect(),
+            expanded_macros: watched.iter().map(own_cause).collect(),
             branches: survey.outlines.iter().map(no_causes).collect(),
             names: FxHashMap::default(),
             namesakes: FxHashMap::default(),
         };
-        let version_macros = version_macros(&definitions);
         repeat(|| {
-            let branches_grew = influence.spread_to_branches(&version_macros);
-            influence.spread_to_macros(&definitions) || branches_grew
+            let branches_grew = influence.spread_to_branches();
+            influence.spread_to_macros() || branches_grew
         });
         influence.gather_namesakes();
         repeat(|| influence.spread_to_names());
@@ -159,16 +173,27 @@ impl<'s, 'h> Influence<'s, 'h> {
         causes
     }
 
-    /// Whether another branch has the same virtual, as when only `noexcept` differs.
+    /// Whether another branch has the same member, with only `noexcept` or an initial value changed. A field that is
+    /// repeated word for word is no twin, since then it is the order that differs.
     fn has_twin(&self, located: Located<'s, 'h>) -> bool {
-        located.declaration.kind == Kind::Virtual
-            && self.alternatives(located).any(|other| self.read_alike(located.declaration, other.declaration))
+        let this = located.declaration;
+        let is_twin = |other: &Declaration<'h>| {
+            self.read_alike(this, other) && (this.kind == Kind::Virtual || this.words != other.words)
+        };
+        matches!(this.kind, Kind::Virtual | Kind::Field)
+            && self.alternatives(located).any(|other| is_twin(other.declaration))
+    }
+
+    /// Whether it is a class that stands in for a typedef, as one does for `std::string_view` before C++17.
+    pub(super) fn is_stand_in(&self, located: Located<'s, 'h>) -> bool {
+        located.declaration.kind == Kind::Type
+            && self.alternatives(located).any(|other| other.declaration.kind == Kind::Alias)
     }
 
     /// The declarations that stand in this one's place in another branch.
     fn alternatives(&self, this: Located<'s, 'h>) -> impl Iterator<Item = Located<'s, 'h>> {
-        let namesakes = self.namesakes.get(this.declaration.name).into_iter().flatten().copied();
-        namesakes.filter(move |other| other.declaration.scope == this.declaration.scope && self.excludes(this, *other))
+        let namesakes = self.namesakes.get(&Name::of(this.declaration)).into_iter().flatten().copied();
+        namesakes.filter(move |other| self.excludes(this, *other))
     }
 
     fn excludes(&self, one: Located<'s, 'h>, other: Located<'s, 'h>) -> bool {
@@ -187,11 +212,8 @@ impl<'s, 'h> Influence<'s, 'h> {
     }
 
     fn read_alike(&self, one: &Declaration<'h>, other: &Declaration<'h>) -> bool {
-        one.kind == other.kind && self.without_idle_macros(&one.words) == self.without_idle_macros(&other.words)
-    }
-
-    fn without_idle_macros(&self, words: &[&'h str]) -> Vec<&'h str> {
-        words.iter().copied().filter(|word| !self.idle_macros.contains(word)).collect()
+        let reading = |declaration| self.macros.without_idle(&without_default_values(declaration));
+        one.kind == other.kind && reading(one) == reading(other)
     }
 
     fn on_words(&self, declaration: &Declaration<'h>) -> Causes<'h> {
@@ -215,37 +237,49 @@ impl<'s, 'h> Influence<'s, 'h> {
         causes
     }
 
-    fn spread_to_branches(&mut self, version_macros: &FxHashSet<&str>) -> bool {
+    fn spread_to_branches(&mut self) -> bool {
         let mut grew = false;
         for (header, outline) in self.survey.outlines.iter().enumerate() {
-            for (branch, causes) in outline.branches.all().iter().zip(&mut self.branches[header]) {
-                let here = Some(Origin { header, line: branch.line });
-                let years = standards_tested(&branch.tests, |word| version_macros.contains(word));
-                let mut tested = Causes(years.into_iter().map(|year| (Switch::Standard(year), here)).collect());
-                for of_macro in branch.tests.iter().filter_map(|word| self.tested_macros.get(word)) {
-                    tested.0.extend(of_macro.0.iter().map(|(switch, origin)| (*switch, origin.or(here))));
+            for (id, branch) in outline.branches.all().iter().enumerate() {
+                let mut causes = self.on_test(&branch.test, Origin { header, line: branch.line });
+                if let Some(previous) = branch.previous {
+                    causes.add(&self.branches[header][previous]);
                 }
-                grew |= causes.add(&tested);
+                grew |= self.branches[header][id].add(&causes);
             }
         }
         grew
     }
 
-    fn spread_to_macros(&mut self, definitions: &Definitions<'_, 'h>) -> bool {
+    fn on_test(&self, test: &[&'h str], here: Origin) -> Causes<'h> {
+        let words = self.macros.deciding_words(test);
+        let mut causes = causes_of_words(&self.tested_macros, &words);
+        for year in standards_tested(&words, |word| self.macros.is_version(word)) {
+            causes.0.insert(Switch::Standard(year), None);
+        }
+        for origin in causes.0.values_mut() {
+            origin.get_or_insert(here);
+        }
+        causes
+    }
+
+    fn spread_to_macros(&mut self) -> bool {
+        let macros = self.macros;
         let mut grew = false;
-        for (name, readings) in definitions {
-            let first_body = self.without_idle_macros(&readings[0].body);
-            let has_several = readings.iter().any(|reading| self.without_idle_macros(&reading.body) != first_body);
+        for (name, readings) in &macros.definitions {
             for Definition { header, source, body } in readings {
                 let chosen_by = self.on_branch(*header, source.branch);
                 let mut tested = causes_of_words(&self.tested_macros, &source.body);
-                tested.add(&chosen_by);
-                grew |= record(&mut self.tested_macros, name, &tested);
-
                 let mut expanded = causes_of_words(&self.expanded_macros, body);
-                if has_several {
-                    expanded.add(&chosen_by);
+                if !chosen_by.0.is_empty() {
+                    tested.add(&chosen_by.clone().without_standards_if(is_graded(readings)));
+                    // Most macros that follow the standard only spell a keyword in the way of its time.
+                    let is_cosmetic = !readings.iter().any(|reading| has_type_or_size(&reading.body));
+                    if macros.has_several_readings(name) {
+                        expanded.add(&chosen_by.without_standards_if(is_cosmetic));
+                    }
                 }
+                grew |= record(&mut self.tested_macros, name, &tested);
                 grew |= record(&mut self.expanded_macros, name, &expanded);
             }
         }
@@ -255,9 +289,9 @@ impl<'s, 'h> Influence<'s, 'h> {
     fn gather_namesakes(&mut self) {
         for located in self.declarations() {
             let Declaration { kind, name, .. } = located.declaration;
-            let can_have_readings = !name.is_empty() && !matches!(kind, Kind::Field | Kind::Namespace | Kind::Include);
+            let can_have_readings = !name.is_empty() && !matches!(kind, Kind::Namespace | Kind::Include);
             if can_have_readings && !self.on_presence(located).0.is_empty() {
-                self.namesakes.entry(name).or_default().push(located);
+                self.namesakes.entry(Name::of(located.declaration)).or_default().push(located);
             }
         }
     }
@@ -282,15 +316,6 @@ impl<'s, 'h> Influence<'s, 'h> {
     }
 }
 
-/// Runs `pass` until it finds nothing new.
-fn repeat(mut pass: impl FnMut() -> bool) {
-    for _ in 0..MAX_PASSES {
-        if !pass() {
-            break;
-        }
-    }
-}
-
 fn record<'h>(macros: &mut FxHashMap<&'h str, Causes<'h>>, name: &'h str, causes: &Causes<'h>) -> bool {
     !causes.0.is_empty() && macros.entry(name).or_default().add(causes)
 }
@@ -312,46 +337,15 @@ fn without_default_values<'h>(declaration: &Declaration<'h>) -> Vec<&'h str> {
     parts.flat_map(|part| part.iter().copied().take_while(|word| !["=", "{"].contains(word))).collect()
 }
 
-/// One `#define`.
-struct Definition<'s, 'h> {
-    header: usize,
-    source: &'s Macro<'h>,
-    /// The words that can bear on a layout or a symbol.
-    body: Vec<&'h str>,
+/// Whether a macro's body names a type or a size.
+fn has_type_or_size(body: &[&str]) -> bool {
+    const TYPE_WORDS: [&str; 9] = ["::", "bool", "char", "double", "float", "int", "long", "short", "unsigned"];
+    let is_declaration = body.contains(&"(") && !body.contains(&";");
+    let is_size = matches!(body, [only] if !is_word(only));
+    is_size || (!is_declaration && body.iter().any(|word| TYPE_WORDS.contains(word) || word.ends_with("_t")))
 }
 
-/// By the macro's name.
-type Definitions<'s, 'h> = BTreeMap<&'h str, Vec<Definition<'s, 'h>>>;
-
-fn definitions<'s, 'h>(survey: &'s Survey<'h>) -> Definitions<'s, 'h> {
-    let mut definitions = Definitions::new();
-    for (header, outline) in survey.outlines.iter().enumerate() {
-        for source in &outline.macros {
-            let body = significant(&source.body).into_iter().map(|index| source.body[index]).collect();
-            definitions.entry(source.name).or_default().push(Definition { header, source, body });
-        }
-    }
-    definitions
-}
-
-fn idle_macros<'h>(definitions: &Definitions<'_, 'h>) -> FxHashSet<&'h str> {
-    let mut idle = FxHashSet::default();
-    repeat(|| {
-        let before = idle.len();
-        for (name, readings) in definitions {
-            if readings.iter().flat_map(|reading| &reading.body).all(|word| idle.contains(word)) {
-                idle.insert(*name);
-            }
-        }
-        idle.len() > before
-    });
-    idle
-}
-
-/// `__cplusplus`, and the macros that are defined as just that.
-fn version_macros<'h>(definitions: &Definitions<'_, 'h>) -> FxHashSet<&'h str> {
-    let is_version =
-        |reading: &Definition<'_, 'h>| matches!(reading.body[..], ["__cplusplus"] | ["(", "__cplusplus", ")"]);
-    let aliases = definitions.iter().filter(|(_, readings)| readings.iter().any(is_version));
-    aliases.map(|(name, _)| *name).chain(["__cplusplus"]).collect()
+/// Whether a macro is a number that tells standards apart, such as 11 or 14. Which one a test asks for is not followed.
+fn is_graded(readings: &[Definition<'_, '_>]) -> bool {
+    readings.iter().any(|reading| matches!(reading.body[..], [number] if number.parse::<u32>().is_ok_and(|n| n > 1)))
 }

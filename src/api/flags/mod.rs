@@ -12,6 +12,7 @@
 mod dependence;
 mod influence;
 mod lexer;
+mod macros;
 mod outline;
 mod source;
 mod statement;
@@ -77,6 +78,12 @@ impl<'h> Survey<'h> {
     /// Whether `word` is anywhere in the headers, comments included.
     pub(crate) fn mentions(&self, word: &str) -> bool {
         self.headers.iter().any(|header| header.text.contains(word))
+    }
+
+    /// Whether inline code or a macro calls a function of this name.
+    pub(crate) fn calls(&self, name: &str) -> bool {
+        let in_macros = |outline: &Outline<'_>| outline.macros.iter().any(|defined| defined.body.contains(&name));
+        self.outlines.iter().any(|outline| outline.called.contains(name) || in_macros(outline))
     }
 
     /// Whether a field, a typedef or a function that the library defines is declared with one of `words`.

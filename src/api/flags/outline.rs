@@ -5,6 +5,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::lexer::is_word;
 use super::source::{BranchId, Branches, Macro, Source, Token};
 use super::statement::{self, Declared, Kind, after_group, looks_like_macro};
@@ -13,6 +15,8 @@ pub(super) struct Outline<'h> {
     pub branches: Branches<'h>,
     pub macros: Vec<Macro<'h>>,
     pub declarations: Vec<Declaration<'h>>,
+    /// The names that stand before a `(` in the body of a function.
+    pub called: FxHashSet<&'h str>,
 }
 
 pub(super) struct Declaration<'h> {
@@ -56,6 +60,7 @@ struct Parser<'s, 'h> {
     scope: Scope<'h>,
     outer_scopes: Vec<Scope<'h>>,
     declarations: Vec<Declaration<'h>>,
+    called: FxHashSet<&'h str>,
 }
 
 /// Scopes that lie deeper are passed over, so that no header can make this slow.
@@ -72,12 +77,13 @@ impl<'h> Outline<'h> {
             scope: Scope { body: Body::Namespace, path: Arc::new([]), is_template: false, branch: 0 },
             outer_scopes: Vec::new(),
             declarations: Vec::new(),
+            called: FxHashSet::default(),
         };
         let mut start = 0;
         while start < words.len() {
             start = parser.statement(start);
         }
-        Self { declarations: parser.declarations, branches, macros }
+        Self { declarations: parser.declarations, called: parser.called, branches, macros }
     }
 }
 
@@ -159,7 +165,9 @@ impl<'h> Parser<'_, 'h> {
             let is_virtual = outer.contains(&"virtual") && !outer.contains(&"override");
             self.declare(Declared { kind: if is_virtual { Kind::Virtual } else { Kind::Inline }, name }, head);
         }
-        Some(after_group(self.words, brace))
+        let end = after_group(self.words, brace);
+        self.called.extend(self.words[brace..end].windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]));
+        Some(end)
     }
 
     fn name_after_body(&self, brace: usize) -> &'h str {

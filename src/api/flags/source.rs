@@ -26,8 +26,10 @@ pub(super) struct Branch<'h> {
     pub outer: BranchId,
     /// The branch that the `#if` opened. Branches that share this exclude each other.
     pub first: BranchId,
-    /// The tokens of its own test and of those before it, which all decide whether it is taken.
-    pub tests: Vec<&'h str>,
+    /// The branch before it in the same `#if`. That one's test also decides whether this is taken.
+    pub previous: Option<BranchId>,
+    /// Empty for an `#else`.
+    pub test: Vec<&'h str>,
     /// Of the `#if`.
     pub line: usize,
 }
@@ -134,12 +136,12 @@ impl<'h> Reader<'h> {
         match words {
             ["if" | "ifdef" | "ifndef", test @ ..] => {
                 let first = self.source.branches.0.len();
-                self.enter(Branch { outer: self.current(), first, tests: test.to_vec(), line }, 0);
+                self.enter(Branch { outer: self.current(), first, previous: None, test: test.to_vec(), line }, 0);
             }
             ["else" | "elif" | "elifdef" | "elifndef", test @ ..] => {
                 let Some(ended) = self.leave() else { return };
                 let before = &self.source.branches.0[ended.branch];
-                let branch = Branch { tests: [&before.tests, test].concat(), ..*before };
+                let branch = Branch { previous: Some(ended.branch), test: test.to_vec(), ..*before };
                 self.enter(branch, ended.earlier_balance);
             }
             ["endif", ..] => {
@@ -166,7 +168,7 @@ impl<'h> Reader<'h> {
             first_token: self.source.tokens.len(),
             brace_balance: 0,
             earlier_balance,
-            is_if_zero: branch.tests == ["0"],
+            is_if_zero: branch.test == ["0"],
         });
         self.source.branches.0.push(branch);
     }

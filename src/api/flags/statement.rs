@@ -33,7 +33,7 @@ pub(super) struct Declared<'h> {
 }
 
 /// These change neither a layout nor a symbol.
-const IDLE_WORDS: [&str; 14] = [
+const IDLE_WORDS: [&str; 15] = [
     "explicit",
     "mutable",
     "register",
@@ -48,6 +48,7 @@ const IDLE_WORDS: [&str; 14] = [
     "inline",
     "__inline",
     "__inline__",
+    "__forceinline",
 ];
 /// Nor do these, with the parentheses that follow them.
 const IDLE_CALLS: [&str; 7] =

@@ -23,16 +23,16 @@ pub(crate) struct Evidence {
     pub uses_libcxx: bool,
     /// As `-fsanitize` names it.
     pub sanitizer: Option<&'static str>,
-    /// Those of the names asked for that are part of some export.
-    pub exported_names: FxHashSet<String>,
+    /// Those of the names asked for that are part of no export.
+    pub lacking_names: FxHashSet<String>,
 }
 
 impl Evidence {
     /// `names` are those of functions or variables, without their scope.
     pub(crate) fn gather(libraries: &[&Library], names: &[&str]) -> Result<Self> {
         let libcxx = Finder::new("St3__1");
-        let wanted: FxHashSet<&str> = names.iter().copied().collect();
-        let mut evidence = Self::default();
+        let lacking_names = names.iter().copied().map(str::to_owned).collect();
+        let mut evidence = Self { lacking_names, ..Self::default() };
         for library in libraries {
             library.each_symbol(|symbol| {
                 evidence.uses_libcxx |= libcxx.find(symbol.name.as_bytes()).is_some();
@@ -40,9 +40,10 @@ impl Evidence {
                     return evidence.see_import(symbol.name);
                 }
                 evidence.see_export(symbol.name);
-                if !wanted.is_empty() {
-                    let found = names_in(symbol.name).into_iter().filter(|name| wanted.contains(name));
-                    evidence.exported_names.extend(found.map(str::to_owned));
+                if !evidence.lacking_names.is_empty() {
+                    for name in names_in(symbol.name) {
+                        evidence.lacking_names.remove(name);
+                    }
                 }
             })?;
         }

@@ -2,16 +2,16 @@
 
 use super::macros::{Declared, declared, name_of};
 use super::{Decision, Facts, add_to_consumer, mismatch};
-use crate::api::flags::{Dependence, Effect, Switch};
+use crate::api::flags::{Dependence, Effect, Survey, Switch};
 use crate::base::finding::{Code, Finding, Severity};
 
 pub(super) const NDEBUG: &str = "NDEBUG";
 
-/// The functions and variables that are declared only with `NDEBUG`, or only without.
-pub(super) fn conditional_names<'d>(dependences: &'d [Dependence<'_>]) -> Vec<&'d str> {
+/// The functions that are declared only with `NDEBUG` or only without, and that the headers' own code calls.
+pub(super) fn conditional_callees<'d>(survey: &Survey<'_>, dependences: &'d [Dependence<'_>]) -> Vec<&'d str> {
     let conditional =
         dependences.iter().filter(|found| found.switch == Switch::Macro(NDEBUG) && found.effect == Effect::Presence);
-    conditional.map(Dependence::name).collect()
+    conditional.map(Dependence::name).filter(|name| *name != "operator" && survey.calls(name)).collect()
 }
 
 pub(super) fn decide(facts: &Facts<'_>) -> Vec<Decision> {
@@ -29,11 +29,8 @@ fn build_is_unknown(facts: &Facts<'_>) -> Option<Decision> {
     if !matches!(declared(facts, NDEBUG), Declared::Nothing) {
         return None;
     }
-    let is_lacking = |found: &Dependence<'_>| {
-        found.effect == Effect::Presence
-            && found.name() != "operator"
-            && !facts.symbols.exported_names.contains(found.name())
-    };
+    let is_lacking =
+        |found: &Dependence<'_>| found.effect == Effect::Presence && facts.symbols.lacking_names.contains(found.name());
     let mut dependents = facts.depending_on(NDEBUG);
     dependents.retain(|found| found.is_binding() || is_lacking(found));
     let fix = format!(

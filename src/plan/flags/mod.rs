@@ -93,7 +93,7 @@ pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery
     let dependences = survey.dependences(&[macros::watched(bazel), language::watched(bazel)].concat());
     let linked = bundle.members.iter().filter(|member| member.role != Role::Plugin);
     let libraries: Vec<&Library> = linked.map(|member| &member.library).collect();
-    let symbols = Evidence::gather(&libraries, &asserts::conditional_names(&dependences))?;
+    let symbols = Evidence::gather(&libraries, &asserts::conditional_callees(&survey, &dependences))?;
     let facts =
         Facts { manifest, bazel, target, declared: &declared, survey: &survey, dependences: &dependences, symbols };
 
@@ -154,14 +154,4 @@ fn mismatch(dependents: &[&Dependence<'_>], cause: &str, problem: &str, fix: Str
 /// Advice to put `value` into a list of the manifest's `[consumer]` table.
 fn add_to_consumer(key: &str, value: &str) -> String {
     format!("add under [consumer]: {key} = [{}]", toml_string(value))
-}
-
-/// The declared flags, with those that follow from the libraries.
-pub(super) fn delivered(declared: Flags, bundle: &Bundle, string_abi: Option<StringAbi>) -> Flags {
-    let mut defines = declared.defines;
-    let names_string_abi = defines.iter().any(|define| define.starts_with("_GLIBCXX_USE_CXX11_ABI"));
-    if string_abi == Some(StringAbi::Old) && !names_string_abi {
-        defines.push("_GLIBCXX_USE_CXX11_ABI=0".to_owned());
-    }
-    Flags { defines, link_name: bundle.link_name.clone(), link_also: bundle.link_also.clone(), ..declared }
 }
