@@ -117,7 +117,7 @@ fn library_rows(record: &LibraryRecord, bytes: u64) -> Vec<Row> {
         row!["Run path", record.runpath.join(":")],
         row!["Needs", record.needed.join(", ")],
     ];
-    if let Some(dll) = None::<&crate::format::DllRecord> {
+    if let Some(dll) = &record.dll {
         rows.push(row!["Loads late", dll.delay_loaded.join(", ")]);
         rows.push(row!["C runtime", describe_runtime(dll).unwrap_or_default()]);
         rows.extend(dll.pdb.iter().map(|pdb| row!["PDB", format!("{} {}", pdb.file, pdb.id)]));

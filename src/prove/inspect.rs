@@ -13,8 +13,8 @@ use crate::base::error::{Error, Result};
 use crate::base::logical::{self, file_name};
 use crate::base::progress::Progress;
 use crate::format::{
-    self, BinaryFormat, DllRecord, FileRecord, Measured, Metadata, Package, Role, Target, TargetName,
-    is_shared_library_name,
+    self, BinaryFormat, DllRecord, FileRecord, Floor, FloorKind, METADATA_FILE, Measured, Metadata, Package,
+    Provenance, Role, Target, TargetName, is_shared_library_name,
 };
 use crate::headers::{Amount, looks_like_header};
 use crate::library::Library;
@@ -40,6 +40,11 @@ pub(crate) struct Inspection {
     /// In the order of `metadata.libraries`.
     #[serde(skip)]
     pub libraries: Vec<(Library, Role)>,
+    /// Release 0.1 did not record the `-m` flags of Bazel's compile actions, and nor do other tools.
+    #[serde(skip)]
+    pub records_cpu_flags: bool,
+    #[serde(skip)]
+    pub floors_without_cpu_flags: BTreeMap<FloorKind, Floor>,
     /// Where the headers are unpacked.
     #[serde(skip)]
     pub include_folder: PathBuf,
@@ -90,7 +95,10 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
     }
     let Contents { recorded, libraries, main_library_path } =
         if unpacked.is_ours() { our_contents(&unpacked)? } else { foreign_contents(&unpacked, progress) };
-    let Measured { abi, floors, libraries: records } = Audit::new(&libraries)?.measure();
+    let audit = Audit::new(&libraries)?;
+    let Measured { abi, floors, libraries: records } = audit.measured(&recorded.provenance);
+    let without_cpu_flags = Provenance { cpu_flags: Vec::new(), ..recorded.provenance.clone() };
+    let floors_without_cpu_flags = audit.measured(&without_cpu_flags).floors;
     let header_files = header_files(&unpacked);
     Ok(Inspection {
         archive: unpacked.name.clone(),
@@ -102,6 +110,8 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
         dlopen: main_library_path,
         metadata: Metadata { abi, floors, libraries: records, ..recorded },
         libraries,
+        records_cpu_flags: records_cpu_flags(&unpacked),
+        floors_without_cpu_flags,
         include_folder: unpacked.folder.join(include_folder(&unpacked)),
         header_files,
         _unpacked: unpacked,
@@ -115,6 +125,12 @@ fn our_contents(unpacked: &Unpacked) -> Result<Contents> {
         libraries: unpacked.libraries(&verified)?,
         main_library_path: verified.libraries.first().map(|main| verified.library_path(main)),
     })
+}
+
+fn records_cpu_flags(unpacked: &Unpacked) -> bool {
+    let json = std::fs::read(unpacked.folder.join(METADATA_FILE)).unwrap_or_default();
+    let metadata: serde_json::Value = serde_json::from_slice(&json).unwrap_or_default();
+    metadata["provenance"]["cpu_flags"].is_array()
 }
 
 /// Takes the largest library for the main one, and those that none needs for plug-ins.

@@ -4,8 +4,8 @@ mod api;
 
 use serde_json::json;
 
-use crate::support::Project;
 use crate::support::snapshot::snapshot;
+use crate::support::{Project, column};
 
 /// `old.tgz` and `new.tgz`, between which a header and an export go, others come, and the glibc floor rises.
 fn two_versions() -> Project {
@@ -84,6 +84,50 @@ fn inspect_is_brief_and_names_the_file_to_dlopen() {
     project.ok(r#"cp "$REPO"/fixtures/formats/1/*.tar.gz calc.tgz"#);
     snapshot("output", "inspect", &project.out("sdkpack inspect calc.tgz"));
     assert_eq!(project.json("sdkpack inspect calc.tgz")["dlopen"], "lib/libcalc.so.1");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_cpu_floor_that_was_only_not_recorded_is_no_break() {
+    let project = Project::demo();
+    project.pack("--no-check");
+    for (name, cpu_flags) in [("unrecorded", None), ("plain", Some(json!([]))), ("avx2", Some(json!(["-mavx2"])))] {
+        let mut metadata = project.json_file("../sdk/sdkpack.json");
+        let provenance = metadata["provenance"].as_object_mut().unwrap();
+        provenance.remove("cpu_flags");
+        provenance.extend(cpu_flags.map(|flags| ("cpu_flags".to_owned(), flags)));
+        project.ok("rm -rf demo && cp -R ../sdk demo");
+        project.write("demo/sdkpack.json", metadata.to_string()).ok(&format!("tar czf {name}.tgz demo"));
+    }
+    project.ok("sdkpack diff --check unrecorded.tgz avx2.tgz").says(&["x86-64-v3"]);
+    project.fails("sdkpack diff --check plain.tgz avx2.tgz", 1).says(&["cpu changed"]);
+    project.ok("sdkpack diff --check avx2.tgz plain.tgz");
+}
+
+#[test]
+#[ignore = "needs MinGW and libclang"]
+fn windows_sdks_in_zip_files_are_inspected_and_compared() {
+    let project = Project::demo();
+    let release = |version: &str, helper: &str, field: &str| {
+        let mingw = "x86_64-w64-mingw32-gcc -shared";
+        project.ok("rm -f *.dll *.DLL");
+        project.build(mingw, helper, "int help(void) { return 42; }", "");
+        project.build(mingw, "demo.dll", "int help(void); int demo(void) { return help(); }", helper);
+        project.write("api.h", format!("struct Row {{ {field} id; }};\nint demo(void);\n"));
+        project
+            .configure(&format!("package.version = '{version}'\nlibrary.path = 'demo.dll'\narchive.formats = ['zip']"));
+        project.ok(&format!("cp $(sdkpack pack --no-check --out ../{version}) {version}.zip"));
+    };
+    release("1.0.0", "helper.dll", "int");
+    release("1.0.1", "Helper.dll", "long");
+    let run = project.ok("sdkpack inspect 1.0.0.zip");
+    run.says(&["For dlopen  bin/demo.dll", "C runtime     msvcrt", "\nhelper.dll\n"]).never_says(&["rpath"]);
+
+    let diff = project.json("sdkpack diff 1.0.0.zip 1.0.1.zip");
+    assert_eq!(diff["libraries"], json!({"added": [], "removed": []}));
+    assert_eq!(diff["needed"], json!({"added": [], "removed": []}));
+    // A long has four bytes on Windows, so the size stays.
+    assert_eq!(column(&diff["api"]["changes"], "change"), ["field id is now long, was int"]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::api::flags::year_of_standard;
-use crate::format::{Abi, CxxLibrary, FloorKind, Metadata, StringAbi, TargetName, version_numbers};
+use crate::format::{Abi, CxxLibrary, FloorKind, Metadata, StringAbi, TargetName};
 use crate::prove::inspect::{Inspection, describe_runtime};
 
 #[derive(Serialize)]
@@ -46,7 +46,7 @@ impl Fact {
 
 pub(super) fn compare(old: &Inspection, new: &Inspection) -> Vec<Fact> {
     let mut facts = vec![target(&old.metadata.package.target, &new.metadata.package.target)];
-    facts.extend(floors(&old.metadata, &new.metadata));
+    facts.extend(floors(old, new));
     facts.extend(abi(old.metadata.abi, new.metadata.abi));
     facts.push(c_runtime(&old.metadata, &new.metadata));
     if old.made_by_sdkpack && new.made_by_sdkpack {
@@ -61,14 +61,17 @@ fn target(old: &TargetName, new: &TargetName) -> Fact {
 }
 
 /// Both sides' floors were measured just now, so one that an earlier sdkpack did not record compares as any other.
-fn floors(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact> {
-    let kinds: BTreeSet<&FloorKind> = old.floors.keys().chain(new.floors.keys()).collect();
+/// Only what Bazel's compile flags imply cannot be measured later, and it counts if both sides have it on record.
+fn floors(old: &Inspection, new: &Inspection) -> Vec<Fact> {
+    let comparable = if old.records_cpu_flags { &new.metadata.floors } else { &new.floors_without_cpu_flags };
+    let kinds: BTreeSet<&FloorKind> = old.metadata.floors.keys().chain(new.metadata.floors.keys()).collect();
     let mut facts = Vec::new();
     for kind in kinds {
-        let before = old.floors.get(kind).map(|floor| floor.version.as_str());
-        let after = new.floors.get(kind).map(|floor| floor.version.as_str());
-        let is_raised = after.and_then(version_numbers) > before.and_then(version_numbers);
-        facts.push(Fact::new(&kind.to_string(), before, after).breaks_if(is_raised));
+        let before = old.metadata.floors.get(kind).map(|floor| floor.version.as_str());
+        let after = new.metadata.floors.get(kind).map(|floor| floor.version.as_str());
+        let rank_before = before.and_then(|version| kind.rank(version));
+        let rank_after = comparable.get(kind).and_then(|floor| kind.rank(&floor.version));
+        facts.push(Fact::new(&kind.to_string(), before, after).breaks_if(rank_after > rank_before));
     }
     facts
 }
@@ -82,9 +85,7 @@ fn abi(old: Abi, new: Abi) -> [Fact; 2] {
 
 /// On Windows, memory and files of one C runtime cannot be handed to another.
 fn c_runtime(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Fact {
-    let runtime = |metadata: &Metadata<TargetName>| {
-        metadata.libraries.first().and(None::<&crate::format::DllRecord>).and_then(describe_runtime)
-    };
+    let runtime = |metadata: &Metadata<TargetName>| metadata.libraries.first()?.dll.as_ref().and_then(describe_runtime);
     Fact::new("C runtime", runtime(old).as_deref(), runtime(new).as_deref()).breaks_if_both_known()
 }
 
