@@ -19,6 +19,8 @@ const NAME_WIDTH: usize = 100;
 /// What is missing, header by header, with the worst first.
 pub(crate) struct Shortfall<'a> {
     headers: Vec<Header<'a>>,
+    needed: usize,
+    /// By the SDK's own libraries. The system or the loading program supplies the rest of what is not missing.
     exported: usize,
     /// After an error libclang takes an unknown type for `int`, so a symbol with other types may be its own mistake.
     is_uncertain: bool,
@@ -28,7 +30,7 @@ pub(crate) struct Shortfall<'a> {
 #[derive(Default)]
 struct Header<'a> {
     name: &'a str,
-    exported: usize,
+    supplied: usize,
     missing: Vec<Missing<'a>>,
 }
 
@@ -44,10 +46,9 @@ impl<'a> Shortfall<'a> {
         for (symbol, need) in &reading.needs.all {
             let name = need.place.file.as_str();
             let header = by_name.entry(name).or_insert_with(|| Header { name, ..Header::default() });
-            if supply.exported.contains(symbol) {
-                header.exported += 1;
-            } else if let Some(cause) = supply.missing.get(symbol) {
-                header.missing.push(Missing { symbol, need, cause });
+            match supply.missing.get(symbol) {
+                Some(cause) => header.missing.push(Missing { symbol, need, cause }),
+                None => header.supplied += 1,
             }
         }
         let mut headers: Vec<Header<'_>> = by_name.into_values().filter(|header| !header.missing.is_empty()).collect();
@@ -56,7 +57,12 @@ impl<'a> Shortfall<'a> {
         }
         headers.sort_by(|a, b| b.badness().total_cmp(&a.badness()));
         let has_near_miss = supply.missing.values().any(|cause| matches!(cause, Cause::OtherName(_)));
-        Self { headers, exported: supply.exported.len(), is_uncertain: reading.has_errors && has_near_miss }
+        Self {
+            headers,
+            needed: reading.needs.all.len(),
+            exported: supply.exported,
+            is_uncertain: reading.has_errors && has_near_miss,
+        }
     }
 
     fn missing(&self) -> impl Iterator<Item = &Missing<'a>> {
@@ -69,8 +75,10 @@ impl<'a> Shortfall<'a> {
         if missing == 0 {
             return None;
         }
-        let needed = count(missing + self.exported, "symbol");
-        let mut finding = if self.exported == 0 && !self.is_uncertain {
+        let needed = count(self.needed, "symbol");
+        // Inline wrappers around a system library are an API that works, even with a stray declaration among them.
+        let is_empty = self.exported == 0 && 2 * missing >= self.needed;
+        let mut finding = if is_empty && !self.is_uncertain {
             Finding::error(
                 Code::NotExported,
                 format!("the library supplies none of its public API, which needs {needed}"),
@@ -126,7 +134,7 @@ impl<'a> Shortfall<'a> {
 
     /// For programs that read the report.
     pub(crate) fn details(&self) -> Value {
-        json!({ "exported": self.exported, "missing": self.missing().map(Missing::details).collect::<Vec<_>>() })
+        json!({ "needed": self.needed, "missing": self.missing().map(Missing::details).collect::<Vec<_>>() })
     }
 }
 
@@ -134,12 +142,12 @@ impl Header<'_> {
     /// A public header with nothing exported is news, and one stray declaration among many is not.
     fn badness(&self) -> f64 {
         let is_public = self.missing.iter().any(|missing| missing.need.used_by.is_none());
-        let share = self.missing.len() as f64 / (self.missing.len() + self.exported + 1) as f64;
-        if is_public && self.exported == 0 { share + 1.0 } else { share }
+        let share = self.missing.len() as f64 / (self.missing.len() + self.supplied + 1) as f64;
+        if is_public && self.supplied == 0 { share + 1.0 } else { share }
     }
 
     fn title(&self) -> String {
-        format!("{}: {} of {} missing", self.name, self.missing.len(), self.missing.len() + self.exported)
+        format!("{}: {} of {} missing", self.name, self.missing.len(), self.missing.len() + self.supplied)
     }
 }
 

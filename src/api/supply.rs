@@ -31,7 +31,8 @@ pub(crate) enum Cause {
 /// What the SDK's own libraries have of the needs. It depends on no other file, so it can be cached.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Supply {
-    pub exported: BTreeSet<String>,
+    /// How many they export.
+    pub exported: usize,
     pub missing: BTreeMap<String, Cause>,
 }
 
@@ -56,7 +57,7 @@ impl Supply {
         let unmet: Vec<&str> =
             wanted.into_iter().filter(|symbol| !exported.contains(*symbol) && !imported.contains(*symbol)).collect();
         let missing = if unmet.is_empty() { BTreeMap::new() } else { causes(&unmet, needs, libraries, metadata)? };
-        Ok(Self { exported, missing })
+        Ok(Self { exported: exported.len(), missing })
     }
 
     /// Takes out of `missing` what the system or the loading program supplies. Gives the libraries that the SDK leaves

@@ -28,6 +28,14 @@ fn an_empty_library_is_an_error_in_pack_and_in_verify() {
 
 #[test]
 #[ignore = "needs libclang"]
+fn a_stray_declaration_among_what_the_system_supplies_is_only_a_warning() {
+    let project = Project::demo();
+    project.write("api.h", "int getpid(void);\nint getppid(void);\nint stray(void);\n");
+    project.ok("sdkpack pack").says(&["warning[not-exported]: no library supplies 1 of the 3 symbols"]);
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn the_terminal_gets_the_worst_screenful_and_the_report_gets_all() {
     let project = Project::demo();
     let mut source = "int demo(void) { return 42; }\n".to_owned();
