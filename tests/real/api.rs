@@ -84,7 +84,7 @@ fn words() {
 #[test]
 #[ignore = "needs libclang, Clang and XLA"]
 fn xla() {
-    let project = Project::empty();
+    let project = Project::empty().env("SDKPACK_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/xla-cache"));
     // GCC takes four times as long on these headers.
     let named = judge("XLA", &project, r#""$REPO"/manifests/xla.toml --root "$XLA_DIR""#, "clang++");
     assert!(named.iter().any(|symbol| symbol.starts_with("_ZN4pjrt7PjrtApi")));

@@ -86,8 +86,11 @@ fn link_uses(project: &Project, symbols: &[String], compiler: &str) -> Linked {
     project.write("../rest.s", format!(".data\n.globl main\nmain:\n{references}"));
     let libraries =
         "$(PKG_CONFIG_PATH=../sdk/lib/pkgconfig pkg-config --libs $(basename ../sdk/lib/pkgconfig/*.pc .pc))";
+    // What the SDK leaves to the system, such as libgmp, is for the consumer to link.
+    let of_system = r"$(readelf -d ../sdk/lib/*.so* 2>/dev/null | grep -oP 'Shared library: \[\K[^]]+' | sed s/^/-l:/)";
     let linker = "-fuse-ld=lld -Wl,--no-demangle,--warn-unresolved-symbols,--error-limit=0";
-    let said = project.ok(&format!("{compiler} ../uses.o ../rest.s {libraries} {linker} -o ../uses")).stderr;
+    let said =
+        project.ok(&format!("{compiler} ../uses.o ../rest.s {libraries} {of_system} {linker} -o ../uses")).stderr;
     let undefined = Regex::new(r"undefined (?:hidden )?symbol: (\S+)").unwrap();
     let undefined: BTreeSet<String> = undefined.captures_iter(&said).map(|found| found[1].to_owned()).collect();
     // Clang calls a destructor by its name for base classes where the two are the same code.
