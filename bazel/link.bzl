@@ -24,14 +24,14 @@ def link_inputs(target, ctx, cc):
       cc: See the top of this file.
 
     Returns:
-      The `inputs` of `link()`, or None if the target is of another kind.
+      The `inputs` of `link()`, or None if the target is of another kind or has no static code.
     """
     if ctx.rule.kind in ("cc_binary", "cc_shared_library"):
         return _inputs_of_shared_library(target, ctx, cc)
     if cc.CcInfo not in target:
         return None
     linker_inputs = target[cc.CcInfo].linking_context.linker_inputs.to_list()
-    if not [linker_input for linker_input in linker_inputs if linker_input.libraries]:
+    if not any([_archive_of(library) for each in linker_inputs for library in each.libraries]):
         return None
     return _inputs(target, ctx, linker_inputs)
 
@@ -75,8 +75,11 @@ def _inputs_of_shared_library(target, ctx, cc):
         objects = _own_objects(target, ctx),
         shared = [file for file in others if "/_solib_" in file.path and is_shared_library(file)],
         flags = _expanded_linkopts(ctx),
-        files = getattr(ctx.rule.files, "additional_linker_inputs", []) + getattr(ctx.rule.files, "deps", []),
+        files = getattr(ctx.rule.files, "additional_linker_inputs", []) + _linker_scripts(ctx),
     )
+
+def _linker_scripts(ctx):
+    return [file for file in ctx.rule.files.deps if file.extension in ("ld", "lds", "ldscript")]
 
 def _files_of(library):
     files = [library.static_library, library.pic_static_library, library.dynamic_library, library.interface_library]
@@ -186,6 +189,10 @@ def _objects_of(inputs):
                     found.own.append(archive)
             elif library.dynamic_library:
                 found.shared.append(library.dynamic_library)
+
+    # The linker's flags may name further archives.
+    named = inputs.files + [file for linker_input in inputs.linker_inputs for file in linker_input.additional_inputs]
+    found.lazy.extend([file for file in named if file.extension == "a"])
     return found
 
 def link(ctx, cc, inputs, arguments, exports):

@@ -50,8 +50,8 @@ pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Findi
     let (tree, _) = input::tree_of_target(manifest, &target)?;
     let flags = super::flags::declared(manifest, Some(&target));
     let headers = crate::headers::select(&tree, &super::query::query(manifest, &tree, Some(&target), &flags)?)?;
-    let choice =
-        Interface { manifest, tree: &tree, headers: &headers, flags: &flags }.choose(&target, &link, exports)?;
+    let choice = Interface { manifest, bazel: Some(&target), tree: &tree, headers: &headers, flags: &flags }
+        .choose(&target, &link, exports)?;
     link.write(&choice.files, &root)?;
     Ok(choice.findings)
 }
@@ -59,6 +59,7 @@ pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Findi
 /// The headers that ship, and what they are read with.
 pub(super) struct Interface<'a> {
     pub manifest: &'a Manifest,
+    pub bazel: Option<&'a TargetInfo>,
     pub tree: &'a Tree,
     pub headers: &'a Headers,
     pub flags: &'a Flags,
@@ -90,7 +91,10 @@ impl Interface<'_> {
         }
         let manifest = self.manifest;
         let patterns: Vec<&String> = manifest.library.keep_exports.iter().chain(&manifest.require.exports).collect();
-        let mut reach = Reach::new(&headers, &self.flags.defines, &patterns);
+        // A macro of the build may rename a symbol or a namespace.
+        let of_build = self.bazel.iter().flat_map(|target| &target.compiled_with.defined);
+        let defines: Vec<String> = self.flags.defines.iter().chain(of_build).cloned().collect();
+        let mut reach = Reach::new(&headers, &defines, &patterns);
         for sibling in siblings {
             reach.add_sibling(&sibling.file, &sibling.library)?;
         }

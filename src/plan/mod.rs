@@ -75,7 +75,7 @@ impl<'a> Plan<'a> {
         let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
 
-        let interface = Interface { manifest, tree: &tree, headers: &headers, flags: &declared };
+        let interface = Interface { manifest, bazel: bazel.as_ref(), tree: &tree, headers: &headers, flags: &declared };
         let Linked { libraries, candidates, findings: of_link } = match (libraries, &bazel) {
             (Libraries::Unlinked(pending), Some(target)) => interface.link(target, &pending, &root, progress)?,
             (Libraries::Unlinked(_), None) => unreachable!("only a Bazel target has a link"),
@@ -116,8 +116,13 @@ impl<'a> Plan<'a> {
 
     /// Which symbols the main library exports when it is fitted. This reads every shipped header.
     pub(crate) fn reach(&self) -> Result<Reach> {
-        let interface =
-            Interface { manifest: self.manifest, tree: &self.tree, headers: &self.headers, flags: &self.flags };
+        let interface = Interface {
+            manifest: self.manifest,
+            bazel: self.bazel.as_ref(),
+            tree: &self.tree,
+            headers: &self.headers,
+            flags: &self.flags,
+        };
         interface.reach(&self.bundle.members[1..])
     }
 

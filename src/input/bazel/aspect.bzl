@@ -6,7 +6,7 @@ load(":link.bzl", "LINK_ATTRS", "LINK_TOOLCHAINS", "link", "link_inputs")
 def _link(target, ctx):
     inputs = link_inputs(target, ctx, CC)
     if not inputs:
-        fail("sdkpack cannot link a {} again. Name a cc_library, a cc_binary or a cc_shared_library.".format(ctx.rule.kind))
+        fail("sdkpack finds no objects to link in this {}. To ship a library as it is, name it in library.path.".format(ctx.rule.kind))
     fitted = link(ctx, CC, inputs, ctx.file._arguments, ctx.file._exports)
     description = ctx.actions.declare_file(ctx.label.name + ".sdkpack/link.json")
     ctx.actions.write(description, json.encode(fitted.description))

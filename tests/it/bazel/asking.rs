@@ -82,8 +82,8 @@ pub fn a_flag_that_moves_the_execroot_is_followed(workspace: &Workspace) {
 pub fn data_that_does_not_ship_is_reported(workspace: &Workspace) {
     let build = "load('@rules_cc//cc:defs.bzl', 'cc_binary', 'cc_library')\n\
         genrule(name = 'tune', outs = ['tuning.dat'], cmd = 'echo 42 >$@')\n\
-        cc_library(name = 'tuned', srcs = ['tuned.c'], hdrs = ['tuned.h'], data = ['tuning.dat', 'words.txt'], alwayslink = True)\n\
-        cc_binary(name = 'libtuned.so', deps = [':tuned'], linkshared = True)";
+        cc_library(name = 'api', srcs = ['tuned.c'], hdrs = ['tuned.h'], data = ['tuning.dat', 'words.txt'], alwayslink = True)\n\
+        cc_binary(name = 'libtuned.so', deps = [':api'], linkshared = True)";
     let manifest = "package = { name = 'tuned', version = '1' }\ninput.root = '..'\n\
         bazel = { target = '//tuned:libtuned.so', flags = ['-c', 'opt'] }\nheaders.public = ['tuned/tuned.h']\n";
     workspace.write("tuned/BUILD", build).write("tuned/sdkpack.toml", manifest).write("tuned/words.txt", "one\n");
