@@ -2,7 +2,10 @@
 
 load(":rule.bzl", "make_facts_aspect", "make_link_aspect", "make_rule")
 
-_CC = struct(cc_common = cc_common, CcInfo = CcInfo)  # buildifier: disable=native-cc-common,native-cc-info
+_CC = struct(
+    cc_common = cc_common,  # buildifier: disable=native-cc-common
+    CcInfo = CcInfo,  # buildifier: disable=native-cc-info
+)
 _facts = make_facts_aspect(_CC)
 _link = make_link_aspect(_CC)
 sdkpack = make_rule(_CC, [_facts, _link])
