@@ -72,7 +72,7 @@ impl Bazel<'_> {
             return Err(cannot_pack(target, "has no C++ dependencies that Bazel could take headers from"));
         }
 
-        let server = self.info()?;
+        let server = self.info(&answers.label)?;
         let mut info = TargetInfo::new(answers, &server.folders());
         info.header_targets = header_targets;
         info.major_version = server.major_version();
@@ -121,8 +121,13 @@ impl Bazel<'_> {
         Ok(graph.actions.into_iter().map(|action| action.arguments).collect())
     }
 
-    fn info(&self) -> Result<Info> {
-        let info = self.command("info").args(["workspace", "execution_root", "output_base", "release"]);
+    /// With modules, Bazel 8 cannot tell the execroot once `--platforms` names another repository. But then the
+    /// execroot's name is fixed, and a canonical `label` shows that by starting with two at signs.
+    fn info(&self, label: &str) -> Result<Info> {
+        let mut info = self.command("info").args(["workspace", "output_base", "release"]);
+        if !label.starts_with("@@") {
+            info = info.args(["execution_root"]);
+        }
         let output = output_of(info.run()?, "tell its folders")?;
         Ok(Info(String::from_utf8_lossy(&output).into_owned()))
     }
@@ -162,17 +167,16 @@ impl Info {
         self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).unwrap_or_default()
     }
 
-    fn folder(&self, key: &str) -> PathBuf {
-        let path = Path::new(self.value(key));
-        // The execroot does not exist before the first build.
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
-    }
-
     fn folders(&self) -> Folders {
+        let output_base = real(Path::new(self.value("output_base")));
+        let execroot = match self.value("execution_root") {
+            "" => output_base.join("execroot/_main"),
+            told => PathBuf::from(told),
+        };
         Folders {
-            workspace: self.folder("workspace"),
-            execroot: self.folder("execution_root"),
-            external: self.folder("output_base").join("external"),
+            workspace: real(Path::new(self.value("workspace"))),
+            execroot: real(&execroot),
+            external: output_base.join("external"),
             copies: None,
         }
     }
@@ -181,6 +185,11 @@ impl Info {
         let version = self.value("release").strip_prefix("release ")?;
         version.split('.').next()?.parse().ok()
     }
+}
+
+/// The execroot does not exist before the first build.
+fn real(folder: &Path) -> PathBuf {
+    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
 }
 
 fn configured(cquery: Process, task: &str) -> Result<Vec<Configured>> {

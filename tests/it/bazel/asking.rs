@@ -50,8 +50,11 @@ pub fn bad_input_gets_one_message(workspace: &Workspace) {
     assert!(workspace.files("../none").is_empty());
 }
 
+/// A platform in another repository is a flag that `bazel info` cannot resolve with modules.
 pub fn flags_come_from_the_command_line_too(workspace: &Workspace) {
-    workspace.append("../vendor/BUILD", "platform(name = 'here', parents = ['@local_config_platform//:host'])\n");
+    let host =
+        if workspace.flavor == "8mod" { "@bazel_tools//tools:host_platform" } else { "@local_config_platform//:host" };
+    workspace.append("../vendor/BUILD", &format!("platform(name = 'here', parents = ['{host}'])\n"));
     let program = r#"BAZEL="$BAZEL --bazelrc=$PWD/../more.bazelrc""#;
     workspace.write("../more.bazelrc", "build:new --cxxopt=-std=c++20\n");
     let flags = "--bazel-flag --config=new --bazel-flag=--platforms=@vendor//:here";

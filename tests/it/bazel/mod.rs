@@ -117,6 +117,7 @@ fn bazel_7_with_modules() {
 fn bazel_8_with_modules() {
     let workspace = on_every_flavor("8mod");
     rule::the_rule_matches_the_command_on(&workspace, "defs9.bzl", "libgreet.so");
+    asking::flags_come_from_the_command_line_too(&workspace);
     remote::the_command_and_the_rule_work_remotely(&workspace);
 }
 
