@@ -128,7 +128,13 @@ impl ComputedIncludes {
     pub(super) fn request_new_readings(&mut self, graph: &mut Graph) {
         for id in std::mem::take(&mut self.stale_formulas) {
             let formula = &mut self.formulas[id];
-            formula.expansion = self.macros.expand(&formula.key.text, &formula.key.just_defined);
+            let FormulaKey { text, just_defined } = &formula.key;
+            // More definitions only give more readings, so an expansion that passed the limit is not tried again.
+            formula.expansion = if formula.expansion.is_cut_short {
+                self.macros.mentioned_by(text)
+            } else {
+                self.macros.expand(text, just_defined)
+            };
             for word in formula.expansion.consulted.drain() {
                 self.dependents.entry(word).or_default().insert(id);
             }

@@ -3,8 +3,6 @@
 //! The headers that are known so far are laid out as in the SDK and preprocessed with `-E -dI`, which prints each
 //! include with its macros expanded.
 
-use std::os::unix::fs::symlink;
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -13,7 +11,7 @@ use super::closure::Closure;
 use super::graph::{Answer, NodeId, public_names};
 use super::place::Placement;
 use super::scan::Operand;
-use crate::base::error::{IoContext, Result};
+use crate::base::error::Result;
 use crate::base::logical;
 use crate::base::scratch::{self, Scratch};
 use crate::tools::compiler::{self, Compiler};
@@ -32,7 +30,7 @@ pub(super) struct Observation {
 pub(super) fn observe(compiler: &Compiler, closure: &Closure<'_>, placement: &Placement) -> Result<Vec<Observation>> {
     let scratch = Scratch::new()?;
     let top = scratch.path();
-    link_headers(&top.join("include"), closure, placement)?;
+    placement.link_into(&top.join("include"), closure.tree, &closure.graph)?;
     // The compiler stops at the first header that it misses, and the consumer's may not be here.
     let declared = closure.graph.requests.iter().filter(|request| request.answer == Answer::Declared && !request.probe);
     for path in declared.filter_map(|request| logical::normalize(&request.spelling)) {
@@ -50,25 +48,6 @@ pub(super) fn observe(compiler: &Compiler, closure: &Closure<'_>, placement: &Pl
     let mut observations = printed_includes(&String::from_utf8_lossy(&outcome.stdout), placement);
     observations.extend(missed_include(&outcome.stderr, placement));
     Ok(observations)
-}
-
-fn link_headers(include: &Path, closure: &Closure<'_>, placement: &Placement) -> Result<()> {
-    let mut last_folder = None;
-    for (path, slot) in &placement.slots {
-        let link = include.join(path);
-        if let Some(text) = placement.written_text(path) {
-            scratch::write(&link, text)?;
-            continue;
-        }
-        let folder = logical::parent(path);
-        if last_folder != Some(folder) {
-            std::fs::create_dir_all(include.join(folder)).context("create", &link)?;
-            last_folder = Some(folder);
-        }
-        let real = &closure.tree.files()[closure.graph.nodes[slot.node].file].real;
-        symlink(real, &link).context("create", &link)?;
-    }
-    Ok(())
 }
 
 fn printed_includes(output: &str, placement: &Placement) -> Vec<Observation> {

@@ -56,7 +56,7 @@ pub(crate) struct Include {
     /// Under no condition but `#ifdef __cplusplus`.
     pub always_in_cplusplus: bool,
     pub line: usize,
-    /// For a computed include: the definitions directly above it, which no other one can have replaced.
+    /// For a computed include: those of its macros that are defined directly above it, and so have no rival.
     pub just_defined: Vec<String>,
 }
 
@@ -106,6 +106,10 @@ pub(crate) fn scan(bytes: &[u8]) -> Scan {
 pub(super) fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim_start();
     text.split_at(text.bytes().take_while(|byte| is_word_byte(*byte)).count())
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    text.as_bytes().split(|byte| !is_word_byte(*byte)).any(|own| own == word.as_bytes())
 }
 
 /// The index of the directive that opens the include guard: the first condition, if it is
@@ -216,17 +220,25 @@ impl<'a> Scanner<'a> {
 
     fn include(&mut self, text: &str, next: bool, line: usize) {
         let Some(operand) = Operand::parse(text) else { return };
-        let just_defined = match operand {
-            Operand::Computed(_) => {
-                self.just_defined.iter().rev().take(MAX_JUST_DEFINED).map(|text| (*text).to_owned()).collect()
-            }
-            Operand::Quoted(_) | Operand::Angled(_) => Vec::new(),
-        };
+        let just_defined = if operand.spelling().is_none() { self.just_defined_for(text) } else { Vec::new() };
         self.just_defined.clear();
         let conditional = self.branch() != Branch::Guard;
         let always_in_cplusplus = self.branch() != Branch::Other;
         let include = Include { operand, next, probe: false, conditional, always_in_cplusplus, line, just_defined };
         self.found.includes.push(include);
+    }
+
+    /// Those that `operand` names, itself or through one another, the latest first. The others would only keep
+    /// equal operands apart: Boost sets a counter before each of 256 equal includes.
+    fn just_defined_for(&self, operand: &str) -> Vec<String> {
+        let mut used: Vec<String> = Vec::new();
+        for definition in self.just_defined.iter().rev().take(MAX_JUST_DEFINED) {
+            let name = first_word(definition).0;
+            if has_word(operand, name) || used.iter().any(|later| has_word(later, name)) {
+                used.push((*definition).to_owned());
+            }
+        }
+        used
     }
 
     fn define(&mut self, text: &'a str, line: usize) {

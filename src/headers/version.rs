@@ -2,7 +2,9 @@
 //!
 //! Only macros that start with the package's name count, so a third party's headers in the SDK say nothing.
 
-use super::scan::{Define, first_word};
+use std::path::PathBuf;
+
+use super::scan::{Define, first_word, read_header, scan};
 
 /// Words that mark a version as coming before the release of the same number.
 const PRERELEASES: [&str; 6] = ["dev", "snapshot", "alpha", "beta", "rc", "pre"];
@@ -12,7 +14,7 @@ const PARTS: [&[&str]; 3] = [&["MAJOR"], &["MINOR"], &["PATCH", "MICRO", "PATCHL
 
 /// What one macro says of the version.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Claim {
+pub(super) enum Claim {
     Whole(String),
     /// The number at this position, from 0.
     Part {
@@ -22,7 +24,7 @@ pub(crate) enum Claim {
 }
 
 /// The name of a macro that may state the version.
-pub(crate) struct VersionMacro {
+pub(super) struct VersionMacro {
     pub name: String,
     /// Which number it gives, if not the whole version.
     position: Option<usize>,
@@ -30,7 +32,7 @@ pub(crate) struct VersionMacro {
 
 impl VersionMacro {
     /// The whole versions first, then the numbers in their order.
-    pub(crate) fn all_of(package: &str) -> Vec<Self> {
+    pub(super) fn all_of(package: &str) -> Vec<Self> {
         let prefixes = prefixes(package);
         let mut macros = Vec::new();
         for prefix in &prefixes {
@@ -48,7 +50,7 @@ impl VersionMacro {
     }
 
     /// `None` unless the value is a plain literal. A whole version as one number, such as 10203, has no sure meaning.
-    pub(crate) fn claim(&self, define: &Define) -> Option<Claim> {
+    pub(super) fn claim(&self, define: &Define) -> Option<Claim> {
         let value = first_word(&define.text).1.trim().trim_start_matches('(').trim_end_matches(')').trim();
         let Some(position) = self.position else {
             let text = value.strip_prefix('"')?.strip_suffix('"')?;
@@ -69,7 +71,7 @@ fn prefixes(package: &str) -> Vec<String> {
     prefixes
 }
 
-pub(crate) struct Version {
+pub(super) struct Version {
     numbers: Vec<u64>,
     /// What follows the numbers, such as `-dev`.
     suffix: String,
@@ -77,7 +79,7 @@ pub(crate) struct Version {
 
 impl Version {
     /// `None` for a version that does not start with a number and a dot, such as a commit or a date.
-    pub(crate) fn parse(text: &str) -> Option<Self> {
+    pub(super) fn parse(text: &str) -> Option<Self> {
         let text = text.strip_prefix('v').unwrap_or(text);
         let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
         let (dotted, suffix) = text.split_at(end);
@@ -86,7 +88,7 @@ impl Version {
     }
 
     /// Numbers that only one of the two has do not count, so 1.2 allows 1.2.3.
-    pub(crate) fn allows(&self, claim: &Claim) -> bool {
+    pub(super) fn allows(&self, claim: &Claim) -> bool {
         match claim {
             Claim::Part { position, number } => self.numbers.get(*position).is_none_or(|own| own == number),
             Claim::Whole(text) => Self::parse(text).is_none_or(|claimed| {
@@ -103,7 +105,7 @@ impl Version {
 }
 
 /// The version that `claims` state together: the first whole one, or else the numbers joined.
-pub(crate) fn stated_by(claims: &[Claim]) -> Option<String> {
+pub(super) fn stated_by(claims: &[Claim]) -> Option<String> {
     let mut numbers = Vec::new();
     for claim in claims {
         match claim {
@@ -113,4 +115,17 @@ pub(crate) fn stated_by(claims: &[Claim]) -> Option<String> {
         }
     }
     (numbers.len() > 1).then(|| numbers.join("."))
+}
+
+/// The version that the macros in `headers` state for `package`. A file that cannot be read states nothing.
+pub(crate) fn stated_in(package: &str, headers: &[PathBuf]) -> Option<String> {
+    let texts = headers.iter().filter_map(|header| read_header(header).ok());
+    let all_defines = texts.flat_map(|text| scan(&text).defines);
+    let defines: Vec<Define> = all_defines.filter(|define| define.text.contains("VERSION")).collect();
+    let mut claims = Vec::new();
+    for version_macro in VersionMacro::all_of(package) {
+        let own = defines.iter().filter(|define| first_word(&define.text).0 == version_macro.name);
+        claims.extend(own.filter_map(|define| version_macro.claim(define)));
+    }
+    stated_by(&claims)
 }

@@ -11,6 +11,9 @@ use crate::headers::macros::Definition;
 use crate::headers::scan::first_word;
 use crate::headers::version::{self, Claim, Version, VersionMacro};
 
+const KEEP_AND_ALLOW: &str = "list any other header that it can name in `headers.keep`, \
+                              and add under [findings]: allow = [\"computed-include\"]";
+
 impl Diagnosis<'_> {
     pub(super) fn unreadable(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
@@ -22,39 +25,44 @@ impl Diagnosis<'_> {
         findings
     }
 
-    /// One warning for each macro that may name a header which does not ship, however many places use it.
+    /// One warning for each cause that may keep a header from shipping, however many includes it affects.
     pub(super) fn open_computed_includes(&self) -> Vec<Finding> {
-        let mut by_macro: BTreeMap<&str, Vec<(&Site, Gap)>> = BTreeMap::new();
+        let mut unknown_by_macro: BTreeMap<&str, Vec<&Site>> = BTreeMap::new();
+        let mut cut_short: Vec<&Site> = Vec::new();
         for (site, gap) in self.closure.computed.gaps(self.graph) {
-            let is_open = match gap {
-                Gap::NoReading | Gap::CompilersMacro => !site.is_observed,
-                // The compiler has told of this host alone.
-                Gap::CutShort => true,
+            match gap {
+                Gap::NoReading | Gap::CompilersMacro if site.is_observed => {}
+                Gap::NoReading | Gap::CompilersMacro => {
+                    unknown_by_macro.entry(first_word(site.text()).0).or_default().push(site);
+                }
+                // The compiler tells of this host alone.
+                Gap::CutShort => cut_short.push(site),
                 // `plan --json` lists such a reading among the unresolved includes.
-                Gap::OddReading => false,
-            };
-            if is_open {
-                by_macro.entry(first_word(site.text()).0).or_default().push((site, gap));
+                Gap::OddReading => {}
             }
         }
-        by_macro.values().map(|sites| self.open_computed_include(sites)).collect()
+        let mut findings = Vec::new();
+        for sites in unknown_by_macro.values() {
+            let message = format!("neither the text nor the compiler tells what `#include {}` names", sites[0].text());
+            let fix = format!("define its macro in `consumer.defines`; or {KEEP_AND_ALLOW}");
+            findings.push(self.computed_include(message, sites).fix(fix));
+        }
+        if let Some(first) = cut_short.first() {
+            let message = format!("`#include {}` has too many readings to follow them all", first.text());
+            let note = "every name that its macros spell out ships, and so does what this host's compiler takes";
+            findings.push(self.computed_include(message, &cut_short).note(note).fix(KEEP_AND_ALLOW));
+        }
+        findings
     }
 
-    fn open_computed_include(&self, sites: &[(&Site, Gap)]) -> Finding {
-        let (first, gap) = sites[0];
-        let text = first.text();
-        let message = match gap {
-            Gap::CutShort => format!("`#include {text}` has too many readings to follow, so a header may be missing"),
-            _ => format!("neither the text nor the compiler tells what `#include {text}` names"),
-        };
-        let mut finding = Finding::warning(Code::ComputedInclude, message);
-        let others = sites.iter().map(|(site, _)| site.lines.len()).sum::<usize>() - 1;
-        if others > 0 {
-            finding = finding.note(format!("the same macro is used in {}", count(others, "more include")));
+    /// A warning at the first of `sites`.
+    fn computed_include(&self, message: String, sites: &[&Site]) -> Finding {
+        let place = self.place(&Asker::Header(sites[0].node), sites[0].include.line);
+        let finding = Finding::warning(Code::ComputedInclude, message).at(place);
+        match sites.iter().map(|site| site.lines.len()).sum::<usize>() - 1 {
+            0 => finding,
+            others => finding.note(format!("the same goes for {}", count(others, "more include"))),
         }
-        let fix = "define its macro in `consumer.defines`; or list the headers that it can name in `headers.keep`, \
-                   and add under [findings]: allow = [\"computed-include\"]";
-        finding.at(self.place(&Asker::Header(first.node), first.include.line)).fix(fix)
     }
 
     /// A consumer that asks the headers for the version must get the answer that the archive's name gives.

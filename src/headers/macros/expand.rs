@@ -4,20 +4,21 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::token::{Call, Token, Tokens, is_word, paste, split_list, tokenize};
+use super::body::Body;
+use super::token::{Call, Reading, Token, Tokens, is_word, tokenize};
 use super::{Definition, Expansion, MAX_READINGS, Macros};
 use crate::headers::scan::Operand;
 
 // Macros that double their text with each level must end in an answer too.
-const MAX_WORK: usize = 2_000_000;
+const MAX_WORK: usize = 300_000;
 const MAX_READING_LENGTH: usize = 4096;
 const MAX_DEPTH: usize = 128;
 
 /// The different texts that some tokens can expand to, in the order of their definitions.
 #[derive(Default)]
 struct Readings {
-    list: Vec<Rc<[Token]>>,
-    seen: FxHashSet<Rc<[Token]>>,
+    list: Vec<Reading>,
+    seen: FxHashSet<Reading>,
 }
 
 impl Readings {
@@ -143,18 +144,23 @@ impl<'a> Expander<'a> {
 
     /// Adds the reading that `parts` make together, unless that passes a limit.
     fn add(&mut self, readings: &mut Readings, parts: &[&[Token]]) {
-        self.work += 1;
         if self.work > MAX_WORK || readings.list.len() == MAX_READINGS {
             self.is_cut_short = true;
             return;
         }
-        let reading: Rc<[Token]> = parts.concat().into();
-        self.work += reading.len();
-        if reading.iter().map(|token| token.len()).sum::<usize>() > MAX_READING_LENGTH {
-            self.is_cut_short = true;
-        } else if readings.seen.insert(reading.clone()) {
+        let reading: Reading = parts.concat().into();
+        if self.spend(&reading) && readings.seen.insert(reading.clone()) {
             readings.list.push(reading);
         }
+    }
+
+    /// Counts the work of making `tokens`, and says whether they are within the limits.
+    fn spend(&mut self, tokens: &[Token]) -> bool {
+        self.work += 1 + tokens.len();
+        let length: usize = tokens.iter().map(|token| token.len()).sum();
+        let is_within_limits = self.work <= MAX_WORK && length <= MAX_READING_LENGTH;
+        self.is_cut_short |= !is_within_limits;
+        is_within_limits
     }
 
     /// What a use expands to, by each definition of its form.
@@ -166,10 +172,10 @@ impl<'a> Expander<'a> {
         let definitions = self.definitions(&used.name);
         for definition in definitions.iter().filter(|it| it.takes_arguments() == used.arguments.is_some()) {
             self.used_conditional |= definition.define.conditional;
-            let replacements = self.substitute(definition, used.arguments.as_deref().unwrap_or_default());
+            let replacements = self.substitute(definition.body(), used.arguments.as_deref().unwrap_or_default());
             self.active.push(used.name.clone());
-            for replacement in replacements.list {
-                for result in self.expand(&paste(&replacement)).list {
+            for replacement in replacements {
+                for result in self.expand(&replacement).list {
                     self.add(&mut results, &[&result]);
                 }
             }
@@ -180,44 +186,30 @@ impl<'a> Expander<'a> {
         results
     }
 
-    /// A macro's replacement with the arguments put in and `#` applied. An argument may have several readings.
-    fn substitute(&mut self, definition: &Definition, list: &[Token]) -> Readings {
-        let body = definition.body();
-        let arguments = split_list(list, if body.is_variadic { body.parameters.len() } else { usize::MAX });
-        let argument_for = |token: &Token| {
-            let index = body.parameters.iter().position(|parameter| parameter == token)?;
-            Some(arguments.get(index).copied().unwrap_or_default())
-        };
-        let variadic_arguments = body.parameters.last().and_then(argument_for).unwrap_or_default();
-        let replacement = body.replacement_for(!variadic_arguments.is_empty());
-
-        let mut readings = Readings::only(&[]);
-        for (index, token) in replacement.iter().enumerate() {
-            let previous = replacement[..index].last().map(|token| &**token);
-            let next = replacement.get(index + 1).map(|token| &**token);
-            let is_pasted = previous == Some("##") || next == Some("##");
-            let pieces = match argument_for(token) {
-                None if &**token == "#" => continue,
-                None => Readings::only(std::slice::from_ref(token)),
-                Some(argument) if previous == Some("#") => {
-                    Readings::only(&[format!("\"{}\"", argument.concat()).into()])
-                }
-                Some([]) if is_pasted => Readings::only(&["".into()]),
-                Some(argument) if is_pasted => Readings::only(argument),
-                Some(argument) => self.expand(argument),
-            };
-            readings = self.each_followed_by_each(&readings, &pieces);
+    /// A macro's replacement with the arguments put in. An argument may have several readings, and each gives one.
+    fn substitute(&mut self, body: &Body, list: &[Token]) -> Vec<Tokens> {
+        let Some(arguments) = body.arguments_in(list) else { return Vec::new() };
+        // Each parameter takes one reading throughout, so its uses do not multiply them.
+        let mut combinations: Vec<Vec<Reading>> = vec![Vec::new()];
+        for (index, argument) in arguments.iter().enumerate() {
+            let readings = if body.expands_argument(index) { self.expand(argument) } else { Readings::only(argument) };
+            combinations = self.each_with_each(&combinations, &readings);
         }
-        readings
+        let mut replacements = Vec::new();
+        for expanded in combinations {
+            let replacement = body.replaced(&arguments, &expanded);
+            if !self.spend(&replacement) {
+                break;
+            }
+            replacements.push(replacement);
+        }
+        replacements
     }
 
-    fn each_followed_by_each(&mut self, starts: &Readings, endings: &Readings) -> Readings {
-        let mut readings = Readings::default();
-        for start in &starts.list {
-            for ending in &endings.list {
-                self.add(&mut readings, &[start, ending]);
-            }
-        }
-        readings
+    fn each_with_each(&mut self, combinations: &[Vec<Reading>], readings: &Readings) -> Vec<Vec<Reading>> {
+        self.is_cut_short |= combinations.len() * readings.list.len() > MAX_READINGS;
+        let pairs = combinations.iter().flat_map(|start| readings.list.iter().map(move |reading| (start, reading)));
+        let longer = pairs.map(|(start, reading)| [start, std::slice::from_ref(reading)].concat());
+        longer.take(MAX_READINGS).collect()
     }
 }

@@ -1,18 +1,22 @@
 //! Works out from the text alone what a computed include, such as `#include IMPL`, can name.
 //!
 //! No `#if` is evaluated, so a macro may have several definitions at once. Each gives a *reading* of the include,
-//! and every reading ships. This file keeps the definitions, `token` splits and joins text, and `expand` is the
-//! preprocessor's expansion with a set of results in place of one.
+//! and every reading ships. This file keeps the definitions, `token` splits text, `body` applies one definition,
+//! and `expand` is the preprocessor's expansion with a set of results in place of one. Where that set grows too
+//! large, `mentions` takes over.
 
+mod body;
 mod expand;
+mod mentions;
 mod token;
 
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::body::Body;
 use self::expand::Expander;
-use self::token::{Body, Token};
+use self::token::Token;
 use super::graph::NodeId;
 use super::scan::{Define, Operand, first_word};
 
@@ -101,7 +105,12 @@ impl Macros {
     /// `just_defined` holds the definitions that are sure to be in force, the latest first. They hide all others.
     pub(super) fn expand(&self, text: &str, just_defined: &[String]) -> Expansion {
         let in_force: Vec<Definition> = just_defined.iter().cloned().map(Definition::unconditional).collect();
-        Expander::new(self, &in_force).run(text)
+        let expansion = Expander::new(self, &in_force).run(text);
+        if !expansion.is_cut_short {
+            return expansion;
+        }
+        let mentioned = self.mentioned_by(text);
+        Expansion { operands: [expansion.operands, mentioned.operands].concat(), ..mentioned }
     }
 }
 
@@ -152,6 +161,6 @@ mod tests {
         defines.push("M0 <plain.h>".to_owned());
         let expansion = expand(&defines.iter().map(String::as_str).collect::<Vec<_>>(), "M0");
         assert!(expansion.is_cut_short);
-        assert_eq!(expansion.operands, [Operand::Angled("plain.h".into())]);
+        assert!(expansion.operands.contains(&Operand::Angled("plain.h".into())));
     }
 }

@@ -6,6 +6,8 @@ use crate::headers::lexer::is_word_byte;
 
 pub(in crate::headers) type Token = Rc<str>;
 pub(super) type Tokens = Vec<Token>;
+/// One text that some tokens can expand to.
+pub(super) type Reading = Rc<[Token]>;
 
 /// Blanks are dropped, since a computed header name holds none.
 pub(super) fn tokenize(text: &str) -> Tokens {
@@ -71,74 +73,4 @@ pub(super) fn split_list(list: &[Token], limit: usize) -> Vec<&[Token]> {
     }
     parts.push(&list[start..]);
     parts
-}
-
-/// What follows a macro's name in its definition.
-pub(super) struct Body {
-    pub parameters: Tokens,
-    /// Whether the last parameter takes all further arguments.
-    pub is_variadic: bool,
-    pub replacement: Tokens,
-}
-
-impl Body {
-    pub(super) fn parse(text: &str) -> Self {
-        let tokens = tokenize(text);
-        let list = if text.starts_with('(') { Call::at_start_of(&tokens) } else { None };
-        let Some(list) = list else {
-            return Self { parameters: Tokens::new(), is_variadic: false, replacement: tokens };
-        };
-        let name_of = |parameter: &[Token]| match parameter.first() {
-            Some(name) if is_word(name) => name.clone(),
-            _ => "__VA_ARGS__".into(),
-        };
-        Self {
-            parameters: split_list(list.inside, usize::MAX).into_iter().map(name_of).collect(),
-            is_variadic: list.inside.last().is_some_and(|last| &**last == "."),
-            replacement: list.after.to_vec(),
-        }
-    }
-
-    /// The replacement, with each `__VA_OPT__(...)` opened or removed.
-    pub(super) fn replacement_for(&self, has_variadic_arguments: bool) -> Tokens {
-        let mut replacement = Tokens::new();
-        let mut rest = &self.replacement[..];
-        while let Some((token, after)) = rest.split_first() {
-            let optional = if &**token == "__VA_OPT__" { Call::at_start_of(after) } else { None };
-            match optional {
-                Some(optional) => {
-                    if has_variadic_arguments {
-                        replacement.extend_from_slice(optional.inside);
-                    }
-                    rest = optional.after;
-                }
-                None => {
-                    replacement.push(token.clone());
-                    rest = after;
-                }
-            }
-        }
-        replacement
-    }
-}
-
-/// Applies each `##`. An empty token stands for an empty argument beside one, and is dropped.
-pub(super) fn paste(tokens: &[Token]) -> Tokens {
-    let mut pasted = Tokens::new();
-    let mut tokens = tokens.iter();
-    while let Some(token) = tokens.next() {
-        if &**token != "##" {
-            pasted.push(token.clone());
-            continue;
-        }
-        let (Some(left), Some(right)) = (pasted.pop(), tokens.next()) else { break };
-        // Old compilers let `a ## (` stand as two tokens, and code that is written for them relies on it.
-        let joined = tokenize(&format!("{left}{right}"));
-        if joined.is_empty() {
-            pasted.push(left);
-        }
-        pasted.extend(joined);
-    }
-    pasted.retain(|token| !token.is_empty());
-    pasted
 }

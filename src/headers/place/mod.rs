@@ -10,12 +10,14 @@ mod recheck;
 mod redirect;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Graph, NodeId, RequestId};
 use super::search::SearchPath;
+use crate::base::error::{IoContext, Result};
 use crate::base::logical::{self, parent};
 use crate::input::tree::Tree;
 
@@ -71,6 +73,23 @@ impl Placement {
         let Some(home) = self.forwards_to(path) else { return self.redirected.get(&self.slots[path].node).cloned() };
         let target = logical::relative(parent(path), home);
         Some(format!("/* Written by sdkpack: this header has two names and one copy. */\n#include \"{target}\"\n"))
+    }
+
+    /// Lays the headers out in the folder `include` as symlinks, for a compiler to read.
+    pub(crate) fn link_into(&self, include: &Path, tree: &Tree, graph: &Graph) -> Result<()> {
+        let folders: BTreeSet<&str> = self.slots.keys().map(|path| parent(path)).collect();
+        for folder in folders.into_iter().chain(self.passed_folders.iter().map(String::as_str)) {
+            std::fs::create_dir_all(include.join(folder)).context("create", include.join(folder))?;
+        }
+        for (path, slot) in &self.slots {
+            let link = include.join(path);
+            let made = match self.written_text(path) {
+                Some(text) => std::fs::write(&link, text),
+                None => symlink(&tree.files()[graph.nodes[slot.node].file].real, &link),
+            };
+            made.context("create", &link)?;
+        }
+        Ok(())
     }
 }
 
