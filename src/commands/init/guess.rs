@@ -1,108 +1,117 @@
-//! Guesses which of a library's headers are public.
+//! Guesses from their paths which of a tree's headers are a library's public ones.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::sync::LazyLock;
 
-use crate::base::logical::{self, file_name};
+use regex::bytes::Regex;
+
+use crate::base::logical::{self, file_name, parent};
+use crate::headers::is_system;
 use crate::headers::scan::{Operand, scan};
-use crate::headers::{SearchDir, is_system};
-use crate::input::bazel::TargetInfo;
 use crate::input::tree::{Tree, TreeFile, repo_folder};
 
-fn is_header(path: &str) -> bool {
+/// A folder of such a name holds nothing public.
+const PRIVATE_FOLDERS: &str = "internal detail details private impl test tests testing testdata benchmark benchmarks
+    example examples third_party thirdparty 3rdparty vendor vendored _virtual_includes";
+/// Nor is a file public that has such a word in its name, as `test_util.h` and `hash_internal.h` do.
+const PRIVATE_WORDS: &str = "internal detail private impl test tests testing unittest gtest benchmark fuzz fuzzer";
+
+/// Headers by the names that `#include` gives them.
+pub(super) type Named<'a> = BTreeMap<String, &'a TreeFile>;
+
+pub(super) fn is_header(path: &str) -> bool {
     [".h", ".hh", ".hpp", ".hxx"].iter().any(|extension| path.ends_with(extension)) && !logical::is_hidden(path)
 }
 
-/// The headers of the target's direct dependencies in its own repository, by their shortest names.
-pub(super) fn direct_headers(info: &TargetInfo) -> Vec<String> {
-    let dirs: Vec<String> = SearchDir::all_of(info).map(|dir| dir.folder).collect();
-    let mut paths: Vec<String> = info
-        .direct_headers
-        .iter()
-        .filter(|path| is_header(path))
-        .filter_map(|path| info.layout.logical(path))
-        .collect();
-    let library = info.layout.logical(&info.library).unwrap_or_default();
-    if paths.iter().any(|path| repo_folder(path) == repo_folder(&library)) {
-        paths.retain(|path| repo_folder(path) == repo_folder(&library));
-    }
-    let is_virtual = |path: &str| path.contains("_virtual_includes/");
-    let has_virtual_twin =
-        |path: &str| paths.iter().any(|other| is_virtual(other) && file_name(other) == file_name(path));
-    let names = paths.iter().filter(|path| is_virtual(path) || !has_virtual_twin(path));
-    let names =
-        names.filter_map(|path| dirs.iter().filter_map(|dir| logical::below(path, dir)).min_by_key(|name| name.len()));
-    names.map(str::to_owned).collect::<BTreeSet<_>>().into_iter().collect()
+fn words(name: &str) -> Vec<&str> {
+    name.split(['_', '-', '.']).collect()
 }
 
-/// The tree's own headers in include/ folders, or else all of its own, less those whose path says they are private.
-pub(super) fn likely_public(tree: &Tree) -> BTreeMap<String, &TreeFile> {
-    const PRIVATE: [&str; 10] = [
-        "internal",
-        "detail",
-        "private",
-        "impl",
-        "test",
-        "tests",
-        "testing",
-        "examples",
-        "third_party",
-        "_virtual_includes",
-    ];
+/// The headers that may be public for the library `link_name`, in a tree with the libraries `link_names`.
+pub(super) fn own_headers<'a>(tree: &'a Tree, link_name: &str, link_names: &BTreeSet<&str>) -> Named<'a> {
     let is_own = |file: &&TreeFile| {
-        is_header(&file.path)
-            && repo_folder(&file.path).is_none()
-            && !file.path.split(['/', '.']).any(|part| PRIVATE.contains(&part))
+        is_header(&file.path) && repo_folder(&file.path).is_none() && !looks_private(&file.path, link_name)
     };
     let own: Vec<&TreeFile> = tree.files().iter().filter(is_own).collect();
-    let below_include = |file: &&'_ TreeFile| {
-        logical::splits(&file.path)
-            .filter(|(folder, _)| file_name(folder) == "include")
-            .last()
-            .map(|(_, name)| name.to_owned())
-    };
-    let in_include: BTreeMap<String, &TreeFile> =
-        own.iter().filter_map(|file| Some((below_include(file)?, *file))).collect();
-    outermost(if in_include.is_empty() {
+    let in_include: Named =
+        own.iter().filter_map(|file| Some((below_include(&file.path)?.to_owned(), *file))).collect();
+    let all: Named = if in_include.is_empty() {
         own.into_iter().map(|file| (file.path.clone(), file)).collect()
     } else {
         in_include
-    })
+    };
+
+    let mut unclaimed = all.clone();
+    unclaimed.retain(|name, _| {
+        let own_claim = claim(link_name, name);
+        link_names.iter().all(|other| claim(other, name) <= own_claim)
+    });
+    if unclaimed.is_empty() { all } else { unclaimed }
 }
 
-pub(super) fn looks_like_cpp(header: &Path) -> bool {
-    let bytes = std::fs::read(header).unwrap_or_default();
-    let keyword = regex::bytes::Regex::new(r"(?m)^\s*(namespace|class|template|using)\b").expect("a valid pattern");
-    keyword.is_match(&bytes)
-        || scan(&bytes)
-            .includes
-            .iter()
-            .any(|include| matches!(&include.operand, Operand::Angled(name) if !name.contains('.') && is_system(name)))
+/// A word of the library's own name says nothing: `libgtest` has `gtest.h`.
+fn looks_private(path: &str, link_name: &str) -> bool {
+    let own_words = words(link_name);
+    let is_among = |list: &str, word: &str| list.split_whitespace().any(|it| it == word) && !own_words.contains(&word);
+    parent(path).split('/').any(|folder| is_among(PRIVATE_FOLDERS, folder))
+        || words(file_name(path)).iter().any(|word| is_among(PRIVATE_WORDS, word))
+}
+
+/// The rest of a path after its last folder that is called `include`.
+fn below_include(path: &str) -> Option<&str> {
+    let (_, name) = logical::splits(path).filter(|(folder, _)| file_name(folder) == "include").last()?;
+    Some(name)
+}
+
+/// How strongly a library's name claims a header: its number of words, if the header's folders have them all.
+/// So `arrow/flight/api.h` belongs to `arrow_flight` and not to `arrow`.
+fn claim(link_name: &str, header: &str) -> usize {
+    let in_folders: Vec<&str> = parent(header).split('/').flat_map(words).collect();
+    let in_name = words(link_name);
+    if in_name.iter().all(|word| in_folders.contains(word)) { in_name.len() } else { 0 }
+}
+
+pub(super) fn looks_like_cpp(header: &TreeFile) -> bool {
+    static KEYWORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^\s*(namespace|class|template|using)\b").expect("a valid pattern"));
+    let bytes = std::fs::read(&header.real).unwrap_or_default();
+    let is_cpp_standard =
+        |operand: &Operand| matches!(operand, Operand::Angled(name) if !name.contains('.') && is_system(name));
+    !header.path.ends_with(".h")
+        || KEYWORD.is_match(&bytes)
+        || scan(&bytes).includes.iter().any(|include| is_cpp_standard(&include.operand))
 }
 
 /// Leaves out the headers that others include. They ship all the same, and may be fragments or for another platform.
-fn outermost(mut headers: BTreeMap<String, &TreeFile>) -> BTreeMap<String, &TreeFile> {
-    let includes = |name: &str, file: &TreeFile| -> Vec<String> {
-        let found = scan(&std::fs::read(&file.real).unwrap_or_default()).includes.into_iter().filter_map(|include| {
-            let (Operand::Quoted(spelling) | Operand::Angled(spelling)) = include.operand else { return None };
-            let folders = logical::ancestors(name).chain([""]);
-            folders.filter_map(|folder| logical::join(folder, &spelling)).find(|path| headers.contains_key(path))
-        });
-        found.collect()
-    };
-    let graph: BTreeMap<String, Vec<String>> =
-        headers.iter().map(|(name, file)| (name.clone(), includes(name, file))).collect();
-    let included: BTreeSet<&String> = graph.values().flatten().collect();
-    // The second part keeps one header of each cycle that nothing else reaches.
-    let order = graph.keys().filter(|name| !included.contains(name)).chain(included.iter().copied());
-    let (mut reached, mut kept) = (BTreeSet::new(), BTreeSet::new());
-    for root in order {
-        kept.extend((!reached.contains(root)).then_some(root));
+pub(super) fn outermost(headers: &Named<'_>) -> Vec<String> {
+    let includes: BTreeMap<&str, Vec<&str>> =
+        headers.keys().map(|name| (name.as_str(), included_by(name, headers))).collect();
+    let included: BTreeSet<&str> = includes.values().flatten().copied().collect();
+    let never_included = includes.keys().filter(|name| !included.contains(*name));
+    let mut outermost = Vec::new();
+    let mut reached = BTreeSet::new();
+    // The included ones come last, which keeps one header of each cycle that nothing else reaches.
+    for &root in never_included.chain(&included) {
+        if !reached.contains(root) {
+            outermost.push(root.to_owned());
+        }
         let mut stack = vec![root];
         while let Some(name) = stack.pop() {
-            stack.extend(reached.insert(name).then(|| &graph[name]).into_iter().flatten());
+            if reached.insert(name) {
+                stack.extend(&includes[name]);
+            }
         }
     }
-    headers.retain(|name, _| kept.contains(name));
-    headers
+    outermost.sort();
+    outermost
+}
+
+/// The others of `headers` that one of them includes, from its own folder or any above it.
+fn included_by<'a>(name: &str, headers: &'a Named<'_>) -> Vec<&'a str> {
+    let find = |spelling: &str| {
+        let mut paths = logical::ancestors(name).chain([""]).filter_map(|folder| logical::join(folder, spelling));
+        paths.find_map(|path| Some(headers.get_key_value(&path)?.0.as_str()))
+    };
+    let found = scan(&std::fs::read(&headers[name].real).unwrap_or_default());
+    found.includes.iter().filter_map(|include| find(include.operand.spelling()?)).collect()
 }
