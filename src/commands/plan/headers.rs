@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::base::logical::{self, file_name};
 use crate::headers::{Amount, Answer, DirKind, IncludeStep, SearchPath, is_system, looks_like_header};
-use crate::input::tree::{FileId, repo_folder};
+use crate::input::tree::{FileId, Tree, repo_folder};
 use crate::plan::Plan;
 
 #[derive(Serialize)]
@@ -74,22 +74,25 @@ pub(super) fn kept(plan: &Plan<'_>) -> Vec<Kept> {
 pub(super) fn dropped(plan: &Plan<'_>) -> Vec<Dropped> {
     let tree = &plan.tree;
     let shipped: FxHashSet<FileId> = plan.headers.graph.nodes.iter().map(|node| node.file).collect();
-    // What a virtual include links to has shipped too.
-    let links = shipped.iter().copied().filter(|file| tree.path(*file).contains("_virtual_includes/"));
-    let link_names: FxHashSet<&str> = links.clone().map(|file| file_name(tree.path(file))).collect();
-    let link_targets: FxHashSet<PathBuf> = links.filter_map(|file| tree.canonical(file)).collect();
-    let is_linked = |file: FileId| {
-        link_names.contains(file_name(tree.path(file)))
-            && tree.canonical(file).is_some_and(|real| link_targets.contains(&real))
-    };
+    let twins = shipped_under_another_path(tree, &shipped);
     let is_dropped =
-        |file: &FileId| looks_like_header(tree.path(*file)) && !shipped.contains(file) && !is_linked(*file);
+        |file: &FileId| looks_like_header(tree.path(*file)) && !shipped.contains(file) && !twins.contains(file);
     let describe = |file: FileId| Dropped {
         source: tree.path(file).to_owned(),
         origin: origin_of(plan, file),
         bytes: tree.files()[file].real.metadata().map_or(0, |metadata| metadata.len()),
     };
     (0..tree.files().len()).into_par_iter().filter(is_dropped).map(describe).collect()
+}
+
+/// The files that are one on disk with a shipped file, because one of the two is a link in `_virtual_includes`.
+fn shipped_under_another_path(tree: &Tree, shipped: &FxHashSet<FileId>) -> FxHashSet<FileId> {
+    let links = (0..tree.files().len()).filter(|file| tree.path(*file).contains("_virtual_includes/"));
+    let link_names: FxHashSet<&str> = links.map(|file| file_name(tree.path(file))).collect();
+    let (kept, others): (Vec<FileId>, Vec<FileId>) =
+        link_names.iter().flat_map(|name| tree.named(name)).partition(|file| shipped.contains(file));
+    let kept_on_disk: FxHashSet<PathBuf> = kept.into_iter().filter_map(|file| tree.canonical(file)).collect();
+    others.into_iter().filter(|file| tree.canonical(*file).is_some_and(|real| kept_on_disk.contains(&real))).collect()
 }
 
 /// The repository, or else the top folder as `#include` sees it.
