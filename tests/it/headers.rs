@@ -1,10 +1,17 @@
 //! Which headers ship, and where.
 
+mod advice;
+mod computed;
+mod include_next;
+mod version;
+
 use crate::support::{Project, column};
 
 fn with(files: &[(&str, &str)]) -> Project {
     let project = Project::demo();
-    files.iter().for_each(|(path, text)| _ = project.write(path, format!("{text}\n")));
+    for (path, text) in files {
+        project.write(path, format!("{text}\n"));
+    }
     project
 }
 
@@ -26,7 +33,7 @@ fn all_lost_headers_come_in_one_run_with_chains_and_fixes() {
     let run = project.fails("sdkpack pack --no-check", 1);
     assert_eq!(run.stderr.matches("error[lost-header]").count(), 3);
     run.says(&["api.h:3 includes mid.h", "mid.h:2 includes proto/port.inc", "near match: types.h"]);
-    run.says(&[r#"[headers.remap]: "vendor" = "proto""#, r#"system = ["zlib.h"]"#]);
+    run.says(&[r#"[headers.remap]: "vendor" = "proto""#, r#"system = ["zlib.h"]"#]).shows_finding("lost-header");
     project.configure("headers.system = [\"zlib.h\", \"tpyes.h\"]\nheaders.remap.vendor = \"proto\"");
     assert_eq!(project.planned(""), "api.h mid.h proto/port.inc");
 }
@@ -35,7 +42,7 @@ fn all_lost_headers_come_in_one_run_with_chains_and_fixes() {
 fn a_name_or_glob_that_matches_nothing_is_an_error() {
     let project = Project::demo();
     project.configure(r#"headers.public = ["api.h", "apy.h", "none/*.h"]"#);
-    project.fails("sdkpack plan", 1).says(&[
+    project.fails("sdkpack plan", 1).shows_finding("no-match").says(&[
         "included as \"apy.h\"",
         "near match: api.h",
         "\"none/*.h\" matches no header",
@@ -69,7 +76,11 @@ fn only_a_real_tie_is_an_error() {
     let project = with(&[("api.h", "#include <p/x.h>"), ("one/p/x.h", "// same"), ("two/deep/p/x.h", "// same")]);
     assert_eq!(column(&project.json("sdkpack plan")["headers"], "source"), ["api.h", "one/p/x.h"]);
     project.write("two/deep/p/x.h", "// other\n");
-    project.fails("sdkpack plan", 1).says(&["ambiguous-include", "candidate: one/p/x.h", "candidate: two/deep/p/x.h"]);
+    project.fails("sdkpack plan", 1).shows_finding("ambiguous-include");
+    assert_eq!(
+        column(&project.json("sdkpack plan --set headers.remap.one=")["headers"], "source"),
+        ["api.h", "one/p/x.h"]
+    );
     project.write("api.h", "#include <p/x.h>\n#include <p/y.h>\n").write("two/deep/p/y.h", "");
     assert_eq!(
         column(&project.json("sdkpack plan")["headers"], "source"),
@@ -89,7 +100,7 @@ fn merging_dirs_never_changes_what_an_include_finds() {
     ]);
     project.configure(r#"headers.include-dirs = [".", "two", "one"]"#);
     project.ok("cc -fsyntax-only -Werror -I. -Itwo -Ione smoke.c");
-    project.fails("sdkpack plan", 1).says(&["path-conflict", r#""one/p" = "another/folder""#]);
+    project.fails("sdkpack plan", 1).says(&[r#""one/p" = "another/folder""#]).shows_finding("path-conflict");
     project.pack("--no-check --set headers.remap.one/p=another/folder");
     project.ok("mv smoke.c .. && cc -fsyntax-only -Werror -I../sdk/include ../smoke.c");
 }
@@ -115,7 +126,8 @@ fn two_contents_for_one_path_and_case_twins_are_errors() {
         .write("api.h", "#include <Util.h>\n#include <util.h>\n")
         .write("one/Util.h", "")
         .write("two/util.h", "");
-    project.fails("sdkpack plan", 1).says(&["case-conflict", "differ only in case"]);
+    project.fails("sdkpack plan", 1).shows_finding("case-conflict");
+    project.configure(r#"findings.allow = ["case-conflict"]"#).pack("--no-check");
 }
 
 #[test]
@@ -163,13 +175,13 @@ fn headers_ship_as_people_saved_them() {
     assert_eq!(std::fs::read(project.path("../sdk/include/api.h")).unwrap(), api);
 
     let utf16: Vec<u8> = "\u{feff}#include \"é t/a b.h\"\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    project.write("api.h", utf16).fails("sdkpack plan", 1).says(&["api.h", "UTF-16"]);
+    project.write("api.h", utf16).fails("sdkpack plan", 1).shows_finding("bad-encoding");
 }
 
 #[test]
 fn a_consumers_cplusplus_includes_are_checked_and_its_optional_ones_only_shipped() {
     let shim = "#ifdef __cplusplus\n#include <api.h>\n#endif\n#if GPU\n#include <gpu.h>\n#endif";
-    let project = with(&[("../shim.h", shim), ("gpu.h", "#error no GPU here")]);
+    let project = with(&[("../shim.h", shim), ("api.h", "extern \"C\" int demo();"), ("gpu.h", "#error no GPU here")]);
     project.configure("headers.public = []\nheaders.used-by = [\"../shim.h\"]\nconsumer.std = \"c++17\"").pack("");
     assert_eq!(project.listing("../sdk/include"), "api.h gpu.h");
     project.write("api.h", "not C++\n").fails("sdkpack pack", 1).says(&["compile-failed"]);
@@ -183,7 +195,7 @@ fn a_projects_header_with_a_platform_name_is_not_lost_silently() {
         ("external/n/net/socket.h", ""),
     ]);
     assert_eq!(project.planned(""), "api.h net/socket.h");
-    project.ok("sdkpack plan").says(&["doubtful-include", "though the tree has common/error.h"]);
+    project.ok("sdkpack plan").says(&["though the tree has common/error.h"]).shows_finding("doubtful-include");
     project.fails("ln -s gone error.h; sdkpack plan", 1).says(&["lost-header", "error.h is a link to nothing"]);
 }
 
@@ -235,4 +247,38 @@ fn an_overlay_inside_the_root_is_there_once() {
         ("shims/zlib.h", "#if __has_include_next(<zlib.h>)\n#include_next <zlib.h>\n#endif"),
     ]);
     assert_eq!(project.configure(r#"headers.overlay = ["shims"]"#).planned(""), "api.h zlib.h");
+}
+
+#[test]
+fn used_by_takes_a_folder() {
+    let project = with(&[
+        ("../c_src/nif.cc", "#include \"api.h\"\n#include \"util/own.h\"\n#include \"generated.h\""),
+        ("../c_src/deep/more.cu", "#include <gpu.h>\n#include \"util/own.h\""),
+        ("../c_src/util/own.h", "#include <types.h>"),
+        ("../c_src/notes.txt", "#include <unused.h>"),
+        ("../empty/README", ""),
+        ("gpu.h", ""),
+        ("types.h", ""),
+        ("unused.h", ""),
+    ]);
+    project.configure("headers.public = []\nheaders.used-by = [\"../c_src\"]");
+    assert_eq!(project.planned(""), "api.h gpu.h types.h");
+    project.ok("sdkpack plan").shows_finding("not-in-tree").never_says(&["util/own.h"]);
+    project.fails(r#"sdkpack plan --set 'headers.used-by=["../empty/"]'"#, 2).says(&["holds no C or C++ source"]);
+}
+
+#[test]
+fn a_crowd_of_dirs_and_namesakes_is_told_apart() {
+    let project = Project::demo();
+    let count = 300;
+    for index in 0..count {
+        let repository = format!("external/r{index}");
+        project.write(&format!("{repository}/include/p{index}/config.h"), format!("// {index}\n"));
+        project.write(&format!("{repository}/include/p{index}/api.h"), format!("#include <p{index}/config.h>\n"));
+        project.write(&format!("{repository}/test/p{index}/config.h"), "#error a rival\n");
+    }
+    project.write("api.h", (0..count).map(|index| format!("#include <p{index}/api.h>\n")).collect::<String>());
+    let sources = column(&project.json("sdkpack plan")["headers"], "source");
+    assert_eq!(sources.len(), 1 + 2 * count);
+    assert!(sources.iter().all(|source| !source.contains("/test/")));
 }

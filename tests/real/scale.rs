@@ -1,7 +1,37 @@
-//! Ten times the usual size. Times are printed, not asserted.
+//! Inputs of ten times the usual size. Their results and memory are asserted, and their times are printed.
 
 use crate::measured;
-use crate::support::{Project, noise};
+use crate::support::{Project, column, noise};
+
+/// The memory that a plan or a pack may take: this much to start with, and so much more for each file of the tree.
+const BASE_MIB: u64 = 48;
+const KIB_PER_FILE: u64 = 6;
+
+/// Runs a command on a tree of `files` files, within the memory that they allow.
+#[track_caller]
+fn within_memory(project: &Project, files: usize, command: &str) {
+    let allowed = BASE_MIB + KIB_PER_FILE * files as u64 / 1024;
+    let peak = measured(project, command);
+    assert!(peak <= allowed, "`{command}` took {peak} MiB for {files} files, and may take {allowed}");
+}
+
+fn includes(names: impl Iterator<Item = String>) -> String {
+    names.map(|name| format!("#include <{name}>\n")).collect()
+}
+
+/// Plans `count` and then ten times as many headers, which `write` makes. Exactly those and api.h must ship.
+fn plans_at_two_sizes(shape: &str, count: usize, write: impl Fn(&Project, usize)) {
+    for count in [count, 10 * count] {
+        let project = Project::demo();
+        write(&project, count);
+        println!("{count} headers, {shape}:");
+        within_memory(&project, project.files(".").len(), "sdkpack plan --json > ../plan.json");
+        let plan = project.json_file("../plan.json");
+        assert_eq!(plan["findings"], serde_json::json!([]));
+        assert_eq!(plan["kept"]["files"], count + 1);
+        assert_eq!(plan["dropped"]["files"], 0);
+    }
+}
 
 #[test]
 #[ignore = "writes 200,000 files; needs GNU time"]
@@ -9,22 +39,84 @@ fn many_headers_as_a_chain_and_as_a_fan() {
     for (count, is_chain) in [(10_000, true), (100_000, true), (10_000, false), (100_000, false)] {
         let project = Project::demo();
         let name = |index: usize| format!("d{}/h{index}.h", index / 100);
-        let include =
-            |index: usize| if index < count { format!("#include <{}>\n", name(index)) } else { String::new() };
         for index in 0..count {
-            let next = if is_chain { include(index + 1) } else { String::new() };
+            let has_next = is_chain && index + 1 < count;
+            let next = if has_next { includes([name(index + 1)].into_iter()) } else { String::new() };
             project.write(
                 &format!("dep{}/include/{}", index * 100 / count, name(index)),
                 format!("#pragma once\n#include <time.h>\n#if X\n#include <none{index}.h>\n#endif\n{next}"),
             );
         }
-        project.write("api.h", (0..if is_chain { 1 } else { count }).map(include).collect::<String>());
+        project.write("api.h", includes((0..if is_chain { 1 } else { count }).map(name)));
         println!("{count} headers, {}:", if is_chain { "one chain" } else { "side by side" });
-        measured(&project, "sdkpack plan --html plan.html");
-        measured(&project, "sdkpack pack --no-check --no-cache");
+        within_memory(&project, count, "sdkpack plan --html plan.html");
+        within_memory(&project, count, "sdkpack pack --no-check --no-cache --jobs 2");
         assert_eq!(project.json("sdkpack inspect dist/*.gz")["headers"]["files"], count + 1);
         let chain = project.json(&format!("sdkpack why {}", name(count - 1)))["chain"].as_array().unwrap().len();
         assert_eq!(chain, if is_chain { count + 1 } else { 2 });
+    }
+}
+
+#[test]
+#[ignore = "needs GNU time"]
+fn a_chain_of_computed_includes() {
+    plans_at_two_sizes("a computed chain", 3_000, |project, count| {
+        project.write("api.h", "#include <h/1.h>\n").write(&format!("h/{count}.h"), "");
+        for index in 1..count {
+            let next = index + 1;
+            project.write(&format!("h/{index}.h"), format!("#define N{index} \"h/{next}.h\"\n#include N{index}\n"));
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs GNU time"]
+fn many_files_of_one_name() {
+    plans_at_two_sizes("all named config.h", 1_000, |project, count| {
+        project.write("api.h", includes((0..count).map(|index| format!("p{index}/config.h"))));
+        for index in 0..count {
+            project.write(&format!("external/r{index}/include/p{index}/config.h"), format!("int f{index}(void);\n"));
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs GNU time"]
+fn many_virtual_includes_beside_their_twins() {
+    plans_at_two_sizes("each with a _virtual_includes twin", 1_000, |project, count| {
+        project.write("api.h", includes((0..count).map(|index| format!("p{index}/config.h"))));
+        for index in 0..count {
+            let source = format!("t{index}/src/p{index}/config.h");
+            project.write(&source, format!("int f{index}(void);\n"));
+            let folder = project.path(&format!("bazel-bin/t{index}/_virtual_includes/t/p{index}"));
+            std::fs::create_dir_all(&folder).unwrap();
+            std::os::unix::fs::symlink(project.path(&source), folder.join("config.h")).unwrap();
+        }
+    });
+}
+
+const EVERYDAY_BOOST: &str = "shared_ptr.hpp optional.hpp variant.hpp any.hpp function.hpp bind/bind.hpp lexical_cast.hpp
+    format.hpp algorithm/string.hpp filesystem.hpp program_options.hpp asio.hpp thread.hpp regex.hpp multi_index_container.hpp
+    unordered_map.hpp property_tree/json_parser.hpp date_time/posix_time/posix_time.hpp signals2.hpp
+    graph/adjacency_list.hpp spirit/include/qi.hpp";
+
+#[test]
+#[ignore = "downloads Debian's Boost; needs GNU time"]
+fn everyday_boost_headers_plan_and_compile() {
+    let project = Project::demo();
+    project
+        .ok("apt-get download libboost1.74-dev && dpkg -x libboost*.deb ../boost && mv ../boost/usr/include/boost .");
+    for header in EVERYDAY_BOOST.split_whitespace() {
+        project.configure(&format!("headers.public = [\"boost/{header}\"]\nconsumer.std = \"c++17\""));
+        println!("boost/{header}:");
+        within_memory(&project, 30_000, "sdkpack plan --json > ../plan.json");
+        let messages = column(&project.json_file("../plan.json")["findings"], "message");
+        assert!(messages.len() <= 5, "{header}: {messages:#?}");
+        project.pack("--no-check");
+        project.write("../use.cc", includes([format!("boost/{header}")].into_iter()));
+        // A copy of Boost on this host must not stand in for a header that the SDK lacks.
+        let trace = project.ok("c++ -std=c++17 -fsyntax-only -H -I../sdk/include ../use.cc");
+        trace.never_says(&["/usr/include/boost"]);
     }
 }
 
@@ -38,13 +130,8 @@ fn a_huge_library_takes_no_more_memory() {
         project.write("piece", piece).ok(&format!("for _ in $(seq {mib}); do cat piece; done >> libdemo.so"));
         println!("a library of {mib} MiB:");
         let peak = measured(&project, "sdkpack pack --no-check --no-cache --jobs 2");
-        assert!(
-            project
-                .out("rm libdemo.so; tar tvzf dist/*.gz demo/lib/libdemo.so | awk '{ print $3 }'")
-                .parse::<u64>()
-                .unwrap()
-                > mib << 20
-        );
+        let shipped_size = project.out("rm libdemo.so; tar tvzf dist/*.gz demo/lib/libdemo.so | awk '{ print $3 }'");
+        assert!(shipped_size.parse::<u64>().unwrap() > mib << 20);
         measured(&project, "sdkpack verify dist/*.gz");
         peak
     });
