@@ -17,7 +17,8 @@ fn unpack_wheel(project: &Project, package: &str, platform: &str) {
 
 const TVM_MANIFEST: &str = r#"package.name = "tvm_ffi"
 package.version = "0.1.0"
-headers.public = ["tvm_ffi/include/tvm/ffi/c_api.h"]
+headers.public = ["tvm/ffi/c_api.h"]
+package.licenses = ["*.dist-info/licenses/*"]
 headers.include-dirs = ["tvm_ffi/include"]
 consumer.std = "c11"
 check.programs = ["use.c"]
@@ -83,7 +84,8 @@ fn pyarrows_dlls_pack_with_their_private_runtime() {
     let manifest = r#"package.name = "arrow"
         package.version = "1.0.0"
         input.root = "win_amd64"
-        headers.public = ["pyarrow/include/arrow/api.h", "pyarrow/include/parquet/arrow/writer.h"]
+        headers.public = ["arrow/api.h", "parquet/arrow/writer.h"]
+        package.licenses = ["*.dist-info/licenses/*"]
         headers.include-dirs = ["pyarrow/include"]
         library.path = "pyarrow/arrow.dll"
         library.link-also = ["pyarrow/parquet.dll", "pyarrow/arrow_compute.dll"]
