@@ -1,5 +1,7 @@
 //! The audit, the requirements and the provenance. All of it holds with `--no-check`.
 
+mod hazards;
+
 use serde_json::json;
 
 use crate::support::{Project, column};
@@ -21,7 +23,7 @@ fn a_floor_names_the_symbols_that_raise_it() {
         project.json_file("../sdk/sdkpack.json")["floors"]["glibc"],
         json!({"version": "2.25", "symbols": ["getrandom"]})
     );
-    project.fails(&format!("{PACK} --set require.glibc=2.9"), 1).says(&["needs glibc 2.25", "getrandom needs 2.25"]);
+    project.fails(&format!("{PACK} --set require.glibc=2.9"), 1).shows_finding("requirement");
 }
 
 #[test]
@@ -42,7 +44,7 @@ fn the_old_string_abi_reaches_the_consumer_by_itself() {
     project.fails(&format!("{PACK} --set require.cxx11-abi=true"), 1).says(&["uses the old string ABI"]);
     project
         .fails(&format!(r#"{PACK} --set 'consumer.defines=["_GLIBCXX_USE_CXX11_ABI=1"]'"#), 1)
-        .says(&["abi-mismatch"]);
+        .shows_finding("abi-mismatch");
 }
 
 #[test]
@@ -50,7 +52,7 @@ fn undefined_symbols_need_a_supplier() {
     let project = Project::demo();
     let source = "namespace gone { int Lost(int); }\nextern \"C\" { int enif_alloc(); __attribute__((weak)) int maybe(); int demo() { return maybe ? gone::Lost(enif_alloc()) : 42; } }";
     project.build("c++ -shared", "libdemo.so", source, "");
-    project.fails(PACK, 1).says(&["undefined-symbol", "gone::Lost(int)", "enif_alloc"]).never_says(&["maybe"]);
+    project.fails(PACK, 1).shows_finding("undefined-symbol").never_says(&["maybe"]);
     project
         .configure("library.host-symbols = [\"enif_*\", \"gone::*\"]\ncheck.programs = [\"smoke.c\"]")
         .pack("")
@@ -68,10 +70,10 @@ fn each_requirement_can_fail_the_pack() {
         (r#"require.max-size = "1kB""#, "`require.max-size` is 1.0 kB"),
         (r#"require.debug-info = true"#, "without debug info"),
         (r#"require.revision = "abcdef0""#, "no files that git tracks"),
-        (r#"package.target = "riscv64-linux-gnu""#, "wrong-target"),
     ] {
         project.configure(line).fails(PACK, 1).says(&[message]);
     }
+    project.configure(r#"package.target = "riscv64-linux-gnu""#).fails(PACK, 1).shows_finding("wrong-target");
     assert!(project.files("dist").is_empty());
 }
 
@@ -81,7 +83,9 @@ fn hazards_are_warnings_that_are_recorded_and_can_be_allowed() {
     let source = "namespace absl { inline namespace lts_20240116 { void A() {} void B() {} } } namespace llvm { void C() {} }\n\
                   __thread int slot; int* Slot() { return &slot; }\nasm(\".text\\n.balign 8\\n.quad _Z4Slotv\");";
     project.build("c++ -shared", "libdemo.so", source, "-ftls-model=initial-exec -Wl,-z,execstack,-z,notext");
-    project.pack("--no-check").says(&["Abseil: 2 symbols, in the inline namespace lts_20240116", "LLVM: 1 symbol"]);
+    let packed = project.pack("--no-check");
+    packed.says(&["Abseil: 2 symbols, in the inline namespace lts_20240116", "LLVM: 1 symbol"]);
+    packed.shows_finding("executable-stack").shows_finding("text-relocations").shows_finding("static-tls");
     let expected = ["executable-stack", "text-relocations", "static-tls", "exported-copy"];
     assert_eq!(column(&project.json_file("../sdk/sdkpack.json")["audit"], "code"), expected);
     assert_eq!(column(&project.json("sdkpack verify --no-check ../dist/*.gz")["findings"], "code"), expected);
@@ -100,7 +104,8 @@ fn small_pages_and_static_tls_on_aarch64_are_warnings() {
             "-ftls-model=initial-exec -Wl,-z,max-page-size=4096",
         )
         .pack("--no-check")
-        .says(&["page-alignment", "static-tls"]);
+        .shows_finding("page-alignment")
+        .says(&["static-tls"]);
 }
 
 #[test]
@@ -175,11 +180,8 @@ fn a_skeleton_is_no_debug_info() {
     let project = Project::demo();
     for version in [4, 5] {
         project.library("libdemo.so", "int demo(void) { return 42; }", &format!("-gdwarf-{version} -gsplit-dwarf"));
-        project.fails(&format!("{PACK} --set require.debug-info=true"), 1).says(&[
-            "incomplete-debug-info",
-            "--fission=no",
-            "requirement",
-        ]);
+        let refused = project.fails(&format!("{PACK} --set require.debug-info=true"), 1);
+        refused.shows_finding("incomplete-debug-info").says(&["requirement"]);
         project
             .library("libdemo.so", "int demo(void) { return 42; }", &format!("-gdwarf-{version}"))
             .pack("--no-check --set require.debug-info=true");

@@ -1,5 +1,7 @@
 //! ELF repair and symbols, held against the loader, binutils and gdb.
 
+mod bundle;
+
 use crate::support::Project;
 
 const DEPENDENCY: &str = r#"#include <stdexcept>
@@ -141,6 +143,7 @@ fn what_is_not_a_library_is_named() {
     ] {
         project.fails(&format!("rm -f libdemo.so; {make}; sdkpack pack"), 1).says(&["libdemo.so is", message]);
     }
+    project.fails("sdkpack pack", 1).shows_finding("bad-library");
 }
 
 fn with_debug_info() -> Project {
@@ -173,8 +176,13 @@ fn inspect_tells_the_truth_about_each_symbols_mode() {
         );
     }
     project.ok("strip libdemo.so");
-    project.pack("--no-check").says(&["already-stripped", "--strip=never"]);
+    project.pack("--no-check").shows_finding("already-stripped");
     project.pack("--no-check --set library.symbols=strip").never_says(&["already-stripped"]);
+}
+
+#[test]
+fn a_library_with_symbols_is_not_called_stripped() {
+    Project::demo().pack("--no-check --set library.symbols=split").never_says(&["already-stripped"]);
 }
 
 #[test]

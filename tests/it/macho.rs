@@ -68,7 +68,7 @@ fn too_little_padding_is_refused() {
     let project = Project::demo();
     project.build(&clang("arm64"), "libdemo.so", "int demo(void) { return 42; }", "-Wl,-install_name,x");
     project.configure(&format!("library.runpath = [\"/{}\"]", "long".repeat(40)));
-    project.fails("sdkpack pack --no-check", 1).says(&["cannot-edit", PAD]);
+    project.fails("sdkpack pack --no-check", 1).says(&[PAD]).shows_finding("cannot-edit");
 }
 
 #[test]
@@ -103,4 +103,55 @@ fn each_slice_and_each_binding_must_have_its_symbol() {
     project.configure(r#"require.exports = ["demo"]"#).ok("llvm-lipo -create ../arm ../intel -output libdemo.so");
     project.fails("sdkpack pack --no-check", 1).says(&["no export matches"]);
     project.pack("--no-check --set package.target=aarch64-darwin");
+}
+
+/// A library that needs no edit.
+fn build_relocatable(project: &Project, source: &str, flags: &str) {
+    project.build(&clang("arm64"), "libdemo.so", source, &format!("{PAD} -Wl,-install_name,@rpath/libdemo.so {flags}"));
+}
+
+#[test]
+#[ignore = "needs Clang, lld and Python"]
+fn a_stale_signature_is_reported_and_replaced() {
+    let project = Project::demo();
+    build_relocatable(&project, "const char* demo(void) { return \"first\"; }", "");
+    project.pack("--no-check").never_says(&["warning"]);
+    project.ok("cmp libdemo.so ../sdk/lib/libdemo.so && sed -i s/first/other/ libdemo.so");
+    project.pack("--no-check").shows_finding("stale-signature");
+    project.ok("python3 \"$REPO\"/tests/check_signature.py ../sdk/lib/libdemo.so");
+    project.ok("sdkpack verify --no-check ../dist/*.gz").never_says(&["stale-signature"]);
+}
+
+#[test]
+#[ignore = "needs Clang and lld"]
+fn a_segment_that_starts_inside_a_page_is_reported() {
+    let project = Project::demo();
+    build_relocatable(&project, "int demo = 42;", "");
+    let mut bytes = std::fs::read(project.path("libdemo.so")).unwrap();
+    // In a segment's command, its address follows the 16 bytes of its name.
+    let name = bytes.windows(7).position(|window| window == b"__DATA\0").unwrap();
+    bytes[name + 17] |= 0x10;
+    project.write("libdemo.so", bytes).pack("--no-check").says(&["misaligned-segment", "__DATA"]);
+}
+
+#[test]
+#[ignore = "needs Clang, lld and LLVM's tools"]
+fn only_a_library_that_has_lost_names_is_called_stripped() {
+    let project = Project::demo();
+    build_relocatable(&project, "int demo(void) { return 42; }", "");
+    project.pack("--no-check").never_says(&["already-stripped"]);
+    build_relocatable(&project, "static int hidden(void) { return 42; } int demo(void) { return hidden(); }", "");
+    project.ok("llvm-strip -x libdemo.so");
+    project.pack("--no-check").says(&["already-stripped"]);
+}
+
+#[test]
+#[ignore = "needs Clang, lld and LLVM's tools"]
+fn link_also_and_a_relative_run_path_are_spelled_for_macos() {
+    let project = Project::demo();
+    build_relocatable(&project, "int demo;", "");
+    project.build(&clang("arm64"), "libmore.3.dylib", "int more;", PAD);
+    project.configure("library.link-also = [\"libmore.*\"]\nlibrary.runpath = [\"$ORIGIN/../gpu\"]").pack("--no-check");
+    project.ok("llvm-otool -l ../sdk/lib/libmore.dylib").says(&["path @loader_path/../gpu ", "@rpath/libmore.3.dylib"]);
+    assert_eq!(project.json_file("../sdk/sdkpack.json")["flags"]["link_also"], serde_json::json!(["libmore.3.dylib"]));
 }
