@@ -66,12 +66,9 @@ impl Search<'_> {
 
     /// Whether `input.exclude` covers the file, or what it is a link to. Bazel's `_solib` folders are full of links.
     fn is_excluded(&self, path: &Path) -> bool {
-        let layout = &self.tree.layout;
-        let link = path.parent().and_then(|folder| layout.logical_of_real(folder));
-        let link = link.map(|folder| logical::concat(&folder, &file_name_of(path)));
-        let target = layout.logical_of_real(path);
-        let spellings: Vec<&str> = [&link, &target].into_iter().flatten().map(String::as_str).collect();
-        excluded(self.exclude, &spellings).is_some()
+        let target = path.canonicalize().unwrap_or_default();
+        let spellings = [path, &target].map(|path| spellings_of(path, self.tree)).concat();
+        excluded(self.exclude, &spellings.iter().map(String::as_str).collect::<Vec<_>>()).is_some()
     }
 
     /// Several files of this name are an error, unless they are the same.
@@ -108,6 +105,13 @@ impl Search<'_> {
         let format = self.needer().library.format;
         files.iter().filter(|file| format.is_same_name(file_name(&file.path), name)).collect()
     }
+}
+
+/// The ways in which a manifest can name the file or link at `path`.
+pub(super) fn spellings_of(path: &Path, tree: &Tree) -> Vec<String> {
+    let Some(folder) = path.parent().and_then(|folder| folder.canonicalize().ok()) else { return Vec::new() };
+    let name = file_name_of(path);
+    tree.layout.spellings_of_real(&folder).iter().map(|folder| logical::concat(folder, &name)).collect()
 }
 
 /// The folders of a member's run path, and its own. If the member is a link, they are also taken from its target.

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::locate::Search;
+use super::locate::{Search, spellings_of};
 use super::{Bundle, Bundled, Rules};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
@@ -99,14 +99,12 @@ fn add_library_names(constants: &Content, names: &mut BTreeSet<String>) -> Resul
     Ok(())
 }
 
-/// A file as `library.also` would name it: from the root, through `bazel-bin` for an output, and with its link's name.
+/// A file as `library.also` would name it: by the shortest path from the root, if one leads there.
 fn tree_path(tree: &Tree, path: &Path) -> String {
-    let name = super::names::file_name_of(path);
-    let Some(folder) = path.parent().and_then(|folder| tree.layout.logical_of_real(folder)) else {
-        return path.display().to_string();
-    };
-    let logical = crate::base::logical::concat(&folder, &name);
-    if tree.layout.real(&logical).is_file() { logical } else { format!("bazel-bin/{logical}") }
+    let real = path.canonicalize().ok();
+    let mut spellings = spellings_of(path, tree);
+    spellings.retain(|spelling| tree.layout.root.join(spelling).canonicalize().ok() == real);
+    spellings.into_iter().min_by_key(String::len).unwrap_or_else(|| path.display().to_string())
 }
 
 fn unshipped(member: &Bundled, name: &str, path: &str) -> Finding {

@@ -32,7 +32,8 @@ fn an_rpath_that_a_system_library_inherits_stays_one() {
         .ok("readelf -d ../sdk/lib/libdemo.so")
         .says(&[&format!("rpath: [$ORIGIN:{vendor}]")])
         .never_says(&["RUNPATH"]);
-    run_consumer(&project, "-ldemo");
+    // The linker, unlike the loader, passes no run path on.
+    run_consumer(&project, "-ldemo -Wl,--allow-shlib-undefined");
 }
 
 #[test]
