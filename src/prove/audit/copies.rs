@@ -172,10 +172,15 @@ pub(super) fn check(audited: &Audited<'_>, provenance: &Provenance) -> Option<Fi
     if !can_clash || is_fitted || copies.is_empty() {
         return None;
     }
-    let hide = if audited.role == Role::Main && provenance.bazel_target.is_some() {
-        "add under [library]: exports = \"headers\", or link with the list that `sdkpack exports` prints"
-    } else {
-        "link it with the list that `sdkpack exports` prints, as `library.exports = \"headers\"` does for a Bazel target"
+    let hide = match audited.role {
+        Role::Main if provenance.bazel_target.is_some() => {
+            "add under [library]: exports = \"headers\", or link with the list that `sdkpack exports` prints"
+        }
+        Role::Main => {
+            "link it with the list that `sdkpack exports` prints, \
+             as `library.exports = \"headers\"` does for a Bazel target"
+        }
+        Role::Needed | Role::Plugin => "hide them when you link it, unless the SDK's headers or libraries use them",
     };
     let message = format!("{} exports copies of libraries that can clash with a consumer's own", library.name);
     let fix = format!("{hide}; if the API needs them, add under [findings]: allow = [\"exported-copy\"]");
