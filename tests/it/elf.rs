@@ -177,7 +177,7 @@ fn inspect_tells_the_truth_about_each_symbols_mode() {
     }
     project.ok("strip libdemo.so");
     project.pack("--no-check").shows_finding("already-stripped");
-    project.pack("--no-check --set library.symbols=strip").never_says(&["already-stripped"]);
+    project.configure(r#"library.symbols = "strip""#).pack("--no-check").never_says(&["already-stripped"]);
 }
 
 #[test]

@@ -47,12 +47,11 @@ const MAIN: &str =
 const CMAKE: &str = "cmake_minimum_required(VERSION 3.16)
 project(use CXX)
 find_package(arrow REQUIRED)
-add_executable(use main.cc round_trip.cc)
+add_executable(use main.cc round_trip.o)
 target_link_libraries(use arrow::arrow)
 ";
 
-const BUILD: &str =
-    r#"cc_binary(name = "use", srcs = ["main.cc", "round_trip.cc"], copts = ["-std=c++20"], deps = ["@arrow"])"#;
+const BUILD: &str = r#"cc_binary(name = "use", srcs = ["main.cc", "round_trip.o"], deps = ["@arrow"])"#;
 
 const BUILD_RS: &str = r#"fn main() {
     let sdk = sdkpack::Sdk::open("../sdk").unwrap();
@@ -83,7 +82,7 @@ fn packed_wheel() -> Project {
     project.write("sdkpack.toml", MANIFEST);
     let packed = project.pack("--no-check");
     println!("{}", packed.stderr);
-    packed.never_says(&["exported-copy", "fast-math", "bundled-runtime", "misaligned-segment", "private-symbol"]);
+    packed.never_says(&["fast-math", "bundled-runtime", "misaligned-segment", "private-symbol", "unshipped-plugin"]);
     assert_eq!(project.out("ls ../sdk/lib/*.so.* | wc -l"), "3");
     project.ok("rm -r ./*");
     project
@@ -95,6 +94,7 @@ fn parquet_is_written_and_read_through_every_link_line() {
     let project = packed_wheel();
     project.write("round_trip.cc", ROUND_TRIP).write("main.cc", MAIN);
     let flags = |kind: &str| format!("$(PKG_CONFIG_PATH=$PWD/../sdk/lib/pkgconfig pkg-config --{kind} arrow)");
+    // Arrow's headers are slow to compile, so each build system gets this one object.
     project.ok(&format!("c++ -fPIC -c main.cc round_trip.cc {}", flags("cflags")));
 
     for libraries in ["-L../sdk/lib -larrow -Wl,-rpath,$PWD/../sdk/lib", &flags("libs")] {

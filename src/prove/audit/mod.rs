@@ -1,7 +1,7 @@
 //! The audit: what can be told of an SDK's libraries by reading them. It runs nothing, so it works for any target.
 //!
 //! `pack` audits the repaired libraries, and `verify` those of an archive. One pass over each library's symbols makes
-//! a `survey`, and each other file here asks one question of the surveys. [`Audit::measure`] gives what `sdkpack.json`
+//! a `survey`, and each other file here asks one question of the surveys. [`Audit::measured`] gives what `sdkpack.json`
 //! records, [`Audit::findings`] what is the same on every host, and [`Audit::linkage`] what depends on this host.
 //!
 //! A new audit is a file here and a line in [`Audit::findings`]. One that only makes sense for one binary format goes
@@ -64,10 +64,6 @@ impl<'a> Audit<'a> {
         let audited =
             |(library, role): &'a (Library, Role)| Ok(Audited { library, role: *role, survey: Survey::of(library)? });
         Ok(Self { libraries: libraries.par_iter().map(audited).collect::<Result<_>>()? })
-    }
-
-    pub(crate) fn measure(&self) -> Measured {
-        self.measured(&Provenance::default())
     }
 
     /// The build's flags in `provenance` can raise the floor of the processor.

@@ -63,6 +63,16 @@ fn copies_of_c_libraries_are_named() {
 }
 
 #[test]
+fn linking_with_the_printed_list_hides_a_copy() {
+    let project = Project::demo();
+    let source = format!("{DEMO} void inflate(void) {{}} void inflateEnd(void) {{}} void deflate(void) {{}}");
+    project.library("libdemo.so", &source, "").pack("--no-check").says(&["exported-copy", "`sdkpack exports`"]);
+    project.ok("sdkpack exports > exports.map");
+    project.library("libdemo.so", &source, "-Wl,--version-script=exports.map");
+    project.pack(r#"--set 'check.programs=["smoke.c"]'"#).never_says(&["exported-copy"]);
+}
+
+#[test]
 fn a_cxx_runtime_that_is_linked_in_counts_only_if_it_is_exported() {
     let project = Project::demo();
     project.build("c++ -shared", "libdemo.so", STRINGS, "-static-libstdc++");
@@ -125,6 +135,15 @@ fn the_processor_and_libgcc_have_floors_that_older_archives_may_lack() {
         metadata["floors"].as_object_mut().unwrap().retain(|kind, _| kind != "cpu" && kind != "libgcc");
     });
     project.ok("sdkpack verify --no-check ../changed/*.gz && sdkpack release ../changed");
+}
+
+#[test]
+fn the_builds_flags_set_the_processors_floor() {
+    let project = Project::demo();
+    project.pack("--no-check");
+    archive_with(&project, |metadata| metadata["provenance"]["cpu_flags"] = json!(["-msse4.2", "-mavx2"]));
+    let expected = json!({"version": "x86-64-v3", "symbols": ["-mavx2"]});
+    assert_eq!(project.json("sdkpack inspect ../changed/*.gz")["floors"]["cpu"], expected);
 }
 
 #[test]
