@@ -6,10 +6,10 @@ use crate::fetch::{FETCH, assert_nothing_cached, released};
 use crate::support::Project;
 
 /// Its kind, its path and its link's target.
-type Entry<'a> = (EntryType, &'a str, &'a str);
+pub type Entry<'a> = (EntryType, &'a str, &'a str);
 
 /// The tar crate refuses to write such paths, so they go into the header as bytes.
-fn archive(entries: &[Entry<'_>]) -> Vec<u8> {
+pub fn archive(entries: &[Entry<'_>]) -> Vec<u8> {
     let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
     for (kind, path, target) in entries {
         let mut header = tar::Header::new_gnu();

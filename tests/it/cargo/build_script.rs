@@ -33,7 +33,7 @@ impl Printed {
     }
 
     /// What reaches the linker of a crate that depends on this one.
-    fn link_flags(&self) -> String {
+    pub fn link_flags(&self) -> String {
         let folders = self.values("rustc-link-search=native").into_iter().map(|folder| format!("-L'{folder}'"));
         let names = self.values("rustc-link-lib=dylib").into_iter().map(|name| format!("-l{name}"));
         let files = self.values("rustc-link-lib=dylib:+verbatim").into_iter().map(|file| format!("-l:{file}"));
