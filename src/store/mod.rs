@@ -5,3 +5,4 @@
 
 pub(crate) mod cache;
 pub(crate) mod extract;
+pub(crate) mod fields;

@@ -122,3 +122,18 @@ fn a_zip_of_another_tool_keeps_its_links_modes_and_times() {
     assert_eq!(project.out(&format!("date -u -r {sdk}/lib/tool +%FT%T")), "2024-03-01T12:30:10");
     assert_eq!(fetched["link_flags"], serde_json::json!([format!("-L{sdk}/lib")]));
 }
+
+#[test]
+fn a_zip64_with_a_comment_is_read() {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    writer.set_raw_zip64_extensible_data_sector(Box::default());
+    writer.set_comment("made elsewhere").unwrap();
+    writer.start_file("sdk/a.h", zip::write::SimpleFileOptions::default().large_file(true)).unwrap();
+    std::io::Write::write_all(&mut writer, b"int a;").unwrap();
+    let bytes = writer.finish().unwrap().into_inner();
+    assert!(memchr::memmem::find(&bytes, b"PK\x06\x07").is_some(), "the writer made no Zip64 record");
+
+    let project = Project::empty();
+    let sdk = project.write("a.zip", bytes).out(FETCH_ZIP);
+    assert_eq!(project.read(&format!("{sdk}/a.h")), "int a;");
+}

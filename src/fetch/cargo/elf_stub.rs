@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::reader::{Fields, malformed, read_range};
+use crate::store::fields::{Fields, malformed, read_range};
 
 const MAGIC_64_BIT_LITTLE_ENDIAN: &[u8] = b"\x7fELF\x02\x01";
 const HEADER_SIZE: usize = 64;

@@ -6,7 +6,6 @@
 //! library's full path. [`elf_stub`] and [`tbd`] write the stubs. Windows has no such names, and gets copies.
 
 mod elf_stub;
-mod reader;
 mod tbd;
 
 use std::fs::File;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::reader::{Fields, malformed, read_range};
+use crate::store::fields::{Fields, malformed, read_range};
 
 const FAT_MAGIC: u32 = 0xcafe_babe;
 const MH_MAGIC_64: u32 = 0xfeed_facf;

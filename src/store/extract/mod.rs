@@ -14,6 +14,7 @@ pub(crate) mod exercise;
 mod folder;
 mod pipe;
 mod tar_entries;
+mod zip_directory;
 mod zip_entries;
 
 use std::fs;
@@ -74,7 +75,7 @@ impl Format {
             Self::Tar => None,
             Self::TarGz => Some(Compression::Gzip),
             Self::TarZst => Some(Compression::Zstd),
-            Self::Zip => Compression::of_name(".zip"),
+            Self::Zip => Some(Compression::Zip),
         }
     }
 }

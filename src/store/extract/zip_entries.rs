@@ -1,83 +1,73 @@
 //! Reads a zip's entries.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 
-use zip::read::ZipFile;
-use zip::{DateTime, ExtraField, ZipArchive};
+use flate2::CrcReader;
+use flate2::read::DeflateDecoder;
 
 use super::folder::{Entry, Folder, Kind};
 use super::pipe::Pipe;
+use super::zip_directory::{Directory, Record};
 use crate::base::error::{IoContext, Result};
 use crate::base::scratch::Scratch;
+use crate::store::fields::{Fields, malformed, read_range};
 
-const LONGEST_LINK: u64 = 4096;
-/// The bits of a Unix mode that give a file's type, and their value for a plain file.
+const STORED: u16 = 0;
+const DEFLATED: u16 = 8;
+
+/// The bits of a Unix mode that give a file's type, and two of their values.
 const TYPE_BITS: u32 = 0o170_000;
 const PLAIN_FILE: u32 = 0o100_000;
-
-type Member<'a> = ZipFile<'a, BufReader<File>>;
+const SYMLINK: u32 = 0o120_000;
+const LONGEST_LINK: u64 = 4096;
 
 pub(super) fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<()> {
     // Beside the files, since the system's temporary folder may be small, or in memory.
     let scratch = Scratch::inside(folder.top())?;
     let path = scratch.path().join("archive.zip");
-    let mut copy = File::create_new(&path).context("create", &path)?;
-    io::copy(&mut raw, &mut copy).context("write", &path)?;
+    let mut zip = File::create_new(&path).context("create", &path)?;
+    let zip_size = io::copy(&mut raw, &mut zip).context("write", &path)?;
 
-    let mut archive = ZipArchive::new(BufReader::new(copy)).map_err(|error| folder.damaged(error))?;
-    // The zip crate would give only the last of them, where another program might take the first.
-    if archive.has_duplicate_names() {
-        return Err(folder.damaged("two of its entries have one name"));
-    }
-    for index in 0..archive.len() {
-        let mut member = archive.by_index(index).map_err(|error| folder.damaged(error))?;
-        let entry = describe(&mut member).map_err(|error| folder.damaged(error))?;
-        folder.add(&entry, &mut member)?;
+    let mut directory = Directory::find(&zip, zip_size).map_err(|error| folder.damaged(error))?;
+    let mut unclaimed = zip_size;
+    while let Some(record) = directory.next_record().map_err(|error| folder.damaged(error))? {
+        // Entries that share their data could keep us busy for ever without writing a byte.
+        unclaimed =
+            unclaimed.checked_sub(record.compressed_size).ok_or_else(|| folder.damaged("its entries overlap"))?;
+        let mut contents = CrcReader::new(open(&zip, &record).map_err(|error| folder.damaged(error))?);
+        let entry = describe(&record, &mut contents).map_err(|error| folder.damaged(error))?;
+        folder.add(&entry, &mut contents)?;
+        if contents.crc().sum() != record.crc {
+            return Err(folder.damaged(format!("`{}` has the wrong checksum", record.name)));
+        }
     }
     Ok(())
 }
 
-fn describe(member: &mut Member<'_>) -> io::Result<Entry> {
-    // Some of Windows' own tools write backslashes.
-    let name = member.name()?.replace('\\', "/");
-    let mode = member.unix_mode().unwrap_or(0);
-    let mut size = member.size();
-    let kind = if name.ends_with('/') {
-        Kind::Folder
-    } else if member.is_symlink() {
-        // A link's target is stored as its contents. As in a tar, it does not count toward the size.
-        size = 0;
-        Kind::Symlink(io::read_to_string(member.take(LONGEST_LINK))?.into())
-    } else if matches!(mode & TYPE_BITS, 0 | PLAIN_FILE) {
-        Kind::File { mode, modified: modified(member) }
-    } else {
-        Kind::Special
-    };
-    Ok(Entry { path: name.into(), size, kind })
-}
-
-/// In seconds since 1970.
-fn modified(member: &Member<'_>) -> u64 {
-    for field in member.extra_data_fields() {
-        if let ExtraField::ExtendedTimestamp(times) = field
-            && let Some(seconds) = times.mod_time()
-        {
-            return seconds.into();
-        }
+fn open<'a>(mut zip: &'a File, record: &Record) -> io::Result<Box<dyn Read + 'a>> {
+    // The entry's own header ends in the sizes of a name and of extra fields, which stand before the data.
+    let header = read_range(zip, record.offset, 30)?;
+    let mut sizes = Fields(&header[26..]);
+    zip.seek(SeekFrom::Current(i64::from(sizes.u16()?) + i64::from(sizes.u16()?)))?;
+    let data = zip.take(record.compressed_size);
+    match record.method {
+        STORED => Ok(Box::new(data)),
+        DEFLATED => Ok(Box::new(DeflateDecoder::new(data))),
+        _ => Err(malformed("an entry is compressed with another method than deflate")),
     }
-    member.last_modified().map_or(0, seconds_as_utc)
 }
 
-/// A zip's own time has no zone.
-fn seconds_as_utc(time: DateTime) -> u64 {
-    const DAYS_IN_MONTH: [u64; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let is_leap = |year: u16| year % 4 == 0 && year != 2100;
-    let whole_years: u64 = (1970..time.year()).map(|year| 365 + u64::from(is_leap(year))).sum();
-    let whole_months: u64 = DAYS_IN_MONTH.iter().take(time.month().saturating_sub(1).into()).sum();
-    let leap_day = u64::from(is_leap(time.year()) && time.month() > 2);
-    let days = whole_years + whole_months + leap_day + u64::from(time.day().saturating_sub(1));
-    let hours = days * 24 + u64::from(time.hour());
-    let minutes = hours * 60 + u64::from(time.minute());
-    minutes * 60 + u64::from(time.second())
+fn describe(record: &Record, contents: &mut dyn Read) -> io::Result<Entry> {
+    // Some of Windows' own tools write backslashes.
+    let name = record.name.replace('\\', "/");
+    let kind = match record.mode & TYPE_BITS {
+        _ if name.ends_with('/') => Kind::Folder,
+        0 | PLAIN_FILE => Kind::File { mode: record.mode, modified: record.modified },
+        SYMLINK => Kind::Symlink(io::read_to_string(contents.take(LONGEST_LINK))?.into()),
+        _ => Kind::Special,
+    };
+    // A link's target is stored as its contents. As in a tar, it does not count toward the size.
+    let size = if matches!(kind, Kind::Symlink(_)) { 0 } else { record.size };
+    Ok(Entry { path: name.into(), size, kind })
 }

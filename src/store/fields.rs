@@ -1,13 +1,15 @@
-//! Reads the few tables of a library that a stub needs. A parser crate would add to every downstream build.
+//! Reads the few binary tables that fetching needs: a zip's directory, and a library's symbols.
+//!
+//! The parser crates that packing uses would add their compile time to every downstream build.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
-pub(super) fn malformed(problem: &str) -> io::Error {
+pub(crate) fn malformed(problem: &str) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, problem)
 }
 
-pub(super) fn read_range(mut file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+pub(crate) fn read_range(mut file: &File, offset: u64, length: u64) -> io::Result<Vec<u8>> {
     file.seek(SeekFrom::Start(offset))?;
     let mut bytes = Vec::new();
     if file.take(length).read_to_end(&mut bytes)? as u64 != length {
@@ -17,10 +19,10 @@ pub(super) fn read_range(mut file: &File, offset: u64, length: u64) -> io::Resul
 }
 
 /// Takes one field after another from the front of some bytes. Numbers are little-endian unless the name says so.
-pub(super) struct Fields<'a>(pub &'a [u8]);
+pub(crate) struct Fields<'a>(pub &'a [u8]);
 
 impl<'a> Fields<'a> {
-    pub(super) fn bytes(&mut self, length: usize) -> io::Result<&'a [u8]> {
+    pub(crate) fn bytes(&mut self, length: usize) -> io::Result<&'a [u8]> {
         self.0.split_off(..length).ok_or_else(|| malformed("a table is cut off"))
     }
 
@@ -30,27 +32,27 @@ impl<'a> Fields<'a> {
         Ok(array)
     }
 
-    pub(super) fn u8(&mut self) -> io::Result<u8> {
+    pub(crate) fn u8(&mut self) -> io::Result<u8> {
         self.array().map(u8::from_le_bytes)
     }
 
-    pub(super) fn u16(&mut self) -> io::Result<u16> {
+    pub(crate) fn u16(&mut self) -> io::Result<u16> {
         self.array().map(u16::from_le_bytes)
     }
 
-    pub(super) fn u32(&mut self) -> io::Result<u32> {
+    pub(crate) fn u32(&mut self) -> io::Result<u32> {
         self.array().map(u32::from_le_bytes)
     }
 
-    pub(super) fn u32_big_endian(&mut self) -> io::Result<u32> {
+    pub(crate) fn u32_big_endian(&mut self) -> io::Result<u32> {
         self.array().map(u32::from_be_bytes)
     }
 
-    pub(super) fn u64(&mut self) -> io::Result<u64> {
+    pub(crate) fn u64(&mut self) -> io::Result<u64> {
         self.array().map(u64::from_le_bytes)
     }
 
-    pub(super) fn uleb128(&mut self) -> io::Result<u64> {
+    pub(crate) fn uleb128(&mut self) -> io::Result<u64> {
         let mut number = 0;
         for shift in (0..64).step_by(7) {
             let byte = self.u8()?;
@@ -63,7 +65,7 @@ impl<'a> Fields<'a> {
     }
 
     /// Without its final zero.
-    pub(super) fn c_string(&mut self) -> io::Result<&'a [u8]> {
+    pub(crate) fn c_string(&mut self) -> io::Result<&'a [u8]> {
         let length = self.0.iter().take_while(|byte| **byte != 0).count();
         let text = self.bytes(length)?;
         self.u8()?;
