@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Condvar, Mutex, PoisonError};
 
+use crate::base::error::{Error, Result};
 use crate::base::text::{env, size};
 use crate::format::parse_size;
 use crate::tools::process::Process;
@@ -22,11 +23,18 @@ pub(crate) struct Reservation<'a> {
 
 impl MemoryBudget {
     /// `SDKPACK_CHECK_MEMORY`, else what this machine or container has free.
-    pub(crate) fn of_machine() -> Self {
-        let chosen = env("SDKPACK_CHECK_MEMORY").and_then(|text| parse_size(&text));
-        let total = chosen.or_else(free_memory).unwrap_or(u64::MAX);
+    pub(crate) fn of_machine() -> Result<Self> {
+        let total = match env("SDKPACK_CHECK_MEMORY") {
+            Some(text) => parse_size(&text).ok_or_else(|| {
+                Error::usage(
+                    format!("SDKPACK_CHECK_MEMORY is \"{text}\""),
+                    "set it to a size such as 6GiB, or unset it",
+                )
+            })?,
+            None => free_memory().unwrap_or(u64::MAX),
+        };
         log::debug!("the check may use {} of memory", size(total));
-        Self { total, reserved: Mutex::new(0), released: Condvar::new() }
+        Ok(Self { total, reserved: Mutex::new(0), released: Condvar::new() })
     }
 
     /// Waits until `bytes` fit. Work that needs more than the whole budget runs alone.

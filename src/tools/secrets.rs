@@ -42,7 +42,15 @@ pub(crate) fn hide_in_arguments(arguments: &[String]) -> Vec<String> {
     let mut previous = "";
     for argument in arguments {
         let is_value = previous.starts_with("--") && !previous.contains('=') && !argument.starts_with('-');
-        shown.push(if is_value { hide_value(previous, argument) } else { hide(argument) });
+        // As curl takes a name and a password.
+        let is_login = ["-u", "--user"].contains(&previous) && argument.contains(':');
+        if is_login {
+            shown.push("<hidden>".to_owned());
+        } else if is_value {
+            shown.push(hide_value(previous, argument));
+        } else {
+            shown.push(hide(argument));
+        }
         previous = argument;
     }
     shown

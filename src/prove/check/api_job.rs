@@ -37,7 +37,7 @@ impl Task<'_> {
             sdk: check.workspace.sdk(),
             metadata,
             libraries: &libraries_in(check.workspace.sdk(), metadata)?,
-            host: &check.options.host_libraries(metadata.package.target, &metadata.system),
+            host: &check.host_libraries(),
             compiler: &toolchain.compiler,
             compiler_identity: &toolchain.identity,
             compiler_fits: toolchain.unfit.is_none(),

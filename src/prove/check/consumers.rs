@@ -123,8 +123,7 @@ impl Task<'_> {
 
     /// The SDK's linked libraries, and all of the host's that they or the consumer need.
     fn loaded_with(&self, consumer: &Library, libraries: &[(Library, Role)]) -> Vec<Library> {
-        let metadata = self.check.metadata;
-        let host = self.check.options.host_libraries(metadata.package.target, &metadata.system);
+        let host = self.check.host_libraries();
         let linked = libraries.iter().filter(|(_, role)| *role != Role::Plugin);
         let mut loaded: Vec<Library> = linked.map(|(library, _)| library.clone()).collect();
 

@@ -105,7 +105,7 @@ impl Task<'_> {
             flags.push("-rdynamic".to_owned());
         }
         if check.format() == BinaryFormat::Elf {
-            for folder in check.options.host_libraries(check.metadata.package.target, &check.metadata.system).named {
+            for folder in check.host_libraries().named {
                 flags.extend(["-Xlinker".to_owned(), format!("-rpath-link={}", folder.display())]);
             }
             if check.allows(Code::UndefinedSymbol) || check.absent_for_main_library().is_some() {
@@ -143,14 +143,13 @@ impl Task<'_> {
     fn quick_linker(&self) -> Option<&'static str> {
         let check = self.check;
         let exports: u64 = check.metadata.libraries.iter().map(|library| library.exports).sum();
+        if check.format() != BinaryFormat::Elf || exports < MANY_EXPORTS {
+            return None;
+        }
         let mut settings = check.options.flags.iter().chain(&self.job.toolchain.compiler.argv);
         let user_chose_linker = settings.any(|flag| flag.starts_with("-fuse-ld"));
-        let usual_is_tried_elsewhere = !matches!(self.job.work, Work::PkgConfig) && build_files::has_pkg_config();
-        if check.format() != BinaryFormat::Elf
-            || exports < MANY_EXPORTS
-            || user_chose_linker
-            || !usual_is_tried_elsewhere
-        {
+        let must_try_usual_linker = matches!(self.job.work, Work::PkgConfig) || !build_files::has_pkg_config();
+        if user_chose_linker || must_try_usual_linker {
             return None;
         }
         let linkers = [("ld.lld", "-fuse-ld=lld"), ("ld.gold", "-fuse-ld=gold")];
@@ -161,17 +160,18 @@ impl Task<'_> {
     pub(super) fn excusing_other_cxx_abi<T>(&self, linked: StepResult<T>, has_cxx_source: bool) -> StepResult<T> {
         let toolchain = self.job.toolchain;
         let target = self.check.metadata.package.target;
-        match linked {
-            Err(Stop::Failed(findings)) if has_cxx_source && toolchain.has_other_cxx_abi_than(target) => {
-                if !findings.iter().flat_map(|finding| &finding.notes).any(|line| names_missing_cxx_symbol(line)) {
-                    return Err(Stop::Failed(findings));
-                }
-                let (name, builds_for) = (&toolchain.compiler.name, &toolchain.builds_for);
-                let reason = format!("`{name}` builds for {builds_for}, and cannot link with the C++ API of {target}");
-                Err(Stop::not_run(reason, "set `check.compilers` to a compiler for that target"))
-            }
-            linked => linked,
+        let Err(Stop::Failed(findings)) = &linked else { return linked };
+        let mut output = findings.iter().flat_map(|finding| &finding.notes);
+        if has_cxx_source
+            && toolchain.has_other_cxx_abi_than(target)
+            && output.any(|line| names_missing_cxx_symbol(line))
+        {
+            let name = &toolchain.compiler.name;
+            let builds_for = &toolchain.builds_for;
+            let reason = format!("`{name}` builds for {builds_for}, and cannot link with the C++ API of {target}");
+            return Err(Stop::not_run(reason, "set `check.compilers` to a compiler for that target"));
         }
+        linked
     }
 }
 

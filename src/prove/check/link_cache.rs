@@ -78,9 +78,7 @@ impl<'a> LinkCache<'a> {
             paths.extend(file.parent().map(Path::to_owned));
             paths.push(file.to_owned());
         }
-        for folder in check.options.host_libraries(check.metadata.package.target, &check.metadata.system).named {
-            paths.push(folder);
-        }
+        paths.extend(check.host_libraries().named);
         let linker = self.task.compiler().args(&check.options.flags).args(choice).arg("-print-prog-name=ld").output();
         paths.extend(linker.and_then(|name| which(&name)));
 

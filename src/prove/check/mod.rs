@@ -44,6 +44,7 @@ use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::content::Items;
 use crate::format::{BinaryFormat, Metadata, Step};
+use crate::library::HostLibraries;
 use crate::prove::audit::Linkage;
 use crate::store::cache::WorkCache;
 use crate::tools::memory::MemoryBudget;
@@ -86,7 +87,7 @@ impl<'a> Check<'a> {
             toolchains: Toolchain::find_all(options, metadata)?,
             consumers: consumers::find(options)?,
             workspace: Workspace::new(&metadata.package.name)?,
-            memory: MemoryBudget::of_machine(),
+            memory: MemoryBudget::of_machine()?,
             slots: rayon::current_num_threads(),
         })
     }
@@ -133,6 +134,10 @@ impl<'a> Check<'a> {
         self.metadata.package.target.binary_format()
     }
 
+    fn host_libraries(&self) -> HostLibraries {
+        self.options.host_libraries(self.metadata.package.target, &self.metadata.system)
+    }
+
     fn allows(&self, code: Code) -> bool {
         self.metadata.allow.iter().any(|allowed| allowed == code.as_str())
     }
@@ -151,10 +156,8 @@ impl<'a> Check<'a> {
 impl Checked {
     /// Many jobs meet the same trouble, such as a missing runner. It is told once.
     fn add_new(&mut self, findings: Vec<Finding>) {
-        let earlier = self.findings.len();
         for finding in findings {
-            let is_new = self.findings[..earlier].iter().all(|known| known.message != finding.message);
-            if is_new && !self.findings[earlier..].contains(&finding) {
+            if self.findings.iter().all(|known| known.message != finding.message) {
                 self.findings.push(finding);
             }
         }

@@ -1,8 +1,10 @@
 //! `--strict`: an SDK passes only if all was proved and nothing is left to look at.
 
+use std::collections::BTreeSet;
+
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding, Severity};
-use crate::base::text::count;
+use crate::base::text::{count, toml_string};
 use crate::format::{Status, Step};
 
 /// Fails on a warning that is not allowed, and on a step that did not run. No `steps` means a skipped check.
@@ -10,15 +12,14 @@ pub(crate) fn enforce_strict(steps: &[Step], findings: &[Finding]) -> Result<()>
     let mut causes = Vec::new();
     let mut fixes = Vec::new();
 
-    let warnings: Vec<&Finding> = findings.iter().filter(|finding| finding.severity == Severity::Warning).collect();
-    let mut codes: Vec<&str> = warnings.iter().map(|warning| warning.code.as_str()).collect();
-    // Such a warning stands for a step, and allowing it would not help.
-    codes.retain(|code| *code != Code::NotRun.as_str());
-    if !codes.is_empty() {
-        causes.push(count(codes.len(), "warning"));
-        codes.sort_unstable();
-        codes.dedup();
-        fixes.push(format!("mend what they report, or add under [findings]: allow = {codes:?}"));
+    // A `not-run` warning stands for a step, and allowing it would not help.
+    let counts = |finding: &&Finding| finding.severity == Severity::Warning && finding.code != Code::NotRun.as_str();
+    let warnings: Vec<&Finding> = findings.iter().filter(counts).collect();
+    if !warnings.is_empty() {
+        let codes: BTreeSet<String> = warnings.iter().map(|warning| toml_string(&warning.code)).collect();
+        let list = Vec::from_iter(codes).join(", ");
+        causes.push(count(warnings.len(), "warning"));
+        fixes.push(format!("mend what they report, or add under [findings]: allow = [{list}]"));
     }
 
     let not_run: Vec<&Step> = steps.iter().filter(|step| step.status != Status::Passed).collect();

@@ -7,6 +7,7 @@ use super::Options;
 use crate::base::error::Result;
 use crate::format::{Metadata, Os, Target, TargetName};
 use crate::tools::compiler::{self, Compiler};
+use crate::tools::process::which;
 
 /// The DLLs that a program built with MinGW may need.
 const MINGW_RUNTIMES: [&str; 3] = ["libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll"];
@@ -77,7 +78,7 @@ pub(super) fn stamp(path: &Path) -> Option<Stamp> {
 
 /// In `ccache g++`, the compiler is not the first word.
 fn stamp_of_program(word: &str) -> Option<Stamp> {
-    stamp(&crate::tools::process::which(word)?)
+    stamp(&which(word)?)
 }
 
 /// The stamps of the files that flags name, as `@/flags.txt` and `-Wl,--version-script=/api.map` do.

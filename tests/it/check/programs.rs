@@ -70,9 +70,8 @@ fn a_check_program_that_prompts_fails_at_once() {
 #[test]
 fn verbose_shows_each_program_and_no_secret() {
     let project = Project::demo();
-    let secrets =
-        r#""https://ci:hunter2@example.test/a?sig=hunter2", "--remote_header", "x=hunter2", "--repo_env=A=hunter2""#;
-    project.configure(&format!("input.prepare = [\"true\", {secrets}]"));
+    let secrets = r#""https://ci:hunter2@example.test/a?sig=hunter2", "--remote_header", "x=hunter2", "--repo_env=A=hunter2", "-u", "ci:hunter2""#;
+    project.configure(&format!("input.prepare = [\"true\", {secrets}]\ncheck.flags = [\"-DAPI_TOKEN=hunter2\"]"));
     let run = project.pack("-v");
     run.says(&["running true 'https://<hidden>@example.test/a?<hidden>'", "true took ", "-c -o unit.o"]);
     run.never_says(&["hunter2"]);

@@ -102,6 +102,7 @@ fn compiles_share_the_cores_only_while_they_fit_in_memory() {
     esac"#;
     let project = with_compiler(meet, "");
     project.ok("mkdir at-work; PATIENCE=15 SDKPACK_CHECK_MEMORY=1kB sdkpack pack --jobs 4 --no-cache; test ! -e met");
+    project.fails("SDKPACK_CHECK_MEMORY=lots sdkpack pack", 2).says(&["SDKPACK_CHECK_MEMORY", "such as 6GiB"]);
     project.ok("PATIENCE=600 sdkpack pack --jobs 4 --no-cache; test -e met");
 }
 
