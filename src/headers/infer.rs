@@ -13,8 +13,10 @@ use crate::base::logical;
 use crate::input::glob::Pattern;
 use crate::input::tree::{FileId, Tree};
 
-/// With more dirs and spellings in a round than this, one dir a round would take quadratic time.
+// One dir a round takes quadratic time. So a round takes several once it has this many dirs and spellings to weigh,
+// or once this many rounds have passed.
 const CROWD: usize = 512;
+const CAREFUL_ROUNDS: usize = 40;
 
 /// The folders that would settle one spelling, each with the files that it would give.
 pub(super) type Candidates = BTreeMap<String, Vec<FileId>>;
@@ -81,11 +83,12 @@ pub(super) struct Chooser<'a> {
     tree: &'a Tree,
     /// `None` for a file that cannot be read.
     digests: FxHashMap<FileId, Option<blake3::Hash>>,
+    rounds: usize,
 }
 
 impl<'a> Chooser<'a> {
     pub(super) fn new(tree: &'a Tree) -> Self {
-        Self { tree, digests: FxHashMap::default() }
+        Self { tree, digests: FxHashMap::default(), rounds: 0 }
     }
 
     /// Picks the dir that settles the most spellings, and the shallowest among equals. One with an equally
@@ -113,7 +116,8 @@ impl<'a> Chooser<'a> {
             let tie = |spelling: &String| Tie { spelling: spelling.clone(), candidates: offers[spelling].clone() };
             return Choice::Stuck(tied.into_iter().map(tie).collect());
         };
-        let is_crowded = settles.len() + offers.len() > CROWD;
+        self.rounds += 1;
+        let is_crowded = settles.len() + offers.len() > CROWD || self.rounds > CAREFUL_ROUNDS;
         Choice::Dirs(if is_crowded { independent(&ranked, &settles) } else { vec![best.to_owned()] })
     }
 
