@@ -193,3 +193,14 @@ fn data_files_are_data_in_the_build_file() {
     project.configure("data.\"share/demo\" = [\"tables/*.bin\"]").pack("--no-check");
     assert!(project.read("../sdk/BUILD.bazel").contains(r#"data = ["share/demo/a.bin"],"#));
 }
+
+#[test]
+#[ignore = "needs pkg-config, CMake and make"]
+fn a_library_of_link_also_needs_no_line_of_its_own() {
+    let project = Project::demo();
+    project.library("libextra.so.3", "int extra(void) { return 42; }", "");
+    pack_and_move(project.configure("library.link-also = [\"libextra.so.*\"]"));
+    project.write("use.c", "int demo(void), extra(void);\nint main(void) { return demo() != extra(); }\n");
+    project.ok(&format!("rm lib*.so* && {PKG_CONFIG} --cflags --libs demo | xargs cc use.c && ./a.out"));
+    with_cmake(&project, "C", "add_executable(use use.c)\ntarget_link_libraries(use demo::demo)");
+}
