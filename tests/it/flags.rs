@@ -104,7 +104,14 @@ fn conditions_that_change_no_layout_and_no_symbol_are_left_alone() {
         void exported();
         inline void check() { exported(); }
         void never_called();
-        struct OnlyInDebug { int a; };
+        #ifdef _WIN32
+        #define NUMBER long
+        typedef long number;
+        #else
+        #define NUMBER int
+        typedef int number;
+        #endif
+        struct OnlyInDebug { NUMBER a; number b; };
         #else
         #define CHECK(x)
         #endif

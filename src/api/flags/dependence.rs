@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::influence::{Causes, Influence, Located};
-use super::macros::Macros;
+use super::conditions::Causes;
+use super::influence::{Influence, Located};
 use super::outline::Declaration;
 use super::statement::Kind;
 use super::switch::Switch;
@@ -78,8 +78,7 @@ impl Dependence<'_> {
 }
 
 pub(super) fn find<'h>(survey: &Survey<'h>, watched: &[&'h str]) -> Vec<Dependence<'h>> {
-    let macros = Macros::of(&survey.outlines);
-    let influence = Influence::trace(survey, &macros, watched);
+    let influence = Influence::trace(survey, watched);
     let inline_functions = influence.declarations().filter(|located| located.declaration.kind == Kind::Inline);
     let has_body: FxHashSet<&str> = inline_functions.map(|located| located.declaration.name).collect();
 

@@ -15,7 +15,7 @@ const MAX_PASSES: usize = 12;
 const MAX_DEPTH: usize = 16;
 
 /// A macro that expands to no more than these adapts a declaration to a compiler, and leaves it the same.
-const ADAPTING_WORDS: [&str; 6] = ["override", "final", "const", "=", "delete", "default"];
+const ADAPTING_WORDS: [&str; 8] = ["override", "final", "const", "extern", "static", "=", "delete", "default"];
 
 /// One `#define`.
 pub(super) struct Definition<'s, 'h> {

@@ -3,12 +3,13 @@
 //! `plan` asks this before it decides which flags an SDK delivers. Those go into the archive, so no compiler is asked:
 //! the answer comes from the headers' text, in every `#if` branch, and from the libraries' symbols.
 //!
-//! ```text
-//! header ─ source ─► tokens, branches, macros ─ outline ─► declarations ─ influence ─► what depends on which switch
-//! ```
+//! 1. `lexer`, `source`, `statement` and `outline` turn each header into its branches, macros and declarations.
+//! 2. `macros` and `conditions` follow each [`Switch`] through the preprocessor, and `influence` through the declarations.
+//! 3. `dependence` names what it changes in the end: a layout, a symbol, or something less.
 //!
 //! `symbols` adds what only the libraries can tell, such as a vtable without type info.
 
+mod conditions;
 mod dependence;
 mod influence;
 mod lexer;

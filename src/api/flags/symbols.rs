@@ -79,7 +79,7 @@ impl Evidence {
             let has_key_function: FxHashSet<String> = out_of_line.map(|member| member.scope.join("::")).collect();
             for class in outline.declarations.iter().filter(|declaration| declaration.kind == Kind::Type) {
                 let name = class.qualified_name();
-                if lacking.contains(&name) && has_key_function.contains(&name) && !class.words.contains(&"final") {
+                if lacking.contains(class.name) && has_key_function.contains(&name) && !class.words.contains(&"final") {
                     classes.push(Named { name, place: header.place(class.line) });
                 }
             }
@@ -88,9 +88,10 @@ impl Evidence {
     }
 }
 
-/// `demo::Worker` for `N4demo6WorkerE`.
+/// `Worker` for `N4demo6WorkerE`. Its namespace is left out, since a macro may open that in the header.
 fn class_name(mangled: &str) -> Option<String> {
-    demangle(&format!("_ZTV{mangled}")).strip_prefix("vtable for ").map(str::to_owned)
+    let vtable = demangle(&format!("_ZTV{mangled}"));
+    vtable.rsplit([' ', ':']).next().map(str::to_owned)
 }
 
 /// The identifiers in a symbol. GCC and Clang write each after its length, and MSVC ends each with `@`.

@@ -141,22 +141,17 @@ impl Comparison {
         };
         let mut unmatched = new.iter().filter(|after| !is_among(old, &after.what));
         for before in old {
-            let same = new.iter().find(|after| after.what.is_same_overload(&before.what));
-            let compatible = || new.iter().find(|after| after.what.takes_calls_of(&before.what));
-            if let Some(after) = same.or_else(compatible) {
+            if let Some(after) = successor(&before.what, new) {
                 if before.is_offered && !after.is_offered {
                     self.add(name, before, removal());
                 } else if after.what.result != before.what.result {
                     let text = format!("now returns {}, was {}", after.what.result, before.what.result);
                     self.add(name, after, Difference::breaking(Aspect::Type, text));
                 }
+            } else if !before.is_offered && name.contains("::") {
+                // Its symbol changed too, so the exports tell whether that matters.
             } else if let Some(after) = unmatched.next() {
-                let text = if after.what.call() == before.what.call() {
-                    "became static, or is static no longer".to_owned()
-                } else {
-                    format!("now takes {}, was {}", after.what.call(), before.what.call())
-                };
-                self.add(name, after, Difference::breaking(Aspect::Type, text));
+                self.add(name, after, other_call(&before.what, &after.what));
             } else if before.is_offered && !new_api.offers(name) {
                 self.add(&format!("{name}{}", before.what.call()), before, removal());
             }
@@ -199,6 +194,21 @@ impl Function {
         let constness = if self.receiver == Receiver::Const { " const" } else { "" };
         format!("({}){constness}", self.parameters.join(", "))
     }
+}
+
+/// The overload that takes the calls of `old`. Of two that differ only in `&` or `&&`, the result tells which.
+fn successor<'a>(old: &Function, overloads: &'a [Declared<Function>]) -> Option<&'a Declared<Function>> {
+    let candidates = overloads.iter().filter(|new| new.what.is_same_overload(old) || new.what.takes_calls_of(old));
+    candidates.min_by_key(|new| (!new.what.is_same_overload(old), new.what.result != old.result, !new.is_offered))
+}
+
+fn other_call(old: &Function, new: &Function) -> Difference {
+    let text = if new.call() == old.call() {
+        "became static, or is static no longer".to_owned()
+    } else {
+        format!("now takes {}, was {}", new.call(), old.call())
+    };
+    Difference::breaking(Aspect::Type, text)
 }
 
 fn removal() -> Difference {

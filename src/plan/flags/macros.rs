@@ -5,7 +5,7 @@ use super::{Decision, Facts, add_to_consumer, mismatch};
 use crate::api::flags::Effect;
 use crate::input::bazel::TargetInfo;
 
-/// A macro with one of these in its name says "this is the library's own code", and is not meant for consumers.
+/// A macro with a word that starts so says "this is the library's own code", and is not meant for consumers.
 const MARKS_OF_THE_BUILD: [&str; 8] = ["BUILD", "COMPIL", "EXPORT", "IMPL", "INSIDE", "INTERNAL", "PRIVATE", "SOURCE"];
 
 /// `_GLIBCXX_DEBUG` changes the layout of these in libstdc++'s own headers, which are not read.
@@ -103,7 +103,7 @@ fn is_needed(facts: &Facts<'_>, name: &str) -> bool {
         return facts.survey.declares_with(&CHECKED_CONTAINERS);
     }
     let dependents = facts.depending_on(name);
-    let is_mark_of_the_build = MARKS_OF_THE_BUILD.iter().any(|mark| name.contains(mark));
+    let is_mark_of_the_build = name.split('_').any(|word| MARKS_OF_THE_BUILD.iter().any(|mark| word.starts_with(mark)));
     let Some(gravest) = dependents.first() else { return false };
     let is_needed = gravest.effect == Effect::Layout || !is_mark_of_the_build;
     if is_needed {

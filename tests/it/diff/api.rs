@@ -106,6 +106,7 @@ fn comments_renamings_and_additions_break_nothing() {
         enum Color { RED, COLOR_COUNT };
         typedef struct { int n; } Plain;
         union Value { long l; };
+        struct Result { int& get() &; int&& get() &&; private: void hidden(int); };
         struct Roomy { int a; int reserved[2]; };
         class Shape { public: virtual ~Shape(); virtual int sides(); int inline_one(int n) { return n; } private: int a_; };
         class Square : public Shape { public: virtual int edge(); };
@@ -121,6 +122,7 @@ fn comments_renamings_and_additions_break_nothing() {
         enum Color { RED, BLUE, COLOR_COUNT };
         typedef struct Plain { int n; } Plain;
         union Value { long l; int i; };
+        struct Result { int& get() &; int&& get() &&; private: void hidden(long); };
         struct Roomy { int a; int b; int reserved[1]; };
         class Shape { public: virtual ~Shape(); virtual int sides(); int inline_one(int n, int m = 0) { return n + m; }
                       private: int renamed_; };
