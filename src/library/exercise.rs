@@ -50,30 +50,45 @@ fn repair(library: &Library) -> Result<()> {
 mod tests {
     use std::process::Command;
 
-    fn survives_damage(compiler: &str) {
+    const ROUNDS: u64 = 3000;
+
+    fn built_with(compiler: &str) -> Vec<u8> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a.c"), "int puts(const char*); int f(void) { return puts(\"\"); }").unwrap();
         let script = format!("{compiler} a.c -o a.so");
         assert!(Command::new("sh").args(["-c", &script]).current_dir(&folder).status().unwrap().success());
-        let sound = std::fs::read(folder.path().join("a.so")).unwrap();
-        assert!(super::library(&sound));
+        std::fs::read(folder.path().join("a.so")).unwrap()
+    }
 
-        let words: Vec<usize> = (0..sound.len() - 8).step_by(4).filter(|at| sound[*at..at + 4] != [0; 4]).collect();
-        let mut refused = 0;
-        for seed in 0..3000 {
-            let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), sound.clone());
-            for _ in 0..random.usize(1..4) {
-                let value = [0, 1, u64::MAX, 1 << 63, sound.len() as u64, random.u64(..4096), random.u64(..)]
-                    [random.usize(..7)];
-                let (at, width) = (words[random.usize(..words.len())], 1 << random.usize(..4));
-                bytes[at..at + width].copy_from_slice(&value.to_le_bytes()[..width]);
-            }
-            bytes.truncate(if seed % 20 == 0 { random.usize(..sound.len()) } else { sound.len() });
-            refused += usize::from(
-                !std::panic::catch_unwind(|| super::library(&bytes)).unwrap_or_else(|_| panic!("seed {seed}")),
-            );
+    /// Writes awkward numbers at a few of the `places`, and now and then cuts the file short.
+    fn damaged(sound: &[u8], places: &[usize], seed: u64) -> Vec<u8> {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut bytes = sound.to_vec();
+        for _ in 0..random.usize(1..4) {
+            let values = [0, 1, u64::MAX, 1 << 63, sound.len() as u64, random.u64(..4096), random.u64(..)];
+            let value = values[random.usize(..values.len())];
+            let place = places[random.usize(..places.len())];
+            let width = 1 << random.usize(..4);
+            bytes[place..place + width].copy_from_slice(&value.to_le_bytes()[..width]);
         }
-        assert!((100..2900).contains(&refused), "{refused} were refused");
+        if seed.is_multiple_of(20) {
+            bytes.truncate(random.usize(..sound.len()));
+        }
+        bytes
+    }
+
+    fn survives_damage(compiler: &str) {
+        let sound = built_with(compiler);
+        assert!(super::library(&sound));
+        // Most zeros are padding, where damage would test nothing.
+        let places: Vec<usize> = (0..sound.len() - 8).step_by(4).filter(|at| sound[*at..at + 4] != [0; 4]).collect();
+        let mut refused = 0;
+        for seed in 0..ROUNDS {
+            let bytes = damaged(&sound, &places, seed);
+            let Ok(came_through) = std::panic::catch_unwind(|| super::library(&bytes)) else { panic!("seed {seed}") };
+            refused += u64::from(!came_through);
+        }
+        assert!((100..ROUNDS - 100).contains(&refused), "{refused} were refused");
     }
 
     #[test]

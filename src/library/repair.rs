@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch::Scratch;
 use crate::content::Content;
-use crate::format::Role;
+use crate::format::{Os, Role, WindowsAbi};
 use crate::input::manifest::Symbols;
 
 /// What a library's names should be.
@@ -127,9 +127,13 @@ impl RepairJob<'_> {
         if !may_lack_names || !library.or_error(library.format.is_stripped(library))? {
             return Ok(None);
         }
-        let message = format!("{} is already stripped, so a crash in it will show few names", library.name);
-        let fix = "build with --strip=never and without -s in linkopts; \
-                   if you cannot, add under [library]: symbols = \"strip\"";
+        let (problem, how_to_build) = if library.facts.os == Os::Windows(WindowsAbi::Msvc) {
+            ("names no PDB", "link with /DEBUG, as Bazel does with --features=generate_pdb_file")
+        } else {
+            ("is already stripped", "build with --strip=never and without -s in linkopts")
+        };
+        let message = format!("{} {problem}, so a crash in it will show few names", library.name);
+        let fix = format!("{how_to_build}; if you cannot, add under [library]: symbols = \"strip\"");
         Ok(Some(Finding::warning(Code::AlreadyStripped, message).fix(fix)))
     }
 }

@@ -18,15 +18,20 @@ pub(crate) fn link_name_of(file: &str) -> &str {
 }
 
 fn without_extension(file: &str) -> &str {
-    if let Some(stem) = file.strip_suffix(".dylib") {
-        return match stem.split_once('.') {
-            Some((name, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => name,
-            _ => stem,
-        };
-    }
     match file.rsplit_once('.') {
-        Some((stem, extension)) if extension == "so" || extension.eq_ignore_ascii_case("dll") => stem,
+        Some((stem, "so")) => stem,
+        Some((stem, extension)) if extension == "dylib" || extension.eq_ignore_ascii_case("dll") => {
+            without_version(stem)
+        }
         _ => file.split_once(".so.").map_or(file, |(stem, _version)| stem),
+    }
+}
+
+/// macOS and Windows put the version before the extension.
+fn without_version(stem: &str) -> &str {
+    match stem.split_once('.') {
+        Some((name, version)) if version.starts_with(|c: char| c.is_ascii_digit()) => name,
+        _ => stem,
     }
 }
 
@@ -112,7 +117,7 @@ mod tests {
         assert_eq!(unmangle("libmy_Solver.so"), None);
         assert_eq!(unmangle("libtensorflow_cc.so.2"), None);
         assert_eq!(
-            ["libfoo.so.1.2", "libfoo.1.dylib", "foo.so", "libfoo.socket.so", "foo.DLL"].map(link_name_of),
+            ["libfoo.so.1.2", "libfoo.1.dylib", "foo.so", "libfoo.socket.so", "foo.2.DLL"].map(link_name_of),
             ["foo", "foo", "foo", "foo.socket", "foo"]
         );
     }
