@@ -10,7 +10,7 @@ use serde_json::json;
 use super::views::{path_line, row, table};
 use super::{Console, Output};
 use crate::base::error::Result;
-use crate::base::text::{count, size};
+use crate::base::text::{count, printable, size};
 use crate::fetch::Fetch;
 use crate::fetch::cache::{Kept, KeptReason, Listed, SdkCache};
 use crate::format::flavor;
@@ -143,6 +143,10 @@ fn render_cache(listing: &CacheListing) -> String {
             text += &format!("Kept {} {why}\n", count(kept.len(), "SDK"));
             text += &table(SDK_COLUMNS, kept.into_iter().map(sdk_row));
         }
+    }
+    let kept_for_files = listing.kept.iter().filter(|kept| kept.reason == KeptReason::ForeignFiles);
+    for file in kept_for_files.filter_map(|kept| kept.foreign_files.first()) {
+        text += &format!("One such file is {}\n", printable(file));
     }
     text
 }

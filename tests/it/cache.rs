@@ -41,7 +41,7 @@ fn files_put_into_a_fetched_sdk_outlive_prune_and_repair() {
     let project = released();
     let sdk = project.out(&format!("{FETCH} --debug"));
     project.ok(&format!("echo mine >{sdk}/lib/notes.txt && echo mine >{sdk}/../beside.txt"));
-    project.ok("sdkpack cache prune --older-than 0 --force").says(&["Removed 0 SDKs", "did not put there"]);
+    project.ok("sdkpack cache prune --older-than 0 --force").says(&["Removed 0 SDKs", "did not put there", ".txt"]);
 
     project.ok(&format!("rm {sdk}/include/api.h"));
     assert_eq!(project.out(&format!("{FETCH} --debug")), sdk);

@@ -45,6 +45,7 @@ pub(crate) struct Kept {
     #[serde(flatten)]
     pub sdk: Listed,
     pub reason: KeptReason,
+    pub foreign_files: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -95,9 +96,11 @@ impl SdkCache {
         let mut pruned = Pruned::default();
         for sdk in self.list().into_iter().filter(|sdk| sdk.idle_seconds >= idle.as_secs()) {
             let entry = Entry::new(&self.folder, &sdk.digest);
+            let foreign_files: Vec<String> =
+                entry.foreign_files().iter().map(|file| file.display().to_string()).collect();
             let reason = if !sdk.linked_by.is_empty() && !even_if_linked {
                 KeptReason::Linked
-            } else if !entry.foreign_files().is_empty() {
+            } else if !foreign_files.is_empty() {
                 KeptReason::ForeignFiles
             } else if entry.remove_if_idle_for(idle)? {
                 pruned.removed.push(sdk);
@@ -105,7 +108,7 @@ impl SdkCache {
             } else {
                 KeptReason::InUse
             };
-            pruned.kept.push(Kept { sdk, reason });
+            pruned.kept.push(Kept { sdk, reason, foreign_files });
         }
         scratch::sweep(&self.folder);
         Ok(pruned)
