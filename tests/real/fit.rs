@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
 
 /// Stands for another LLVM in the process. It has one function of the code generator, which no shipped header names.
 const OTHER_VERSION: &str = r#"#include <stdlib.h>
-void _ZN4llvm16createX86ISelDagERNS_16X86TargetMachineENS_10CodeGenOpt5LevelE(void) { exit(77); }
+void _ZN4llvm16TargetPassConfig13addISelPassesEv(void) { exit(77); }
 "#;
 
 struct Figures {

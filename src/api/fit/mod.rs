@@ -32,21 +32,6 @@ use crate::base::error::Result;
 use crate::input::glob::symbol_pattern;
 use crate::library::{Library, spellings};
 
-/// If a library replaces these, the whole process must use its version.
-const ALLOCATOR: [&str; 11] = [
-    "aligned_alloc",
-    "calloc",
-    "cfree",
-    "free",
-    "malloc",
-    "malloc_usable_size",
-    "memalign",
-    "posix_memalign",
-    "pvalloc",
-    "realloc",
-    "valloc",
-];
-
 /// All that can make a fitted library export a symbol.
 pub(crate) struct Reach {
     words: Words,
@@ -162,16 +147,14 @@ impl Reach {
         matching.map(|(text, _)| text.as_str()).collect()
     }
 
+    /// A symbol needs all of its required names. If none of those is the library's own, its parameters decide.
     fn read<'a>(&self, name: &'a Name) -> Reading<'a> {
-        if name.is_plain && ALLOCATOR.contains(&name.path[0].as_str()) && !self.words.has(&name.path[0]) {
-            return Reading::Runtime;
-        }
-        if name.is_plain && name.path[0] == "main" {
+        if name.is_plain && name.path == ["main"] {
             return Reading::Missing(None);
         }
         let required = self.required_names(name);
         if let Some(missing) = required.iter().find(|word| !self.words.has(word)) {
-            return Reading::Missing(Some(missing));
+            return if name.is_allocator { Reading::Runtime } else { Reading::Missing(Some(missing)) };
         }
         let has_names_of_its_own = !name.arguments.is_empty() || (!name.is_standard && !name.path.is_empty());
         if has_names_of_its_own && !required.is_empty() {
@@ -207,9 +190,12 @@ impl Reach {
         if specialises_std && !required.is_empty() && name.parameters.is_empty() {
             return Reading::Named(required);
         }
-        let is_global_operator = !name.is_standard && name.parameters.is_empty();
-        if name.is_data || is_global_operator {
+        if name.is_data || name.is_allocator {
             return Reading::Runtime;
+        }
+        let is_operator_on_standard_types = !name.is_standard && name.parameters.is_empty();
+        if is_operator_on_standard_types && self.words.has("operator") {
+            return Reading::Named(vec!["operator"]);
         }
         Reading::Missing(name.parameters.first().map(String::as_str))
     }

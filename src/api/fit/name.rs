@@ -11,6 +11,13 @@ use super::tokens::is_word_char;
 const KEYWORDS: &str = "alignof auto bool char char8_t char16_t char32_t complex const decltype double false float \
     half imaginary int long noexcept nullptr restrict short signed sizeof throw true unsigned void volatile wchar_t";
 
+/// If a library replaces these, the whole process must use its version.
+const C_ALLOCATOR: &str =
+    "aligned_alloc calloc cfree free malloc malloc_usable_size memalign posix_memalign pvalloc realloc valloc";
+
+/// How the global `new`, `new[]`, `delete` and `delete[]` start, after `_Z`.
+const CPP_ALLOCATOR: [&str; 4] = ["nw", "na", "dl", "da"];
+
 const STANDARD_NAMESPACES: [&str; 3] = ["std", "__gnu_cxx", "__cxxabiv1"];
 
 /// Those that are spelled with brackets, the longer ones first.
@@ -30,6 +37,8 @@ pub(super) struct Name {
     /// It belongs to the standard library. Its path leaves out `std` and inline namespaces.
     pub is_standard: bool,
     pub is_data: bool,
+    /// Such as `malloc` and the global `operator new`.
+    pub is_allocator: bool,
 }
 
 pub(super) fn is_keyword(word: &str) -> bool {
@@ -45,14 +54,16 @@ impl Name {
         // GCC's emulation of thread-local storage puts this before a variable's symbol.
         let symbol = symbol.strip_prefix("__emutls_v.").unwrap_or(symbol);
         if let Some(mangled) = symbol.strip_prefix("_Z") {
-            return Self::of_itanium(mangled);
+            let is_allocator = CPP_ALLOCATOR.iter().any(|start| mangled.starts_with(start));
+            return Self { is_allocator, ..Self::of_itanium(mangled) };
         }
         if let Some(mangled) = symbol.strip_prefix('?') {
             return Self::of_msvc(mangled);
         }
         // What follows an @ is a symbol version, or the size of a __stdcall function's arguments.
         let plain = symbol.split('@').next().unwrap_or_default();
-        Self { path: vec![plain.to_owned()], is_plain: true, ..Self::default() }
+        let is_allocator = C_ALLOCATOR.split(' ').any(|name| name == plain);
+        Self { path: vec![plain.to_owned()], is_plain: true, is_allocator, ..Self::default() }
     }
 
     fn of_itanium(mangled: &str) -> Self {
@@ -81,7 +92,9 @@ impl Name {
             path.push(name.to_owned());
             rest = if is_nested { after } else { "" };
         }
-        let is_data = mangled.starts_with('Z') || path.is_empty() && !is_standard;
+        let is_local_static = mangled.starts_with('Z');
+        let is_type_without_a_name = path.is_empty() && !is_standard;
+        let is_data = is_local_static || is_type_without_a_name;
         Self { path, is_standard, is_data, ..Self::default() }
     }
 

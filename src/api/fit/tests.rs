@@ -72,6 +72,7 @@ fn template_arguments_count_and_parameter_types_do_not() {
         "_ZlsRSoRK6Secret",
     ];
     check(text, &kept, &hidden);
+    check("std::ostream& operator<<(std::ostream&, std::vector<int>);", &["_ZlsRSoSt6vectorIiSaIiEE"], &[]);
 }
 
 #[test]
