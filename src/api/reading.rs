@@ -73,9 +73,11 @@ impl Reading {
         }
     }
 
-    /// For a library whose C++ names are mangled in another way than these.
-    pub(crate) fn keep_c_names(&mut self) {
+    /// For a library whose C++ names are mangled in another way than these. Gives how many there were.
+    pub(crate) fn remove_cxx_names(&mut self) -> usize {
+        let before = self.needs.all.len();
         self.needs.all.retain(|symbol, _| !mangled::is_cxx(symbol));
+        before - self.needs.all.len()
     }
 }
 

@@ -11,7 +11,8 @@ use crate::api::reading::{Reading, Unreadable};
 use crate::api::supply::Supply;
 use crate::base::digest;
 use crate::base::error::Result;
-use crate::base::finding::Finding;
+use crate::base::finding::{Code, Finding};
+use crate::base::text::count;
 use crate::format::{Metadata, Os, Role, Target, WindowsAbi, to_json};
 use crate::library::{HostLibraries, Library};
 use crate::store::cache::WorkCache;
@@ -66,28 +67,43 @@ pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
     };
 
     let key = input.key_of_headers(libclang);
-    let cached = Reading::cached(input.cache, &key);
-    let reused = cached.is_some();
-    let mut reading = match cached {
-        Some(reading) => reading,
-        None => match Reading::of(&headers, libclang, input.folder)? {
-            Ok(reading) => reading,
-            Err(unreadable) => return Ok(not_run(unreadable, &headers)),
-        },
-    };
-    if !reused {
-        reading.store(input.cache, &key);
+    if let Some(reading) = Reading::cached(input.cache, &key) {
+        return compare(input, &headers, reading, true);
     }
-    if headers.target != input.metadata.package.target {
-        reading.keep_c_names();
+    match Reading::of(&headers, libclang, input.folder)? {
+        Ok(reading) => {
+            reading.store(input.cache, &key);
+            compare(input, &headers, reading, false)
+        }
+        Err(unreadable) => Ok(not_run(unreadable, &headers)),
+    }
+}
+
+fn compare(input: &ApiInput<'_>, headers: &Headers<'_>, mut reading: Reading, reused: bool) -> Result<ApiOutcome> {
+    let mut findings = reading.not_c.clone();
+    let is_read_for_mingw = headers.target != input.metadata.package.target;
+    if is_read_for_mingw {
+        let left_out = reading.remove_cxx_names();
+        if left_out > 0 {
+            findings.push(cxx_not_compared(left_out));
+        }
     }
 
     let mut supply = input.supply(&reading)?;
     let unseen = supply.leave_to_others(input.libraries, input.metadata, input.host)?;
     let shortfall = Shortfall::new(&reading, &supply);
-    let findings = shortfall.finding(&unseen).into_iter().chain(reading.not_c.clone()).collect();
+    findings.extend(shortfall.finding(&unseen));
     let details = shortfall.details();
-    Ok(ApiOutcome::Ran { findings, details, reused, headers: Box::new(ReadHeaders { reading, include }) })
+    let headers = Box::new(ReadHeaders { reading, include: headers.include.to_owned() });
+    Ok(ApiOutcome::Ran { findings, details, reused, headers })
+}
+
+fn cxx_not_compared(symbols: usize) -> Finding {
+    let message = format!(
+        "{} of the API went unchecked, since MinGW does not mangle names as MSVC does",
+        count(symbols, "C++ symbol")
+    );
+    Finding::warning(Code::NotRun, message).fix("set `check.compilers` to a Clang that has MSVC's headers")
 }
 
 fn not_run(unreadable: Unreadable, headers: &Headers<'_>) -> ApiOutcome {

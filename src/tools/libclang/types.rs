@@ -32,10 +32,6 @@ impl<'u> Type<'u> {
         into_string(unsafe { clang_getTypeSpelling(self.raw) })
     }
 
-    pub(crate) fn is_const(self) -> bool {
-        unsafe { clang_isConstQualifiedType(self.canonical().raw) != 0 }
-    }
-
     /// The class, union or enum that this is, behind any typedefs.
     pub(crate) fn declaration(self) -> Option<Cursor<'u>> {
         Cursor::new(unsafe { clang_getTypeDeclaration(self.canonical().raw) })

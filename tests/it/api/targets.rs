@@ -53,3 +53,19 @@ fn a_mingw_sdk_is_read_with_mingws_headers() {
     assert_eq!(super::missing(&run, "name"), ["Pool::size()"]);
     run.says(&["multiple-definition", "1 symbol", "twice(int)"]).never_says(&["clang-rejects"]);
 }
+
+#[test]
+#[ignore = "needs libclang, Clang, lld and MinGW"]
+fn an_msvc_sdk_is_read_with_msvcs_names_unless_mingw_checks_it() {
+    let project = Project::empty();
+    let header = "#define API __declspec(dllexport)\nstruct Pool { API Pool(int); API ~Pool(); int size(); };\nextern \"C\" API int demo_open();\n";
+    let source = "#include \"api.h\"\nPool::Pool(int) {} Pool::~Pool() {} int demo_open() { return 0; }";
+    project.write("api.h", header).write("LICENSE", "Free.\n").write("../source.cc", source);
+    project.ok("clang++ -target x86_64-pc-windows-msvc -fuse-ld=lld -nostdlib -shared -Wl,-noentry -I. ../source.cc -o demo.dll");
+    let settings = format!("{CXX}\nlibrary.path = \"demo.dll\"\npackage.target = \"x86_64-windows-msvc\"");
+    project.configure(&settings);
+    assert_eq!(super::missing(&project.ok("sdkpack pack --json"), "symbol"), ["?size@Pool@@QEAAHXZ"]);
+
+    project.configure(&format!("{settings}\ncheck.compilers = [\"x86_64-w64-mingw32-g++\"]"));
+    project.ok("sdkpack pack").says(&["3 C++ symbols of the API went unchecked"]).never_says(&["not-exported"]);
+}
