@@ -17,7 +17,7 @@ fn init_writes_a_manifest_that_packs_and_overwrites_none() {
     Project::empty().fails("sdkpack init", 2).says(&["has 0 shared libraries"]);
 }
 
-/// An unpacked wheel with two libraries, whose headers are of every kind that real wheels hold.
+/// An unpacked wheel with three libraries, whose headers are of every kind that real wheels hold.
 fn wheel() -> Project {
     let project = Project::empty();
     for (name, text) in [
@@ -33,11 +33,13 @@ fn wheel() -> Project {
         ("geo/test_util.h", "#include <gtest/gtest.h>"),
         ("geo/vendored/date.h", ""),
         ("geo/maps/api.h", "int tiles();"),
+        ("atlas/geo/api.h", "int pages();"),
     ] {
         project.write(&format!("pygeo/include/{name}"), format!("{text}\n"));
     }
     project.build("c++ -shared", "pygeo/libgeo.so.25", "namespace geo { int area() { return 1; } }", "");
     project.library("pygeo/libgeo_maps.so.25", "int tiles;", "").library("pygeo/_core.abi3.so", "int core;", "");
+    project.library("pygeo/libatlas.so.25", "int pages;", "");
     project.write("pygeo-2.5.0.dist-info/METADATA", "Name: pygeo\nVersion: 2.5.0\n");
     project.write("pygeo-2.5.0.dist-info/RECORD", "pygeo/libgeo.so.25,,\npygeo/libgeo_maps.so.25,,\n");
     project.write("pygeo-2.5.0.dist-info/licenses/LICENSE.txt", "Free.\n");

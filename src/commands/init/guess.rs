@@ -63,12 +63,22 @@ fn below_include(path: &str) -> Option<&str> {
     Some(name)
 }
 
-/// How strongly a library's name claims a header: its number of words, if the header's folders have them all.
-/// So `arrow/flight/api.h` belongs to `arrow_flight` and not to `arrow`.
-fn claim(link_name: &str, header: &str) -> usize {
+/// How strongly a library's name claims a header. `arrow/flight/api.h` belongs to `arrow_flight` and not to `arrow`,
+/// and `parquet/arrow/reader.h` belongs to `parquet`.
+#[derive(Default, PartialEq, PartialOrd)]
+struct Claim {
+    /// The number of words in the name, if the header's folders have them all.
+    words: usize,
+    names_top_folder: bool,
+}
+
+fn claim(link_name: &str, header: &str) -> Claim {
     let in_folders: Vec<&str> = parent(header).split('/').flat_map(words).collect();
     let in_name = words(link_name);
-    if in_name.iter().all(|word| in_folders.contains(word)) { in_name.len() } else { 0 }
+    if !in_name.iter().all(|word| in_folders.contains(word)) {
+        return Claim::default();
+    }
+    Claim { words: in_name.len(), names_top_folder: in_folders.first() == in_name.first() }
 }
 
 pub(super) fn looks_like_cpp(header: &TreeFile) -> bool {
