@@ -113,18 +113,6 @@ impl Bundle {
         Ok(Self { members, link_name, link_also, link_files: files, import_libraries })
     }
 
-    /// `libraries` are the main library and then the plug-ins.
-    pub(crate) fn gather(
-        libraries: Vec<(PathBuf, Library)>,
-        link_name: Option<&str>,
-        system: &[Pattern],
-        tree: &Tree,
-    ) -> Result<Self> {
-        let roles = std::iter::once(Role::Main).chain(std::iter::repeat(Role::Plugin));
-        let roots = libraries.into_iter().zip(roles).map(|((path, library), role)| Root { path, library, role });
-        Self::new(roots.collect(), Rules { link_name, system, exclude: &[] }, tree)
-    }
-
     /// Whether a member needs a library that is neither bundled nor part of the base system.
     pub(super) fn needs_outside_library(&self) -> bool {
         self.members.iter().any(|Bundled { library, needs, .. }| {
