@@ -204,7 +204,7 @@ impl Fetch {
     }
 
     fn archives_of_index(&self, index: &Index, path: &Path, settings: &mut Settings) -> Result<Vec<Archive>> {
-        let base = match settings.get("MIRROR").or(self.base_url.clone()).or(index.base_url.clone()) {
+        let base = match settings.mirror().or(self.base_url.clone()).or(index.base_url.clone()) {
             Some(base) => Location::new(&base),
             None => Location::File(path.parent().unwrap_or(path).to_owned()),
         };
@@ -231,7 +231,7 @@ impl Fetch {
         if !is_sha256(sha256) {
             return Err(Error::usage("the digest is not a SHA-256", "pass the 64 hex digits that sha256sum prints"));
         }
-        let location = match (settings.get("ARCHIVE"), settings.get("MIRROR")) {
+        let location = match (settings.get("ARCHIVE"), settings.mirror()) {
             (Some(local_copy), _) => Location::File(local_copy.into()),
             (None, Some(mirror)) => Location::new(url).moved_to(&Location::new(&mirror)),
             (None, None) => Location::new(url),

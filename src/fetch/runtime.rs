@@ -145,7 +145,7 @@ pub(super) fn copy_all(sdk: &Sdk, prefix: &Path) -> Result<()> {
     let mut unvisited = children(sdk.dir())?;
     while let Some(path) = unvisited.pop() {
         let place = path.strip_prefix(sdk.dir()).unwrap_or(&path);
-        if !may_hold_data(place) {
+        if !may_hold_data(place) || leads_back_up(&path) {
             continue;
         }
         if path.is_dir() {
@@ -155,6 +155,14 @@ pub(super) fn copy_all(sdk: &Sdk, prefix: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether `path` is a link to a folder that holds it. Following it would never end.
+fn leads_back_up(path: &Path) -> bool {
+    let (Ok(target), Some(Ok(folder))) = (path.canonicalize(), path.parent().map(Path::canonicalize)) else {
+        return false;
+    };
+    folder.starts_with(target)
 }
 
 fn may_hold_data(place: &Path) -> bool {

@@ -20,6 +20,11 @@ impl Settings {
         value
     }
 
+    /// Cargo would store a watched value, and a mirror's URL may hold a password. The digest pins the result anyway.
+    pub(super) fn mirror(&self) -> Option<String> {
+        variables_for(self.package.as_deref(), "MIRROR").iter().find_map(|variable| env(variable))
+    }
+
     pub(super) fn into_variables_read(self) -> Vec<String> {
         self.read
     }

@@ -126,14 +126,21 @@ impl Url {
         Some(Self { uri: moved.uri, ..self.clone() })
     }
 
+    /// Another URL, which keeps these credentials only on the same server.
+    fn moved_to(&self, url: &str) -> Option<Self> {
+        let moved = Self::parse(url)?;
+        let keeps_login = moved.credentials.is_none() && moved.has_same_origin(self);
+        Some(if keeps_login { Self { uri: moved.uri, ..self.clone() } } else { moved })
+    }
+
     /// Where a `Location` header leads from here.
     pub(super) fn resolve(&self, location: &str) -> Option<Self> {
         let (path, query) = location.split_at(location.find(['?', '#']).unwrap_or(location.len()));
         let has_scheme = path.split('/').next().is_some_and(|start| start.ends_with(':'));
         if has_scheme {
-            Self::parse(location)
+            self.moved_to(location)
         } else if path.starts_with("//") {
-            Self::parse(&format!("{}:{location}", self.scheme()))
+            self.moved_to(&format!("{}:{location}", self.scheme()))
         } else if path.starts_with('/') {
             self.with_path(location)
         } else if path.is_empty() {
@@ -183,6 +190,14 @@ mod tests {
         ] {
             assert_eq!(request.resolve(location).unwrap().uri.to_string(), expected);
         }
+    }
+
+    #[test]
+    fn a_login_follows_a_redirect_on_its_own_server_only() {
+        let request = Url::parse("https://ci:pw@a.test/x").unwrap();
+        let keeps_login = |location: &str| request.resolve(location).unwrap().credentials.is_some();
+        assert!(["/y", "https://a.test/y", "//a.test/y"].into_iter().all(keeps_login));
+        assert!(!["https://b.test/y", "http://a.test/y", "https://a.test:8443/y"].into_iter().any(keeps_login));
     }
 
     #[test]

@@ -103,11 +103,11 @@ impl<'a> Chooser<'a> {
         let mut contested: FxHashSet<&str> = FxHashSet::default();
         let mut tied = Vec::new();
         for (spelling, candidates) in offers {
-            let losers = self.contested(candidates, &settles);
-            if !losers.is_empty() && losers.len() == candidates.len() {
+            let rivalled = self.contested(candidates, &settles);
+            if !rivalled.is_empty() && rivalled.len() == candidates.len() {
                 tied.push(spelling);
             }
-            contested.extend(losers);
+            contested.extend(rivalled);
         }
 
         let mut ranked: Vec<&str> = settles.keys().copied().filter(|folder| !contested.contains(folder)).collect();
@@ -128,9 +128,9 @@ impl<'a> Chooser<'a> {
         let Some((&leader, others)) = ranked.split_first() else { return Vec::new() };
         let dissenter = others.iter().find(|other| !self.same_contents(&candidates[leader], &candidates[**other]));
         let Some(dissenter) = dissenter else { return Vec::new() };
-        // Those with a higher score all agree. Every other one is matched by the leader or by the dissenter.
-        let dissenters_score = settles[dissenter].len();
-        ranked.retain(|folder| settles[folder].len() <= dissenters_score);
+        let best_dissent = settles[dissenter].len();
+        let outscores_all_dissent = |folder: &str| settles[folder].len() > best_dissent;
+        ranked.retain(|folder| !outscores_all_dissent(folder));
         ranked
     }
 

@@ -61,12 +61,12 @@ impl Lookup<'_> {
         // An overlay and the tree are one folder in the SDK, so each has the other's files beside it.
         let path = logical::join(logical::parent(self.tree.path(includer)), spelling)?;
         let names = self.search.holding(&path).filter_map(|rank| self.search.dirs()[rank].spelling_of(&path));
-        let mut in_sdk = names.filter_map(|name| Some(self.search.find(self.tree, &name).next()?.file));
+        let mut same_name_in_sdk = names.filter_map(|name| Some(self.search.find(self.tree, &name).next()?.file));
         if self.tree.is_overlay(includer) {
-            on_disk.or_else(|| in_sdk.next())
-        } else {
-            in_sdk.find(|file| self.tree.is_overlay(*file)).or(on_disk)
+            return on_disk.or_else(|| same_name_in_sdk.next());
         }
+        let replacement = same_name_in_sdk.find(|file| self.tree.is_overlay(*file));
+        replacement.or(on_disk)
     }
 
     /// Whether a dir of this kind answers a request of this kind.

@@ -47,6 +47,11 @@ impl Pattern {
         matcher.is_match(path) && hidden_parts(path) <= hidden_parts(&self.text)
     }
 
+    /// Whether it matches a folder, or all that is in the folder, hidden files too.
+    pub(crate) fn covers_folder(&self, folder: &str) -> bool {
+        self.matches(folder) || (self.text.ends_with("/**") && self.matches(&logical::concat(folder, "any")))
+    }
+
     /// The folder before the first wildcard.
     pub(crate) fn fixed_folder(&self) -> &str {
         let before_wildcards = self.text.split(WILDCARDS).next().unwrap_or_default();

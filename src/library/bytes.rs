@@ -162,7 +162,9 @@ impl<'a> Strings<'a> {
                 return Err(Fault::Damaged("string table"));
             }
             self.window_size = (self.window_size * 2).min(WINDOW);
-            length_read = (length_read * 2).max(self.window_size);
+            // A name that did not fit into the last read gets twice the room, for this call only.
+            let room_for_long_name = length_read * 2;
+            length_read = room_for_long_name.max(self.window_size);
             self.window_start = offset;
             self.table.read_into(offset..offset.saturating_add(length_read), &mut self.window)?;
         }
@@ -174,4 +176,17 @@ impl<'a> Strings<'a> {
         let length = memchr::memchr(0, self.window.get(start..)?)?;
         Some(start..start + length)
     }
+}
+
+/// The section by which a debugger finds a debug file: that file's name, padded to four bytes, and its checksum.
+pub(super) fn gnu_debuglink(name: &str, debug_file: &Content) -> Result<Vec<u8>, Error> {
+    let mut checksum = crc32fast::Hasher::new();
+    debug_file.each_chunk(|chunk| {
+        checksum.update(chunk);
+        Ok(())
+    })?;
+    let mut section = name.as_bytes().to_vec();
+    section.resize((name.len() + 1).next_multiple_of(4), 0);
+    section.extend(checksum.finalize().to_le_bytes());
+    Ok(section)
 }

@@ -10,7 +10,7 @@ pub(crate) struct Facts {
     pub os: Os,
     /// It loads beside any C library of its system, so the one in `os` is only the likeliest.
     pub suits_any_libc: bool,
-    /// The name that it gives itself: the SONAME, the install name or the name in a DLL's export table.
+    /// The name that it gives itself: the SONAME or the install name. A DLL has none that counts.
     pub soname: Option<String>,
     pub needed: Vec<String>,
     /// The folders in which the loader looks for what it needs.

@@ -30,9 +30,9 @@ impl Linker {
         let mut link_also: Vec<String> = needed.map(|member| member.file.clone()).collect();
         let link_file = self.file_for(link_name);
         match owner_of(members, &link_file) {
-            Some(owner) if owner.role == Role::Main => {}
-            Some(_) => {
-                let problem = format!("lib/{link_file} is taken by a needed library");
+            Some(owner) if owner.role == Role::Main && owner.names().any(|name| *name == link_file) => {}
+            Some(owner) => {
+                let problem = format!("lib/{link_file} would clash with the library {}", owner.file);
                 return Err(Error::usage(problem, "choose another `library.link-name`"));
             }
             None if self.reads_scripts && !link_also.is_empty() => {

@@ -8,7 +8,7 @@ use regex::Regex;
 const SECRET_WORDS: &str = "token|secret|passw|credential|key|auth";
 
 /// Each pattern, and what stands in its place.
-static RULES: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
+static RULES: LazyLock<[(Regex, &str); 8]> = LazyLock::new(|| {
     [
         // A password may hold a slash or an @, so all before the last @ goes.
         (r"([a-z][a-z0-9+.-]*://)\S*@".to_owned(), "$1<hidden>@"),
@@ -16,6 +16,8 @@ static RULES: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
         (r"(--[\w-]*header=).*".to_owned(), "$1<hidden>"),
         (r"(--\w+_env=[\w.-]+=).*".to_owned(), "$1<hidden>"),
         (format!(r"(({SECRET_WORDS})[\w-]*=).*"), "$1<hidden>"),
+        // A login, as curl takes it.
+        (r"((?:^|\s)(?:-u\s*|--user=))[^\s:]+:[^\s:]\S*".to_owned(), "$1<hidden>"),
         // An HTTP header, and a flag with its value inside the script of `sh -c`.
         (format!(r"(({SECRET_WORDS}|cookie)[\w-]*: ).*"), "$1<hidden>"),
         (format!(r"(\s(--[\w-]*({SECRET_WORDS}|header)[\w-]*|--user|bearer)\s+).*"), "$1<hidden>"),
@@ -73,6 +75,10 @@ mod tests {
     fn secrets_are_hidden() {
         for (line, shown) in [
             ("--remote_cache=https://ci:a/b@c@cache.test/x", "--remote_cache=https://<hidden>@cache.test/x"),
+            (
+                "sh -c 'curl -u ci:hunter2 x' -uci:hunter2 --user=ci:hunter2",
+                "sh -c curl -u <hidden> x -u<hidden> --user=<hidden>",
+            ),
             ("curl https://example.test/a?sig=hunter2", "curl https://example.test/a?<hidden>"),
             ("--remote_header=x-id=hunter2 --bes_header x=hunter2", "--remote_header=<hidden> --bes_header <hidden>"),
             ("--repo_env=GH=hunter2 --action_env GH=hunter2", "--repo_env=GH=<hidden> --action_env GH=<hidden>"),

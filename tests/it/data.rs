@@ -58,3 +58,10 @@ fn data_replaces_nothing_and_stays_inside() {
         project.configure(line).fails("sdkpack pack --no-check", code).says(&[message]);
     }
 }
+
+#[test]
+fn an_excluded_folder_hides_its_hidden_files_too() {
+    let project = Project::demo();
+    project.write("vendor/.gen/x", "").configure("data.share = ['vendor/.gen/x']\ninput.exclude = ['vendor/**']");
+    project.fails("sdkpack pack --no-check", 2).says(&["`input.exclude` hides"]);
+}

@@ -210,3 +210,9 @@ fn a_system_library_loses_its_build_path() {
     project.ok("readelf -d ../sdk/lib/libdemo.so").says(&["[libdriver.so]"]);
     project.fails("grep -r sdkpack-test- ../sdk", 1);
 }
+
+#[test]
+fn a_link_name_that_differs_from_the_file_only_in_case_is_refused() {
+    let project = Project::demo();
+    project.configure("library.link-name = 'DEMO'").fails("sdkpack pack --no-check", 2).says(&["would clash with"]);
+}

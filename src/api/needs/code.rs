@@ -16,7 +16,7 @@ pub(super) fn uses_of(definition: Cursor<'_>) -> Vec<Use<'_>> {
     let mut uses: Vec<Use<'_>> = parts.iter().filter(runs).flat_map(|part| uses_in(*part)).collect();
 
     let Some(class) = definition.parent() else { return uses };
-    if definition.is_defaulted() && definition.copies_or_moves() {
+    if definition.is_defaulted() && definition.is_copy_or_move_constructor() {
         uses.push(Use::VirtualTable(class));
     } else if is_constructor {
         uses.extend(Class::of(class).unwritten_construction(&parts));

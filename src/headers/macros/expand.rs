@@ -90,10 +90,10 @@ impl<'a> Expander<'a> {
         self.depth += 1;
         let (before, name, after) = (&tokens[..at], &tokens[at], &tokens[at + 1..]);
         let results = self.results_of(Use { name: name.clone(), arguments: None });
-        self.go_on(before, &results, after, &mut readings);
+        self.add_in_context(before, &results, after, &mut readings);
         if let Some(call) = Call::at_start_of(after) {
             let results = self.results_of(Use { name: name.clone(), arguments: Some(call.inside.to_vec()) });
-            self.go_on(before, &results, call.after, &mut readings);
+            self.add_in_context(before, &results, call.after, &mut readings);
         }
         self.depth -= 1;
         readings
@@ -116,30 +116,30 @@ impl<'a> Expander<'a> {
     }
 
     /// Adds to `readings` each of a macro's `results`, between `before` and each expansion of `after`.
-    fn go_on(&mut self, before: &[Token], results: &Readings, after: &[Token], readings: &mut Readings) {
+    fn add_in_context(&mut self, before: &[Token], results: &Readings, after: &[Token], readings: &mut Readings) {
         if results.list.is_empty() {
             return;
         }
         let endings = self.expand(after);
         let is_list_next = Call::at_start_of(after).is_some();
         for result in &results.list {
-            match result.split_last() {
-                // The result ends in a macro that takes the following list, as in `CAT(PICK_, 1)(a, b)`.
-                Some((last, start))
-                    if is_list_next && self.definitions(last).iter().any(Definition::takes_arguments) =>
-                {
-                    let call = [std::slice::from_ref(last), after].concat();
-                    for ending in self.expand(&call).list {
-                        self.add(readings, &[before, start, &ending]);
-                    }
+            // The result may end in a macro that takes the following list, as in `CAT(PICK_, 1)(a, b)`.
+            let ends_in_a_call = is_list_next && result.last().is_some_and(|last| self.can_take_arguments(last));
+            if ends_in_a_call {
+                let (start, callee) = result.split_at(result.len() - 1);
+                for ending in self.expand(&[callee, after].concat()).list {
+                    self.add(readings, &[before, start, &ending]);
                 }
-                _ => {
-                    for ending in &endings.list {
-                        self.add(readings, &[before, result, ending]);
-                    }
+            } else {
+                for ending in &endings.list {
+                    self.add(readings, &[before, result, ending]);
                 }
             }
         }
+    }
+
+    fn can_take_arguments(&mut self, name: &Token) -> bool {
+        self.definitions(name).iter().any(Definition::takes_arguments)
     }
 
     /// Adds the reading that `parts` make together, unless that passes a limit.

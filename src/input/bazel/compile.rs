@@ -127,11 +127,14 @@ fn joined_flags(command: &[String]) -> Vec<String> {
 /// What a flag sets, so that a later one overrides it: `-frtti` for `-fno-rtti`, and `-DX` for `-UX` and `-DX=1`.
 /// `None` for a flag that is of no interest.
 fn setting_of(flag: &str) -> Option<String> {
-    let (option, name) = before_value(flag).split_at_checked(2)?;
+    let key = before_value(flag);
+    if matches!(key, "-std" | "-stdlib") {
+        return Some(key.to_owned());
+    }
+    let (option, name) = key.split_at_checked(2)?;
     match option {
         "-D" | "-U" if !BAZELS_OWN_MACROS.contains(&name) => Some(format!("-D{name}")),
         "-f" | "-m" if name != "random-seed" => Some(format!("{option}{}", name.trim_start_matches("no-"))),
-        "-s" if name == "td" || name == "tdlib" => Some(format!("{option}{name}")),
         _ => None,
     }
 }

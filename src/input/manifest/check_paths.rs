@@ -5,11 +5,14 @@ use std::path::Path;
 use super::CheckSettings;
 
 /// The compiler options whose value is a path, either joined to the option or in the next argument.
-const PATH_OPTIONS: [&str; 6] = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot="];
+const PATH_OPTIONS: [&str; 7] = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot=", "--sysroot"];
 
 impl CheckSettings {
     pub(crate) fn make_paths_absolute(&mut self, folder: &Path) {
-        let absolute = |path: &str| folder.join(path).to_string_lossy().into_owned();
+        let absolute = |path: &str| {
+            let is_in_sysroot = path.starts_with('=') || path.starts_with("$SYSROOT");
+            if is_in_sysroot { path.to_owned() } else { folder.join(path).to_string_lossy().into_owned() }
+        };
         for program in self.compilers.iter_mut().chain(self.runner.first_mut()) {
             if program.contains('/') && folder.join(&program).exists() {
                 *program = absolute(program);
@@ -24,5 +27,21 @@ impl CheckSettings {
                 *path = absolute(path);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_paths_from_the_manifests_folder_change() {
+        let flags = "-Ia -L b --sysroot c --sysroot=d -I=/usr/include -isystem /e -DX";
+        let mut settings = CheckSettings { flags: flags.split(' ').map(String::from).collect(), ..Default::default() };
+        settings.make_paths_absolute(Path::new("/m"));
+        assert_eq!(
+            settings.flags.join(" "),
+            "-I/m/a -L /m/b --sysroot /m/c --sysroot=/m/d -I=/usr/include -isystem /e -DX"
+        );
     }
 }

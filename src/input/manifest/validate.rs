@@ -88,10 +88,10 @@ fn names(rules: &mut Rules<'_>) {
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
     rules.each("bazel.target", &manifest.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
     let any_target = Target { arch: Arch::X86_64, os: Os::MacOs };
-    let template =
-        |_: &str| is_plain_name(&manifest.archive_stem(any_target)) || !is_plain_name(&manifest.package.name);
+    let stem_is_plain = is_plain_name(&manifest.archive_stem(any_target));
+    let name_is_reported_already = !is_plain_name(&manifest.package.name);
     let fields = "use letters, digits, . _ + - and {name}, {version}, {target}, {variant} and {elixir-target}";
-    rules.each("archive.name", &manifest.archive.name, template, fields);
+    rules.each("archive.name", &manifest.archive.name, |_| stem_is_plain || name_is_reported_already, fields);
 }
 
 fn allowed_findings(rules: &mut Rules<'_>) {

@@ -245,7 +245,7 @@ fn files_at(path: &str, real: &Path) -> Vec<(String, PathBuf)> {
 /// The pattern that excludes a file, or a folder that holds it, under any of its `spellings`.
 pub(crate) fn excluded(patterns: &[Pattern], spellings: &[&str]) -> Option<String> {
     let hides = |pattern: &Pattern, path: &str| {
-        pattern.matches(path) || logical::ancestors(path).any(|folder| pattern.matches(folder))
+        pattern.matches(path) || logical::ancestors(path).any(|folder| pattern.covers_folder(folder))
     };
     let pattern = patterns.iter().find(|pattern| spellings.iter().any(|path| hides(pattern, path)))?;
     Some(pattern.text.clone())

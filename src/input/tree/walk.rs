@@ -185,8 +185,7 @@ impl Walk<'_> {
     fn excluded_by(&self, path: &str, is_folder: bool) -> Option<String> {
         let spellings = self.mount.tops().map(|top| concat(top, path)).filter(|spelled| !spelled.is_empty());
         let hides = |pattern: &Pattern, spelled: &str| {
-            let takes_all_inside = is_folder && pattern.text.ends_with("/**") && pattern.matches(&concat(spelled, "x"));
-            takes_all_inside || pattern.matches(spelled)
+            if is_folder { pattern.covers_folder(spelled) } else { pattern.matches(spelled) }
         };
         let pattern = self.exclude.iter().find(|pattern| spellings.clone().any(|spelled| hides(pattern, &spelled)))?;
         Some(pattern.text.clone())

@@ -77,14 +77,15 @@ fn plan_tags<'a>(elf: &ElfFile<'_>, names: &'a Names, runpath_tag: u64, runpath:
             plan.tags.push(Planned { old: *tag, new_text: None });
             continue;
         }
+        let is_repeat = kind != DT_NEEDED && !unplaced.contains_key(&kind);
+        if is_repeat {
+            plan.released.push(tag.d_val);
+            continue;
+        }
         let old_text = strings.get(tag.d_val)?;
         let wanted = match kind {
             DT_NEEDED => names.renames.get(&*old_text).map(String::as_str),
-            _ if unplaced.contains_key(&kind) => unplaced.remove(&kind),
-            _ => {
-                plan.released.push(tag.d_val);
-                continue;
-            }
+            _ => unplaced.remove(&kind),
         };
         let new_text = wanted.filter(|wanted| *wanted != old_text);
         if new_text.is_some() {

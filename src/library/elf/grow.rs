@@ -190,7 +190,9 @@ fn insert(elf: &ElfFile<'_>, edited: &Content, segment: &NewSegment) -> Content 
     let loaded_end = elf.loaded_end();
     let mut output = edited.slice(0..loaded_end);
     output.append(segment.content.clone(), segment.page_size);
-    output.append(Content::zeros(loaded_end % UNLOADED_ALIGNMENT), UNLOADED_ALIGNMENT);
+    // The rest keeps its offset modulo the alignment, so that its sections stay aligned.
+    let rest_start = output.len().next_multiple_of(UNLOADED_ALIGNMENT) + loaded_end % UNLOADED_ALIGNMENT;
+    output.append(Content::zeros(rest_start - output.len()), 1);
     let shift = output.append(edited.slice(loaded_end..u64::MAX), 1) - loaded_end;
     let shifted = |offset: u64| if offset >= loaded_end { offset.saturating_add(shift) } else { offset };
 

@@ -5,7 +5,7 @@ use goblin::elf64::section_header::*;
 
 use super::file::*;
 use crate::content::Content;
-use crate::library::bytes::{Fault, Parsed, encode};
+use crate::library::bytes::{Fault, Parsed, encode, gnu_debuglink};
 
 const DEBUG_PREFIXES: [&str; 6] = [".debug", ".zdebug", ".gdb_index", ".stab", ".gnu_debug", ".gnu.debuglto"];
 
@@ -42,7 +42,7 @@ pub(super) fn strip(content: &Content, debug_link: Option<DebugLink<'_>>) -> Par
         header.sh_link = new_indexes.get(header.sh_link as usize).copied().unwrap_or(0);
     }
     if let Some(link) = debug_link {
-        writer.add(".gnu_debuglink", SHT_PROGBITS, link.section()?, 4);
+        writer.add(".gnu_debuglink", SHT_PROGBITS, gnu_debuglink(link.name, link.content)?.into(), 4);
     }
     Ok(writer.finish(&elf))
 }
@@ -74,20 +74,6 @@ fn loaded_part(elf: &ElfFile<'_>) -> Content {
 
 fn alignment(section: &SectionHeader) -> u64 {
     section.sh_addralign.clamp(1, 4096)
-}
-
-impl DebugLink<'_> {
-    /// The file's name, and its checksum.
-    fn section(&self) -> Parsed<Content> {
-        let mut checksum = crc32fast::Hasher::new();
-        self.content.each_chunk(|chunk| {
-            checksum.update(chunk);
-            Ok(())
-        })?;
-        let mut section = Content::from([self.name.as_bytes(), &[0]].concat());
-        section.append(checksum.finalize().to_le_bytes().to_vec(), 4);
-        Ok(section)
-    }
 }
 
 /// Appends sections to a file, and then their names and headers.

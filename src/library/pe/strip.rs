@@ -17,7 +17,7 @@ use super::image::{
 use crate::base::error::Result;
 use crate::content::Content;
 use crate::library::Library;
-use crate::library::bytes::{Fault, Parsed, encode};
+use crate::library::bytes::{Fault, Parsed, encode, gnu_debuglink};
 
 const DEBUG_LINK: &str = ".gnu_debuglink";
 const FIX: &str = "strip it in the build, before it is signed, or set `library.symbols` to \"keep\"";
@@ -32,21 +32,8 @@ pub(super) fn split(library: &Library) -> Result<(Library, Vec<(String, Content)
         return Ok((library.clone(), Vec::new()));
     }
     let name = format!("{}.debug", library.name);
-    let link = debug_link(&name, &library.content)?;
+    let link = gnu_debuglink(&name, &library.content)?;
     Ok((stripped(library, Some(link))?, vec![(name, library.content.clone())]))
-}
-
-/// What a debugger finds the debug file by: its name, padded to four bytes, and its checksum.
-fn debug_link(name: &str, debug_file: &Content) -> Result<Vec<u8>> {
-    let mut crc = crc32fast::Hasher::new();
-    debug_file.each_chunk(|chunk| {
-        crc.update(chunk);
-        Ok(())
-    })?;
-    let mut link = name.as_bytes().to_vec();
-    link.resize((name.len() + 1).next_multiple_of(4), 0);
-    link.extend(crc.finalize().to_le_bytes());
-    Ok(link)
 }
 
 pub(super) fn stripped(library: &Library, debug_link: Option<Vec<u8>>) -> Result<Library> {

@@ -243,13 +243,6 @@ impl Cursor<'_> {
         unsafe { clang_CXXConstructor_isDefaultConstructor(self.raw) != 0 }
     }
 
-    pub(crate) fn copies_or_moves(self) -> bool {
-        unsafe {
-            clang_CXXConstructor_isCopyConstructor(self.raw) != 0
-                || clang_CXXConstructor_isMoveConstructor(self.raw) != 0
-        }
-    }
-
     /// Whether an expression calls a method through the virtual table.
     pub(crate) fn is_dynamic_call(self) -> bool {
         unsafe { clang_Cursor_isDynamicCall(self.raw) != 0 }
