@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 
 use super::args::ManifestArgs;
 use super::{Console, Output};
-use crate::base::error::Result;
+use crate::base::error::{Result, judge};
 use crate::base::progress::Progress;
 use crate::base::text::count;
 use crate::commands::exports::ExportList;
@@ -50,6 +50,8 @@ pub(super) fn exports(args: ExportsArgs, console: &Console) -> Result<Output> {
         manifest = Manifest::load(&args.input.manifest, &overrides)?;
     }
     let plan = Plan::new(&manifest, &build, &console.terminal)?;
+    let mut findings = plan.findings.clone();
+    judge(&mut findings, &manifest.findings.allow)?;
     let list = ExportList::of(&plan)?;
     let format = match args.format {
         Some(ListFormat::VersionScript) => BinaryFormat::Elf,
@@ -59,5 +61,5 @@ pub(super) fn exports(args: ExportsArgs, console: &Console) -> Result<Output> {
     };
     let summary = format!("The list keeps {}, and hides {}", count(list.exports.len(), "export"), list.hidden);
     console.terminal.hand_over(&summary);
-    console.output(&list, |list| list.text(format), &plan.findings)
+    console.output(&list, |list| list.text(format), &findings)
 }

@@ -61,8 +61,18 @@ impl Flags {
 
     /// Those of the compiler's flags that also choose a runtime library.
     pub(crate) fn cflags_for_linking(&self) -> Vec<String> {
-        const PREFIXES: [&str; 7] =
-            ["-stdlib=", "-fsanitize=", "-fno-sanitize=", "-shared-libsan", "-pthread", "-fopenmp", "--coverage"];
+        const PREFIXES: [&str; 10] = [
+            "-stdlib=",
+            "-fsanitize=",
+            "-fno-sanitize=",
+            "-shared-libsan",
+            "-pthread",
+            "-fopenmp",
+            "-fopenacc",
+            "--coverage",
+            "-fprofile-",
+            "-flto",
+        ];
         let chooses_runtime = |flag: &&String| PREFIXES.iter().any(|prefix| flag.starts_with(prefix));
         self.cflags.iter().filter(chooses_runtime).cloned().collect()
     }

@@ -59,7 +59,7 @@ impl HostLibraries {
 }
 
 /// The value of each `-L` in `arguments`, joined to it or following it.
-fn folders_after_l(arguments: &[String]) -> Vec<PathBuf> {
+pub(crate) fn folders_after_l(arguments: &[String]) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     let mut arguments = arguments.iter();
     while let Some(argument) = arguments.next() {

@@ -11,7 +11,6 @@ use crate::base::logical::{self, concat};
 use crate::content::{Content, Item, Items};
 use crate::format::METADATA_FILE;
 use crate::input::bazel::TargetInfo;
-use crate::input::glob::Pattern;
 use crate::input::manifest::Manifest;
 use crate::input::tree::{self, Tree};
 
@@ -22,13 +21,15 @@ const MAX_IN_MEMORY: u64 = 4 << 20;
 pub(crate) type DataFiles = BTreeMap<String, PathBuf>;
 
 pub(super) fn files(manifest: &Manifest, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<DataFiles> {
-    let exclude = Pattern::all(&manifest.input.exclude);
+    let exclude = super::input::exclusions(manifest);
     let mut files = DataFiles::new();
     for (place, entries) in &manifest.data {
         let folder = logical::normalize(place).unwrap_or_default();
         for entry in entries {
             let bad_entry = |problem| manifest.bad_path(&format!("data.{place}"), entry, problem, &manifest.root);
             let mut found = named_files::find(entry, &tree.layout, bazel);
+            // In the SDK, such a file would start a Bazel package of its own, and hide its neighbours from the SDK's.
+            found.retain(|file| !matches!(logical::file_name(&file.relative), "BUILD" | "BUILD.bazel"));
             if found.is_empty() {
                 return Err(bad_entry("matches no file"));
             }

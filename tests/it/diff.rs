@@ -165,3 +165,14 @@ fn other_compressors_habits_are_read() {
             .says(&["\nlibdemo.so\n", "left out: libcut.so is truncated"]);
     }
 }
+
+#[test]
+fn an_export_that_keeps_only_an_old_version_is_removed() {
+    let project = Project::demo();
+    project.write("v.map", "V1 { global: demo; local: *; };");
+    project.library("libdemo.so", "int demo(void) { return 42; }", "-Wl,--version-script=v.map").pack("--no-check");
+    let only_old = "int old(void) { return 42; }\n__asm__(\".symver old,demo@V1\");";
+    project.library("libdemo.so", only_old, "-Wl,--version-script=v.map");
+    let run = project.run("sdkpack diff --json ../dist/*.gz $(sdkpack pack --no-check)");
+    assert_eq!(run.json()["exports"]["removed"], json!(["demo"]));
+}

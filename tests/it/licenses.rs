@@ -70,3 +70,11 @@ fn the_sbom_has_what_modules_and_wheels_state() {
     assert_eq!(components[1]["licenses"], json!([{"license": {"name": "share/licenses/old/COPYING"}}]));
     assert_eq!(components[2]["licenses"], json!([{"expression": "MIT OR Zlib"}]));
 }
+
+#[test]
+fn files_of_one_name_from_outside_the_root_all_ship() {
+    let project = Project::demo();
+    project.write("../a/LICENSE", "a\n").write("../b/LICENSE", "b\n");
+    project.configure("package.licenses = ['../a/LICENSE', '../b/LICENSE']").pack("--no-check");
+    assert_eq!(project.out("cd ../sdk/share/licenses/demo; cat LICENSE LICENSE.2 LICENSE.3"), "Free.\na\nb");
+}

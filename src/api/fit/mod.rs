@@ -160,7 +160,7 @@ impl Reach {
         if has_names_of_its_own && !required.is_empty() {
             return Reading::Named(required);
         }
-        self.read_by_parameters(name, required)
+        self.read_without_own_name(name, required)
     }
 
     /// Parameter types are not among these, since a typedef in a system header may stand for any name.
@@ -178,7 +178,7 @@ impl Reach {
     }
 
     /// For an operator outside any namespace, and for what has no name but the standard library's.
-    fn read_by_parameters<'a>(&self, name: &'a Name, mut required: Vec<&'a str>) -> Reading<'a> {
+    fn read_without_own_name<'a>(&self, name: &'a Name, mut required: Vec<&'a str>) -> Reading<'a> {
         if let Some(parameter) = name.parameters.iter().find(|word| self.words.has(word)) {
             required.push(parameter);
             return Reading::Named(required);
@@ -190,7 +190,13 @@ impl Reach {
         if specialises_std && !required.is_empty() && name.parameters.is_empty() {
             return Reading::Named(required);
         }
+<<<<<<< HEAD
         if name.is_data || name.is_allocator {
+=======
+        let is_global_operator = !name.is_standard && name.parameters.is_empty();
+        let must_be_unique_in_process = name.is_data || is_global_operator;
+        if must_be_unique_in_process {
+>>>>>>> 50a4bbb (Mend what a fresh reading found in the later folders)
             return Reading::Runtime;
         }
         let is_operator_on_standard_types = !name.is_standard && name.parameters.is_empty();

@@ -192,28 +192,29 @@ impl<'s, 'h> Conditions<'s, 'h> {
         let spot =
             |definition: &Definition<'_, '_>| Spot { header: definition.header, branch: definition.source.branch };
         let first = spot(&definitions[0]);
-        let mut of_bodies = OfMacro::default();
-        let mut reaching = Causes::default();
-        let mut choosing = Causes::default();
+        let mut when_tested = Causes::default();
+        let mut when_expanded = Causes::default();
+        let mut whether_defined = Causes::default();
+        let mut which_definition = Causes::default();
         for definition in definitions {
-            of_bodies.when_tested.add(&causes_of_words(&self.tested_macros, &definition.source.body));
-            of_bodies.when_expanded.add(&causes_of_words(&self.expanded_macros, &definition.body));
-            reaching.add(&self.on_reaching(spot(definition)));
-            choosing.add(&self.on_choosing(spot(definition), first));
-            choosing.add(&self.on_choosing(first, spot(definition)));
+            when_tested.add(&causes_of_words(&self.tested_macros, &definition.source.body));
+            when_expanded.add(&causes_of_words(&self.expanded_macros, &definition.body));
+            whether_defined.add(&self.on_reaching(spot(definition)));
+            which_definition.add(&self.on_choosing(spot(definition), first));
+            which_definition.add(&self.on_choosing(first, spot(definition)));
         }
         if definitions.iter().any(is_graded) {
-            reaching = reaching.without_standards();
+            whether_defined = whether_defined.without_standards();
         }
         // Most macros that follow the standard only spell a keyword in the way of its time.
         if !definitions.iter().any(has_type_or_size) {
-            choosing = choosing.without_standards();
+            which_definition = which_definition.without_standards();
         }
-        of_bodies.when_tested.add(&reaching);
-        if !choosing.is_empty() && self.macros.has_several_readings(name) {
-            of_bodies.when_expanded.add(&choosing);
+        when_tested.add(&whether_defined);
+        if !which_definition.is_empty() && self.macros.has_several_readings(name) {
+            when_expanded.add(&which_definition);
         }
-        of_bodies
+        OfMacro { when_tested, when_expanded }
     }
 }
 

@@ -176,9 +176,11 @@ impl<'h> Reader<'h> {
     /// Where several branches each open the same class, only the first is kept, so that the braces still match.
     fn leave(&mut self) -> Option<Open> {
         let mut ended = self.open.pop()?;
-        if ended.is_if_zero || (ended.brace_balance != 0 && ended.earlier_balance != 0) {
+        let repeats_an_opening = ended.brace_balance != 0 && ended.earlier_balance != 0;
+        if ended.is_if_zero || repeats_an_opening {
             self.source.tokens.truncate(ended.first_token);
         } else if ended.brace_balance != 0 {
+            // The next branch of this `#if` starts from this value.
             ended.earlier_balance = ended.brace_balance;
         }
         Some(ended)

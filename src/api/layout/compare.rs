@@ -142,19 +142,31 @@ impl Comparison {
         let mut unmatched = new.iter().filter(|after| !is_among(old, &after.what));
         for before in old {
             if let Some(after) = successor(&before.what, new) {
-                if before.is_offered && !after.is_offered {
-                    self.add(name, before, removal());
-                } else if after.what.result != before.what.result {
-                    let text = format!("now returns {}, was {}", after.what.result, before.what.result);
-                    self.add(name, after, Difference::breaking(Aspect::Type, text));
-                }
-            } else if !before.is_offered && name.contains("::") {
-                // Its symbol changed too, so the exports tell whether that matters.
-            } else if let Some(after) = unmatched.next() {
-                self.add(name, after, other_call(&before.what, &after.what));
-            } else if before.is_offered && !new_api.offers(name) {
-                self.add(&format!("{name}{}", before.what.call()), before, removal());
+                self.same_call(name, before, after);
+                continue;
             }
+            // The symbol of such a function changed too, so the exports tell whether that matters.
+            let exports_will_tell = !before.is_offered && name.contains("::");
+            if exports_will_tell {
+                continue;
+            }
+            match unmatched.next() {
+                Some(after) => self.add(name, after, other_call(&before.what, &after.what)),
+                None if before.is_offered && !new_api.offers(name) => {
+                    self.add(&format!("{name}{}", before.what.call()), before, removal());
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// `after` takes the parameters of `before`.
+    fn same_call(&mut self, name: &str, before: &Declared<Function>, after: &Declared<Function>) {
+        if before.is_offered && !after.is_offered {
+            self.add(name, before, removal());
+        } else if after.what.result != before.what.result {
+            let text = format!("now returns {}, was {}", after.what.result, before.what.result);
+            self.add(name, after, Difference::breaking(Aspect::Type, text));
         }
     }
 
@@ -183,7 +195,10 @@ impl Function {
         } else {
             self.parameters.len() == count
         };
-        let accepts = |(new, old): (&String, &String)| new == old || new.strip_prefix("const ") == Some(old);
+        // `char *` converts to `const char *`, but `char **` does not to `const char **`.
+        let gained_const =
+            |new: &str, old: &str| new.strip_prefix("const ") == Some(old) && old.matches('*').count() <= 1;
+        let accepts = |(new, old): (&String, &String)| new == old || gained_const(new, old);
         let accepts_receiver = self.receiver == old.receiver
             || (old.is_inline && old.receiver == Receiver::Mutable && self.receiver == Receiver::Const);
         has_room && accepts_receiver && self.parameters.iter().zip(&old.parameters).all(accepts)

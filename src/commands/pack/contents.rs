@@ -51,6 +51,7 @@ impl Contents {
             [plan.findings.clone(), item_findings, repair_findings, audit_findings.clone(), linkage.findings.clone()]
                 .concat();
         judge(&mut findings, &plan.manifest.findings.allow)?;
+        // This cannot fail now. It marks the allowed ones in the copy that sdkpack.json stores.
         judge(&mut audit_findings, &plan.manifest.findings.allow)?;
 
         let metadata = plan.metadata(provenance, measured, audit_findings, files?);

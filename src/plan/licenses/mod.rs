@@ -38,13 +38,13 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<(Vec<Repository>, Vec<Finding>)> {
             files.insert(concat(folder, &name), real);
         }
     }
-    let listed = listed_in_manifest(plan)?;
+    let listed = listed_in_manifest(plan, &files)?;
     // Such a file, as THIRD_PARTY_NOTICES often is, speaks for each repository that has none of its own.
     let has_common_file = listed.keys().any(|path| top_of(path).is_empty());
     files.extend(listed);
 
     let mut tops: BTreeSet<&str> = files.keys().map(|path| top_of(path)).collect();
-    tops.extend(folders.iter().map(|folder| &folder[..top_of(&concat(folder, "file")).len()]));
+    tops.extend(folders.iter().map(|folder| top_of_folder(folder)));
     let repositories = repositories(plan, &tops, &files);
     let findings = if has_common_file { Vec::new() } else { unlicensed(&repositories).into_iter().collect() };
     Ok((repositories, findings))
@@ -53,6 +53,12 @@ pub(super) fn of(plan: &Plan<'_>) -> Result<(Vec<Repository>, Vec<Finding>)> {
 /// The folder of the repository that holds a file, which is `""` for the main one.
 fn top_of(path: &str) -> &str {
     repo_folder(path).unwrap_or_default()
+}
+
+/// As [`top_of`], where a repository's own folder counts as inside it.
+fn top_of_folder(folder: &str) -> &str {
+    let mut enclosing = std::iter::once(folder).chain(logical::ancestors(folder));
+    enclosing.find(|folder| file_name(logical::parent(folder)) == "external").unwrap_or_default()
 }
 
 /// A Bazel action sees no undeclared file, so the rule hands over copies of a folder's licences in another place.
@@ -82,7 +88,7 @@ fn contributing_folders(plan: &Plan<'_>) -> BTreeSet<String> {
     folders
 }
 
-fn listed_in_manifest(plan: &Plan<'_>) -> Result<LicenseFiles> {
+fn listed_in_manifest(plan: &Plan<'_>, unlisted: &LicenseFiles) -> Result<LicenseFiles> {
     let (manifest, layout) = (plan.manifest, &plan.tree.layout);
     let mut files = LicenseFiles::new();
     for entry in &manifest.package.licenses {
@@ -97,10 +103,22 @@ fn listed_in_manifest(plan: &Plan<'_>) -> Result<LicenseFiles> {
         }
         for file in found {
             let in_tree = layout.logical(&file.spelled).filter(|_| !file.spelled.starts_with(".."));
-            files.insert(in_tree.unwrap_or(file.relative), file.real);
+            let path = in_tree.unwrap_or_else(|| free_name(&file.relative, [unlisted, &files]));
+            files.insert(path, file.real);
         }
     }
     Ok(files)
+}
+
+/// A file from outside the root ships under its own name, with a number added if another has that name.
+fn free_name(name: &str, taken: [&LicenseFiles; 2]) -> String {
+    let mut free = name.to_owned();
+    let mut number = 1;
+    while taken.iter().any(|files| files.contains_key(&free)) {
+        number += 1;
+        free = format!("{name}.{number}");
+    }
+    free
 }
 
 /// In the order of their names. A repository that the tree has in two places is listed once.

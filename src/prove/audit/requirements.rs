@@ -79,23 +79,25 @@ fn is_exported(audit: &Audit<'_>, pattern: &str, target: Target) -> Result<bool>
     let mut lacking = audit.libraries.first().map(|main| main.library.facts.archs.clone()).unwrap_or_default();
     lacking.retain(|arch| *arch == target.arch || target.arch == Arch::Universal);
 
-    // Demangling all of XLA takes seconds, so first try the names that hold the pattern's longest word.
-    let words = pattern.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let longest_word = words.max_by_key(|word| word.len()).unwrap_or_default();
-    for holds_word in [true, false] {
+    let mut search_among = |is_chosen: &dyn Fn(&str) -> bool| -> Result<()> {
         for library in audit.libraries.iter().map(|audited| audited.library) {
             if lacking.is_empty() {
-                return Ok(true);
+                break;
             }
             library.each_symbol(|symbol| {
                 let arch = library.facts.archs[symbol.slice];
-                let is_due = symbol.name.contains(longest_word) == holds_word;
-                if symbol.defined && is_due && lacking.contains(&arch) && matches(symbol.name) {
+                if symbol.defined && is_chosen(symbol.name) && lacking.contains(&arch) && matches(symbol.name) {
                     lacking.retain(|other| *other != arch);
                 }
             })?;
         }
-    }
+        Ok(())
+    };
+    // Demangling all of XLA takes seconds, so first try the names that hold the pattern's longest word.
+    let words = pattern.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let longest_word = words.max_by_key(|word| word.len()).unwrap_or_default();
+    search_among(&|name| name.contains(longest_word))?;
+    search_among(&|name| !name.contains(longest_word))?;
     Ok(lacking.is_empty())
 }
 

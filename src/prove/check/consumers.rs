@@ -113,7 +113,7 @@ impl Task<'_> {
         })?;
         for supplier in self.loaded_with(&consumer, libraries) {
             supplier.each_symbol(|symbol| {
-                if symbol.defined {
+                if symbol.defined && !symbol.is_superseded {
                     unresolved.remove(symbol.name);
                 }
             })?;

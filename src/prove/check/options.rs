@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::format::{System, Target};
 use crate::input::manifest::CheckSettings;
-use crate::library::HostLibraries;
+use crate::library::{HostLibraries, folders_after_l};
 use crate::tools::compiler::COMPILE_TIMEOUT;
 use crate::tools::process;
 
@@ -45,16 +45,7 @@ impl Options {
 
     /// The folders that `check.flags` names with -L. They stand for where a consumer's system has its libraries.
     pub(super) fn library_folders(&self) -> Vec<PathBuf> {
-        let mut folders = Vec::new();
-        let mut flags = self.flags.iter();
-        while let Some(flag) = flags.next() {
-            match flag.strip_prefix("-L") {
-                Some("") => folders.extend(flags.next().map(PathBuf::from)),
-                Some(folder) => folders.push(folder.into()),
-                None => {}
-            }
-        }
-        folders
+        folders_after_l(&self.flags)
     }
 
     pub(super) fn build_timeout(&self) -> Duration {

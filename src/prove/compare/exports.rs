@@ -32,7 +32,7 @@ fn exports(inspection: &Inspection) -> Result<Exports> {
         library.each_symbol(|symbol| {
             if symbol.defined {
                 let export = exports.entry(symbol.name.into()).or_default();
-                export.is_linkable |= *role != Role::Plugin;
+                export.is_linkable |= *role != Role::Plugin && !symbol.is_superseded;
                 export.versions.extend(symbol.version.map(Box::from));
             }
         })?;
