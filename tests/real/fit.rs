@@ -106,7 +106,7 @@ fn the_jit_shrinks_and_still_serves_its_headers() {
     project.fails(smoke_beside_other_version, 77);
 
     let run = project.pack(r#"--set library.exports=headers --set 'check.programs=["ir.cc", "orc.cc"]'"#);
-    run.says(&["run ir.cc", "run orc.cc"]);
+    run.says(&["run ir.cc", "run orc.cc", "passed   api"]).never_says(&["not-exported"]);
     let fitted = measure(project, "fitted", "libjit.so");
     project.ok(smoke_beside_other_version);
     assert!(fitted.archive_bytes * 100 <= as_built.archive_bytes * 60);
@@ -129,6 +129,6 @@ fn a_library_over_abseil_supplies_what_its_headers_declare() {
     project.pack("--no-check");
     measure(project, "words as built", "libwords.so");
     project.ok("nm -DC ../sdk/lib/libwords.so").never_says(&["ParseCivilTime"]);
-    project.pack("--set library.exports=headers").says(&["run time.cc"]);
+    project.pack("--set library.exports=headers").says(&["run time.cc", "passed   api"]).never_says(&["not-exported"]);
     measure(project, "words fitted", "libwords.so");
 }
