@@ -190,13 +190,8 @@ impl Reach {
         if specialises_std && !required.is_empty() && name.parameters.is_empty() {
             return Reading::Named(required);
         }
-<<<<<<< HEAD
-        if name.is_data || name.is_allocator {
-=======
-        let is_global_operator = !name.is_standard && name.parameters.is_empty();
-        let must_be_unique_in_process = name.is_data || is_global_operator;
+        let must_be_unique_in_process = name.is_data || name.is_allocator;
         if must_be_unique_in_process {
->>>>>>> 50a4bbb (Mend what a fresh reading found in the later folders)
             return Reading::Runtime;
         }
         let is_operator_on_standard_types = !name.is_standard && name.parameters.is_empty();
