@@ -124,8 +124,13 @@ fn conditions_that_change_no_layout_and_no_symbol_are_left_alone() {
         #else
         #define NO_DISCARD
         #define FINAL
-        class string_view { const char* data_; };
+        #define DECLARE_CONSTANT(type, name) static const type name
+        class string_view { const char* data_; DECLARE_CONSTANT(string_view, empty); };
         #define CONSTEXPR_17
+        #endif
+        #if defined(OWN_HANDLER) && !defined(NDEBUG)
+        void handler();
+        #define FAIL() handler()
         #endif
         template <class T> struct Unused {
         #ifndef NDEBUG
@@ -190,7 +195,7 @@ fn a_standard_that_changes_a_symbol_is_asked_for_and_then_pinned() {
     project.write("sdkpack.toml", project.read("sdkpack.toml").replace("consumer.std = 'c++17'", ""));
     let run = project.pack("--no-check");
     run.says(&["depends on whether the standard is C++17 or later", "the symbol of measure", "api.h:7"]);
-    follow_fix(&project, run.finding("flag-mismatch"), 0);
+    follow_fix(&project, run.finding("flag-mismatch"), 1);
     project.pack("--no-check").never_says(&["warning"]);
     consume(&project, "c++ -std=c++20", "int main() { return measure(\"a\"); }");
 }

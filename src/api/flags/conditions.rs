@@ -1,7 +1,7 @@
 //! Follows a switch through the preprocessor: to the `#if` branches that test it, to the macros that those define, and
 //! on to the branches that test such a macro.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
@@ -88,11 +88,13 @@ impl<'s, 'h> Conditions<'s, 'h> {
             branches: survey.outlines.iter().map(no_causes).collect(),
             inclusions: vec![Causes::default(); survey.headers.len()],
         };
+        let mut grown_macros = watched.to_vec();
         repeat(|| {
-            let branches_grew = conditions.spread_to_branches();
-            conditions.spread_to_inclusions();
-            let macros_grew = conditions.spread_to_macros();
-            branches_grew || macros_grew
+            let mut grown_headers = conditions.spread_to_branches();
+            grown_headers.extend(conditions.spread_to_inclusions());
+            let affected = conditions.macros_affected(&grown_headers, &grown_macros);
+            grown_macros = conditions.spread_to_macros(&affected);
+            !grown_headers.is_empty() || !grown_macros.is_empty()
         });
         conditions
     }
@@ -133,21 +135,30 @@ impl<'s, 'h> Conditions<'s, 'h> {
         causes
     }
 
-    fn spread_to_branches(&mut self) -> bool {
-        let mut grew = false;
+    /// Gives the headers in which a branch gained a cause.
+    fn spread_to_branches(&mut self) -> BTreeSet<usize> {
+        let mut grown = BTreeSet::new();
         for (header, outline) in self.survey.outlines.iter().enumerate() {
             for (id, branch) in outline.branches.all().iter().enumerate() {
                 let mut causes = self.on_words_of_test(&branch.test, Origin { header, line: branch.line });
                 if let Some(previous) = branch.previous {
                     causes.add(&self.branches[header][previous]);
                 }
-                grew |= self.branches[header][id].add(&causes);
+                if self.branches[header][id].add(&causes) {
+                    grown.insert(header);
+                }
             }
         }
-        grew
+        grown
     }
 
     fn on_words_of_test(&self, test: &[&'h str], here: Origin) -> Causes<'h> {
+        let may_matter = |word: &&str| {
+            self.tested_macros.contains_key(word) || self.macros.is_version(word) || word.starts_with("__cpp_")
+        };
+        if !test.iter().any(may_matter) {
+            return Causes::default();
+        }
         let words = self.macros.deciding_words(test);
         let mut causes = causes_of_words(&self.tested_macros, &words);
         for year in standards_tested(&words, |word| self.macros.is_version(word)) {
@@ -159,11 +170,17 @@ impl<'s, 'h> Conditions<'s, 'h> {
         causes
     }
 
-    fn spread_to_inclusions(&mut self) {
+    /// Gives the headers whose inclusion gained a cause.
+    fn spread_to_inclusions(&mut self) -> Vec<usize> {
+        let mut grown = Vec::new();
         for (index, header) in self.survey.headers.iter().enumerate() {
             let on_each = header.included_from.iter().map(|include| self.on_include(include.header, include.line));
-            self.inclusions[index] = on_each.reduce(|all, next| all.shared_with(&next)).unwrap_or_default();
+            let on_all = on_each.reduce(|all, next| all.shared_with(&next)).unwrap_or_default();
+            if self.inclusions[index].add(&on_all) {
+                grown.push(index);
+            }
         }
+        grown
     }
 
     fn on_include(&self, header: usize, line: usize) -> Causes<'h> {
@@ -174,18 +191,30 @@ impl<'s, 'h> Conditions<'s, 'h> {
         }
     }
 
-    fn spread_to_macros(&mut self) -> bool {
-        let mut grew = false;
-        for (name, definitions) in &self.macros.definitions {
-            let OfMacro { when_tested, when_expanded } = self.on_definitions(name, definitions);
+    /// The macros that are defined in one of `headers`, or that use one of `macros`.
+    fn macros_affected(&self, headers: &BTreeSet<usize>, macros: &[&'h str]) -> BTreeSet<&'h str> {
+        let defined = headers.iter().flat_map(|header| &self.survey.outlines[*header].macros);
+        let users = macros.iter().flat_map(|name| self.macros.users_of(name));
+        defined.map(|definition| definition.name).chain(users.copied()).collect()
+    }
+
+    /// Gives those of `names` that gained a cause.
+    fn spread_to_macros(&mut self, names: &BTreeSet<&'h str>) -> Vec<&'h str> {
+        let mut grown = Vec::new();
+        for name in names {
+            let OfMacro { when_tested, when_expanded } = self.on_definitions(name, &self.macros.definitions[name]);
+            let mut grew = false;
             if !when_tested.is_empty() {
                 grew |= self.tested_macros.entry(name).or_default().add(&when_tested);
             }
             if !when_expanded.is_empty() {
                 grew |= self.expanded_macros.entry(name).or_default().add(&when_expanded);
             }
+            if grew {
+                grown.push(*name);
+            }
         }
-        grew
+        grown
     }
 
     fn on_definitions(&self, name: &str, definitions: &[Definition<'s, 'h>]) -> OfMacro<'h> {

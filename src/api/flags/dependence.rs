@@ -34,6 +34,8 @@ pub(crate) struct Dependence<'h> {
     test: Option<Line<'h>>,
     /// Whether that `#if` is at the declaration itself, and not at something that it uses.
     is_direct: bool,
+    /// Whether that `#if` asks for nothing else, such as a macro that consumers opt in with.
+    pub is_tested_alone: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -124,6 +126,11 @@ fn dependences<'h>(
         let is_direct = origin.is_some_and(|origin| {
             origin.header == header && declaration.cuts.iter().any(|cut| branches[*cut].line == origin.line)
         });
+        let is_tested_alone = origin.is_some_and(|origin| {
+            let tests =
+                survey.outlines[origin.header].branches.all().iter().filter(|branch| branch.line == origin.line);
+            tests.flat_map(|branch| &branch.test).all(|word| !["&", "|"].contains(word))
+        });
         found.push(Dependence {
             switch: *switch,
             effect,
@@ -132,6 +139,7 @@ fn dependences<'h>(
             line: declaration.line,
             test: origin.map(|origin| Line { header: &survey.headers[origin.header], number: origin.line }),
             is_direct,
+            is_tested_alone,
         });
     }
     found

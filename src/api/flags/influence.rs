@@ -72,6 +72,11 @@ impl<'s, 'h> Influence<'s, 'h> {
 
     /// What changes a declaration itself: a condition within it, another reading of it, or a word that it uses.
     pub(super) fn on(&self, located: Located<'s, 'h>) -> Causes<'h> {
+        if let Declaration { kind: Kind::Field, name: "", words, .. } = located.declaration
+            && !self.conditions.macros.may_declare_field(words[0])
+        {
+            return Causes::default();
+        }
         let mut causes = self.on_readings(located);
         if !self.has_twin(located) {
             for cut in &located.declaration.cuts {

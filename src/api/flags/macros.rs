@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lexer::is_word;
 use super::outline::Outline;
 use super::source::Macro;
 use super::statement::{after_group, significant};
@@ -27,6 +28,8 @@ pub(super) struct Definition<'s, 'h> {
 
 pub(super) struct Macros<'s, 'h> {
     pub definitions: BTreeMap<&'h str, Vec<Definition<'s, 'h>>>,
+    /// For each word, the macros that have it in their body.
+    users: FxHashMap<&'h str, Vec<&'h str>>,
     /// Those that expand to nothing but attributes and the like, whichever definition holds.
     idle: FxHashSet<&'h str>,
     /// `__cplusplus`, and those that are defined as just that.
@@ -73,7 +76,18 @@ impl<'s, 'h> Macros<'s, 'h> {
                 constants.insert(*name, number);
             }
         }
-        Self { idle: idle(&definitions), definitions, versions, constants }
+        Self { users: users(&definitions), idle: idle(&definitions), definitions, versions, constants }
+    }
+
+    pub(super) fn users_of(&self, word: &str) -> &[&'h str] {
+        self.users.get(word).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a macro that stands alone in a class could add a field to it. Most declare methods or friends.
+    pub(super) fn may_declare_field(&self, name: &str) -> bool {
+        let is_other = |word: &&str| ["(", "static", "friend", "using", "typedef"].contains(word);
+        let may_declare = |reading: &Definition<'_, '_>| !reading.body.is_empty() && !reading.body.iter().any(is_other);
+        self.definitions.get(name).is_none_or(|readings| readings.iter().any(may_declare))
     }
 
     pub(super) fn is_version(&self, name: &str) -> bool {
@@ -159,6 +173,16 @@ fn is_unconditional(definition: &Macro<'_>, outline: &Outline<'_>) -> bool {
     let guard = outline.macros[0].name;
     let mut enclosing = outline.branches.enclosing(definition.branch);
     enclosing.all(|branch| outline.branches.all()[branch].test == [guard] && guard != definition.name)
+}
+
+fn users<'h>(definitions: &BTreeMap<&'h str, Vec<Definition<'_, 'h>>>) -> FxHashMap<&'h str, Vec<&'h str>> {
+    let mut users: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+    for (name, readings) in definitions {
+        for word in readings.iter().flat_map(|reading| &reading.source.body).filter(|word| is_word(word)) {
+            users.entry(word).or_default().push(name);
+        }
+    }
+    users
 }
 
 fn idle<'h>(definitions: &BTreeMap<&'h str, Vec<Definition<'_, 'h>>>) -> FxHashSet<&'h str> {

@@ -11,7 +11,11 @@ pub(super) const NDEBUG: &str = "NDEBUG";
 pub(super) fn conditional_callees<'d>(survey: &Survey<'_>, dependences: &'d [Dependence<'_>]) -> Vec<&'d str> {
     let conditional =
         dependences.iter().filter(|found| found.switch == Switch::Macro(NDEBUG) && found.effect == Effect::Presence);
-    conditional.map(Dependence::name).filter(|name| *name != "operator" && survey.calls(name)).collect()
+    conditional
+        .filter(|found| found.is_tested_alone)
+        .map(Dependence::name)
+        .filter(|name| *name != "operator" && survey.calls(name))
+        .collect()
 }
 
 pub(super) fn decide(facts: &Facts<'_>) -> Vec<Decision> {

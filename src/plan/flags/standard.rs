@@ -12,9 +12,7 @@ pub(super) fn decide(facts: &Facts<'_>) -> Option<Decision> {
     let delivered_year = year_of_standard(delivered)?;
     let bazels = facts.bazel.and_then(|bazel| bazel.std.as_deref());
     if bazels.is_none() && facts.manifest.consumer.std.is_none() {
-        let problem = format!("the library's is not known, and consumers get {delivered}");
-        let fix = "name the one that the library was built with, such as under [consumer]: std = \"c++14\"";
-        return warn(&changing(facts, |_| true), &problem, fix.to_owned());
+        return is_unknown(facts);
     }
     if let Some(built) = bazels {
         let built_year = year_of_standard(built)?;
@@ -28,6 +26,19 @@ pub(super) fn decide(facts: &Facts<'_>) -> Option<Decision> {
     let first = later.first()?;
     log::debug!("consumers must use {delivered} itself, since {} changes later", first.description());
     Some(Decision::Pass(format!("-std={delivered}")))
+}
+
+fn is_unknown(facts: &Facts<'_>) -> Option<Decision> {
+    let dependents = changing(facts, |_| true);
+    let Switch::Standard(year) = dependents.first()?.switch else { return None };
+    let problem = format!("the library's is not known, and consumers get {}", facts.declared.std);
+    // Standards are three years apart.
+    let [later, earlier] = [year, year - 3].map(|year| format!("c++{}", year % 100));
+    let fix = format!(
+        "if the library was built as {later}, add under [consumer]: std = \"{later}\"; \
+         if as {earlier}, add under [consumer]: std = \"{earlier}\""
+    );
+    warn(&dependents, &problem, fix)
 }
 
 /// The layouts and symbols that change with a standard whose year is `wanted`. Those of other repositories count only

@@ -32,7 +32,7 @@ pub(crate) struct ApiDiff {
     pub status: Coverage,
     /// Why it is incomplete or was not run.
     pub reason: Option<String>,
-    /// The gravest first.
+    /// Breaks first.
     pub changes: Vec<Change>,
     pub added: Vec<String>,
     /// Changed headers that no public header includes on this target.
@@ -100,6 +100,8 @@ fn compare_readings(old: Reading, new: Reading, changed: &[String]) -> ApiDiff {
     if new.first_error.is_some() {
         changes.retain(|change| change.kind != layout::Aspect::Removal);
     }
+    // A class that grew makes those that hold it grow too. The cause is in a header that changed, so those go first.
+    changes.sort_by_key(|change| (!change.breaks, changed.binary_search(&change.header).is_err()));
     let is_unread = |name: &&String| !old.headers.contains(*name) && !new.headers.contains(*name);
     let unread_headers = changed.iter().filter(is_unread).cloned().collect();
     let reason = new.first_error.or(old.first_error);

@@ -156,6 +156,17 @@ fn the_output_leads_with_what_consumers_will_notice() {
 
 #[test]
 #[ignore = "needs libclang"]
+fn the_cause_comes_before_the_types_that_it_moves() {
+    let project = Project::demo();
+    project.write("api.h", "#include <part.h>\nstruct Assembly { struct Part part; };\n");
+    project.write("part.h", "struct Part { int a; };\n").pack("--no-check");
+    project.write("part.h", "struct Part { int a, b; };\n");
+    let diff = project.json("sdkpack diff ../dist/*.gz $(sdkpack pack --no-check)");
+    assert_eq!(column(&diff["api"]["changes"], "name"), ["Part", "Part", "Assembly"]);
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn a_flag_alone_can_change_a_layout() {
     let project = releases("c11", "struct Row {\n#ifdef WIDE\nlong tag;\n#endif\nint id; };\n", "");
     project.ok("tar xzOf old.tgz demo/include/api.h > api.h");
