@@ -99,6 +99,12 @@ fn conditions_that_change_no_layout_and_no_symbol_are_left_alone() {
     project.write("sdkpack.toml", project.read("sdkpack.toml").replace("consumer.std = 'c++17'", ""));
     let header = r#"
         #define USE_NEW 0
+        const auto* text = u8R"(
+        struct InText {
+        #ifndef NDEBUG
+          int a;
+        #endif
+        };)";
         #ifndef NDEBUG
         #define CHECK(x) assert(x)
         void exported();

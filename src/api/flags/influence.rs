@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::Survey;
 use super::conditions::{Causes, Conditions, Spot};
+use super::lexer::is_word;
 use super::macros::repeat;
 use super::outline::Declaration;
 use super::statement::Kind;
@@ -153,6 +154,12 @@ impl<'s, 'h> Influence<'s, 'h> {
 
     fn on_words(&self, declaration: &Declaration<'h>) -> Causes<'h> {
         let mut causes = Causes::default();
+        let is_changed = |word: &&str| {
+            is_word(word) && (self.names.contains_key(word) || self.conditions.on_expansion(word).is_some())
+        };
+        if !declaration.words.iter().any(is_changed) {
+            return causes;
+        }
         let words = without_default_values(declaration);
         for (index, word) in words.iter().enumerate() {
             if let Some(of_macro) = self.conditions.on_expansion(word) {

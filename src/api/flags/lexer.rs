@@ -64,6 +64,9 @@ impl<'h> Iterator for Lexer<'h> {
         let length = match self.rest.as_bytes() {
             [] => return None,
             [b'R', b'"', ..] => raw_string_length(self.rest),
+            // The prefix of a raw string is a word of its own.
+            [b'L' | b'u' | b'U', b'R', b'"', ..] => 1,
+            [b'u', b'8', b'R', b'"', ..] => 2,
             [b'"' | b'\'', ..] => quoted_length(self.rest),
             [b':', b':', ..] | [b'-', b'>', ..] => 2,
             bytes @ [b'0'..=b'9', ..] => {
@@ -73,7 +76,14 @@ impl<'h> Iterator for Lexer<'h> {
         };
         let line = self.line;
         let starts_line = std::mem::take(&mut self.at_line_start);
-        Some(Lexeme { text: self.take(length), line, starts_line })
+        let (text, rest) = self.rest.split_at(length);
+        if text.ends_with('"') {
+            self.take(length);
+        } else {
+            // Only a string can span lines.
+            self.rest = rest;
+        }
+        Some(Lexeme { text, line, starts_line })
     }
 }
 

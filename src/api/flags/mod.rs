@@ -76,7 +76,7 @@ impl<'h> Survey<'h> {
         dependence::find(self, macros)
     }
 
-    /// Whether `word` is anywhere in the headers, comments included.
+    /// Whether `word` is anywhere in the headers.
     pub(crate) fn mentions(&self, word: &str) -> bool {
         self.headers.iter().any(|header| header.text.contains(word))
     }

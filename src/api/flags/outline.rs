@@ -26,7 +26,7 @@ pub(super) struct Declaration<'h> {
     pub scope: Arc<[&'h str]>,
     pub is_template: bool,
     pub has_body: bool,
-    /// Those that can bear on a layout or a symbol.
+    /// Those that can bear on a layout or a symbol. An inline function has none.
     pub words: Vec<&'h str>,
     pub line: usize,
     /// The innermost branch that holds all of it.
@@ -83,6 +83,7 @@ impl<'h> Outline<'h> {
         while start < words.len() {
             start = parser.statement(start);
         }
+        parser.declarations.shrink_to_fit();
         Self { declarations: parser.declarations, called: parser.called, branches, macros }
     }
 }
@@ -210,12 +211,14 @@ impl<'h> Parser<'_, 'h> {
     }
 
     fn significant_words(&self, range: Range<usize>) -> Vec<&'h str> {
-        self.significant_tokens(range).iter().map(|token| token.text).collect()
+        let words = &self.words[range];
+        statement::significant(words).into_iter().map(|index| words[index]).collect()
     }
 
     /// `range` ends before the `;` or the `{`.
     fn declare(&mut self, Declared { kind, name }: Declared<'h>, range: Range<usize>) {
-        let tokens = self.significant_tokens(range.clone());
+        // Most declarations are inline functions, and of those only the name and the branch count.
+        let tokens = if kind == Kind::Inline { Vec::new() } else { self.significant_tokens(range.clone()) };
         let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
         // Only the head of a namespace or a class may be under the condition, so its body's end counts too.
         let last = match kind {

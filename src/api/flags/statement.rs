@@ -32,28 +32,20 @@ pub(super) struct Declared<'h> {
     pub name: &'h str,
 }
 
-/// These change neither a layout nor a symbol.
-const IDLE_WORDS: [&str; 15] = [
-    "explicit",
-    "mutable",
-    "register",
-    "restrict",
-    "__restrict",
-    "__restrict__",
-    "__extension__",
-    "typename",
-    "constexpr",
-    "consteval",
-    "constinit",
-    "inline",
-    "__inline",
-    "__inline__",
-    "__forceinline",
-];
-/// Nor do these, with the parentheses that follow them.
-const IDLE_CALLS: [&str; 7] =
-    ["__attribute__", "__attribute", "__declspec", "noexcept", "throw", "_Pragma", "__pragma"];
-/// But these attributes do.
+/// Whether a word changes neither a layout nor a symbol.
+fn is_idle_word(word: &str) -> bool {
+    matches!(word, "explicit" | "mutable" | "register" | "typename" | "__extension__")
+        || matches!(word, "restrict" | "__restrict" | "__restrict__")
+        || matches!(word, "constexpr" | "consteval" | "constinit")
+        || matches!(word, "inline" | "__inline" | "__inline__" | "__forceinline")
+}
+
+/// The same, with the parentheses that follow it.
+fn is_idle_call(word: &str) -> bool {
+    matches!(word, "__attribute__" | "__attribute" | "__declspec" | "noexcept" | "throw" | "_Pragma" | "__pragma")
+}
+
+/// These attributes are not idle.
 const LAYOUT_ATTRIBUTES: [&str; 6] = ["aligned", "align", "packed", "abi_tag", "vector_size", "no_unique_address"];
 /// Parentheses follow these, but they name no function.
 const NOT_FUNCTIONS: [&str; 9] =
@@ -84,7 +76,7 @@ pub(super) fn after_group(words: &[&str], open: usize) -> usize {
 
 /// The indexes of the words that can bear on a layout or a symbol.
 pub(super) fn significant(words: &[&str]) -> Vec<usize> {
-    let mut kept = Vec::new();
+    let mut kept = Vec::with_capacity(words.len());
     let mut index = 0;
     while index < words.len() {
         match idle_span(words, index) {
@@ -101,8 +93,8 @@ pub(super) fn significant(words: &[&str]) -> Vec<usize> {
 fn idle_span(words: &[&str], start: usize) -> Option<Range<usize>> {
     let end = match words[start..] {
         ["[", "[", ..] => after_group(words, start),
-        [call, "(", ..] if IDLE_CALLS.contains(&call) => after_group(words, start + 1),
-        [word, ..] if IDLE_WORDS.contains(&word) || IDLE_CALLS.contains(&word) => start + 1,
+        [call, "(", ..] if is_idle_call(call) => after_group(words, start + 1),
+        [word, ..] if word.len() > 1 && (is_idle_word(word) || is_idle_call(word)) => start + 1,
         _ => return None,
     };
     let changes_layout = words[start..end].iter().any(|word| LAYOUT_ATTRIBUTES.contains(&word.trim_matches('_')));

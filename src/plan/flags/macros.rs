@@ -3,6 +3,7 @@
 use super::asserts::NDEBUG;
 use super::{Decision, Facts, add_to_consumer, mismatch};
 use crate::api::flags::Effect;
+use crate::format::Flags;
 use crate::input::bazel::TargetInfo;
 
 /// A macro with a word that starts so says "this is the library's own code", and is not meant for consumers.
@@ -39,8 +40,9 @@ pub(super) fn redefine(defines: &mut Vec<String>, define: &str) {
 }
 
 /// The macros whose influence on the headers must be known.
-pub(super) fn watched(bazel: Option<&TargetInfo>) -> Vec<&str> {
-    let mut names = vec![NDEBUG];
+pub(super) fn watched<'a>(declared: &Flags, bazel: Option<&'a TargetInfo>) -> Vec<&'a str> {
+    // Without Bazel, nothing could contradict a manifest that defines it.
+    let mut names = if bazel.is_none() && declared.turns_asserts_off() { Vec::new() } else { vec![NDEBUG] };
     if let Some(TargetInfo { compiled_with, .. }) = bazel {
         names.extend(compiled_with.defined.iter().chain(&compiled_with.defined_by_some).map(|define| name_of(define)));
     }

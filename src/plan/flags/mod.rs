@@ -90,7 +90,7 @@ pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery
     let Sources { manifest, bazel, bundle, target, .. } = *sources;
     let headers = shipped::read(sources.tree, sources.headers)?;
     let survey = Survey::of(&headers);
-    let dependences = survey.dependences(&[macros::watched(bazel), language::watched(bazel)].concat());
+    let dependences = survey.dependences(&[macros::watched(&declared, bazel), language::watched(bazel)].concat());
     let linked = bundle.members.iter().filter(|member| member.role != Role::Plugin);
     let libraries: Vec<&Library> = linked.map(|member| &member.library).collect();
     let symbols = Evidence::gather(&libraries, &asserts::conditional_callees(&survey, &dependences))?;

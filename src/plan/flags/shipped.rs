@@ -30,10 +30,17 @@ pub(super) fn read(tree: &Tree, headers: &Headers) -> Result<Vec<Header>> {
         let bytes = std::fs::read(&file.real).context("read", &file.real)?;
         Ok(Header {
             name: headers.placement.homes[node].clone(),
-            text: String::from_utf8_lossy(&bytes).into_owned(),
+            text: without_comment_lines(&String::from_utf8_lossy(&bytes)),
             is_own: own_repositories.contains(&repo_folder(&file.path)),
             included_from,
         })
     };
     inclusions.into_par_iter().enumerate().map(read_header).collect()
+}
+
+/// All texts stay in memory together, and much of each is comments. Their lines stay, empty.
+fn without_comment_lines(text: &str) -> String {
+    let is_comment = |line: &str| line.trim_ascii_start().starts_with("//") && !line.contains("*/");
+    let lines: Vec<&str> = text.split_inclusive('\n').map(|line| if is_comment(line) { "\n" } else { line }).collect();
+    lines.concat()
 }
