@@ -4,34 +4,44 @@
 //!   With `default-features = false`, these are all that is built.
 //! - `Pack` and `Verify` do what the commands of those names do. They need the feature `pack`.
 
-// What only the command uses is not singled out, to keep the modules free of feature gates.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// The folders are layers, in this order. docs/architecture.md says what each is for. Those with an `allow` hold a few
+// items that only a later layer calls. The default build has every layer, and there unused code is an error.
 
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod base;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod format;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod store;
 
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod fetch;
 
 #[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod tools;
 
 #[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod input;
 
 #[cfg(feature = "pack")]
 mod content;
 
 #[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod headers;
 
 #[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod library;
 
 #[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod api;
 
 #[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod plan;
 
 #[cfg(feature = "pack")]

@@ -2,6 +2,7 @@
 
 use std::process::Child;
 
+use crate::support::snapshot::snapshot;
 use crate::support::{Project, noise, wait_until};
 
 /// Starts a pack whose check hangs, and gives the process number of the program that hangs.
@@ -69,7 +70,11 @@ fn an_input_that_changes_midway_fails_the_pack() {
     {
         let project = Project::demo();
         let pack = sdkpack::Pack::new(&project.dir).out(project.path("dist")).check(false).cache(false);
-        assert_eq!(pack.run(&Meddler(&project, change)).unwrap_err().findings()[0].code, "input-changed", "{change}");
+        let error = pack.run(&Meddler(&project, change)).unwrap_err();
+        assert_eq!(error.findings()[0].code, "input-changed", "{change}");
+        if change.ends_with("api.h") {
+            snapshot("findings", "input-changed", &error.to_string());
+        }
         assert!(project.files("dist").is_empty());
     }
 }

@@ -20,6 +20,7 @@ mod elf;
 mod elixir;
 mod example;
 mod fetch;
+mod findings;
 mod flags;
 mod formats;
 mod generated;

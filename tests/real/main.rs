@@ -1,4 +1,4 @@
-//! Real inputs and large ones. `.ci/long` runs them all, and `.ci/run` the checked pack of XLA.
+//! Real inputs and large ones. `.ci/long` runs them all.
 
 #[path = "../it/support/mod.rs"]
 mod support;

@@ -15,7 +15,7 @@ const NAMESPACE_ROWS: usize = 10;
 pub(super) fn plan(summary: &Summary) -> String {
     let package = &summary.package;
     let title =
-        format!("{} {} for {}\n", package.name, package.version, flavor(&package.target, package.variant.as_deref()));
+        format!("{} {} for {}\n", package.name, package.version, flavor(package.target, package.variant.as_deref()));
     let mut sections = vec![title, origins(summary), remaps(summary), costs(summary), libraries(summary)];
     sections.extend(summary.libraries.iter().filter(|library| library.role == Role::Main).map(exports));
     sections.push(closing_lines(summary));

@@ -46,6 +46,9 @@ pub fn bad_input_gets_one_message(workspace: &Workspace) {
     ] {
         let run = workspace.fails(&format!("sdkpack pack --out ../none --set '{change}'"), code);
         assert_eq!(run.says(&messages).stderr.matches("error[").count(), 1, "{run}");
+        if messages[0] == "not-a-dependency" {
+            run.shows_finding("not-a-dependency");
+        }
     }
     assert!(workspace.files("../none").is_empty());
 }
