@@ -50,8 +50,10 @@ impl Dependence<'_> {
         self.subject.rsplit("::").next().unwrap_or_default()
     }
 
-    pub(crate) fn is_in_own_header(&self) -> bool {
-        self.header.is_own
+    /// Whether the subject is of the library's own repository, and in no namespace such as `detail`.
+    pub(crate) fn is_in_own_api(&self) -> bool {
+        let is_internal = |scope: &str| ["aux", "detail", "details", "impl", "internal"].contains(&scope);
+        self.header.is_own && !self.subject.split("::").any(is_internal)
     }
 
     /// Whether the library and a consumer that disagree on the switch no longer fit together.

@@ -15,7 +15,7 @@ pub(super) struct Outline<'h> {
     pub branches: Branches<'h>,
     pub macros: Vec<Macro<'h>>,
     pub declarations: Vec<Declaration<'h>>,
-    /// The names that stand before a `(` in the body of a function.
+    /// The names that the bodies of functions call under a condition.
     pub called: FxHashSet<&'h str>,
 }
 
@@ -57,6 +57,8 @@ struct Parser<'s, 'h> {
     /// The text of each token.
     words: &'s [&'h str],
     branches: &'s Branches<'h>,
+    /// The include guard, or else the top. Every later branch is a real condition.
+    last_plain_branch: BranchId,
     scope: Scope<'h>,
     outer_scopes: Vec<Scope<'h>>,
     declarations: Vec<Declaration<'h>>,
@@ -70,10 +72,13 @@ impl<'h> Outline<'h> {
     pub(super) fn of(text: &'h str) -> Self {
         let Source { tokens, branches, macros } = Source::read(text);
         let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
+        let first_test = branches.all().get(1).map(|first| &first.test[..]);
+        let has_guard = macros.first().is_some_and(|first| first_test == Some(&[first.name]));
         let mut parser = Parser {
             tokens: &tokens,
             words: &words,
             branches: &branches,
+            last_plain_branch: BranchId::from(has_guard),
             scope: Scope { body: Body::Namespace, path: Arc::new([]), is_template: false, branch: 0 },
             outer_scopes: Vec::new(),
             declarations: Vec::new(),
@@ -164,11 +169,23 @@ impl<'h> Parser<'_, 'h> {
         if !is_rest_of_constructor {
             let name = statement::function_name(outer)?;
             let is_virtual = outer.contains(&"virtual") && !outer.contains(&"override");
-            self.declare(Declared { kind: if is_virtual { Kind::Virtual } else { Kind::Inline }, name }, head);
+            if is_virtual {
+                self.declare(Declared { kind: Kind::Virtual, name }, head);
+            } else if self.is_conditional(brace) {
+                self.declare(Declared { kind: Kind::Inline, name }, head);
+            }
         }
         let end = after_group(self.words, brace);
-        self.called.extend(self.words[brace..end].windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]));
+        for index in brace + 1..end {
+            if self.is_conditional(index) && self.words[index] == "(" {
+                self.called.insert(self.words[index - 1]);
+            }
+        }
         Some(end)
+    }
+
+    fn is_conditional(&self, token: usize) -> bool {
+        self.tokens[token].branch > self.last_plain_branch
     }
 
     fn name_after_body(&self, brace: usize) -> &'h str {
@@ -183,7 +200,14 @@ impl<'h> Parser<'_, 'h> {
             Body::Enum => Some(self.enumerator(range.clone())),
             body => statement::declared(&statement::outermost(&words), &self.words[range.clone()], body == Body::Class),
         };
-        if let Some(declared) = declared {
+        let Some(declared) = declared else { return };
+        // Most declarations are of these two kinds, which no switch can set against the library.
+        let is_harmless = match declared.kind {
+            Kind::Inline => !self.is_conditional(range.start),
+            Kind::Prototype => self.scope.is_template,
+            _ => false,
+        };
+        if !is_harmless {
             self.declare(declared, range);
         }
     }
@@ -217,7 +241,6 @@ impl<'h> Parser<'_, 'h> {
 
     /// `range` ends before the `;` or the `{`.
     fn declare(&mut self, Declared { kind, name }: Declared<'h>, range: Range<usize>) {
-        // Most declarations are inline functions, and of those only the name and the branch count.
         let tokens = if kind == Kind::Inline { Vec::new() } else { self.significant_tokens(range.clone()) };
         let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
         // Only the head of a namespace or a class may be under the condition, so its body's end counts too.

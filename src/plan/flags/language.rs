@@ -56,7 +56,7 @@ pub(super) fn decide(facts: &Facts<'_>, string_abi: Option<StringAbi>) -> Vec<De
 fn noticed_by_headers(facts: &Facts<'_>, flag: &str) -> Option<Decision> {
     let macros = NOTICEABLE.iter().filter(|(noticeable, _)| *noticeable == flag);
     let mut dependents: Vec<_> = macros.flat_map(|(_, name)| facts.bound_to(name)).collect();
-    dependents.retain(|found| found.is_in_own_header());
+    dependents.retain(|found| found.is_in_own_api());
     mismatch(&dependents, flag, "Bazel builds with it, and consumers do not", add_to_consumer("flags", flag))
 }
 

@@ -44,7 +44,7 @@ fn is_unknown(facts: &Facts<'_>) -> Option<Decision> {
 /// The layouts and symbols that change with a standard whose year is `wanted`. Those of other repositories count only
 /// where the library's own headers use them, or Abseil would hold every consumer to one standard.
 fn changing<'a>(facts: &Facts<'a>, wanted: impl Fn(u32) -> bool) -> Vec<&'a Dependence<'a>> {
-    let binding = facts.dependences.iter().filter(|found| found.is_binding() && found.is_in_own_header());
+    let binding = facts.dependences.iter().filter(|found| found.is_binding() && found.is_in_own_api());
     binding.filter(|found| matches!(found.switch, Switch::Standard(year) if wanted(year))).collect()
 }
 
