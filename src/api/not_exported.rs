@@ -159,8 +159,10 @@ impl Missing<'_> {
         };
         let mut line =
             format!("  line {}: {} is {}", self.need.place.line, shown(&self.need.name), self.cause.description());
-        if let Cause::OtherName(near_miss) = self.cause {
-            line += &format!(", as {}", shown(&demangle(&near_miss.export)));
+        match self.cause {
+            Cause::OtherName(near_miss) => line += &format!(", as {}", shown(&demangle(&near_miss.export))),
+            Cause::InPlugin(plugin) => line += &format!(" {plugin}"),
+            Cause::Hidden | Cause::Absent | Cause::HiddenOrAbsent => {}
         }
         if let Some(user) = &self.need.used_by {
             line += &format!("; {} uses it", shown(user));
@@ -172,6 +174,7 @@ impl Missing<'_> {
         let (cause, exported_as) = match self.cause {
             Cause::Hidden => (json!("hidden"), None),
             Cause::Absent => (json!("absent"), None),
+            Cause::InPlugin(_) => (json!("in-plugin"), None),
             Cause::HiddenOrAbsent => (json!("hidden-or-absent"), None),
             Cause::OtherName(near_miss) => (json!(near_miss.mismatch), Some(&near_miss.export)),
         };
@@ -193,6 +196,7 @@ impl Cause {
         match self {
             Self::Hidden => "hidden",
             Self::Absent => "absent",
+            Self::InPlugin(_) => "only in the plug-in",
             Self::HiddenOrAbsent => "hidden or absent (the library has no symbol table)",
             Self::OtherName(near_miss) => match near_miss.mismatch {
                 Mismatch::HeaderLacksExternC => "exported with C linkage",
@@ -212,6 +216,9 @@ impl Cause {
             Self::Absent => {
                 "link in the code that is absent (in Bazel, as a dep with `alwayslink = True`), or drop its declarations"
             }
+            Self::InPlugin(_) => {
+                "move a plug-in that consumers call directly from `library.also` to `library.link-also`; if they use dlsym, add under [findings]: allow = [\"not-exported\"]"
+            }
             Self::HiddenOrAbsent => "link in the code (in Bazel, as a dep with `alwayslink = True`), and export it",
             Self::OtherName(near_miss) => match near_miss.mismatch {
                 Mismatch::HeaderLacksExternC => {
@@ -221,7 +228,7 @@ impl Cause {
                     "define the functions as extern \"C\", by including the header in their source"
                 }
                 Mismatch::CxxLibrary => {
-                    "build the library and its consumers with the same -stdlib, libc++ or libstdc++, as `consumer.cflags` can say"
+                    "build the library and its consumers with the same -stdlib, libc++ or libstdc++, as `consumer.flags` can say"
                 }
                 Mismatch::Standard => "set `consumer.std` to the standard that the library was built with",
                 Mismatch::StringAbi => "give _GLIBCXX_USE_CXX11_ABI the library's value in `consumer.defines`",

@@ -48,10 +48,9 @@ pub(crate) struct Shipped<'u> {
 }
 
 impl Headers<'_> {
-    /// `extra` follows the SDK's own flags, so `-UNDEBUG` or `-std=c++20` overrides them. An error in the headers
-    /// does not fail this: see [`Unit::errors`] and [`Parsed::missing_include`].
-    pub(crate) fn parse(&self, libclang: &Libclang, bodies: Bodies, extra: &[String]) -> Result<Parsed, String> {
-        self.parse_source(libclang, &including(self.public), bodies, extra)
+    /// An error in the headers does not fail this: see [`Unit::errors`] and [`Parsed::missing_include`].
+    pub(crate) fn parse(&self, libclang: &Libclang, bodies: Bodies) -> Result<Parsed, String> {
+        self.parse_source(libclang, &including(self.public), bodies, &[])
     }
 
     /// Parses the headers and then `text`, which may use private members.

@@ -38,7 +38,7 @@ pub(crate) enum Unreadable {
 impl Reading {
     /// `folder` takes the compiler's files.
     pub(crate) fn of(headers: &Headers<'_>, libclang: &Libclang, folder: &Path) -> Result<Result<Self, Unreadable>> {
-        let parsed = match headers.parse(libclang, Bodies::Parse, &[]) {
+        let parsed = match headers.parse(libclang, Bodies::Parse) {
             Ok(parsed) => parsed,
             Err(reason) => return Ok(Err(Unreadable::Failed(reason))),
         };

@@ -12,12 +12,12 @@ use crate::base::error::Result;
 use crate::base::logical;
 use crate::format::{CxxLibrary, Metadata, Role};
 use crate::input::glob::symbol_pattern;
-use crate::library::{HostLibraries, Library, SymbolSet, demangle, is_base_system};
+use crate::library::{HostLibraries, Library, Symbol, SymbolSet, demangle, is_base_system};
 
 /// Every consumer on Linux links these, whatever the SDK's libraries need.
 const RUNTIMES: [&str; 4] = ["libc.so.6", "libc.so", "libm.so.6", "libstdc++.so.6"];
 
-/// Why no library exports a symbol.
+/// Why a consumer cannot link to a symbol.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Cause {
     /// A library has it, but keeps it local.
@@ -26,12 +26,14 @@ pub(crate) enum Cause {
     /// A library has no symbol table to tell by.
     HiddenOrAbsent,
     OtherName(NearMiss),
+    /// Only this plug-in exports it, and consumers do not link plug-ins.
+    InPlugin(String),
 }
 
 /// What the SDK's own libraries have of the needs. It depends on no other file, so it can be cached.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Supply {
-    /// How many they export.
+    /// How many they export, with the plug-ins.
     pub exported: usize,
     pub missing: BTreeMap<String, Cause>,
 }
@@ -42,22 +44,33 @@ impl Supply {
         let mut exported = BTreeSet::new();
         // The audit sees to it that someone supplies these.
         let mut imported = BTreeSet::new();
-        for (library, _) in libraries {
+        let mut in_plugins = BTreeMap::new();
+        for (library, role) in libraries {
             library.each_symbol(|symbol| {
                 if !wanted.contains(symbol.name) {
                     return;
                 }
-                if symbol.defined && !symbol.is_superseded {
-                    exported.insert(symbol.name.to_owned());
+                let name = symbol.name.to_owned();
+                if *role == Role::Plugin {
+                    if is_linkable(&symbol) {
+                        in_plugins.insert(name, Cause::InPlugin(library.name.clone()));
+                    }
+                } else if is_linkable(&symbol) {
+                    exported.insert(name);
                 } else if !symbol.defined && !symbol.weak {
-                    imported.insert(symbol.name.to_owned());
+                    imported.insert(name);
                 }
             })?;
         }
-        let unmet: Vec<&str> =
-            wanted.into_iter().filter(|symbol| !exported.contains(*symbol) && !imported.contains(*symbol)).collect();
-        let missing = if unmet.is_empty() { BTreeMap::new() } else { causes(&unmet, needs, libraries, metadata)? };
-        Ok(Self { exported: exported.len(), missing })
+        in_plugins.retain(|symbol, _| !exported.contains(symbol));
+
+        let is_met =
+            |symbol: &str| exported.contains(symbol) || imported.contains(symbol) || in_plugins.contains_key(symbol);
+        let unmet: Vec<&str> = wanted.into_iter().filter(|symbol| !is_met(symbol)).collect();
+        let mut missing = causes(&unmet, needs, libraries, metadata)?;
+        let exported = exported.len() + in_plugins.len();
+        missing.append(&mut in_plugins);
+        Ok(Self { exported, missing })
     }
 
     /// Takes out of `missing` what the system or the loading program supplies. Gives the libraries that the SDK leaves
@@ -84,7 +97,7 @@ impl Supply {
         for name in of_system {
             match host.find(name) {
                 Some(library) => library.each_symbol(|symbol| {
-                    if symbol.defined {
+                    if is_linkable(&symbol) {
                         self.missing.remove(symbol.name);
                     }
                 })?,
@@ -96,41 +109,49 @@ impl Supply {
     }
 }
 
+/// A symbol that has only an old version is there for programs that were linked long ago.
+fn is_linkable(symbol: &Symbol<'_>) -> bool {
+    symbol.defined && !symbol.is_superseded
+}
+
 fn causes(
     unmet: &[&str],
     needs: &Needs,
     libraries: &[(Library, Role)],
     metadata: &Metadata,
 ) -> Result<BTreeMap<String, Cause>> {
+    let mut causes = BTreeMap::new();
+    if unmet.is_empty() {
+        return Ok(causes);
+    }
     let hidden = hidden_among(libraries, unmet)?;
     let mut near_misses = NearMisses::new(needs, unmet);
-    let mut virtual_tables = FxHashSet::default();
+    let mut classes_with_tables = FxHashSet::default();
     for (library, _) in libraries {
         library.each_symbol(|symbol| {
             // A weak one is a copy of some inline overload.
-            if symbol.defined && !symbol.is_superseded && !symbol.weak {
+            if is_linkable(&symbol) && !symbol.weak {
                 near_misses.see(symbol.name);
             }
             if let Some(class) = symbol.name.strip_prefix(mangled::VIRTUAL_TABLE).filter(|_| symbol.defined) {
-                virtual_tables.insert(class.to_owned());
+                classes_with_tables.insert(class.to_owned());
             }
         })?;
     }
     let has_symbol_table = libraries.first().is_some_and(|(main, _)| main.facts.symbol_table);
+    let not_found = if has_symbol_table { Cause::Absent } else { Cause::HiddenOrAbsent };
 
-    let mut causes = BTreeMap::new();
     for &symbol in unmet {
-        let cause = match near_misses.best.remove(symbol) {
-            _ if hidden.contains(symbol) => Cause::Hidden,
-            Some(near_miss) => Cause::OtherName(refined(near_miss, metadata)),
-            // A table without type info is the mark of -fno-rtti, which `flags` reports.
-            None if symbol.strip_prefix(mangled::TYPE_INFO).is_some_and(|class| virtual_tables.contains(class)) => {
-                continue;
-            }
-            None if has_symbol_table => Cause::Absent,
-            None => Cause::HiddenOrAbsent,
-        };
-        causes.insert(symbol.to_owned(), cause);
+        // A virtual table without type info is the mark of -fno-rtti, which `flags` reports.
+        let lacks_only_rtti =
+            symbol.strip_prefix(mangled::TYPE_INFO).is_some_and(|class| classes_with_tables.contains(class));
+        if hidden.contains(symbol) {
+            causes.insert(symbol.to_owned(), Cause::Hidden);
+        } else if let Some(near_miss) = near_misses.best.remove(symbol) {
+            causes.insert(symbol.to_owned(), Cause::OtherName(refined(near_miss, metadata)));
+        } else if !lacks_only_rtti {
+            causes.insert(symbol.to_owned(), not_found.clone());
+        }
     }
     Ok(causes)
 }

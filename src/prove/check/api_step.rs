@@ -155,7 +155,8 @@ impl ApiInput<'_> {
 
     fn supply(&self, reading: &Reading) -> Result<Supply> {
         const WHAT: &str = "the symbols that the libraries supply";
-        let key = digest::of_parts([REVISION, &to_json(&reading.needs), &to_json(&self.metadata.library_files())]);
+        let libraries = to_json(&(&self.metadata.libraries, self.metadata.library_files()));
+        let key = digest::of_parts([REVISION, &to_json(&reading.needs), &libraries]);
         if let Some(supply) = self.cache.get(WHAT, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
             return Ok(supply);
         }

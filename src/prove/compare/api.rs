@@ -142,7 +142,7 @@ fn read(libclang: &Libclang, inspection: &Inspection, public: &[String], flags: 
     let compiler = host_compiler(target, flags);
     let include = &inspection.include_folder;
     let headers = Headers { include, public, flags, target, compiler: compiler.as_ref(), host_flags: &[] };
-    let parsed = headers.parse(libclang, Bodies::Skip, &[]).map_err(|reason| format!("in {archive}, {reason}"))?;
+    let parsed = headers.parse(libclang, Bodies::Skip).map_err(|reason| format!("in {archive}, {reason}"))?;
     if let Some(missing) = parsed.missing_include() {
         return Err(format!("in {archive}, {missing}"));
     }

@@ -81,6 +81,23 @@ fn a_c_library_without_guards_packs_with_the_suggested_line() {
 
 #[test]
 #[ignore = "needs libclang"]
+fn what_only_a_plug_in_exports_cannot_be_linked() {
+    let project = Project::demo();
+    project.write("api.h", "int demo(void);\nint extra(void);\n").library(
+        "libextra.so",
+        "int extra(void) { return 1; }",
+        "",
+    );
+    project.configure("library.also = [\"libextra.so\"]");
+    project.ok("sdkpack pack").says(&["extra() is only in the plug-in libextra.so", "library.link-also"]);
+    project.configure("library.also = [\"libextra.so\"]\nfindings.allow = [\"not-exported\"]");
+    project.ok("sdkpack pack").never_says(&["warning[not-exported]"]);
+    project.configure("library.link-also = [\"libextra.so\"]");
+    project.ok("sdkpack pack").never_says(&["not-exported"]);
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn a_symbol_with_only_an_old_version_is_missing() {
     let project = Project::demo();
     project
