@@ -75,10 +75,9 @@ fn words() {
     project.ok(r#"cp -R "$WORDS_DIR"/workspace/{WORKSPACE,words} ."#);
     let manifest = "package = { name = 'words', version = '1' }\nbazel.target = '//words:libwords.so'\nheaders.public = ['words/*.h']";
     project.write("sdkpack.toml", manifest);
-    let packed = project.run("sdkpack pack --no-check --out ../built");
+    let judged = std::panic::catch_unwind(|| judge("words", &project, "", "g++"));
     project.ok("bazel-7ws clean --expunge");
-    assert_eq!(packed.code, Some(0), "{packed}");
-    judge("words", &project, "", "g++");
+    assert_eq!(judged.unwrap(), [""; 0]);
 }
 
 #[test]
