@@ -64,7 +64,7 @@ fn triple(target: Target) -> String {
     let system = match target.os {
         Os::Linux(Libc::Gnu) => "linux-gnu",
         Os::Linux(Libc::Musl) => "linux-musl",
-        Os::MacOs => "apple-macos11",
+        Os::Macos => "apple-macos11",
         Os::Windows(WindowsAbi::Msvc) => "pc-windows-msvc",
         Os::Windows(WindowsAbi::Gnu) => "w64-windows-gnu",
     };
@@ -131,7 +131,7 @@ fn without_compiler(headers: &Headers<'_>, libclang: &Libclang) -> Vec<String> {
         arguments.push(format!("-resource-dir={}", resources.display()));
     }
     let has_sysroot = headers.host_flags.iter().any(|flag| flag.contains("sysroot"));
-    if headers.target.os == Os::MacOs && !cfg!(target_os = "macos") && !has_sysroot {
+    if headers.target.os == Os::Macos && !cfg!(target_os = "macos") && !has_sysroot {
         // It would take this host's /usr/include for Apple's.
         arguments.push("-nostdlibinc".to_owned());
     }

@@ -32,7 +32,7 @@ pub(crate) enum Arch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Os {
     Linux(Libc),
-    MacOs,
+    Macos,
     Windows(WindowsAbi),
 }
 
@@ -75,7 +75,7 @@ impl Os {
     const ALL: [Self; 5] = [
         Self::Linux(Libc::Gnu),
         Self::Linux(Libc::Musl),
-        Self::MacOs,
+        Self::Macos,
         Self::Windows(WindowsAbi::Msvc),
         Self::Windows(WindowsAbi::Gnu),
     ];
@@ -84,7 +84,7 @@ impl Os {
         match self {
             Self::Linux(Libc::Gnu) => "linux-gnu",
             Self::Linux(Libc::Musl) => "linux-musl",
-            Self::MacOs => "darwin",
+            Self::Macos => "darwin",
             Self::Windows(WindowsAbi::Msvc) => "windows-msvc",
             Self::Windows(WindowsAbi::Gnu) => "windows-gnu",
         }
@@ -93,7 +93,7 @@ impl Os {
     pub(crate) fn binary_format(self) -> BinaryFormat {
         match self {
             Self::Linux(_) => BinaryFormat::Elf,
-            Self::MacOs => BinaryFormat::MachO,
+            Self::Macos => BinaryFormat::MachO,
             Self::Windows(_) => BinaryFormat::Pe,
         }
     }
@@ -115,7 +115,7 @@ impl Target {
         let (arch_name, os_name) = name.split_once('-')?;
         let arch = Arch::ALL.into_iter().find(|arch| arch.name() == arch_name)?;
         let os = Os::ALL.into_iter().find(|os| os.name() == os_name)?;
-        (arch != Arch::Universal || os == Os::MacOs).then_some(Self { arch, os })
+        (arch != Arch::Universal || os == Os::Macos).then_some(Self { arch, os })
     }
 
     /// Reads a target of rustc or of a C compiler, or one of our own names.
@@ -141,7 +141,7 @@ impl Target {
         let os = match (triple.operating_system, triple.environment) {
             (OperatingSystem::Linux, Environment::Gnu | Environment::Unknown) => Os::Linux(Libc::Gnu),
             (OperatingSystem::Linux, Environment::Musl) => Os::Linux(Libc::Musl),
-            (OperatingSystem::Darwin(_), _) => Os::MacOs,
+            (OperatingSystem::Darwin(_), _) => Os::Macos,
             (OperatingSystem::Windows, Environment::Msvc) => Os::Windows(WindowsAbi::Msvc),
             (OperatingSystem::Windows, Environment::Gnu | Environment::GnuLlvm) => Os::Windows(WindowsAbi::Gnu),
             _ => return None,
@@ -167,7 +167,7 @@ impl Target {
     /// The name in the archives that elixir_make downloads.
     pub(crate) fn elixir_make_name(self) -> String {
         match self.os {
-            Os::MacOs => format!("{}-apple-darwin", self.arch.name()),
+            Os::Macos => format!("{}-apple-darwin", self.arch.name()),
             Os::Linux(_) | Os::Windows(_) => self.to_string(),
         }
     }

@@ -139,7 +139,7 @@ fn definitions<'u>(headers: &Headers<'_>, shipped: &Shipped<'u>, surface: &Surfa
 fn symbols(headers: &Headers<'_>, entity: Cursor<'_>) -> Vec<String> {
     let names = entity.manglings();
     match headers.target.os {
-        Os::MacOs => names.iter().map(|name| name.strip_prefix('_').unwrap_or(name).to_owned()).collect(),
+        Os::Macos => names.iter().map(|name| name.strip_prefix('_').unwrap_or(name).to_owned()).collect(),
         Os::Linux(_) | Os::Windows(_) => names,
     }
 }
@@ -230,7 +230,7 @@ impl<'u> Search<'_, 'u> {
     fn imports_type_info(&self) -> bool {
         let has_rtti = !self.headers.flags.cflags.iter().any(|flag| flag == "-fno-rtti");
         match self.headers.target.os {
-            Os::Linux(_) | Os::MacOs => has_rtti,
+            Os::Linux(_) | Os::Macos => has_rtti,
             // Each module makes its own.
             Os::Windows(_) => false,
         }

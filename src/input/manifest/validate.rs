@@ -87,7 +87,7 @@ fn names(rules: &mut Rules<'_>) {
     rules.each("package.target", &manifest.package.target, known, targets);
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
     rules.each("bazel.target", &manifest.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
-    let any_target = Target { arch: Arch::X86_64, os: Os::MacOs };
+    let any_target = Target { arch: Arch::X86_64, os: Os::Macos };
     let stem_is_plain = is_plain_name(&manifest.archive_stem(any_target));
     let name_is_reported_already = !is_plain_name(&manifest.package.name);
     let fields = "use letters, digits, . _ + - and {name}, {version}, {target}, {variant} and {elixir-target}";

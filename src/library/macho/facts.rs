@@ -40,7 +40,7 @@ pub(super) fn read(slices: &[Slice]) -> Parsed<Facts> {
     let last = &slices[slices.len() - 1];
     Ok(Facts {
         archs,
-        os: Os::MacOs,
+        os: Os::Macos,
         suits_any_libc: true,
         soname: last.install_name.clone(),
         needed,

@@ -79,7 +79,7 @@ fn missing_type_info(facts: &Facts<'_>) -> Option<Finding> {
 /// GCC refuses the flag, so only the publisher can ask for it.
 fn other_standard_library(facts: &Facts<'_>) -> Option<Finding> {
     let is_the_default = match facts.target.os {
-        Os::MacOs => true,
+        Os::Macos => true,
         Os::Linux(_) | Os::Windows(_) => false,
     };
     if is_the_default || !facts.symbols.uses_libcxx || facts.declared.is_c() || facts.has_flag("-stdlib=") {

@@ -175,7 +175,7 @@ target_link_libraries(program PRIVATE {name}::{name})
         let target = metadata.package.target;
         let system = match target.os {
             Os::Linux(_) => "Linux",
-            Os::MacOs => "Darwin",
+            Os::Macos => "Darwin",
             Os::Windows(_) => "Windows",
         };
         if Target::host().is_none_or(|host| host.binary_format() != target.binary_format()) {

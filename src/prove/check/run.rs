@@ -144,7 +144,7 @@ fn runner_fix(target: Target) -> String {
     let arch = target.arch.name();
     match target.os {
         Os::Linux(_) => format!(r#"set `check.runner`, as in ["qemu-{arch}", "-L", "/usr/{target}"]"#),
-        Os::MacOs => "run `sdkpack verify` on a Mac, or set `check.runner` to what runs its programs".to_owned(),
+        Os::Macos => "run `sdkpack verify` on a Mac, or set `check.runner` to what runs its programs".to_owned(),
         Os::Windows(_) => r#"set `check.runner`, as in ["wine"]"#.to_owned(),
     }
 }
@@ -153,7 +153,7 @@ fn runner_fix(target: Target) -> String {
 fn must_come_from_sdk(path: &str, os: Os, libraries: &[LibraryRecord], declared: &[Pattern]) -> bool {
     // macOS loads hundreds of its own from the dyld shared cache, and one may have the name of a library of the SDK.
     let is_apples = path.starts_with("/System/") || path.starts_with("/usr/lib/");
-    if os == Os::MacOs && is_apples {
+    if os == Os::Macos && is_apples {
         return false;
     }
     let name = file_name(path);
@@ -174,8 +174,8 @@ mod tests {
             "exports": 1, "symbol_table": true, "debug_info": false,
         });
         let libraries = [serde_json::from_value(record).unwrap()];
-        assert!(!must_come_from_sdk("/usr/lib/libz.1.dylib", Os::MacOs, &libraries, &[]));
-        assert!(must_come_from_sdk("/opt/homebrew/lib/libz.1.dylib", Os::MacOs, &libraries, &[]));
+        assert!(!must_come_from_sdk("/usr/lib/libz.1.dylib", Os::Macos, &libraries, &[]));
+        assert!(must_come_from_sdk("/opt/homebrew/lib/libz.1.dylib", Os::Macos, &libraries, &[]));
         assert!(must_come_from_sdk("/usr/lib/libz.1.dylib", Os::Linux(Libc::Gnu), &libraries, &[]));
     }
 }

@@ -15,7 +15,8 @@ impl Server {
     fn start(workspace: &Workspace) -> Self {
         workspace.ok("command -v remote-execution");
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut command = workspace.command(&format!("exec remote-execution {port} \"$PWD/../server\""));
+        // The server refuses uploads if the path of its folder has a `..`.
+        let mut command = workspace.command(&format!("exec remote-execution {port} \"$(realpath ../server)\""));
         let server = Self { process: command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), port };
         wait_until("the server listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
         server
