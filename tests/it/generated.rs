@@ -13,7 +13,8 @@ fn bash_completes_commands_and_flags() {
 #[ignore = "needs man"]
 fn the_man_page_renders() {
     let run = Project::empty().ok("sdkpack man | MANWIDTH=200 man --warnings -l -");
-    run.says(&["SDKPACK PACK", "--no-check", "SDKPACK CACHE PRUNE", "SDKPACK_CACHE_DIR"]).never_says(&["warning"]);
+    run.says(&["SDKPACK PACK", "--no-check", "SDKPACK CACHE PRUNE", "SDKPACK_CACHE_DIR"]);
+    assert_eq!(run.stderr, "");
 }
 
 #[test]

@@ -52,7 +52,13 @@ fn thin_and_universal_files_are_repaired_and_signed() {
     project.ok("python3 \"$REPO\"/tests/check_signature.py libdemo.so");
     project
         .fails("sed s/_solib/_SOLIB/ libdemo.so > ../edited; python3 \"$REPO\"/tests/check_signature.py ../edited", 1);
-    project.pack("").says(&["demo-1.0.0-aarch64-darwin.tar.gz", "not run  load"]).never_says(&["passed   "]);
+    project.pack("").says(&[
+        "demo-1.0.0-aarch64-darwin.tar.gz",
+        "not run  compile",
+        "not run  link",
+        "not run  load",
+        "INCOMPLETE",
+    ]);
     assert_repaired(&project, 1);
     project.fails("sdkpack pack --set require.macos=10.15", 1).says(&["needs macos 11.0"]);
 

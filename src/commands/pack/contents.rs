@@ -24,6 +24,8 @@ pub(super) struct Contents {
     pub linkage: Linkage,
     /// All that planning, repairing and auditing found. None is an error.
     pub findings: Vec<Finding>,
+    /// These own the temporary files that some items are read from.
+    _repaired: Vec<Repaired>,
 }
 
 struct Audited {
@@ -57,7 +59,7 @@ impl Contents {
         let metadata = plan.metadata(provenance, measured, audit_findings, files?);
         items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
         let debug_items = debug_items(&repaired, &metadata)?;
-        Ok(Self { metadata, items, debug_items, linkage, findings })
+        Ok(Self { metadata, items, debug_items, linkage, findings, _repaired: repaired })
     }
 
     /// Fails if a file that is read in pieces was written to since it was opened.
