@@ -7,7 +7,11 @@ use crate::support::{Project, column};
 #[test]
 fn the_example_packs_and_serves_a_consumer_elsewhere() {
     let project = Project::example();
-    project.pack("").says(&["passed   run smoke.cc", "passed   load the public headers"]).never_says(&["warning"]);
+    let run = project.pack("");
+    run.says(&["passed   run smoke.cc", "passed   load the public headers"]);
+    // This test also runs where libclang is not installed.
+    let mut warnings = run.stderr.lines().filter(|line| line.starts_with("warning"));
+    assert!(warnings.all(|warning| warning.starts_with("warning[not-run]") && warning.contains("libclang")), "{run}");
     assert_eq!(
         project.listing("../sdk/include"),
         "calc/arch/neon.h calc/calc.h calc/mode.h core/apply.h core/operators.def limits/depth.h rpcpp/reply.h \

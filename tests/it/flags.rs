@@ -99,6 +99,13 @@ fn conditions_that_change_no_layout_and_no_symbol_are_left_alone() {
     project.write("sdkpack.toml", project.read("sdkpack.toml").replace("consumer.std = 'c++17'", ""));
     let header = r#"
         #define USE_NEW 0
+        #ifdef NDEBUG
+        #define ADAPT(type) struct Adapted { int a; };
+        #else
+        #define ADAPT(type)
+        #endif
+        ADAPT(Unused)
+        namespace after_a_macro_call {}
         const auto* text = u8R"(
         struct InText {
         #ifndef NDEBUG

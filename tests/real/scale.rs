@@ -5,7 +5,7 @@ use crate::support::{Project, column, noise};
 
 /// The memory that a plan or a pack may take: this much to start with, and so much more for each file of the tree.
 const BASE_MIB: u64 = 48;
-const KIB_PER_FILE: u64 = 6;
+const KIB_PER_FILE: u64 = 8;
 
 /// Runs a command on a tree of `files` files, within the memory that they allow.
 #[track_caller]

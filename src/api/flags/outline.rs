@@ -146,7 +146,11 @@ impl<'h> Parser<'_, 'h> {
         if let Some(keyword) = outer.iter().position(|word| *word == "namespace") {
             let names: Vec<&str> = outer[keyword + 1..].iter().copied().filter(|word| is_word(word)).collect();
             let name = names.last().copied().unwrap_or_default();
-            self.declare(Declared { kind: Kind::Namespace, name }, head);
+            // A macro call that stands before it, with no semicolon, is no part of it.
+            let before_keyword = all_words.iter().take_while(|word| **word != "namespace");
+            let ends_of_calls = before_keyword.enumerate().filter(|(_, word)| **word == ")").map(|(at, _)| at + 1);
+            let start = head.start + ends_of_calls.last().unwrap_or(0);
+            self.declare(Declared { kind: Kind::Namespace, name }, start..brace);
             self.enter(Body::Namespace, if all_words.contains(&"inline") { &[] } else { &names }, brace);
         } else if matches!(outer[..], [.., "extern", _]) {
             self.enter(Body::Namespace, &[], brace);
