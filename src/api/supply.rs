@@ -114,6 +114,7 @@ fn is_linkable(symbol: &Symbol<'_>) -> bool {
     symbol.defined && !symbol.is_superseded
 }
 
+/// Why each of `unmet` is missing. Type info that is absent only because of -fno-rtti gets no entry.
 fn causes(
     unmet: &[&str],
     needs: &Needs,

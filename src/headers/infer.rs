@@ -128,6 +128,7 @@ impl<'a> Chooser<'a> {
         let Some((&leader, others)) = ranked.split_first() else { return Vec::new() };
         let dissenter = others.iter().find(|other| !self.same_contents(&candidates[leader], &candidates[**other]));
         let Some(dissenter) = dissenter else { return Vec::new() };
+        // Up to this score each has a rival: the dissenter if it agrees with the leader, and else the leader.
         let best_dissent = settles[dissenter].len();
         let outscores_all_dissent = |folder: &str| settles[folder].len() > best_dissent;
         ranked.retain(|folder| !outscores_all_dissent(folder));

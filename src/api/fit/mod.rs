@@ -194,6 +194,7 @@ impl Reach {
         if must_be_unique_in_process {
             return Reading::Runtime;
         }
+        // Outside std, only a global operator gets here. With no names in its parameters, they are built-in or standard types.
         let is_operator_on_standard_types = !name.is_standard && name.parameters.is_empty();
         if is_operator_on_standard_types && self.words.has("operator") {
             return Reading::Named(vec!["operator"]);

@@ -217,6 +217,8 @@ impl<'s, 'h> Conditions<'s, 'h> {
         grown
     }
 
+    /// A test of the macro depends on its body and on whether it is defined. An expansion depends on its body and on
+    /// which definition is chosen.
     fn on_definitions(&self, name: &str, definitions: &[Definition<'s, 'h>]) -> OfMacro<'h> {
         let spot =
             |definition: &Definition<'_, '_>| Spot { header: definition.header, branch: definition.source.branch };

@@ -173,6 +173,8 @@ impl<'h> Reader<'h> {
         self.source.branches.0.push(branch);
     }
 
+    /// Ends the current branch, and drops its tokens if it is under `#if 0`. `None` if no `#if` is open.
+    ///
     /// Where several branches each open the same class, only the first is kept, so that the braces still match.
     fn leave(&mut self) -> Option<Open> {
         let mut ended = self.open.pop()?;

@@ -134,6 +134,7 @@ impl Comparison {
         self.added.extend(added.map(|(name, _)| name.clone()));
     }
 
+    /// Compares each old overload with its successor. One that has none is paired with the next new overload, if any.
     fn overloads(&mut self, name: &str, old: &[Declared<Function>], new_api: &Api) {
         let new = new_api.functions.get(name).map_or(&[][..], Vec::as_slice);
         let is_among = |others: &[Declared<Function>], function: &Function| {
@@ -145,7 +146,7 @@ impl Comparison {
                 self.same_call(name, before, after);
                 continue;
             }
-            // The symbol of such a function changed too, so the exports tell whether that matters.
+            // Consumers may not call it, and its parameters are in its C++ symbol, so the exports show the change.
             let exports_will_tell = !before.is_offered && name.contains("::");
             if exports_will_tell {
                 continue;
