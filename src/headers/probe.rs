@@ -1,19 +1,24 @@
 //! Asks the compiler about the computed includes that the text does not settle.
 //!
 //! The headers that are known so far are laid out as in the SDK and preprocessed with `-E -dI`, which prints each
-//! include with its macros expanded.
+//! include with its macros expanded. Their code is left out, since expanding its macros would take most of the time.
 
+use std::fmt::Write;
+use std::path::Path;
 use std::sync::LazyLock;
 
+use rayon::prelude::*;
 use regex::Regex;
 
 use super::closure::Closure;
-use super::graph::{Answer, NodeId, public_names};
+use super::graph::{Answer, Graph, NodeId, public_names};
+use super::lexer::directives;
 use super::place::Placement;
-use super::scan::Operand;
-use crate::base::error::Result;
+use super::scan::{Operand, has_once_operator, read_header};
+use crate::base::error::{IoContext, Result};
 use crate::base::logical;
 use crate::base::scratch::{self, Scratch};
+use crate::input::tree::Tree;
 use crate::tools::compiler::{self, Compiler};
 
 static LINE_MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"^# (\d+) "(.*)""#).expect("a valid pattern"));
@@ -30,7 +35,7 @@ pub(super) struct Observation {
 pub(super) fn observe(compiler: &Compiler, closure: &Closure<'_>, placement: &Placement) -> Result<Vec<Observation>> {
     let scratch = Scratch::new()?;
     let top = scratch.path();
-    placement.link_into(&top.join("include"), closure.tree, &closure.graph)?;
+    write_without_code(&top.join("include"), placement, closure.tree, &closure.graph)?;
     // The compiler stops at the first header that it misses, and the consumer's may not be here.
     let declared = closure.graph.requests.iter().filter(|request| request.answer == Answer::Declared && !request.probe);
     for path in declared.filter_map(|request| logical::normalize(&request.spelling)) {
@@ -48,6 +53,35 @@ pub(super) fn observe(compiler: &Compiler, closure: &Closure<'_>, placement: &Pl
     let mut observations = printed_includes(&String::from_utf8_lossy(&outcome.stdout), placement);
     observations.extend(missed_include(&outcome.stderr, placement));
     Ok(observations)
+}
+
+fn write_without_code(include: &Path, placement: &Placement, tree: &Tree, graph: &Graph) -> Result<()> {
+    placement.create_folders(include)?;
+    placement.slots.par_iter().try_for_each(|(path, slot)| {
+        let header = match placement.written_text(path) {
+            Some(text) => text.into_bytes(),
+            None => read_header(&tree.files()[graph.nodes[slot.node].file].real)?,
+        };
+        let file = include.join(path);
+        std::fs::write(&file, without_code(&header, slot.node)).context("write", &file)
+    })
+}
+
+/// The header's directives, each on the line that it had.
+fn without_code(header: &[u8], node: NodeId) -> String {
+    // GCC takes `#pragma once` headers of equal contents for one, and many differ only in their code.
+    let mut text = format!("/* {node} */");
+    if has_once_operator(header) {
+        text.push_str("#pragma once\n#line 1\n");
+    }
+    let mut line = 1;
+    for directive in directives(header) {
+        text.push_str(&"\n".repeat(directive.line.saturating_sub(line)));
+        // The comment keeps a backslash at the end from joining the next line.
+        let _ = writeln!(text, "#{} /**/", directive.text);
+        line = directive.line + directive.text.lines().count().max(1);
+    }
+    text
 }
 
 fn printed_includes(output: &str, placement: &Placement) -> Vec<Observation> {

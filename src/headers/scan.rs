@@ -98,8 +98,12 @@ pub(crate) fn scan(bytes: &[u8]) -> Scan {
             scanner.read(directive);
         }
     }
-    let has_pragma_operator = memmem::find(bytes, b"_Pragma(\"once\")").is_some();
-    Scan { pragma_once: scanner.found.pragma_once || has_pragma_operator, ..scanner.found }
+    Scan { pragma_once: scanner.found.pragma_once || has_once_operator(bytes), ..scanner.found }
+}
+
+/// Whether a header says `#pragma once` in the form that is no directive.
+pub(super) fn has_once_operator(bytes: &[u8]) -> bool {
+    memmem::find(bytes, b"_Pragma(\"once\")").is_some()
 }
 
 /// Splits off the identifier at the start, after any blanks.

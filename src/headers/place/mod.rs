@@ -75,12 +75,18 @@ impl Placement {
         Some(format!("/* Written by sdkpack: this header has two names and one copy. */\n#include \"{target}\"\n"))
     }
 
-    /// Lays the headers out in the folder `include` as symlinks, for a compiler to read.
-    pub(crate) fn link_into(&self, include: &Path, tree: &Tree, graph: &Graph) -> Result<()> {
+    /// Creates the folder `include`, and all that the SDK has below it.
+    pub(super) fn create_folders(&self, include: &Path) -> Result<()> {
         let folders: BTreeSet<&str> = self.slots.keys().map(|path| parent(path)).collect();
         for folder in folders.into_iter().chain(self.passed_folders.iter().map(String::as_str)) {
             std::fs::create_dir_all(include.join(folder)).context("create", include.join(folder))?;
         }
+        Ok(())
+    }
+
+    /// Lays the headers out in the folder `include` as symlinks, for a compiler to read.
+    pub(crate) fn link_into(&self, include: &Path, tree: &Tree, graph: &Graph) -> Result<()> {
+        self.create_folders(include)?;
         for (path, slot) in &self.slots {
             let link = include.join(path);
             let made = match self.written_text(path) {

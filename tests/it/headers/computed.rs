@@ -84,3 +84,21 @@ fn a_chain_may_define_one_macro_again_and_again() {
     assert_eq!(plan["kept"]["files"], 1102);
     assert_eq!(plan["findings"], serde_json::json!([]));
 }
+
+#[test]
+fn the_compiler_is_asked_about_headers_that_differ_only_in_their_code() {
+    let header = |name: &str| format!("#pragma once\nint {name};\n/* two\nlines */ #include \\\n  NAME(WIDTH)\n");
+    let api = "#include <limits.h>\n#define Q(x) #x\n#define NAME(x) Q(of/x.h)\n#define WIDTH __CHAR_BIT__\n\
+               #include \"one.h\"\n#undef WIDTH\n#define WIDTH __SIZEOF_INT__\n#include \"two.h\"";
+    let project =
+        with(&[("api.h", api), ("one.h", &header("one")), ("two.h", &header("two")), ("of/8.h", ""), ("of/4.h", "")]);
+    assert_eq!(project.planned(""), "api.h of/4.h of/8.h one.h two.h");
+    project.ok("sdkpack plan").never_says(&["warning"]);
+}
+
+#[test]
+fn a_header_that_guards_itself_by_the_pragma_operator_ends_a_cycle_for_the_compiler_too() {
+    let api = "_Pragma(\"once\")\n#include \"api.h\"\n#define Q(x) #x\n#define NAME(x) Q(of/x.h)\n\
+               #ifndef SEEN\n#define SEEN\n#else\n#include <absent/by/design.h>\n#endif\n#include NAME(__CHAR_BIT__)";
+    assert_eq!(with(&[("api.h", api), ("of/8.h", "")]).planned(""), "api.h of/8.h");
+}
