@@ -35,6 +35,7 @@ use crate::input::bazel::TargetInfo;
 use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::Tree;
 use crate::library::Bundle;
+use crate::tools::memory::return_freed_pages;
 
 /// How the tree comes to be.
 #[derive(Clone, Debug, Default)]
@@ -95,6 +96,8 @@ impl<'a> Plan<'a> {
             string_abi,
         };
         let delivery = flags::deliver(declared, &sources)?;
+        // Deciding the flags held every shipped header in memory.
+        return_freed_pages();
         findings.extend(delivery.findings);
         findings.extend(libraries::findings(&bundle, manifest, &tree)?);
 

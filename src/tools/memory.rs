@@ -1,4 +1,4 @@
-//! Shares the machine's memory among programs that run side by side.
+//! Shares the machine's memory among programs that run side by side, and gives ours back.
 
 use std::path::Path;
 use std::sync::{Condvar, Mutex, PoisonError};
@@ -51,6 +51,19 @@ impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         *self.budget.reserved.lock().unwrap_or_else(PoisonError::into_inner) -= self.bytes;
         self.budget.released.notify_all();
+    }
+}
+
+/// Call this after freeing many small things. glibc's allocator would keep their pages, and other threads cannot use them.
+#[allow(unsafe_code)]
+pub(crate) fn return_freed_pages() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is glibc's declaration, and the function touches only memory that is free.
+        unsafe extern "C" {
+            safe fn malloc_trim(keep: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
     }
 }
 

@@ -44,9 +44,9 @@ impl Words {
         texts.push(defines.iter().map(|define| format!("#define {}\n", define.replacen('=', " ", 1))).collect());
         let sources: Vec<Source<'_>> = texts.par_iter().map(|text| Source::read(text)).collect();
 
-        let passages = || sources.iter().flat_map(Source::passages);
-        let known_types: FxHashSet<&str> = passages().flat_map(declared_types).collect();
-        let instantiations: Vec<Instantiation<'_>> = passages().flat_map(instantiations).collect();
+        let passages = || sources.par_iter().flat_map_iter(Source::passages);
+        let known_types: FxHashSet<&str> = passages().flat_map_iter(declared_types).collect();
+        let instantiations: Vec<Instantiation<'_>> = passages().flat_map_iter(instantiations).collect();
         let with_unknown_types =
             instantiations.iter().filter(|found| found.types.iter().any(|name| !known_types.contains(name)));
         Self {
@@ -100,19 +100,24 @@ impl Words {
 }
 
 fn mentions(sources: &[Source<'_>]) -> FxHashMap<String, Vec<Mentions>> {
-    let mut mentions: FxHashMap<String, Vec<Mentions>> = FxHashMap::default();
-    for (header, source) in sources.iter().enumerate() {
-        // A macro's name counts, since a function may stand behind it under the same name.
-        let macro_names = source.macros.iter().map(|definition| definition.name);
-        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-        for word in source.passages().flatten().filter_map(Token::word).chain(macro_names) {
-            *counts.entry(word).or_default() += 1;
-        }
+    let counts_by_header: Vec<FxHashMap<&str, usize>> = sources.par_iter().map(word_counts).collect();
+    let mut mentions: FxHashMap<&str, Vec<Mentions>> = FxHashMap::default();
+    for (header, counts) in counts_by_header.into_iter().enumerate() {
         for (word, count) in counts {
-            mentions.entry(word.to_owned()).or_default().push(Mentions { header, count });
+            mentions.entry(word).or_default().push(Mentions { header, count });
         }
     }
-    mentions
+    mentions.into_iter().map(|(word, mentions)| (word.to_owned(), mentions)).collect()
+}
+
+fn word_counts<'a>(source: &Source<'a>) -> FxHashMap<&'a str, usize> {
+    // A macro's name counts, since a function may stand behind it under the same name.
+    let macro_names = source.macros.iter().map(|definition| definition.name);
+    let mut counts = FxHashMap::default();
+    for word in source.passages().flatten().filter_map(Token::word).chain(macro_names) {
+        *counts.entry(word).or_default() += 1;
+    }
+    counts
 }
 
 /// The names of classes, enums and namespaces. An export macro may stand before such a name, so two words count.

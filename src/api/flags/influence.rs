@@ -212,7 +212,7 @@ impl<'s, 'h> Influence<'s, 'h> {
 /// The value that a field starts with, or that an argument defaults to, is no part of a layout or a symbol.
 fn without_default_values<'h>(declaration: &Declaration<'h>) -> Vec<&'h str> {
     if !matches!(declaration.kind, Kind::Field | Kind::Prototype | Kind::Virtual) {
-        return declaration.words.clone();
+        return declaration.words.to_vec();
     }
     let parts = declaration.words.split(|word| *word == ",");
     parts.flat_map(|part| part.iter().copied().take_while(|word| !["=", "{"].contains(word))).collect()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::lexer::is_word;
-use super::source::{BranchId, Branches, Macro, Source, Token};
+use super::source::{BranchId, Branches, Macro, Position, Source};
 use super::statement::{self, Declared, Kind, after_group, looks_like_macro};
 
 pub(super) struct Outline<'h> {
@@ -27,12 +27,12 @@ pub(super) struct Declaration<'h> {
     pub is_template: bool,
     pub has_body: bool,
     /// Those that can bear on a layout or a symbol. An inline function has none.
-    pub words: Vec<&'h str>,
+    pub words: Box<[&'h str]>,
     pub line: usize,
     /// The innermost branch that holds all of it.
     pub branch: BranchId,
     /// The branches that hold only a part of it or, for a field or a virtual, only a part of its class.
-    pub cuts: Vec<BranchId>,
+    pub cuts: Box<[BranchId]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,9 +53,8 @@ struct Scope<'h> {
 }
 
 struct Parser<'s, 'h> {
-    tokens: &'s [Token<'h>],
-    /// The text of each token.
     words: &'s [&'h str],
+    positions: &'s [Position],
     branches: &'s Branches<'h>,
     /// The include guard, or else the top. Every later branch is a real condition.
     last_plain_branch: BranchId,
@@ -70,13 +69,12 @@ const MAX_DEPTH: usize = 64;
 
 impl<'h> Outline<'h> {
     pub(super) fn of(text: &'h str) -> Self {
-        let Source { tokens, branches, macros } = Source::read(text);
-        let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
+        let Source { words, positions, branches, macros } = Source::read(text);
         let first_test = branches.all().get(1).map(|first| &first.test[..]);
         let has_guard = macros.first().is_some_and(|first| first_test == Some(&[first.name]));
         let mut parser = Parser {
-            tokens: &tokens,
             words: &words,
+            positions: &positions,
             branches: &branches,
             last_plain_branch: BranchId::from(has_guard),
             scope: Scope { body: Body::Namespace, path: Arc::new([]), is_template: false, branch: 0 },
@@ -189,7 +187,7 @@ impl<'h> Parser<'_, 'h> {
     }
 
     fn is_conditional(&self, token: usize) -> bool {
-        self.tokens[token].branch > self.last_plain_branch
+        self.positions[token].branch > self.last_plain_branch
     }
 
     fn name_after_body(&self, brace: usize) -> &'h str {
@@ -220,7 +218,7 @@ impl<'h> Parser<'_, 'h> {
     fn enumerator(&self, range: Range<usize>) -> Declared<'h> {
         let moves_next = match self.words[range.end..] {
             [",", next, after, ..] if is_word(next) && after != "=" => {
-                self.tokens[range.end + 1].branch != self.tokens[range.start].branch
+                self.positions[range.end + 1].branch != self.positions[range.start].branch
             }
             _ => false,
         };
@@ -229,13 +227,8 @@ impl<'h> Parser<'_, 'h> {
 
     fn enter(&mut self, body: Body, names: &[&'h str], brace: usize) {
         let path = self.scope.path.iter().chain(names).copied().filter(|name| !name.is_empty()).collect();
-        let inner = Scope { body, path, is_template: self.scope.is_template, branch: self.tokens[brace].branch };
+        let inner = Scope { body, path, is_template: self.scope.is_template, branch: self.positions[brace].branch };
         self.outer_scopes.push(std::mem::replace(&mut self.scope, inner));
-    }
-
-    fn significant_tokens(&self, range: Range<usize>) -> Vec<Token<'h>> {
-        let indexes = statement::significant(&self.words[range.clone()]);
-        indexes.into_iter().map(|index| self.tokens[range.start + index]).collect()
     }
 
     fn significant_words(&self, range: Range<usize>) -> Vec<&'h str> {
@@ -245,23 +238,25 @@ impl<'h> Parser<'_, 'h> {
 
     /// `range` ends before the `;` or the `{`.
     fn declare(&mut self, Declared { kind, name }: Declared<'h>, range: Range<usize>) {
-        let tokens = if kind == Kind::Inline { Vec::new() } else { self.significant_tokens(range.clone()) };
-        let words: Vec<&str> = tokens.iter().map(|token| token.text).collect();
+        let offsets =
+            if kind == Kind::Inline { Vec::new() } else { statement::significant(&self.words[range.clone()]) };
+        let words: Box<[&str]> = offsets.iter().map(|offset| self.words[range.start + offset]).collect();
         // Only the head of a namespace or a class may be under the condition, so its body's end counts too.
         let last = match kind {
             Kind::Namespace | Kind::Type => after_group(self.words, range.end) - 1,
             _ => range.end - 1,
         };
-        let own_tokens = &tokens[leading_macros(&words)..];
-        let branch = own_tokens
-            .iter()
-            .fold(self.tokens[last].branch, |branch, token| self.branches.around(branch, token.branch));
+        let own_positions =
+            || offsets[leading_macros(&words)..].iter().map(|offset| self.positions[range.start + offset]);
+        let branch = own_positions()
+            .fold(self.positions[last].branch, |branch, position| self.branches.around(branch, position.branch));
+        let line = own_positions().next().unwrap_or(self.positions[range.start]).line;
         let whole = match kind {
             Kind::Field | Kind::Virtual => self.scope.branch,
             _ => branch,
         };
         let mut cuts: Vec<BranchId> =
-            own_tokens.iter().flat_map(|token| self.branches.between(whole, token.branch)).collect();
+            own_positions().flat_map(|position| self.branches.between(whole, position.branch)).collect();
         cuts.sort_unstable();
         cuts.dedup();
         // An enum's constants are also known by the scope around it.
@@ -275,10 +270,10 @@ impl<'h> Parser<'_, 'h> {
             scope: Arc::clone(scope),
             is_template: self.scope.is_template || words.contains(&"template"),
             has_body: self.words[range.end] == "{",
-            line: own_tokens.first().unwrap_or(&self.tokens[range.start]).line,
+            line,
             words,
             branch,
-            cuts,
+            cuts: cuts.into(),
         });
     }
 }

@@ -13,9 +13,9 @@ pub(super) const PRAGMA_PACK: &str = "#pragma pack";
 /// Stands in the tokens for `#include`, which may bring in fields.
 pub(super) const INCLUDE: &str = "#include";
 
+/// Where a token stands.
 #[derive(Clone, Copy)]
-pub(super) struct Token<'h> {
-    pub text: &'h str,
+pub(super) struct Position {
     pub line: usize,
     pub branch: BranchId,
 }
@@ -44,7 +44,10 @@ pub(super) struct Macro<'h> {
 }
 
 pub(super) struct Source<'h> {
-    pub tokens: Vec<Token<'h>>,
+    /// The text of each token.
+    pub words: Vec<&'h str>,
+    /// One for each word.
+    pub positions: Vec<Position>,
     pub branches: Branches<'h>,
     pub macros: Vec<Macro<'h>>,
 }
@@ -96,7 +99,8 @@ struct Reader<'h> {
 
 impl<'h> Source<'h> {
     pub(super) fn read(text: &'h str) -> Self {
-        let source = Self { tokens: Vec::new(), branches: Branches(vec![Branch::default()]), macros: Vec::new() };
+        let branches = Branches(vec![Branch::default()]);
+        let source = Self { words: Vec::new(), positions: Vec::new(), branches, macros: Vec::new() };
         let mut reader = Reader { source, open: Vec::new() };
         let mut lexemes = Lexer::new(text).peekable();
         while let Some(Lexeme { text, line, starts_line }) = lexemes.next() {
@@ -123,7 +127,8 @@ impl<'h> Reader<'h> {
             "}" => self.count_braces(-1),
             _ => {}
         }
-        self.source.tokens.push(Token { text, line, branch: self.current() });
+        self.source.words.push(text);
+        self.source.positions.push(Position { line, branch: self.current() });
     }
 
     fn count_braces(&mut self, opened: isize) {
@@ -165,7 +170,7 @@ impl<'h> Reader<'h> {
     fn enter(&mut self, branch: Branch<'h>, earlier_balance: isize) {
         self.open.push(Open {
             branch: self.source.branches.0.len(),
-            first_token: self.source.tokens.len(),
+            first_token: self.source.words.len(),
             brace_balance: 0,
             earlier_balance,
             is_if_zero: branch.test == ["0"],
@@ -180,7 +185,8 @@ impl<'h> Reader<'h> {
         let mut ended = self.open.pop()?;
         let repeats_an_opening = ended.brace_balance != 0 && ended.earlier_balance != 0;
         if ended.is_if_zero || repeats_an_opening {
-            self.source.tokens.truncate(ended.first_token);
+            self.source.words.truncate(ended.first_token);
+            self.source.positions.truncate(ended.first_token);
         } else if ended.brace_balance != 0 {
             // The next branch of this `#if` starts from this value.
             ended.earlier_balance = ended.brace_balance;

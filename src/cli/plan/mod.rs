@@ -21,7 +21,7 @@ pub(super) struct PlanArgs {
     /// Also write a page with a treemap and a search
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Work out what fitting would keep, even for a library with over 100,000 exports
+    /// Work out what fitting would keep, even with over 100,000 exports or 10 MB of headers
     #[arg(long)]
     fitting: bool,
 }

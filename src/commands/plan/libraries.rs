@@ -12,8 +12,9 @@ use crate::format::Role;
 use crate::library::{Bundled, Library, Symbol, outermost};
 use crate::plan::Plan;
 
-/// Above this many exports, judging each one takes longer than the rest of a plan.
-const QUICKLY_ESTIMATED: usize = 100_000;
+/// Above this many exports, or bytes of headers, working out what fitting would keep slows a plan down.
+const QUICKLY_JUDGED_EXPORTS: usize = 100_000;
+const QUICKLY_READ_BYTES: u64 = 10_000_000;
 /// The smaller namespaces are summed up as one.
 const MAX_NAMESPACES: usize = 200;
 /// How many exports are held in memory and judged together.
@@ -91,7 +92,9 @@ fn describe(plan: &Plan<'_>, member: &Bundled, estimate: Estimate) -> Result<Pla
     let fitted = is_main && plan.is_fitted;
     let all = by_namespace(&member.library)?;
     let exports: Exports = all.values().copied().sum();
-    let is_estimated = is_main && !fitted && (estimate == Estimate::Always || exports.count <= QUICKLY_ESTIMATED);
+    let header_bytes: u64 = plan.headers.graph.nodes.iter().map(|node| node.size).sum();
+    let is_quick = exports.count <= QUICKLY_JUDGED_EXPORTS && header_bytes <= QUICKLY_READ_BYTES;
+    let is_estimated = is_main && !fitted && (estimate == Estimate::Always || is_quick);
     let reached = if is_estimated { Some(reached_by_namespace(&member.library, &plan.reach()?)?) } else { None };
 
     let reached_in = |name: &str| Some(reached.as_ref()?.get(name).copied().unwrap_or_default());
