@@ -61,9 +61,16 @@ impl Compiler {
 
     /// The compiler at work in `folder`, which also takes its temporary files.
     pub(crate) fn command(&self, folder: &Path) -> Process {
-        let process = Process::new(&self.argv).in_folder(folder).without_env(SEARCH_VARIABLES);
-        process.env("TMPDIR", folder).env("LC_ALL", "C").timeout(COMPILE_TIMEOUT)
+        build_tool(&self.argv, folder).env("LC_ALL", "C")
     }
+}
+
+/// A compiler, or a tool that runs one, at work in `folder`.
+pub(crate) fn build_tool(argv: &[String], folder: &Path) -> Process {
+    // With huge pages, GNU ld reads a library of half a million exports in little more than half the time.
+    let tunables = env("GLIBC_TUNABLES").unwrap_or_else(|| "glibc.malloc.hugetlb=1".to_owned());
+    let process = Process::new(argv).in_folder(folder).without_env(SEARCH_VARIABLES);
+    process.env("GLIBC_TUNABLES", tunables).env("TMPDIR", folder).timeout(COMPILE_TIMEOUT)
 }
 
 /// A source that includes each of `headers`.

@@ -12,7 +12,7 @@ use crate::base::error::IoContext;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch::{self, Scratch};
 use crate::format::{Flags, Os, Target, standard_year};
-use crate::tools::compiler::{SEARCH_VARIABLES, including};
+use crate::tools::compiler::{build_tool, including};
 use crate::tools::process::{Process, shell_words, which};
 
 const FIX: &str = "simplify the define or flag that it stumbles on, and please report this";
@@ -80,8 +80,7 @@ impl Task<'_> {
     }
 
     fn tool(&self, program: &str, folder: &Path) -> Process {
-        let process = Process::new([program]).in_folder(folder).without_env(SEARCH_VARIABLES);
-        process.env("TMPDIR", folder).timeout(self.check.options.build_timeout())
+        build_tool(&[program.to_owned()], folder).timeout(self.check.options.build_timeout())
     }
 
     pub(super) fn through_pkg_config(&self) -> StepResult {

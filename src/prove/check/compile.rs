@@ -9,11 +9,12 @@ use crate::base::finding::Code;
 use crate::base::{digest, scratch};
 use crate::format::BinaryFormat;
 use crate::tools::compiler::including;
+use crate::tools::process::Outcome;
 
 pub(super) const OBJECT: &str = "unit.o";
 
-/// The memory that a compiler takes for each byte of preprocessed C++. g++ 12 takes 2.6 GB for the 24 MB of XLA.
-pub(super) const MEMORY_PER_BYTE: u64 = 128;
+/// The memory that a compiler takes for each byte of preprocessed C++. g++ 12 takes 2.6 GB for the 34 MB of XLA.
+pub(super) const MEMORY_PER_BYTE: u64 = 100;
 
 const SDK_DID_NOT_COMPILE: Failure = Failure {
     code: Code::CompileFailed,
@@ -40,9 +41,7 @@ impl Task<'_> {
             Source::AllHeaders | Source::OneHeader(_) | Source::Program(_) => SDK_DID_NOT_COMPILE,
         };
 
-        // Preprocessing takes seconds where compiling takes minutes. Its output holds all that the object depends on,
-        // the host's headers included, and its trace shows where each header came from.
-        let mut preprocessed = self.must_pass(self.compiler().args(&arguments).args(["-E", "-dD", "-H"]), failure)?;
+        let mut preprocessed = self.preprocess(&arguments, failure)?;
         let text = std::mem::take(&mut preprocessed.stdout);
         let key = self.object_key(&arguments, &text);
         let memory = text.len() as u64 * MEMORY_PER_BYTE;
@@ -67,6 +66,16 @@ impl Task<'_> {
             self.done.headers_object = Some(object);
         }
         Ok(Passed::reused(earlier.is_some()))
+    }
+
+    /// This takes a second where compiling takes minutes. Its output holds all that the object depends on, the host's
+    /// headers included, and its trace shows where each header came from.
+    fn preprocess(&self, arguments: &[String], failure: Failure) -> StepResult<Outcome> {
+        let preprocessor = || self.compiler().args(arguments).args(["-E", "-dD", "-H"]);
+        // Leaving the macros in the code unexpanded makes GCC seven times as fast.
+        let quick = self.run_unless_cancelled(preprocessor().arg("-fdirectives-only"))?;
+        // Clang before 15 lacks that flag, and GCC then refuses `__COUNTER__` in a directive.
+        if quick.succeeded() { Ok(quick) } else { self.must_pass(preprocessor(), failure) }
     }
 
     /// The path to give the compiler. A source that only includes headers is written first.

@@ -136,8 +136,9 @@ impl<'a> Job<'a> {
             Work::Compile(Source::Program(_) | Source::Consumer(_)) => 1,
             Work::PkgConfig => 2,
             Work::Api => 3,
-            Work::LinkAndLoad | Work::LinkAndRun(_) | Work::LinkAndResolve | Work::CMake { .. } => 4,
-            Work::Compile(Source::OneHeader(_)) => 5,
+            Work::CMake { .. } => 4,
+            Work::LinkAndLoad | Work::LinkAndRun(_) | Work::LinkAndResolve => 5,
+            Work::Compile(Source::OneHeader(_)) => 6,
         }
     }
 

@@ -67,6 +67,21 @@ fn a_changed_header_flag_or_compiler_compiles_again() {
 }
 
 #[test]
+fn a_macro_in_the_code_counts_though_the_key_leaves_it_unexpanded() {
+    let project = Project::demo();
+    let header = |returned: &str| format!("#define RETURNED {returned}\nRETURNED demo(void);\n");
+    project.write("api.h", header("int")).pack("");
+    project.write("api.h", header("unknown")).fails("sdkpack pack", 1).says(&["compile-failed"]);
+}
+
+#[test]
+fn a_compiler_that_cannot_leave_macros_unexpanded_is_reused_too() {
+    let project = with_compiler(r#"case "$*" in *-fdirectives-only*) exit 1; esac"#, "");
+    assert!(reused(&project, "").is_empty());
+    assert_eq!(reused(&project, ""), ["compile", "link"]);
+}
+
+#[test]
 fn a_changed_system_header_or_library_is_noticed() {
     let project = Project::demo();
     let archive = |function: &str| {
