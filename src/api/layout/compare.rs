@@ -137,13 +137,14 @@ impl Comparison {
     /// Compares each old overload with its successor. One that has none is paired with the next new overload, if any.
     fn overloads(&mut self, name: &str, old: &[Declared<Function>], new_api: &Api) {
         let new = new_api.functions.get(name).map_or(&[][..], Vec::as_slice);
-        let is_among = |others: &[Declared<Function>], function: &Function| {
-            others.iter().any(|other| other.what.is_same_overload(function))
-        };
-        let mut unmatched = new.iter().filter(|after| !is_among(old, &after.what));
+        let has_predecessor = |after: &Function| old.iter().any(|before| after.may_succeed(&before.what));
+        let mut unmatched = new.iter().filter(|after| !has_predecessor(&after.what));
         for before in old {
             if let Some(after) = successor(&before.what, new) {
                 self.same_call(name, before, after);
+                if before.is_offered && after.is_offered && loses_a_default(&before.what, new) {
+                    self.add(name, after, Difference::breaking(Aspect::Type, "lost a default argument".to_owned()));
+                }
                 continue;
             }
             // Consumers may not call it, and its parameters are in its C++ symbol, so the exports show the change.
@@ -188,6 +189,10 @@ impl Function {
         self.parameters == other.parameters && self.receiver == other.receiver
     }
 
+    fn may_succeed(&self, old: &Self) -> bool {
+        self.is_same_overload(old) || self.takes_calls_of(old)
+    }
+
     /// Whether the calls of `old` still mean the same: a pointer may have gained `const`, and inline code a default.
     fn takes_calls_of(&self, old: &Self) -> bool {
         let count = old.parameters.len();
@@ -214,8 +219,15 @@ impl Function {
 
 /// The overload that takes the calls of `old`. Of two that differ only in `&` or `&&`, the result tells which.
 fn successor<'a>(old: &Function, overloads: &'a [Declared<Function>]) -> Option<&'a Declared<Function>> {
-    let candidates = overloads.iter().filter(|new| new.what.is_same_overload(old) || new.what.takes_calls_of(old));
+    let candidates = overloads.iter().filter(|new| new.what.may_succeed(old));
     candidates.min_by_key(|new| (!new.what.is_same_overload(old), new.what.result != old.result, !new.is_offered))
+}
+
+/// Whether a call of `old` that leaves out arguments finds none of `overloads` that takes so few.
+fn loses_a_default(old: &Function, overloads: &[Declared<Function>]) -> bool {
+    let is_taken =
+        |count: usize| overloads.iter().any(|new| (new.what.required..=new.what.parameters.len()).contains(&count));
+    !(old.required..old.parameters.len()).all(is_taken)
 }
 
 fn other_call(old: &Function, new: &Function) -> Difference {

@@ -52,6 +52,7 @@ const BREAKS_OF_C: &[(&str, &str, &str)] = &[
     ("enum { FAST = 1 };", "enum { FAST = 2 };", "FAST: value is now 2, was 1"),
     ("void takes(int);", "void takes(long);", "takes: now takes (long), was (int)"),
     ("void more(int);", "void more(int, int);", "more: now takes (int, int), was (int)"),
+    ("void deep(char**);", "void deep(const char**);", "deep: now takes (const char **), was (char **)"),
     ("int gives(void);", "double gives(void);", "gives: now returns double, was int"),
     ("typedef int id; void by_id(id);", "typedef long id; void by_id(id);", "by_id: now takes (long), was (int)"),
     ("typedef void (*call)(int);", "typedef void (*call)(long);", "call: type is now void (*)(long)"),
@@ -84,6 +85,8 @@ const BREAKS_OF_CXX: &[(&str, &str, &str)] = &[
         "n::M::get: now returns long, was int"),
     ("struct Id { int n; }; Id make();", "struct Id { ~Id(); int n; }; Id make();", "Id: gained a destructor"),
     ("struct St { void f(); };", "struct St { static void f(); };", "St::f: became static"),
+    ("void opt(int a, int b = 1);", "void opt(int a, int b);", "opt: lost a default argument"),
+    ("void two(char*); void two(int);", "void two(const char*);", "two(int): removed"),
 ];
 
 #[test]
@@ -111,6 +114,7 @@ fn comments_renamings_and_additions_break_nothing() {
         class Shape { public: virtual ~Shape(); virtual int sides(); int inline_one(int n) { return n; } private: int a_; };
         class Square : public Shape { public: virtual int edge(); };
         struct Leaf { virtual void a(); };
+        inline int split(int a, int b = 0) { return a + b; }
         template <class T> struct Box { T value; }; void fill(Box<int>&);
         namespace detail { struct Unused { int a; }; inline int helper() { return 1; } }
         constexpr char kVersion[] = \"1.0.9\";";
@@ -128,6 +132,7 @@ fn comments_renamings_and_additions_break_nothing() {
                       private: int renamed_; };
         class Square : public Shape { public: int sides() override; virtual int edge(); };
         struct Leaf { virtual void a(); virtual void b(); };
+        inline int split(int a, int b) { return a + b; } inline int split(int a) { return a; }
         template <class U> struct Box { U value; }; void fill(Box<int>& box);
         namespace detail { struct Unused { long a; }; }
         constexpr char kVersion[] = \"1.0.10\";
