@@ -157,12 +157,11 @@ pub(super) fn copy_all(sdk: &Sdk, prefix: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Whether `path` is a link to a folder that holds it. Following it would never end.
+/// Whether `path` is a link to a folder that the way to it has passed. Following it would never end.
 fn leads_back_up(path: &Path) -> bool {
-    let (Ok(target), Some(Ok(folder))) = (path.canonicalize(), path.parent().map(Path::canonicalize)) else {
-        return false;
-    };
-    folder.starts_with(target)
+    let Ok(target) = path.canonicalize() else { return false };
+    let mut passed = path.ancestors().skip(1).filter_map(|folder| folder.canonicalize().ok());
+    passed.any(|folder| folder.starts_with(&target))
 }
 
 fn may_hold_data(place: &Path) -> bool {

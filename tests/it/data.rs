@@ -65,3 +65,14 @@ fn an_excluded_folder_hides_its_hidden_files_too() {
     project.write("vendor/.gen/x", "").configure("data.share = ['vendor/.gen/x']\ninput.exclude = ['vendor/**']");
     project.fails("sdkpack pack --no-check", 2).says(&["`input.exclude` hides"]);
 }
+
+#[test]
+fn links_that_form_a_cycle_do_not_keep_a_copy_from_ending() {
+    let project = Project::demo();
+    project.pack("--no-check");
+    project.write("../sdk/share/a/one.txt", "1").write("../sdk/share/b/two.txt", "2");
+    project.ok("cd ../sdk/share; ln -s .. a/up; ln -s ../b a/to_b; ln -s ../a b/to_a");
+    sdkpack::Sdk::open(project.path("../sdk")).unwrap().copy_runtime_to(project.path("app")).unwrap();
+    assert_eq!(project.listing("app/share/a"), "one.txt to_b/two.txt");
+    assert_eq!(project.listing("app/share/b"), "to_a/one.txt two.txt");
+}
