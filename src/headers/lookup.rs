@@ -59,7 +59,7 @@ impl Lookup<'_> {
             return on_disk;
         }
         // An overlay and the tree are one folder in the SDK, so each has the other's files beside it.
-        let path = logical::join(logical::parent(self.tree.path(includer)), spelling)?;
+        let Some(path) = logical::join(logical::parent(self.tree.path(includer)), spelling) else { return on_disk };
         let names = self.search.holding(&path).filter_map(|rank| self.search.dirs()[rank].spelling_of(&path));
         let mut same_name_in_sdk = names.filter_map(|name| Some(self.search.find(self.tree, &name).next()?.file));
         if self.tree.is_overlay(includer) {

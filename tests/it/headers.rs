@@ -282,3 +282,14 @@ fn a_crowd_of_dirs_and_namesakes_is_told_apart() {
     assert_eq!(sources.len(), 1 + 2 * count);
     assert!(sources.iter().all(|source| !source.contains("/test/")));
 }
+
+#[test]
+fn an_overlay_does_not_change_what_an_include_finds_by_way_of_the_roots_parent() {
+    let project = with(&[("other.h", ""), ("../shims/unused.h", "")]);
+    let root = project.dir.file_name().unwrap().to_string_lossy().into_owned();
+    project.write("api.h", format!("#include \"../{root}/other.h\"\n"));
+    let without_overlay = project.run("sdkpack plan --json").json();
+    let with_overlay = project.run(r#"sdkpack plan --json --set 'headers.overlay=["../shims"]'"#).json();
+    assert_eq!(with_overlay["findings"], without_overlay["findings"]);
+    assert_eq!(with_overlay["kept"], without_overlay["kept"]);
+}
