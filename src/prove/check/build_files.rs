@@ -162,13 +162,12 @@ target_link_libraries(program PRIVATE {name}::{name})
         let metadata = self.check.metadata;
         let language = self.cmake_language();
         let (compiler, its_arguments) = self.job.toolchain.compiler.argv.split_at(1);
-        let link_flags = [metadata.flags.cflags.clone(), self.host_link_flags()].concat();
         let mut variables = vec![
             format!("-DSDK={}", sdk.display()),
             format!("-DCMAKE_{language}_COMPILER={}", compiler[0]),
             format!("-DCMAKE_{language}_COMPILER_ARG1={}", shell_words(its_arguments)),
             format!("-DCMAKE_{language}_FLAGS={}", shell_words(&self.check.options.flags)),
-            format!("-DCMAKE_{language}_STANDARD_LIBRARIES={}", shell_words(&link_flags)),
+            format!("-DCMAKE_{language}_STANDARD_LIBRARIES={}", shell_words(&self.host_link_flags())),
             format!("-DCMAKE_EXE_LINKER_FLAGS={}", linker_choice.unwrap_or_default()),
         ];
         let target = metadata.package.target;
