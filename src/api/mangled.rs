@@ -1,5 +1,7 @@
 //! Reads the scopes and the name out of a symbol. That takes a small part of the time of demangling it.
 
+use crate::library::counted_name;
+
 pub(super) const VIRTUAL_TABLE: &str = "_ZTV";
 pub(super) const TYPE_INFO: &str = "_ZTI";
 
@@ -61,19 +63,13 @@ fn first_part(text: &str) -> Option<Part<'_>> {
             Some(Part { spelled: &text[..2], identifier: &text[..2] })
         }
         _ => {
-            let (identifier, mut rest) = counted(text)?;
+            let (identifier, mut rest) = counted_name(text)?;
             while let Some(tag) = rest.strip_prefix('B') {
-                rest = counted(tag)?.1;
+                rest = counted_name(tag)?.1;
             }
             Some(Part { spelled: &text[..text.len() - rest.len()], identifier })
         }
     }
-}
-
-/// Splits `4nameREST` into `name` and `REST`.
-fn counted(text: &str) -> Option<(&str, &str)> {
-    let (length, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-    rest.split_at_checked(length.parse().ok()?)
 }
 
 #[cfg(test)]

@@ -11,8 +11,7 @@ use super::needs::Needs;
 use crate::base::error::Result;
 use crate::base::logical;
 use crate::format::{CxxLibrary, Metadata, Role};
-use crate::input::glob::symbol_pattern;
-use crate::library::{HostLibraries, Library, Symbol, SymbolSet, demangle, is_base_system};
+use crate::library::{HostLibraries, HostSymbols, Library, Symbol, SymbolSet, is_base_system};
 
 /// Every consumer on Linux links these, whatever the SDK's libraries need.
 const RUNTIMES: [&str; 4] = ["libc.so.6", "libc.so", "libm.so.6", "libstdc++.so.6"];
@@ -81,9 +80,8 @@ impl Supply {
         metadata: &Metadata,
         host: &HostLibraries,
     ) -> Result<Vec<String>> {
-        for pattern in metadata.system.host_symbols.iter().filter_map(|pattern| symbol_pattern(pattern)) {
-            self.missing.retain(|symbol, _| !pattern.is_match(symbol) && !pattern.is_match(&demangle(symbol)));
-        }
+        let of_host = HostSymbols::new(&metadata.system.host_symbols);
+        self.missing.retain(|symbol, _| !of_host.contains(symbol));
         if self.missing.is_empty() {
             return Ok(Vec::new());
         }

@@ -1,9 +1,9 @@
 //! A stretch of an archive's plain bytes. It only says where they are, so any thread can read it at any time.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::base::error::{IoContext, Result};
-use crate::content::{Content, Item, changed_midway};
+use crate::base::error::Result;
+use crate::content::{Content, Item, read_unchanged};
 
 pub(super) enum Part {
     Bytes(Vec<u8>),
@@ -74,12 +74,4 @@ impl Block {
         }
         Ok(())
     }
-}
-
-fn read_unchanged(path: &Path, digest: &blake3::Hash) -> Result<Vec<u8>> {
-    let bytes = std::fs::read(path).context("read", path)?;
-    if blake3::hash(&bytes) != *digest {
-        return Err(changed_midway(path));
-    }
-    Ok(bytes)
 }

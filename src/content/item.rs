@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Content;
+use super::{Content, changed_midway};
 use crate::base::error::{IoContext, Result};
 use crate::format::FileRecord;
 
@@ -51,4 +51,13 @@ impl Item {
         };
         Ok(Some(FileRecord::File { size, blake3: digest.to_string() }))
     }
+}
+
+/// Reads the file of an [`Item::Copy`] again.
+pub(crate) fn read_unchanged(path: &Path, digest: &blake3::Hash) -> Result<Vec<u8>> {
+    let bytes = std::fs::read(path).context("read", path)?;
+    if blake3::hash(&bytes) != *digest {
+        return Err(changed_midway(path));
+    }
+    Ok(bytes)
 }

@@ -6,5 +6,5 @@
 mod item;
 mod pieces;
 
-pub(crate) use self::item::{Item, Items};
+pub(crate) use self::item::{Item, Items, read_unchanged};
 pub(crate) use self::pieces::{Content, changed_midway};

@@ -58,6 +58,11 @@ impl Pattern {
         logical::parent(before_wildcards)
     }
 
+    /// What it asks of a path from its [`Self::fixed_folder`].
+    pub(crate) fn below_fixed_folder(&self) -> Self {
+        Self::new(self.text[self.fixed_folder().len()..].trim_start_matches('/'))
+    }
+
     /// The files on disk that match, from `base`, as spelled from there and as real paths.
     pub(crate) fn files_in(&self, base: &Path) -> Vec<(String, PathBuf)> {
         let literal = base.join(&self.text);

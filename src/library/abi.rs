@@ -1,5 +1,7 @@
 //! C++ names, and what they tell of the string ABI.
 
+use std::sync::LazyLock;
+
 use cpp_demangle::DemangleOptions;
 use memchr::memmem::Finder;
 use msvc_demangler::DemangleFlags;
@@ -67,6 +69,18 @@ pub(crate) fn outermost(name: &str) -> Option<&str> {
     }
     // These open a local or a nested name, and qualify a method.
     Some(rest.trim_start_matches(['Z', 'N', 'K', 'V', 'R', 'O']))
+}
+
+/// Splits a name that follows its length from what comes after: `4abslREST` into `absl` and `REST`.
+pub(crate) fn counted_name(mangled: &str) -> Option<(&str, &str)> {
+    let (length, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
+    rest.split_at_checked(length.parse().ok()?)
+}
+
+/// Whether a mangled name uses a type or a function of libc++, whose namespace is `std::__1`.
+pub(crate) fn mentions_libcxx(name: &str) -> bool {
+    static NAMESPACE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("St3__1"));
+    NAMESPACE.find(name.as_bytes()).is_some()
 }
 
 /// Gathers the evidence for libstdc++'s two string ABIs. One name of the newer settles it.

@@ -1,11 +1,14 @@
-//! The libraries that an SDK leaves to the consumer, and where this host has them.
+//! The libraries and symbols that an SDK leaves to the consumer, and where this host has them.
 
 use std::path::{Path, PathBuf};
 
-use super::Library;
+use regex::Regex;
+
+use super::elf::is_musl;
+use super::{Library, demangle};
 use crate::base::logical::file_name;
 use crate::format::Target;
-use crate::input::glob::Pattern;
+use crate::input::glob::{Pattern, symbol_pattern};
 
 /// Whether `library.system` leaves a needed library to the consumer.
 pub(crate) fn is_declared(system: &[Pattern], needed: &str) -> bool {
@@ -14,6 +17,21 @@ pub(crate) fn is_declared(system: &[Pattern], needed: &str) -> bool {
         let matches_in_any_case = || Pattern::new(&pattern.text.to_lowercase()).matches(&needed.to_lowercase());
         pattern.matches(needed) || pattern.matches(file_name(needed)) || (is_dll && matches_in_any_case())
     })
+}
+
+/// `library.host-symbols`: those that the loading program supplies.
+pub(crate) struct HostSymbols(Vec<Regex>);
+
+impl HostSymbols {
+    pub(crate) fn new(patterns: &[String]) -> Self {
+        Self(patterns.iter().filter_map(|pattern| symbol_pattern(pattern)).collect())
+    }
+
+    /// A pattern may spell a C++ name mangled or not.
+    pub(crate) fn contains(&self, symbol: &str) -> bool {
+        let matches = |name: &str| self.0.iter().any(|pattern| pattern.is_match(name));
+        !self.0.is_empty() && (matches(symbol) || matches(&demangle(symbol)))
+    }
 }
 
 /// Finds the libraries that an SDK leaves to the system, for one target.
@@ -51,7 +69,7 @@ impl HostLibraries {
     /// The file that a needed name stands for: absolute, or relative to each searched folder.
     fn path_for(&self, needed: &str) -> String {
         // musl's C library is its loader.
-        if needed == "libc.so" || needed.starts_with("libc.musl-") {
+        if is_musl(needed) {
             return format!("/lib/ld-musl-{}.so.1", self.target.arch.name());
         }
         if needed.starts_with('@') { file_name(needed).to_owned() } else { needed.to_owned() }

@@ -23,12 +23,12 @@ mod unix;
 
 use std::path::Path;
 
-pub(crate) use self::abi::{StringAbiEvidence, demangle, outermost, spellings};
+pub(crate) use self::abi::{StringAbiEvidence, counted_name, demangle, mentions_libcxx, outermost, spellings};
 pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
 use self::bytes::Parsed;
 pub(crate) use self::facts::{DebugInfo, Facts, Symbol, SymbolKind, SymbolSet};
 pub(crate) use self::format::{Format, is_base_system};
-pub(crate) use self::host::{HostLibraries, folders_after_l, is_declared};
+pub(crate) use self::host::{HostLibraries, HostSymbols, folders_after_l, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
 use crate::base::error::Result;
 use crate::base::finding::Finding;

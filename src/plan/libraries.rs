@@ -136,7 +136,7 @@ impl Opener<'_> {
     fn files_matching(&self, glob: &str) -> Vec<(String, PathBuf)> {
         let pattern = Pattern::new(glob);
         let folder = pattern.fixed_folder();
-        let below_folder = Pattern::new(glob[folder.len()..].trim_start_matches('/'));
+        let below_folder = pattern.below_fixed_folder();
         let exclude = exclusions(self.manifest);
         let mut files = Vec::new();
         for (rest, path) in below_folder.files_in(&self.real_path(&logical::concat(folder, "."))) {

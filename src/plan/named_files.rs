@@ -25,7 +25,7 @@ pub(super) fn find(entry: &str, layout: &Layout, bazel: Option<&TargetInfo>) -> 
     }
     let glob = if is_glob(entry) { Pattern::new(entry) } else { Pattern::new(&concat(entry, "**")) };
     let folder = glob.fixed_folder();
-    let rest = Pattern::new(glob.text[folder.len()..].trim_start_matches('/'));
+    let rest = glob.below_fixed_folder();
     let mut found: Vec<NamedFile> = Vec::new();
     for real_folder in places(folder, layout, bazel) {
         for (relative, real) in rest.files_in(&real_folder) {

@@ -1,4 +1,4 @@
-//! Reads the few binary tables that fetching needs: a zip's directory, and a library's symbols.
+//! Reads small binary tables, such as those that fetching needs: a zip's directory, and a library's symbols.
 //!
 //! The parser crates that packing uses would add their compile time to every downstream build.
 

@@ -6,6 +6,7 @@ use cpp_demangle::{DemangleOptions, Symbol};
 use regex::Regex;
 
 use super::tokens::is_word_char;
+use crate::library::counted_name;
 
 /// The words of a demangled name that are the language's own.
 const KEYWORDS: &str = "alignof auto bool char char8_t char16_t char32_t complex const decltype double false float \
@@ -111,12 +112,6 @@ impl Name {
         }
         Self { path, ..Self::default() }
     }
-}
-
-/// Splits `3foo...` into `foo` and the rest.
-fn counted_name(mangled: &str) -> Option<(&str, &str)> {
-    let (digits, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
-    rest.split_at_checked(digits.parse().ok()?)
 }
 
 /// The name as a whole, or a pair of brackets in it.

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 
 use super::statement::Kind;
 use super::{Named, Survey};
 use crate::base::error::Result;
-use crate::library::{Library, demangle};
+use crate::library::{Library, counted_name, demangle, mentions_libcxx};
 
 /// The first call that each sanitizer's code makes, with the sanitizer's name.
 const SANITIZERS: [(&str, &str); 4] =
@@ -30,12 +29,11 @@ pub(crate) struct Evidence {
 impl Evidence {
     /// `names` are those of functions or variables, without their scope.
     pub(crate) fn gather(libraries: &[&Library], names: &[&str]) -> Result<Self> {
-        let libcxx = Finder::new("St3__1");
         let lacking_names = names.iter().copied().map(str::to_owned).collect();
         let mut evidence = Self { lacking_names, ..Self::default() };
         for library in libraries {
             library.each_symbol(|symbol| {
-                evidence.uses_libcxx |= libcxx.find(symbol.name.as_bytes()).is_some();
+                evidence.uses_libcxx |= mentions_libcxx(symbol.name);
                 if !symbol.defined {
                     return evidence.see_import(symbol.name);
                 }
@@ -99,9 +97,7 @@ fn names_in(symbol: &str) -> Vec<&str> {
     let Some(mut rest) = symbol.strip_prefix("_Z") else { return symbol.split(['?', '@']).collect() };
     let mut names = Vec::new();
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
-        let after_length = rest[start..].trim_start_matches(|c: char| c.is_ascii_digit());
-        let length = rest[start..rest.len() - after_length.len()].parse().unwrap_or(0);
-        let Some((name, after_name)) = after_length.split_at_checked(length) else { break };
+        let Some((name, after_name)) = counted_name(&rest[start..]) else { break };
         names.push(name);
         rest = after_name;
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::api::fit::Reach;
 use crate::base::error::Result;
 use crate::format::Role;
-use crate::library::{Bundled, Library, Symbol, outermost};
+use crate::library::{Bundled, Library, Symbol, counted_name, outermost};
 use crate::plan::Plan;
 
 /// Above this many exports, or bytes of headers, working out what fitting would keep slows a plan down.
@@ -176,14 +176,7 @@ fn namespace_of(symbol: &str) -> String {
         return "std".to_owned();
     }
     let is_free_name = symbol.len() - mangled.len() == "_Z".len();
-    first_identifier(mangled).filter(|_| !is_free_name).unwrap_or(GLOBAL).to_owned()
-}
-
-/// `llvm` for `4llvm5Value...`.
-fn first_identifier(mangled: &str) -> Option<&str> {
-    let digits = mangled.bytes().take_while(u8::is_ascii_digit).count();
-    let length: usize = mangled[..digits].parse().ok()?;
-    mangled[digits..].get(..length)
+    counted_name(mangled).filter(|_| !is_free_name).map_or(GLOBAL, |(scope, _)| scope).to_owned()
 }
 
 /// `SSL_` for `SSL_new`, `LLVM` for `LLVMAddGlobal`, and `xml` for `xmlFree`.

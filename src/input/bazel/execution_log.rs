@@ -4,8 +4,10 @@
 //! It is a series of `SpawnExec` protobuf messages, each after its length.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::PathBuf;
+
+use crate::store::fields::Fields;
 
 /// The number of `SpawnExec.cache_hit`.
 const CACHE_HIT_FIELD: u64 = 13;
@@ -46,44 +48,37 @@ impl ExecutionLog {
             // After a failed read, the next call tries again.
             let _ = file.read_to_end(&mut self.unread);
         }
-        let mut rest = &self.unread[..];
-        while let Some((message, after)) = delimited(rest) {
-            if is_cache_hit(message) != Some(true) {
+        let mut log = Fields(&self.unread);
+        let mut after_last_message = log.0;
+        while let Ok(message) = delimited(&mut log) {
+            if !is_cache_hit(Fields(message)).unwrap_or(false) {
                 self.actions_run += 1;
             }
-            rest = after;
+            after_last_message = log.0;
         }
-        self.unread = rest.to_vec();
+        self.unread = after_last_message.to_vec();
         self.actions_run
     }
 }
 
-/// `None` if the message lacks the field.
-fn is_cache_hit(mut message: &[u8]) -> Option<bool> {
+/// It fails if the message lacks the field.
+fn is_cache_hit(mut message: Fields<'_>) -> io::Result<bool> {
     loop {
-        let (key, rest) = varint(message)?;
+        let key = message.uleb128()?;
         let field = key >> 3;
         let wire_type = key & 7;
-        message = match wire_type {
-            VARINT if field == CACHE_HIT_FIELD => return Some(varint(rest)?.0 != 0),
-            VARINT => varint(rest)?.1,
-            DELIMITED => delimited(rest)?.1,
-            FIXED_64 => rest.get(8..)?,
-            _ => rest.get(4..)?,
-        };
+        match wire_type {
+            VARINT if field == CACHE_HIT_FIELD => return Ok(message.uleb128()? != 0),
+            VARINT => _ = message.uleb128()?,
+            DELIMITED => _ = delimited(&mut message)?,
+            FIXED_64 => _ = message.u64()?,
+            _ => _ = message.u32()?,
+        }
     }
 }
 
-/// A number in groups of seven bits, lowest first, and what follows it.
-fn varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
-    let last = bytes.iter().take(10).position(|byte| *byte < 0x80)?;
-    let (groups, rest) = bytes.split_at(last + 1);
-    let number = groups.iter().rev().fold(0, |number, group| number << 7 | u64::from(group & 0x7f));
-    Some((number, rest))
-}
-
-/// The bytes that a length announces, and what follows them.
-fn delimited(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (length, rest) = varint(bytes)?;
-    rest.split_at_checked(length as usize)
+/// Takes a length, and the bytes that it announces.
+fn delimited<'a>(fields: &mut Fields<'a>) -> io::Result<&'a [u8]> {
+    let length = fields.uleb128()?;
+    fields.bytes(length as usize)
 }

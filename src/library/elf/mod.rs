@@ -53,7 +53,7 @@ pub(super) fn shadows_base_system(file: &str) -> bool {
     RUNTIMES.iter().any(|runtime| runtime.rsplit_once('.').is_some_and(|(link_file, _)| link_file == file))
 }
 
-fn is_musl(needed: &str) -> bool {
+pub(super) fn is_musl(needed: &str) -> bool {
     needed == "libc.so" || needed.starts_with("libc.musl-") || needed.starts_with("ld-musl-")
 }
 

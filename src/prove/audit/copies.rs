@@ -12,7 +12,7 @@ use super::Audited;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Provenance, Role};
-use crate::library::{Symbol, SymbolKind, link_name_of, outermost};
+use crate::library::{Symbol, SymbolKind, counted_name, link_name_of, outermost};
 
 /// C++ libraries, with how their mangled namespaces start.
 const BY_NAMESPACE: [(&str, &str); 5] = [
@@ -145,8 +145,7 @@ fn is_plain_function(export: &Symbol<'_>) -> bool {
 
 /// `lts_20240116` from `12lts_20240116…`, and Debian's own name for it.
 fn release_namespace(mangled: &str) -> Option<String> {
-    let (digits, rest) = mangled.split_at(mangled.find(|c: char| !c.is_ascii_digit())?);
-    let name = rest.get(..digits.parse().ok()?)?;
+    let (name, _) = counted_name(mangled)?;
     (name.starts_with("lts_") || name.starts_with("debian")).then(|| name.to_owned())
 }
 

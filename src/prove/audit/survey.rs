@@ -3,7 +3,7 @@
 use super::copies::Copies;
 use crate::base::error::Result;
 use crate::format::{DllRecord, Floor, FloorKind, StringAbi};
-use crate::library::{Library, StringAbiEvidence, outermost};
+use crate::library::{Library, StringAbiEvidence, mentions_libcxx};
 
 pub(super) struct Survey {
     /// Summed over all architectures.
@@ -34,7 +34,7 @@ impl Survey {
         let mut uses_libcxx = false;
         library.each_symbol(|symbol| {
             string_abi.see(&symbol);
-            uses_libcxx |= outermost(symbol.name).is_some_and(|scope| scope.starts_with("St3__1"));
+            uses_libcxx |= mentions_libcxx(symbol.name);
             if symbol.defined {
                 exports += 1;
                 copies.see(&symbol);

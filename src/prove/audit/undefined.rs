@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::survey::Import;
@@ -11,8 +10,7 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Libc, Os, Target};
-use crate::input::glob::symbol_pattern;
-use crate::library::{HostLibraries, Library, Symbol, demangle, outermost};
+use crate::library::{HostLibraries, HostSymbols, Library, Symbol, demangle, outermost};
 
 /// What depends on this host, and so stays out of the archive.
 pub(crate) struct Linkage {
@@ -24,7 +22,7 @@ pub(crate) struct Linkage {
 }
 
 pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibraries) -> Result<Linkage> {
-    let of_host: Vec<Regex> = claims.system.host_symbols.iter().filter_map(|glob| symbol_pattern(glob)).collect();
+    let of_host = HostSymbols::new(&claims.system.host_symbols);
     let mut findings = Vec::new();
     let mut host_symbols = BTreeSet::new();
     let mut absent = BTreeMap::new();
@@ -32,8 +30,7 @@ pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibrarie
         let process = Process::loading(audit, audited.library, host, claims.target);
         let mut unsupplied = Vec::new();
         for import in process.unresolved_imports(audited)? {
-            let demangled = demangle(&import.name);
-            if of_host.iter().any(|pattern| pattern.is_match(&import.name) || pattern.is_match(&demangled)) {
+            if of_host.contains(&import.name) {
                 host_symbols.insert(import.name.clone());
             } else {
                 unsupplied.push(import);

@@ -17,8 +17,8 @@ use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Role};
-use crate::input::glob::{Pattern, symbol_pattern};
-use crate::library::{Library, demangle};
+use crate::input::glob::Pattern;
+use crate::library::{HostSymbols, Library, demangle};
 use crate::tools::threads::with_threads;
 
 const SOURCE_EXTENSIONS: [&str; 6] = ["c", "cc", "cpp", "cxx", "c++", "C"];
@@ -158,11 +158,8 @@ impl Task<'_> {
 
     /// All of `unresolved` that `library.host-symbols` does not leave to the loading program, the hidden ones first.
     fn describe_missing(&self, unresolved: &BTreeSet<String>, libraries: &[(Library, Role)]) -> Result<Vec<Missing>> {
-        let patterns = &self.check.metadata.system.host_symbols;
-        let of_host: Vec<regex::Regex> = patterns.iter().filter_map(|pattern| symbol_pattern(pattern)).collect();
-        let is_hosts =
-            |name: &str| of_host.iter().any(|pattern| pattern.is_match(name) || pattern.is_match(&demangle(name)));
-        let names: Vec<&str> = unresolved.iter().map(String::as_str).filter(|name| !is_hosts(name)).collect();
+        let of_host = HostSymbols::new(&self.check.metadata.system.host_symbols);
+        let names: Vec<&str> = unresolved.iter().map(String::as_str).filter(|name| !of_host.contains(name)).collect();
         if names.is_empty() {
             return Ok(Vec::new());
         }

@@ -18,7 +18,7 @@ use std::time::{Duration, SystemTime};
 use crate::archive::open::Unpacked;
 use crate::base::error::{IoContext, Result};
 use crate::base::scratch::{self, Scratch};
-use crate::content::{Item, Items, changed_midway};
+use crate::content::{Item, Items, read_unchanged};
 
 /// The folders of an SDK that a compiler reads.
 const SOURCE_FOLDERS: [&str; 2] = ["include/", "share/check/"];
@@ -104,11 +104,7 @@ impl Workspace {
 fn write_item(item: &Item, to: &Path, time: SystemTime) -> Result<()> {
     match item {
         Item::Copy { path, digest, extra_seconds, .. } => {
-            let bytes = fs::read(path).context("read", path)?;
-            if blake3::hash(&bytes) != *digest {
-                return Err(changed_midway(path));
-            }
-            write_dated(to, &bytes, time + Duration::from_secs(*extra_seconds))
+            write_dated(to, &read_unchanged(path, digest)?, time + Duration::from_secs(*extra_seconds))
         }
         Item::Text(text) => write_dated(to, text.as_bytes(), time),
         Item::Binary { content, .. } => write_dated(to, &content.read(0..content.len())?, time),

@@ -44,3 +44,10 @@ fn the_other_lists_suit_their_linkers() {
     project.build("x86_64-w64-mingw32-gcc -shared", "demo.dll", SOURCE, "exports.def -Wl,--out-implib,demo.a");
     project.ok("llvm-nm demo.a").says(&["T demo", "I __imp_limit"]).never_says(&["helper", "T limit"]);
 }
+
+#[test]
+fn a_lost_header_gives_no_list() {
+    let project = Project::demo();
+    project.write("api.h", "#include \"lost.h\"\n");
+    assert_eq!(project.fails("sdkpack exports", 1).says(&["lost-header"]).stdout, "");
+}

@@ -70,3 +70,13 @@ fn a_header_that_the_sdk_lacks_fails_though_the_host_has_one() {
 fn a_pattern_that_matches_no_source_is_refused() {
     binding().fails(r#"sdkpack pack --set 'check.consumers=["nif/*.h"]'"#, 2).says(&["nif/*.h", "no C or C++ source"]);
 }
+
+#[test]
+fn a_symbol_that_has_only_an_old_version_supplies_no_binding() {
+    let project = binding();
+    project.write("versions.map", "OLD { }; NEW { global: demo; local: kept; } OLD;\n");
+    let source = r#"int demo(void) { return 42; } int kept(void) { return 0; } __asm__(".symver kept, retired@OLD");"#;
+    project.library("libdemo.so", source, "-Wl,--version-script=versions.map");
+    project.write("nif/old.c", "int retired(void);\nint old(void) { return retired(); }\n");
+    project.fails("sdkpack pack", 1).says(&["use 1 symbol that nothing supplies", "absent  retired"]);
+}
