@@ -75,7 +75,7 @@ struct Choice {
 /// The libraries that the manifest names, once the main one exists.
 pub(super) struct Linked {
     pub libraries: libraries::Named,
-    /// How many symbols the objects have that a library could export. `None` if this run linked nothing.
+    /// How many symbols the objects have that a library could export. `None` if this run chose no exports.
     pub candidates: Option<usize>,
     pub findings: Vec<Finding>,
 }
@@ -110,7 +110,10 @@ impl Interface<'_> {
     ) -> Result<Linked> {
         progress.step("Choosing the exports", None);
         let choice = self.choose(target, &pending.link, pending.exports)?;
-        pending.bazel.link(target, &pending.link, &choice.files)?;
+        match &pending.bazel {
+            Some(bazel) => bazel.link(target, &pending.link, &choice.files)?,
+            None => pending.link.require_last_was(&choice.files, target)?,
+        }
         let libraries = libraries::open(self.manifest, root, Some(target))?;
         Ok(Linked { libraries, candidates: Some(choice.candidates), findings: choice.findings })
     }

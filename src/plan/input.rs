@@ -30,7 +30,8 @@ pub(super) enum Libraries<'a> {
 
 /// A link whose objects are built.
 pub(super) struct PendingLink<'a> {
-    pub bazel: Bazel<'a>,
+    /// `None` if nothing may be built, so that the last link must serve.
+    pub bazel: Option<Bazel<'a>>,
     pub link: Link,
     pub exports: Exports,
 }
@@ -131,16 +132,20 @@ fn build_target<'a>(
     if let Build::Debug { sources, max_actions } = build {
         bazel.debug(&info, sources, *max_actions)?;
     }
-    let mut pending = None;
-    match (build, fitting::wanted(manifest, Some(&info))?) {
-        (Build::Skip, None) => {}
-        (Build::Skip, Some(_)) => info.library = Link::last_of(&info)?.library,
-        (_, None) => bazel.build(&info, &named_files(manifest))?,
+    let pending = match (build, fitting::wanted(manifest, Some(&info))?) {
+        (Build::Skip, None) => None,
+        (Build::Skip, Some(exports)) => Some(PendingLink { bazel: None, link: Link::last_of(&info)?, exports }),
+        (_, None) => {
+            bazel.build(&info, &named_files(manifest))?;
+            None
+        }
         (_, Some(exports)) => {
             let link = bazel.build_objects(&info, &named_files(manifest))?;
-            info.library = link.library.clone();
-            pending = Some(PendingLink { bazel, link, exports });
+            Some(PendingLink { bazel: Some(bazel), link, exports })
         }
+    };
+    if let Some(pending) = &pending {
+        info.library = pending.link.library.clone();
     }
     Ok(BuiltTarget { info, pending })
 }

@@ -61,7 +61,7 @@ pub(crate) struct Plan<'a> {
     pub bundle: Bundle,
     /// Whether the main library was linked to fit the headers.
     pub is_fitted: bool,
-    /// How many symbols its objects have that it could export. Known only if this run had it linked.
+    /// How many symbols its objects have that it could export. Known only if this run chose its exports.
     pub symbols_before_fitting: Option<usize>,
     pub package: Package,
     pub flags: Flags,

@@ -11,11 +11,18 @@ def _link(target, ctx):
     description = ctx.actions.declare_file(ctx.label.name + ".sdkpack/link.json")
     ctx.actions.write(description, json.encode(fitted.description))
 
+    # These copies tell a later run with --no-build how the library was linked.
+    copies = []
+    for file in (ctx.file._arguments, ctx.file._exports):
+        copy = ctx.actions.declare_file(ctx.label.name + ".sdkpack/" + file.basename)
+        ctx.actions.expand_template(template = file, output = copy, substitutions = {})
+        copies.append(copy)
+
     as_built = target[DefaultInfo].files.to_list()
     runfiles = [file for file in target[DefaultInfo].default_runfiles.files.to_list() if file not in as_built]
     return [OutputGroupInfo(
         sdkpack_objects = depset([description] + fitted.objects + runfiles),
-        sdkpack_library = depset(fitted.files),
+        sdkpack_library = depset(fitted.files + copies),
     )]
 
 sdkpack_link = aspect(

@@ -20,6 +20,8 @@ use crate::tools::process::Process;
 /// The aspect's package.
 const PACKAGE: &str = "_sdkpack";
 
+const BUILD_IT: &str = "run this without --no-build";
+
 const BUILT_IN_CC: &str = "CC = struct(cc_common = cc_common, CcInfo = CcInfo)\n";
 const LOAD_CC: &str = "load('@rules_cc//cc/common:cc_common.bzl', 'cc_common')\n\
     load('@rules_cc//cc/common:cc_info.bzl', 'CcInfo')\n";
@@ -67,20 +69,30 @@ impl Link {
 
     /// The last link that Bazel has described for the target.
     pub(crate) fn last_of(info: &TargetInfo) -> Result<Self> {
-        let path = info.layout.real(&description_path(info));
+        let path = output_of_aspect(info, "link.json");
         if !path.exists() {
-            return Err(Error::usage(
-                format!("Bazel has not built {} to fit its headers", info.label),
-                "run this without --no-build",
-            ));
+            return Err(Error::usage(format!("Bazel has not built {} to fit its headers", info.label), BUILD_IT));
         }
         let bytes = fs::read(&path).context("read", &path)?;
         serde_json::from_slice(&bytes).map_err(std::io::Error::other).context("read", &path)
     }
+
+    /// Fails unless the library that is on disk was linked with these files.
+    pub(crate) fn require_last_was(&self, files: &LinkFiles, info: &TargetInfo) -> Result<()> {
+        let is_same = |path: &str, text: &str| {
+            fs::read(output_of_aspect(info, file_name(path))).is_ok_and(|copy| copy == text.as_bytes())
+        };
+        if is_same(&self.arguments, &files.arguments) && is_same(&self.exports, &files.exports) {
+            return Ok(());
+        }
+        let message =
+            format!("{} was last linked with other exports than its headers and manifest ask for", info.label);
+        Err(Error::usage(message, BUILD_IT))
+    }
 }
 
-/// `NAME.sdkpack/link.json` among the outputs of the target's package.
-fn description_path(info: &TargetInfo) -> String {
+/// A file in `NAME.sdkpack/`, among the outputs of the target's package.
+fn output_of_aspect(info: &TargetInfo, file: &str) -> PathBuf {
     let (_, target) = info.label.split_once("//").unwrap_or_default();
     let (package, name) = target.split_once(':').unwrap_or((target, file_name(target)));
     let (configuration, below) = info.library.split_once("/bin/").unwrap_or_default();
@@ -88,7 +100,8 @@ fn description_path(info: &TargetInfo) -> String {
         Some((repository, _)) => concat("external", repository),
         None => String::new(),
     };
-    format!("{configuration}/bin/{}.sdkpack/link.json", concat(&repository, &concat(package, name)))
+    let target = concat(&repository, &concat(package, name));
+    info.layout.real(&format!("{configuration}/bin/{target}.sdkpack/{file}"))
 }
 
 impl Bazel<'_> {

@@ -57,6 +57,9 @@ pub fn a_cc_library_as_built_hides_nothing(workspace: &Workspace) {
     workspace.pack("shapes --no-check --set library.exports=as-built");
     let exports = exports(workspace);
     assert!(exports.contains("secret_helper") && exports.contains("codec_version"), "{exports}");
+    workspace
+        .fails("sdkpack pack shapes --no-build", 2)
+        .says(&["last linked with other exports", "without --no-build"]);
 }
 
 pub fn init_is_enough_for_a_cc_library(workspace: &Workspace) {
