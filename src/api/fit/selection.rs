@@ -20,7 +20,7 @@ pub(crate) struct Code {
     pub path: PathBuf,
     /// All of it is linked in any case, as with `alwayslink`.
     pub is_whole: bool,
-    /// All of it is wanted, whatever the headers reach.
+    /// Each object of it that has a global symbol is wanted, whatever the headers reach.
     pub is_wanted: bool,
 }
 
@@ -93,8 +93,9 @@ fn as_in_source(name: &str, format: Option<BinaryFormat>) -> &str {
 fn required<'a>(members: &'a [Member<'_>], claims: &FxHashMap<&str, Claim>) -> BTreeSet<&'a str> {
     let mut required = BTreeSet::new();
     for member in members.iter().filter(|member| !member.code.is_whole) {
-        for definition in member.object.defined.iter().filter(|definition| definition.is_visible) {
-            let is_required = match claims[definition.name.as_str()] {
+        for definition in &member.object.defined {
+            let claim = if definition.is_visible { claims[definition.name.as_str()] } else { Claim::None };
+            let is_required = match claim {
                 Claim::Always => true,
                 Claim::UnlessCopy => !definition.is_copy,
                 Claim::IfLinked | Claim::None => member.code.is_wanted && !definition.is_copy,
