@@ -86,6 +86,11 @@ pub(crate) fn compare(old: &Api, new: &Api) -> Comparison {
             comparison.added.push(format!("{name}()"));
         }
     }
+    for (name, after) in new.records.iter().filter(|(_, after)| after.is_offered) {
+        let Some(before) = old.records.get(name) else { continue };
+        let fields = compare_records::added_fields(&before.what, &after.what);
+        comparison.added.extend(fields.map(|field| format!("{name}::{field}")));
+    }
     comparison.changes.sort_by_key(|change| (!change.breaks, change.kind, change.name.contains('<')));
     comparison.added.sort();
     comparison.added.dedup();
@@ -201,10 +206,7 @@ impl Function {
         } else {
             self.parameters.len() == count
         };
-        // `char *` converts to `const char *`, but `char **` does not to `const char **`.
-        let gained_const =
-            |new: &str, old: &str| new.strip_prefix("const ") == Some(old) && old.matches('*').count() <= 1;
-        let accepts = |(new, old): (&String, &String)| new == old || gained_const(new, old);
+        let accepts = |(new, old): (&String, &String)| new == old || *new == with_const_target(old);
         let accepts_receiver = self.receiver == old.receiver
             || (old.is_inline && old.receiver == Receiver::Mutable && self.receiver == Receiver::Const);
         has_room && accepts_receiver && self.parameters.iter().zip(&old.parameters).all(accepts)
@@ -214,6 +216,16 @@ impl Function {
     fn call(&self) -> String {
         let constness = if self.receiver == Receiver::Const { " const" } else { "" };
         format!("({}){constness}", self.parameters.join(", "))
+    }
+}
+
+/// The type of a pointer or a reference once what it refers to is `const`. Only that level may gain the word: `char **`
+/// converts to `char *const *`, but not to `const char **`.
+fn with_const_target(ty: &str) -> String {
+    match ty.strip_suffix(['*', '&']) {
+        Some(target) if target.ends_with('*') => format!("{target}const {}", &ty[target.len()..]),
+        Some(target) if !target.contains('*') => format!("const {ty}"),
+        _ => ty.to_owned(),
     }
 }
 

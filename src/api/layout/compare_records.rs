@@ -18,6 +18,16 @@ pub(super) fn differences(old: &Record, new: &Record) -> Vec<Difference> {
     differences
 }
 
+/// The names of the fields that consumers can use now and could not before.
+pub(super) fn added_fields<'r>(old: &'r Record, new: &'r Record) -> impl Iterator<Item = &'r str> {
+    let is_usable = |field: &&Field| !field.is_private && !field.is_spare();
+    new.fields
+        .iter()
+        .filter(is_usable)
+        .map(|field| field.name.as_str())
+        .filter(|name| named(&old.fields, name).is_none())
+}
+
 /// Where sizes are known, a further base is judged by them: an empty one changes nothing.
 fn bases(old: &[String], new: &[String], has_size: bool) -> Option<Difference> {
     let kept: Vec<&String> = new.iter().filter(|base| !has_size || old.contains(base)).collect();

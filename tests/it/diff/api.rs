@@ -106,6 +106,7 @@ fn breaks_in_cxx_are_found() {
 fn comments_renamings_and_additions_break_nothing() {
     let old = "struct Point { int x; struct { int y; } more; };
         int area(int width, char* name);
+        extern \"C\" int spawn(char* path, char** arguments);
         enum Color { RED, COLOR_COUNT };
         typedef struct { int n; } Plain;
         union Value { long l; };
@@ -123,6 +124,7 @@ fn comments_renamings_and_additions_break_nothing() {
         struct Point { length x; struct { int y; } more; void added(); static int also; };
         int area(const length w, char* label);
         int area(double);
+        extern \"C\" int spawn(const char* path, char* const* arguments);
         enum Color { RED, BLUE, COLOR_COUNT };
         typedef struct Plain { int n; } Plain;
         union Value { long l; int i; };
@@ -140,6 +142,7 @@ fn comments_renamings_and_additions_break_nothing() {
     let diff = releases("c++17", old, new).run("sdkpack diff --check --json old.tgz new.tgz").json();
     assert_eq!(breaks(&diff), [""; 0]);
     assert_eq!(diff["ok"], true);
+    assert!(diff["api"]["added"].as_array().unwrap().contains(&json!("Roomy::b")), "{}", diff["api"]);
     assert_eq!(column(&diff["api"]["changes"], "name"), ["Leaf", "Color::COLOR_COUNT"]);
     assert!(diff["api"]["added"].as_array().unwrap().contains(&json!("Fresh")));
     assert_eq!(diff["version"], json!({"should_rise": "minor", "suggested": "1.1.0"}));
