@@ -118,7 +118,10 @@ impl Copies {
     /// A line for each project that the library called `file` holds a copy of.
     fn describe(&self, file: &str) -> Vec<String> {
         let mut lines = Vec::new();
-        for (project, namespace) in self.by_namespace.iter().filter(|(_, namespace)| namespace.has_strong) {
+        for (project, namespace) in &self.by_namespace {
+            if !namespace.has_strong || is_file_of(project, file) {
+                continue;
+            }
             let symbols = count(namespace.symbols, "symbol");
             lines.push(match &namespace.release {
                 Some(release) => format!("{project}: {symbols}, in the inline namespace {release}"),
@@ -135,6 +138,12 @@ impl Copies {
         }
         lines
     }
+}
+
+/// Whether `file` is a library of one of [`BY_NAMESPACE`] itself, such as libprotobuf-lite.so or libabsl_base.so.
+fn is_file_of(project: &str, file: &str) -> bool {
+    let start = if project == "Abseil" { "absl".to_owned() } else { project.to_lowercase() };
+    link_name_of(file).to_lowercase().starts_with(&start)
 }
 
 /// A weak C++ function is inline or a template, and every user of its header has one. A weak C function is real.

@@ -63,6 +63,17 @@ fn copies_of_c_libraries_are_named() {
 }
 
 #[test]
+fn a_cxx_projects_own_file_is_no_copy() {
+    let project = Project::demo();
+    let source = "namespace google::protobuf { int parse() { return 1; } }";
+    for (file, is_copy) in [("libprotobuf-lite.so", false), ("libstorage.so", true)] {
+        project.build("c++ -std=c++17 -shared", file, source, &format!("-Wl,-soname,{file}"));
+        let run = project.library("libdemo.so", DEMO, &format!("-Wl,--no-as-needed {file}")).pack("--no-check");
+        assert_eq!(run.stderr.contains("exported-copy"), is_copy, "{run}");
+    }
+}
+
+#[test]
 fn linking_with_the_printed_list_hides_a_copy() {
     let project = Project::demo();
     let source = format!("{DEMO} void inflate(void) {{}} void inflateEnd(void) {{}} void deflate(void) {{}}");
