@@ -57,8 +57,11 @@ fn best_sdk<'a>(index: &'a Index, choice: &Choice) -> Result<&'a IndexEntry> {
             None => String::new(),
         };
         let message = format!("{} {} has no archive for {}{which_variant}", index.name, index.version, choice.target);
-        let fix =
-            "choose one of those with --variant or SDKPACK_VARIANT, or build the SDK yourself and set SDKPACK_SDK_DIR";
+        let fix = if sdks(index).any(|entry| entry.target.serves(&choice.target)) {
+            "choose one of those with --variant or SDKPACK_VARIANT, or build the SDK yourself and set SDKPACK_SDK_DIR"
+        } else {
+            "build the SDK for that target yourself, and set SDKPACK_SDK_DIR"
+        };
         with_what_exists(Finding::error(Code::NoArchive, message).fix(fix), index)
     })
 }

@@ -19,8 +19,9 @@ impl Flags {
     /// Everything that a compiler needs but `-I`.
     pub(crate) fn compile(&self) -> Vec<String> {
         let mut flags = Vec::new();
-        if !self.std.is_empty() {
-            flags.push(format!("-std={}", self.std));
+        let standard = format!("-std={}", self.std);
+        if !self.std.is_empty() && !self.cflags.contains(&standard) {
+            flags.push(standard);
         }
         flags.extend(self.without_std());
         flags
