@@ -7,6 +7,7 @@ mod exports;
 mod fitting;
 mod remote;
 mod rule;
+mod walkthrough;
 
 use crate::support::Project;
 
