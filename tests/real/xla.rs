@@ -61,7 +61,7 @@ fn passes_in_each_symbols_mode_and_packs_in_little_memory() {
     let project = project();
     for mode in ["keep", "strip", "split"] {
         let flags = format!("{XLA} --set library.symbols={mode}");
-        assert!(crate::measured(&project, &format!("sdkpack pack {flags} --no-check --no-cache --jobs 2")) < 256);
+        assert!(crate::measured(&project, &format!("sdkpack pack {flags} --no-check --no-cache --jobs 2")) <= 128);
         crate::measured(&project, &format!("sdkpack pack {flags} --out {mode}"));
         assert_eq!(
             project.json(&format!("sdkpack inspect {mode}/*-cpu.tar.gz"))["libraries"][0]["symbol_table"],
