@@ -95,6 +95,17 @@ fn every_flag_that_a_page_gives_to_sdkpack_exists() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
+fn the_readme_shows_a_real_warning() {
+    let project = Project::empty();
+    project.write("demo.h", "#pragma once\nint demo_open(void);\nvoid demo_close(void);\nvoid demo_flush(void);\n");
+    let source = r#"int demo_open(void) { return 0; } __attribute__((visibility("hidden"))) void demo_close(void) {}"#;
+    project.write("LICENSE", "Free.\n").library("libdemo.so", source, "");
+    let shown = all(r"(?s)\n(warning\[.*?)```", &read("README.md"));
+    project.ok("sdkpack init libdemo.so && sdkpack pack").says(&[shown.first().unwrap()]);
+}
+
+#[test]
 fn links_lead_to_files_and_headings() {
     let link = Regex::new(r"\]\(([^:#)]*)(?:#([^)]+))?\)").unwrap();
     let pages = [files_below("docs", "md"), files_below("examples", "md"), vec![Path::new(REPO).join("README.md")]];
