@@ -168,12 +168,17 @@ impl<'a> Lexer<'a> {
                 [] | [b'\n', ..] => return String::from_utf8_lossy(&text).into_owned(),
                 [b'<' | b'"', ..] if expects_header_name(&text) => header_name_length(rest),
                 [b'"' | b'\'', ..] => self.literal_length(),
-                _ => 1,
+                [_, after @ ..] => 1 + plain_length(after),
             };
             text.extend_from_slice(&rest[..length]);
             self.at += length;
         }
     }
+}
+
+/// How many bytes at the start of `text` can neither end a directive nor start a comment, a literal or a header name.
+fn plain_length(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| !SPECIAL[**byte as usize] && **byte != b'<').count()
 }
 
 /// The length of the comment that `text` starts with, if it starts with one.

@@ -68,7 +68,9 @@ pub(crate) struct Survey<'h> {
 
 impl<'h> Survey<'h> {
     pub(crate) fn of(headers: &'h [Header]) -> Self {
-        Self { headers, outlines: headers.par_iter().map(|header| Outline::of(&header.text)).collect() }
+        // The largest headers often stand together, and would otherwise all go to one thread.
+        let outlines = headers.par_iter().with_max_len(1).map(|header| Outline::of(&header.text)).collect();
+        Self { headers, outlines }
     }
 
     /// Everything that depends on the language standard or on one of `macros`, the gravest first.
