@@ -108,11 +108,6 @@ impl<'s, 'h> Conditions<'s, 'h> {
         self.expanded_macros.get(name)
     }
 
-    /// The macros whose expansion depends on a switch.
-    pub(super) fn changed_macros(&self) -> impl Iterator<Item = &'h str> {
-        self.expanded_macros.keys().copied()
-    }
-
     /// What decides whether the code at `spot` is read at all.
     pub(super) fn on_reaching(&self, spot: Spot) -> Causes<'h> {
         let mut causes = self.on_branches(spot.header, self.outline(spot).branches.enclosing(spot.branch));

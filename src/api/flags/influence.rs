@@ -11,7 +11,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Survey;
 use super::conditions::{Causes, Conditions, Spot};
@@ -50,8 +50,6 @@ pub(super) struct Influence<'s, 'h> {
     conditions: Conditions<'s, 'h>,
     /// What changes a typedef, a constant or a type: by its name, and then by its scope.
     names: FxHashMap<&'h str, BTreeMap<&'s [&'h str], Causes<'h>>>,
-    /// Those names, and the macros whose expansion changes. Most declarations use none, and are passed over quickly.
-    changed_words: FxHashSet<&'h str>,
     /// The declarations under a switch that share a name.
     namesakes: FxHashMap<Name<'s, 'h>, Vec<Located<'s, 'h>>>,
 }
@@ -60,9 +58,7 @@ impl<'s, 'h> Influence<'s, 'h> {
     /// Traces the standard and the `watched` macros.
     pub(super) fn trace(survey: &'s Survey<'h>, watched: &[&'h str]) -> Self {
         let conditions = Conditions::trace(survey, watched);
-        let changed_words = conditions.changed_macros().collect();
-        let mut influence =
-            Self { survey, conditions, names: FxHashMap::default(), changed_words, namesakes: FxHashMap::default() };
+        let mut influence = Self { survey, conditions, names: FxHashMap::default(), namesakes: FxHashMap::default() };
         influence.gather_namesakes();
         repeat(|| influence.spread_to_names());
         influence
@@ -158,7 +154,10 @@ impl<'s, 'h> Influence<'s, 'h> {
 
     fn on_words(&self, declaration: &Declaration<'h>) -> Causes<'h> {
         let mut causes = Causes::default();
-        if !declaration.words.iter().any(|word| is_word(word) && self.changed_words.contains(word)) {
+        let is_changed = |word: &&str| {
+            is_word(word) && (self.names.contains_key(word) || self.conditions.on_expansion(word).is_some())
+        };
+        if !declaration.words.iter().any(is_changed) {
             return causes;
         }
         let words = without_default_values(declaration);
@@ -203,7 +202,6 @@ impl<'s, 'h> Influence<'s, 'h> {
             let Some((name, scope)) = changed else { continue };
             let causes = self.on(located);
             if !causes.is_empty() {
-                self.changed_words.insert(name);
                 grew |= self.names.entry(name).or_default().entry(scope).or_default().add(&causes);
             }
         }
