@@ -29,12 +29,19 @@ mod input;
 mod content;
 
 #[cfg(feature = "pack")]
+mod tokens;
+
+#[cfg(feature = "pack")]
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod headers;
 
 #[cfg(feature = "pack")]
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod library;
+
+#[cfg(feature = "pack")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+mod fit;
 
 #[cfg(feature = "pack")]
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]

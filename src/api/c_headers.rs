@@ -2,9 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::definitions;
 use super::parse::Headers;
@@ -12,20 +9,13 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch;
 use crate::base::text::count;
+use crate::tokens::{JoinedText, Token};
 use crate::tools::compiler::{Compiler, including};
 use crate::tools::process::Outcome;
 
 /// The newest C that every compiler in use knows, and one in which `bool` needs its header.
 const C_STANDARD: &str = "-std=gnu11";
 const OBJECT: &str = "c-header.o";
-
-/// A test for C++, and then `extern "C"` before the next conditional. `name` is the macro that it is defined as, if any.
-static GUARD: LazyLock<Regex> = LazyLock::new(|| {
-    let test = r"^[ \t]*#[ \t]*(?:el)?if.*\b__cplusplus\b.*\n";
-    let other_lines = r"(?:[ \t]*(?:[^#\s].*|#[ \t]*(?:include|define|pragma).*)?\r?\n)*?";
-    let linkage = r#"[ \t]*(?:#[ \t]*define[ \t]+(?<name>\w+).*?[\s\\]+)?extern[ \t]*"C""#;
-    Regex::new(&format!("(?m){test}{other_lines}{linkage}")).expect("the pattern is valid")
-});
 
 struct Trial<'a> {
     headers: &'a Headers<'a>,
@@ -91,20 +81,41 @@ fn not_c(rejected: &[Rejected<'_>]) -> Finding {
 
 /// The public headers that have the guard, or use a macro that stands for it, such as `DEMO_BEGIN_DECLS`.
 fn with_c_guards<'a>(headers: &Headers<'a>) -> Vec<&'a String> {
-    let text_of = |path: &Path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
+    let read = |path: &Path| std::fs::read(path).unwrap_or_default();
     let mut macros = BTreeSet::from(["__BEGIN_DECLS".to_owned()]);
     for file in walkdir::WalkDir::new(headers.include).into_iter().flatten() {
-        let text = text_of(file.path());
-        if text.contains("\"C\"") {
-            macros.extend(GUARD.captures_iter(&text).filter_map(|guard| Some(guard.name("name")?.as_str().to_owned())));
+        let bytes = read(file.path());
+        if memchr::memmem::find(&bytes, b"\"C\"").is_some() {
+            macros.extend(guards(&JoinedText::of(&bytes)).into_iter().flatten().map(str::to_owned));
         }
     }
     let is_guarded = |header: &&String| {
-        let text = text_of(&headers.include.join(header));
-        let mut words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        GUARD.is_match(&text) || words.any(|word| macros.contains(word))
+        let bytes = read(&headers.include.join(header));
+        let text = JoinedText::of(&bytes);
+        !guards(&text).is_empty() || text.lines().flatten().any(|token| macros.contains(token.text))
     };
     headers.public.iter().filter(is_guarded).collect()
+}
+
+/// Each `extern "C"` that follows a test for C++ before the next conditional, with the macro that it is defined as.
+fn guards<'t>(text: &'t JoinedText<'_>) -> Vec<Option<&'t str>> {
+    let mut guards = Vec::new();
+    let mut is_under_test = false;
+    for line in text.lines() {
+        let texts: Vec<&str> = line.iter().map(|Token { text, .. }| *text).collect();
+        match texts[..] {
+            ["#", "if" | "ifdef" | "ifndef" | "elif" | "else" | "endif", ref test @ ..] => {
+                is_under_test = test.contains(&"__cplusplus");
+            }
+            _ if !is_under_test => {}
+            ["extern", "\"C\"", ..] => guards.push(None),
+            ["#", "define", name, ref body @ ..] if body.windows(2).any(|pair| pair == ["extern", "\"C\""]) => {
+                guards.push(Some(name));
+            }
+            _ => {}
+        }
+    }
+    guards
 }
 
 impl Trial<'_> {
@@ -133,7 +144,7 @@ impl Trial<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::GUARD;
+    use super::*;
 
     #[test]
     fn a_guard_is_extern_c_under_a_test_for_cxx() {
@@ -142,13 +153,13 @@ mod tests {
             "# if defined(__cplusplus) || defined(c_plusplus)\r\n\r\n  extern \"C\"\r\n{\r\n#endif",
             "#ifdef __cplusplus\n#include <cstdint>\n// For C++.\nextern \"C\" {\n#endif",
         ] {
-            assert!(GUARD.captures(guarded).is_some_and(|guard| guard.name("name").is_none()), "{guarded}");
+            assert_eq!(guards(&JoinedText::of(guarded.as_bytes())), [None], "{guarded}");
         }
         for unguarded in ["extern \"C\" int f();", "#if __cplusplus > 201703L\nint g();\n#endif\nextern \"C\" int f();"]
         {
-            assert!(!GUARD.is_match(unguarded), "{unguarded}");
+            assert!(guards(&JoinedText::of(unguarded.as_bytes())).is_empty(), "{unguarded}");
         }
-        let as_macro = GUARD.captures("#ifdef __cplusplus\n#define BEGIN \\\n  extern \"C\" {\n#endif").unwrap();
-        assert_eq!(&as_macro["name"], "BEGIN");
+        let as_macro = JoinedText::of(b"#ifdef __cplusplus\n#define BEGIN \\\n  extern \"C\" {\n#endif");
+        assert_eq!(guards(&as_macro), [Some("BEGIN")]);
     }
 }

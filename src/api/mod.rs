@@ -8,17 +8,15 @@
 //!           to link               them
 //! ```
 //!
-//! `c_headers` and `definitions` ask the compiler whether the headers work for every consumer. `fit` links a library to
-//! its headers, `flags` finds the flags that must match, and `layout` compares two versions of an API.
+//! `c_headers` and `definitions` ask the compiler whether the headers work for every consumer.
+//! `flags` finds the flags that must match, and `layout` compares two versions of an API.
 
 mod arguments;
 mod c_headers;
 pub(crate) mod definitions;
-pub(crate) mod fit;
 pub(crate) mod flags;
 #[cfg(feature = "cli")]
 pub(crate) mod layout;
-mod mangled;
 mod near_miss;
 mod needs;
 pub(crate) mod not_exported;

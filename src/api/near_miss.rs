@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::mangled;
 use super::needs::Needs;
-use crate::library::demangle;
+use crate::library::mangling;
+use crate::library::mangling::demangle;
 
 /// Types that a header can use only from some standard on, and so replaces with its own before that.
 const NEWER_TYPES: [&str; 10] = [
@@ -61,7 +61,7 @@ impl<'a> NearMisses<'a> {
     pub(super) fn new(needs: &'a Needs, missing: &[&'a str]) -> Self {
         let mut by_name: FxHashMap<&str, Vec<Wanted<'_>>> = FxHashMap::default();
         for symbol in missing {
-            let Some(path) = mangled::path(symbol) else { continue };
+            let Some(path) = mangling::path(symbol) else { continue };
             let Some(name) = path.last() else { continue };
             by_name.entry(name).or_default().push(Wanted { symbol, path });
         }
@@ -69,7 +69,7 @@ impl<'a> NearMisses<'a> {
     }
 
     pub(super) fn see(&mut self, export: &str) {
-        let Some(path) = mangled::path(export) else { return };
+        let Some(path) = mangling::path(export) else { return };
         let Some(namesakes) = path.last().and_then(|name| self.by_name.get(*name)) else { return };
         for wanted in namesakes {
             let mismatch = if wanted.path == path {
@@ -100,10 +100,10 @@ impl<'a> NearMisses<'a> {
 
 /// For two symbols with the same scopes and name.
 fn mismatch_of_namesakes(wanted: &str, export: &str) -> Mismatch {
-    if !mangled::is_cxx(export) {
+    if !mangling::is_cxx(export) {
         return Mismatch::HeaderLacksExternC;
     }
-    if !mangled::is_cxx(wanted) {
+    if !mangling::is_cxx(wanted) {
         return Mismatch::LibraryLacksExternC;
     }
     let names = [demangle(wanted), demangle(export)];

@@ -10,7 +10,7 @@ use super::reading::Reading;
 use super::supply::{Cause, Supply};
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::library::demangle;
+use crate::library::mangling::demangle;
 
 const HEADERS_SHOWN: usize = 6;
 const SYMBOLS_SHOWN: usize = 12;

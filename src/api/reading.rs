@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
+use super::c_headers;
 use super::needs::Needs;
 use super::parse::{Bodies, Headers, Parsed, Shipped};
-use super::{c_headers, mangled};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding, Place};
 use crate::base::text::count;
+use crate::library::mangling;
 use crate::store::cache::WorkCache;
 use crate::tools::libclang::Libclang;
 
@@ -76,7 +77,7 @@ impl Reading {
     /// For a library whose C++ names are mangled in another way than these. Gives how many there were.
     pub(crate) fn remove_cxx_names(&mut self) -> usize {
         let before = self.needs.all.len();
-        self.needs.all.retain(|symbol, _| !mangled::is_cxx(symbol));
+        self.needs.all.retain(|symbol, _| !mangling::is_cxx(symbol));
         before - self.needs.all.len()
     }
 }

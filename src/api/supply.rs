@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::mangled;
 use super::near_miss::{Mismatch, NearMiss, NearMisses};
 use super::needs::Needs;
 use crate::base::error::Result;
-use crate::base::logical;
 use crate::format::{CxxLibrary, Metadata, Role};
-use crate::library::{HostLibraries, HostSymbols, Library, Symbol, SymbolSet, is_base_system};
+use crate::library::mangling;
+use crate::library::resolve::{Resolver, Suppliers, Unresolved, hidden_among};
+use crate::library::{HostLibraries, HostSymbols, Library};
 
 /// Every consumer on Linux links these, whatever the SDK's libraries need.
 const RUNTIMES: [&str; 4] = ["libc.so.6", "libc.so", "libm.so.6", "libstdc++.so.6"];
@@ -51,10 +51,10 @@ impl Supply {
                 }
                 let name = symbol.name.to_owned();
                 if *role == Role::Plugin {
-                    if is_linkable(&symbol) {
+                    if symbol.is_linkable() {
                         in_plugins.insert(name, Cause::InPlugin(library.name.clone()));
                     }
-                } else if is_linkable(&symbol) {
+                } else if symbol.is_linkable() {
                     exported.insert(name);
                 } else if !symbol.defined && !symbol.weak {
                     imported.insert(name);
@@ -85,31 +85,15 @@ impl Supply {
         if self.missing.is_empty() {
             return Ok(Vec::new());
         }
-        let is_shipped = |needed: &str| {
-            let file = logical::file_name(needed);
-            metadata.libraries.iter().any(|library| library.file == file || library.soname.as_deref() == Some(needed))
-        };
-        let needed = libraries.iter().flat_map(|(library, _)| &library.facts.needed).map(String::as_str);
-        let of_system: BTreeSet<&str> = needed.filter(|needed| !is_shipped(needed)).chain(RUNTIMES).collect();
-        let mut unseen = Vec::new();
-        for name in of_system {
-            match host.find(name) {
-                Some(library) => library.each_symbol(|symbol| {
-                    if is_linkable(&symbol) {
-                        self.missing.remove(symbol.name);
-                    }
-                })?,
-                None if is_base_system(name) => {}
-                None => unseen.push(name.to_owned()),
-            }
-        }
-        Ok(unseen)
+        let sdk: Vec<&Library> = libraries.iter().map(|(library, _)| library).collect();
+        let needed = sdk.iter().map(|library| library.name.clone()).chain(RUNTIMES.map(str::to_owned));
+        let suppliers = Suppliers::find(needed.collect(), &sdk, host, Resolver::Linker);
+        let mut unresolved: Unresolved<'_> = self.missing.keys().map(|symbol| (symbol.as_str(), None)).collect();
+        suppliers.resolve(&mut unresolved, |_| true)?;
+        let unresolved: BTreeSet<String> = unresolved.into_keys().map(str::to_owned).collect();
+        self.missing.retain(|symbol, _| unresolved.contains(symbol));
+        Ok(Vec::from_iter(suppliers.absent_declared))
     }
-}
-
-/// A symbol that has only an old version is there for programs that were linked long ago.
-fn is_linkable(symbol: &Symbol<'_>) -> bool {
-    symbol.defined && !symbol.is_superseded
 }
 
 /// Why each of `unmet` is missing. Type info that is absent only because of -fno-rtti gets no entry.
@@ -123,16 +107,16 @@ fn causes(
     if unmet.is_empty() {
         return Ok(causes);
     }
-    let hidden = hidden_among(libraries, unmet)?;
+    let hidden = hidden_among(libraries.iter().map(|(library, _)| library), unmet)?;
     let mut near_misses = NearMisses::new(needs, unmet);
     let mut classes_with_tables = FxHashSet::default();
     for (library, _) in libraries {
         library.each_symbol(|symbol| {
             // A weak one is a copy of some inline overload.
-            if is_linkable(&symbol) && !symbol.weak {
+            if symbol.is_linkable() && !symbol.weak {
                 near_misses.see(symbol.name);
             }
-            if let Some(class) = symbol.name.strip_prefix(mangled::VIRTUAL_TABLE).filter(|_| symbol.defined) {
+            if let Some(class) = symbol.name.strip_prefix(mangling::VIRTUAL_TABLE).filter(|_| symbol.defined) {
                 classes_with_tables.insert(class.to_owned());
             }
         })?;
@@ -143,7 +127,7 @@ fn causes(
     for &symbol in unmet {
         // A virtual table without type info is the mark of -fno-rtti, which `flags` reports.
         let lacks_only_rtti =
-            symbol.strip_prefix(mangled::TYPE_INFO).is_some_and(|class| classes_with_tables.contains(class));
+            symbol.strip_prefix(mangling::TYPE_INFO).is_some_and(|class| classes_with_tables.contains(class));
         if hidden.contains(symbol) {
             causes.insert(symbol.to_owned(), Cause::Hidden);
         } else if let Some(near_miss) = near_misses.best.remove(symbol) {
@@ -161,18 +145,4 @@ fn refined(near_miss: NearMiss, metadata: &Metadata) -> NearMiss {
         return NearMiss { mismatch: Mismatch::CxxLibrary, ..near_miss };
     }
     near_miss
-}
-
-/// Those of `symbols` that some library defines and keeps local.
-pub(crate) fn hidden_among(libraries: &[(Library, Role)], symbols: &[&str]) -> Result<BTreeSet<String>> {
-    let wanted: FxHashSet<&str> = symbols.iter().copied().collect();
-    let mut hidden = BTreeSet::new();
-    for (library, _) in libraries {
-        library.each_symbol_in(SymbolSet::Hidden, |symbol| {
-            if wanted.contains(symbol.name) {
-                hidden.insert(symbol.name.to_owned());
-            }
-        })?;
-    }
-    Ok(hidden)
 }

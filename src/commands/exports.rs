@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::api::fit::list;
 use crate::base::error::Result;
+use crate::fit::list;
 use crate::format::BinaryFormat;
 use crate::library::SymbolKind;
 use crate::plan::Plan;

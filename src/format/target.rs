@@ -72,6 +72,10 @@ impl Arch {
 }
 
 impl Os {
+    pub(crate) fn mangles_as_msvc(self) -> bool {
+        self == Self::Windows(WindowsAbi::Msvc)
+    }
+
     const ALL: [Self; 5] = [
         Self::Linux(Libc::Gnu),
         Self::Linux(Libc::Musl),

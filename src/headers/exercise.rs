@@ -1,7 +1,8 @@
-//! The scanner and the macro expander on arbitrary bytes, for the fuzzer and for seeded tests.
+//! The tokens, the scanner and the macro expander on arbitrary bytes, for the fuzzer and for seeded tests.
 
 use super::macros::Macros;
 use super::scan::{Operand, scan};
+use crate::tokens::JoinedText;
 
 /// Panics if they do, or if a BOM and CRLF change what they find. Gives the number of includes.
 pub fn header(bytes: &[u8]) -> usize {
@@ -11,6 +12,8 @@ pub fn header(bytes: &[u8]) -> usize {
         let windows = [b"\xef\xbb\xbf".to_vec(), lines.join(&b"\r\n"[..])].concat();
         assert_eq!(scan(&windows).includes, found.includes);
     }
+    let text = JoinedText::of(bytes);
+    assert!(text.lines().flatten().all(|token| !token.text.is_empty()));
     let mut macros = Macros::default();
     for define in found.defines {
         macros.add(define, None);

@@ -3,7 +3,7 @@
 //! `plan` hands [`select`] a tree and a [`Query`], and gets back a graph of includes, a placement and findings.
 //!
 //! 1. `roots`, `globs` and `consumer` turn the manifest's names into the first requests.
-//! 2. `closure` follows them. It reads each header with `lexer` and `scan`, and finds each include with `lookup` in the
+//! 2. `closure` follows them. It reads each header with `scan`, and finds each include with `lookup` in the
 //!    dirs of `search`. Where no dirs are given, `infer` guesses them. `computed` and `macros` expand `#include MACRO`.
 //! 3. `place` puts each header where one `-I` finds it, and proves that every include still gets the same contents.
 //! 4. If a computed include is still in doubt, `probe` asks the compiler, and the closure goes on from there.
@@ -18,7 +18,6 @@ pub(crate) mod exercise;
 mod globs;
 mod graph;
 mod infer;
-mod lexer;
 mod lookup;
 mod macros;
 mod place;

@@ -12,13 +12,13 @@ use regex::Regex;
 
 use super::closure::Closure;
 use super::graph::{Answer, Graph, NodeId, public_names};
-use super::lexer::directives;
 use super::place::Placement;
 use super::scan::{Operand, has_once_operator, read_header};
 use crate::base::error::{IoContext, Result};
 use crate::base::logical;
 use crate::base::scratch::{self, Scratch};
 use crate::input::tree::Tree;
+use crate::tokens::JoinedText;
 use crate::tools::compiler::{self, Compiler};
 
 static LINE_MARKER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"^# (\d+) "(.*)""#).expect("a valid pattern"));
@@ -75,7 +75,7 @@ fn without_code(header: &[u8], node: NodeId) -> String {
         text.push_str("#pragma once\n#line 1\n");
     }
     let mut line = 1;
-    for directive in directives(header) {
+    for directive in JoinedText::of(header).directives() {
         text.push_str(&"\n".repeat(directive.line.saturating_sub(line)));
         // The comment keeps a backslash at the end from joining the next line.
         let _ = writeln!(text, "#{} /**/", directive.text);

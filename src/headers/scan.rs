@@ -5,9 +5,9 @@ use std::path::Path;
 
 use memchr::memmem;
 
-use super::lexer::{Directive, directives, is_word_byte};
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
+use crate::tokens::{Directive, JoinedText, is_word_byte};
 
 const MAX_HEADER_SIZE: u64 = 256 << 20;
 /// How many of the definitions directly above a computed include are remembered with it.
@@ -88,7 +88,7 @@ pub(super) fn read_header(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn scan(bytes: &[u8]) -> Scan {
-    let directives = directives(bytes);
+    let directives = JoinedText::of(bytes).directives();
     let guard = find_guard(&directives);
     let mut scanner = Scanner::default();
     for (index, directive) in directives.iter().enumerate() {

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::mangling::outermost;
 use super::repair::{Names, RepairJob};
-use super::{Library, SymbolSet, outermost};
+use super::{Library, SymbolSet};
 use crate::base::error::Result;
 use crate::format::BinaryFormat;
 use crate::input::manifest::Symbols;

@@ -85,6 +85,13 @@ pub(crate) struct Symbol<'a> {
     pub slice: usize,
 }
 
+impl Symbol<'_> {
+    /// A symbol that has only an old version is there for programs that were linked long ago.
+    pub(crate) fn is_linkable(&self) -> bool {
+        self.defined && !self.is_superseded
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum SymbolKind {
     Function,

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use super::Library;
 use super::elf::is_musl;
-use super::{Library, demangle};
 use crate::base::logical::file_name;
 use crate::format::Target;
 use crate::input::glob::{Pattern, symbol_pattern};
+use crate::library::mangling::demangle;
 
 /// Whether `library.system` leaves a needed library to the consumer.
 pub(crate) fn is_declared(system: &[Pattern], needed: &str) -> bool {

@@ -7,7 +7,6 @@
 //! All that differs between binary formats stands behind the trait [`Format`]. To add a format, implement the trait in
 //! a folder beside `elf/` and `macho/`, and add it to the list in `format.rs`.
 
-mod abi;
 mod bundle;
 mod bytes;
 mod elf;
@@ -17,19 +16,23 @@ mod facts;
 mod format;
 mod host;
 mod macho;
+pub(crate) mod mangling;
+pub(crate) mod objects;
 mod pe;
 mod repair;
+pub(crate) mod resolve;
+mod string_abi;
 mod unix;
 
 use std::path::Path;
 
-pub(crate) use self::abi::{StringAbiEvidence, counted_name, demangle, mentions_libcxx, outermost, spellings};
 pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
 use self::bytes::Parsed;
 pub(crate) use self::facts::{DebugInfo, Facts, Symbol, SymbolKind, SymbolSet};
 pub(crate) use self::format::{Format, is_base_system};
 pub(crate) use self::host::{HostLibraries, HostSymbols, folders_after_l, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
+pub(crate) use self::string_abi::StringAbiEvidence;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::logical;

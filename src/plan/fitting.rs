@@ -1,15 +1,15 @@
-//! Links the library to fit the shipped headers: `api::fit` chooses its exports, and Bazel links it.
+//! Links the library to fit the shipped headers: `fit` chooses its exports, and Bazel links it.
 
 use std::path::{Path, PathBuf};
 
 use super::input::{self, PendingLink};
 use super::{libraries, named_files};
-use crate::api::fit::list::{self, LinkPlan};
-use crate::api::fit::{self, Header, Reach, Selection};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
+use crate::fit::list::{self, LinkPlan};
+use crate::fit::{self, Header, Reach, Selection};
 use crate::format::{BinaryFormat, Flags, Role};
 use crate::headers::Headers;
 use crate::input::bazel::{Link, LinkFiles, TargetInfo, TargetKind};
@@ -87,7 +87,7 @@ impl Interface<'_> {
         for (node, home) in self.headers.graph.nodes.iter().zip(&self.headers.placement.homes) {
             let real = &self.tree.files()[node.file].real;
             let bytes = std::fs::read(real).context("read", real)?;
-            headers.push(Header { path: home.clone(), text: String::from_utf8_lossy(&bytes).into_owned() });
+            headers.push(Header { path: home.clone(), bytes });
         }
         let manifest = self.manifest;
         let patterns: Vec<&String> = manifest.library.keep_exports.iter().chain(&manifest.require.exports).collect();

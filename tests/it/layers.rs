@@ -6,9 +6,9 @@ use regex::Regex;
 
 use crate::support::REPO;
 
-const LAYERS: [&str; 15] = [
-    "base", "format", "store", "fetch", "tools", "input", "content", "headers", "library", "api", "plan", "archive",
-    "prove", "commands", "cli",
+const LAYERS: [&str; 17] = [
+    "base", "format", "store", "fetch", "tools", "input", "content", "tokens", "headers", "library", "fit", "api",
+    "plan", "archive", "prove", "commands", "cli",
 ];
 
 /// Pairs that stay apart although their order would allow an import.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::statement::Kind;
 use super::{Named, Survey};
 use crate::base::error::Result;
-use crate::library::{Library, counted_name, demangle, mentions_libcxx};
+use crate::library::Library;
+use crate::library::mangling::{counted_name, demangle, mentions_libcxx};
 
 /// The first call that each sanitizer's code makes, with the sanitizer's name.
 const SANITIZERS: [(&str, &str); 4] =

@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 use self::class::Class;
 use self::probe::Probe;
 use self::surface::Surface;
-use super::mangled;
 use super::parse::{Headers, Parsed, Shipped};
 use crate::base::finding::Place;
 use crate::format::{Os, WindowsAbi};
+use crate::library::mangling;
 use crate::tools::libclang::{Cursor, Kind, Libclang};
 
 #[derive(Serialize, Deserialize)]
@@ -165,14 +165,14 @@ impl<'u> Search<'_, 'u> {
             Use::VirtualTable(class) => {
                 let class = Class::of(class);
                 match class.key_function() {
-                    Some(key) => self.need_beside(key, mangled::VIRTUAL_TABLE, "vtable", origin),
+                    Some(key) => self.need_beside(key, mangling::VIRTUAL_TABLE, "vtable", origin),
                     None => self.add(class.virtual_table_entries(), origin),
                 }
             }
             Use::TypeInfo(class) if self.imports_type_info() => {
                 let class = Class::of(class);
                 match class.key_function() {
-                    Some(key) => self.need_beside(key, mangled::TYPE_INFO, "typeinfo", origin),
+                    Some(key) => self.need_beside(key, mangling::TYPE_INFO, "typeinfo", origin),
                     None => self.add(class.bases().map(Use::TypeInfo), origin),
                 }
             }
@@ -253,7 +253,7 @@ impl<'u> Search<'_, 'u> {
     /// A class's tables are compiled along with its key function.
     fn need_beside(&mut self, key: Cursor<'u>, prefix: &str, table: &str, origin: Cursor<'u>) {
         let Some(class) = key.parent().filter(|class| class.has_external_linkage()) else { return };
-        if let Some(mangled_class) = symbols(self.headers, key).first().and_then(|member| mangled::class_of(member)) {
+        if let Some(mangled_class) = symbols(self.headers, key).first().and_then(|member| mangling::class_of(member)) {
             self.record(
                 format!("{prefix}{mangled_class}"),
                 format!("{table} for {}", class.qualified_name()),

@@ -22,7 +22,7 @@ impl Obscurity {
         let before_parameters = name.split('(').next().unwrap_or_default();
         let is_generated = name.contains(" for ") || name.contains("thunk");
         Self {
-            is_mangled: name.starts_with("_Z") || name.starts_with('?'),
+            is_mangled: crate::library::mangling::is_cxx(name),
             is_from_template: before_parameters.contains('<'),
             is_generated,
             length: name.len(),

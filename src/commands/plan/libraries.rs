@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::api::fit::Reach;
 use crate::base::error::Result;
+use crate::fit::Reach;
 use crate::format::Role;
-use crate::library::{Bundled, Library, Symbol, counted_name, outermost};
+use crate::library::mangling::namespace_of;
+use crate::library::{Bundled, Library, Symbol};
 use crate::plan::Plan;
 
 /// Above this many exports, or bytes of headers, working out what fitting would keep slows a plan down.
@@ -160,63 +161,4 @@ fn reached_by_namespace(library: &Library, reach: &Reach) -> Result<Tally> {
     })?;
     judge(batch);
     Ok(tally)
-}
-
-/// Reads no more of a name than its start, since demangling half a million would take seconds.
-fn namespace_of(symbol: &str) -> String {
-    const GLOBAL: &str = "(global)";
-    if let Some(decorated) = symbol.strip_prefix('?') {
-        // MSVC writes the scopes from the inside out: `?name@Class@outer@@...`.
-        let scopes = decorated.split("@@").next().unwrap_or_default();
-        let outer = scopes.rsplit_once('@').map(|(_, outer)| outer);
-        return outer.filter(|outer| outer.starts_with(char::is_alphabetic)).unwrap_or(GLOBAL).to_owned();
-    }
-    let Some(mangled) = outermost(symbol) else { return format!("{}*", c_prefix(symbol)) };
-    if mangled.starts_with('S') {
-        return "std".to_owned();
-    }
-    let is_free_name = symbol.len() - mangled.len() == "_Z".len();
-    counted_name(mangled).filter(|_| !is_free_name).map_or(GLOBAL, |(scope, _)| scope).to_owned()
-}
-
-/// `SSL_` for `SSL_new`, `LLVM` for `LLVMAddGlobal`, and `xml` for `xmlFree`.
-fn c_prefix(name: &str) -> &str {
-    let bytes = name.as_bytes();
-    let start = bytes.iter().take_while(|byte| **byte == b'_').count();
-    for at in start + 1..bytes.len() {
-        if bytes[at] == b'_' {
-            return &name[..=at];
-        }
-        let is_beside_lowercase =
-            bytes[at - 1].is_ascii_lowercase() || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-        if bytes[at].is_ascii_uppercase() && is_beside_lowercase {
-            return &name[..at];
-        }
-    }
-    name
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn symbols_fall_under_their_outermost_name() {
-        for (symbol, namespace) in [
-            ("_ZNK4llvm5Value7getNameEv", "llvm"),
-            ("_ZTVN3re23RE2E", "re2"),
-            ("_ZTV6Widget", "Widget"),
-            ("_ZNSt6vectorIiSaIiEE9push_backERKi", "std"),
-            ("_Z6answerv", "(global)"),
-            ("_Znwm", "(global)"),
-            ("?ToString@Status@arrow@@QEBAHXZ", "arrow"),
-            ("?answer@@YAHXZ", "(global)"),
-            ("SSL_new", "SSL_*"),
-            ("LLVMAddGlobal", "LLVM*"),
-            ("xmlFree", "xml*"),
-            ("__cxa_throw", "__cxa_*"),
-        ] {
-            assert_eq!(namespace_of(symbol), namespace, "{symbol}");
-        }
-    }
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::api::fit::{Reach, Verdict};
 use crate::base::error::Result;
+use crate::fit::{Reach, Verdict};
 use crate::format::Role;
 use crate::headers::{Arrivals, IncludeStep};
 use crate::input::glob::symbol_pattern;
-use crate::library::{Bundled, SymbolSet, demangle, spellings};
+use crate::library::mangling::{demangle, nested_name, spellings};
+use crate::library::{Bundled, SymbolSet};
 use crate::plan::Plan;
 
 const MAX_MATCHES: usize = 20;
@@ -124,8 +125,7 @@ fn likely_symbol(query: &str) -> Option<String> {
     if let [plain] = parts[..] {
         return Some(plain.to_owned());
     }
-    let scopes: Vec<String> = parts.iter().map(|part| format!("{}{part}", part.len())).collect();
-    Some(format!("_ZN{}E", scopes.concat()))
+    Some(nested_name(&parts))
 }
 
 fn explain(

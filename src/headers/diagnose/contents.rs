@@ -7,7 +7,7 @@ use crate::base::finding::{Code, Finding, Severity};
 use crate::base::text::{count, toml_string};
 use crate::headers::computed::{Gap, Site};
 use crate::headers::graph::Asker;
-use crate::headers::macros::Definition;
+use crate::headers::macros::MacroDefinition;
 use crate::headers::scan::first_word;
 use crate::headers::version::{self, Claim, Version, VersionMacro};
 
@@ -70,7 +70,7 @@ impl Diagnosis<'_> {
         let package = &self.query.manifest.package;
         let Some(version) = Version::parse(&package.version) else { return Vec::new() };
         let mut claims: Vec<Claim> = Vec::new();
-        let mut contradicting: Vec<&Definition> = Vec::new();
+        let mut contradicting: Vec<&MacroDefinition> = Vec::new();
         for version_macro in VersionMacro::all_of(&package.name) {
             let definitions = self.closure.computed.macros.definitions(&version_macro.name);
             let own_claims: Option<Vec<Claim>> = definitions.iter().map(|it| version_macro.claim(&it.define)).collect();

@@ -1,25 +1,25 @@
 //! One definition of a macro, and how arguments go into it: `#`, `##` and `__VA_ARGS__`.
 
-use super::token::{Call, Reading, Token, Tokens, is_word, split_list, tokenize};
+use super::list::{Alternative, Call, Spelling, Spellings, is_word, split_list, tokenize};
 
 /// What follows a macro's name in its definition.
 pub(super) struct Body {
     parameter_count: usize,
     /// Whether the last parameter takes all further arguments.
     is_variadic: bool,
-    pieces: Vec<Piece>,
+    pieces: Vec<BodyPart>,
 }
 
 /// A part of the replacement. A number is the index of an argument.
-enum Piece {
-    Plain(Token),
+enum BodyPart {
+    Plain(Spelling),
     Expanded(usize),
     /// `#argument`.
     Quoted(usize),
     /// An argument beside `##`, which goes in as it was written.
     Pasted(usize),
     /// `__VA_OPT__(...)`.
-    IfVariadic(Vec<Piece>),
+    IfVariadic(Vec<BodyPart>),
 }
 
 impl Body {
@@ -30,11 +30,11 @@ impl Body {
             return Self { parameter_count: 0, is_variadic: false, pieces: pieces(&tokens, &[]) };
         };
         let declared = if list.inside.is_empty() { Vec::new() } else { split_list(list.inside, usize::MAX) };
-        let name_of = |parameter: &[Token]| match parameter.first() {
+        let name_of = |parameter: &[Spelling]| match parameter.first() {
             Some(name) if is_word(name) => name.clone(),
             _ => "__VA_ARGS__".into(),
         };
-        let parameters: Tokens = declared.into_iter().map(name_of).collect();
+        let parameters: Spellings = declared.into_iter().map(name_of).collect();
         Self {
             parameter_count: parameters.len(),
             is_variadic: list.inside.last().is_some_and(|last| &**last == "."),
@@ -43,7 +43,7 @@ impl Body {
     }
 
     /// One argument for each parameter. `None` if their numbers differ, which no compiler accepts.
-    pub(super) fn arguments_in<'a>(&self, list: &'a [Token]) -> Option<Vec<&'a [Token]>> {
+    pub(super) fn arguments_in<'a>(&self, list: &'a [Spelling]) -> Option<Vec<&'a [Spelling]>> {
         if self.parameter_count == 0 {
             return list.is_empty().then(Vec::new);
         }
@@ -59,14 +59,14 @@ impl Body {
     }
 
     /// The replacement, given each argument as it was `written` and as it was `expanded`.
-    pub(super) fn replaced(&self, written: &[&[Token]], expanded: &[Reading]) -> Tokens {
-        let mut tokens = Tokens::new();
+    pub(super) fn replaced(&self, written: &[&[Spelling]], expanded: &[Alternative]) -> Spellings {
+        let mut tokens = Spellings::new();
         put_in(&self.pieces, written, expanded, &mut tokens);
         paste(&tokens)
     }
 }
 
-impl Piece {
+impl BodyPart {
     fn expands(&self, argument: usize) -> bool {
         match self {
             Self::Expanded(index) => *index == argument,
@@ -76,14 +76,14 @@ impl Piece {
     }
 }
 
-fn pieces(replacement: &[Token], parameters: &[Token]) -> Vec<Piece> {
+fn pieces(replacement: &[Spelling], parameters: &[Spelling]) -> Vec<BodyPart> {
     let mut pieces = Vec::new();
     let mut rest = replacement;
     while let Some(start) = rest.iter().position(|token| &**token == "__VA_OPT__")
         && let Some(optional) = Call::at_start_of(&rest[start + 1..])
     {
         pieces.extend(plain_pieces(&rest[..start], parameters));
-        pieces.push(Piece::IfVariadic(plain_pieces(optional.inside, parameters)));
+        pieces.push(BodyPart::IfVariadic(plain_pieces(optional.inside, parameters)));
         rest = optional.after;
     }
     pieces.extend(plain_pieces(rest, parameters));
@@ -91,42 +91,42 @@ fn pieces(replacement: &[Token], parameters: &[Token]) -> Vec<Piece> {
 }
 
 /// The pieces of a text that has no `__VA_OPT__`.
-fn plain_pieces(tokens: &[Token], parameters: &[Token]) -> Vec<Piece> {
+fn plain_pieces(tokens: &[Spelling], parameters: &[Spelling]) -> Vec<BodyPart> {
     let mut pieces = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let previous = tokens[..at].last().map(|token| &**token);
         let next = tokens.get(at + 1).map(|token| &**token);
         pieces.push(match parameters.iter().position(|parameter| parameter == token) {
             None if &**token == "#" => continue,
-            None => Piece::Plain(token.clone()),
-            Some(index) if previous == Some("#") => Piece::Quoted(index),
-            Some(index) if previous == Some("##") || next == Some("##") => Piece::Pasted(index),
-            Some(index) => Piece::Expanded(index),
+            None => BodyPart::Plain(token.clone()),
+            Some(index) if previous == Some("#") => BodyPart::Quoted(index),
+            Some(index) if previous == Some("##") || next == Some("##") => BodyPart::Pasted(index),
+            Some(index) => BodyPart::Expanded(index),
         });
     }
     pieces
 }
 
-fn put_in(pieces: &[Piece], written: &[&[Token]], expanded: &[Reading], tokens: &mut Tokens) {
+fn put_in(pieces: &[BodyPart], written: &[&[Spelling]], expanded: &[Alternative], tokens: &mut Spellings) {
     for piece in pieces {
         match piece {
-            Piece::Plain(token) => tokens.push(token.clone()),
-            Piece::Expanded(index) => tokens.extend_from_slice(&expanded[*index]),
-            Piece::Quoted(index) => tokens.push(format!("\"{}\"", written[*index].concat()).into()),
+            BodyPart::Plain(token) => tokens.push(token.clone()),
+            BodyPart::Expanded(index) => tokens.extend_from_slice(&expanded[*index]),
+            BodyPart::Quoted(index) => tokens.push(format!("\"{}\"", written[*index].concat()).into()),
             // An empty token holds the place, so that `##` does not take its neighbour.
-            Piece::Pasted(index) if written[*index].is_empty() => tokens.push("".into()),
-            Piece::Pasted(index) => tokens.extend_from_slice(written[*index]),
-            Piece::IfVariadic(inner) if written.last().is_some_and(|rest| !rest.is_empty()) => {
+            BodyPart::Pasted(index) if written[*index].is_empty() => tokens.push("".into()),
+            BodyPart::Pasted(index) => tokens.extend_from_slice(written[*index]),
+            BodyPart::IfVariadic(inner) if written.last().is_some_and(|rest| !rest.is_empty()) => {
                 put_in(inner, written, expanded, tokens);
             }
-            Piece::IfVariadic(_) => {}
+            BodyPart::IfVariadic(_) => {}
         }
     }
 }
 
 /// Applies each `##`.
-fn paste(tokens: &[Token]) -> Tokens {
-    let mut pasted = Tokens::new();
+fn paste(tokens: &[Spelling]) -> Spellings {
+    let mut pasted = Spellings::new();
     let mut tokens = tokens.iter();
     while let Some(token) = tokens.next() {
         if &**token != "##" {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::Body;
-use super::token::{Call, Reading, Token, Tokens, is_word, tokenize};
-use super::{Definition, Expansion, MAX_READINGS, Macros};
+use super::list::{Alternative, Call, Spelling, Spellings, is_word, tokenize};
+use super::{Expansion, MAX_READINGS, MacroDefinition, Macros};
 use crate::headers::scan::Operand;
 
 // Macros that double their text with each level must end in an answer too.
@@ -16,41 +16,41 @@ const MAX_DEPTH: usize = 128;
 
 /// The different texts that some tokens can expand to, in the order of their definitions.
 #[derive(Default)]
-struct Readings {
-    list: Vec<Reading>,
-    seen: FxHashSet<Reading>,
+struct Alternatives {
+    list: Vec<Alternative>,
+    seen: FxHashSet<Alternative>,
 }
 
-impl Readings {
-    fn only(tokens: &[Token]) -> Self {
+impl Alternatives {
+    fn only(tokens: &[Spelling]) -> Self {
         Self { list: vec![tokens.into()], seen: FxHashSet::default() }
     }
 }
 
 /// A use of a macro: its name, and what stands in its parentheses if it is called.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Use {
-    name: Token,
-    arguments: Option<Tokens>,
+struct MacroUse {
+    name: Spelling,
+    arguments: Option<Spellings>,
 }
 
 pub(super) struct Expander<'a> {
     macros: &'a Macros,
     /// The definitions that hide all others of their names.
-    in_force: &'a [Definition],
+    in_force: &'a [MacroDefinition],
     /// The macros that are being expanded. None expands inside itself.
-    active: Vec<Token>,
+    active: Vec<Spelling>,
     /// Libraries such as Boost.Preprocessor reach the same use along very many ways.
-    known: FxHashMap<Use, Rc<Readings>>,
+    known: FxHashMap<MacroUse, Rc<Alternatives>>,
     depth: usize,
     work: usize,
     used_conditional: bool,
     is_cut_short: bool,
-    consulted: FxHashSet<Token>,
+    consulted: FxHashSet<Spelling>,
 }
 
 impl<'a> Expander<'a> {
-    pub(super) fn new(macros: &'a Macros, in_force: &'a [Definition]) -> Self {
+    pub(super) fn new(macros: &'a Macros, in_force: &'a [MacroDefinition]) -> Self {
         Self {
             macros,
             in_force,
@@ -78,33 +78,33 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn expand(&mut self, tokens: &[Token]) -> Readings {
+    fn expand(&mut self, tokens: &[Spelling]) -> Alternatives {
         let Some(at) = (0..tokens.len()).find(|at| self.starts_with_use(&tokens[*at..])) else {
-            return Readings::only(tokens);
+            return Alternatives::only(tokens);
         };
-        let mut readings = Readings::default();
+        let mut readings = Alternatives::default();
         if self.depth == MAX_DEPTH || self.work > MAX_WORK {
             self.is_cut_short = true;
             return readings;
         }
         self.depth += 1;
         let (before, name, after) = (&tokens[..at], &tokens[at], &tokens[at + 1..]);
-        let results = self.results_of(Use { name: name.clone(), arguments: None });
+        let results = self.results_of(MacroUse { name: name.clone(), arguments: None });
         self.add_in_context(before, &results, after, &mut readings);
         if let Some(call) = Call::at_start_of(after) {
-            let results = self.results_of(Use { name: name.clone(), arguments: Some(call.inside.to_vec()) });
+            let results = self.results_of(MacroUse { name: name.clone(), arguments: Some(call.inside.to_vec()) });
             self.add_in_context(before, &results, call.after, &mut readings);
         }
         self.depth -= 1;
         readings
     }
 
-    fn starts_with_use(&mut self, tokens: &[Token]) -> bool {
+    fn starts_with_use(&mut self, tokens: &[Spelling]) -> bool {
         let is_called = tokens.get(1).is_some_and(|next| &**next == "(") && Call::at_start_of(&tokens[1..]).is_some();
         self.definitions(&tokens[0]).iter().any(|definition| is_called || !definition.takes_arguments())
     }
 
-    fn definitions(&mut self, name: &Token) -> &'a [Definition] {
+    fn definitions(&mut self, name: &Spelling) -> &'a [MacroDefinition] {
         if !is_word(name) || self.active.contains(name) {
             return &[];
         }
@@ -116,7 +116,13 @@ impl<'a> Expander<'a> {
     }
 
     /// Adds to `readings` each of a macro's `results`, between `before` and each expansion of `after`.
-    fn add_in_context(&mut self, before: &[Token], results: &Readings, after: &[Token], readings: &mut Readings) {
+    fn add_in_context(
+        &mut self,
+        before: &[Spelling],
+        results: &Alternatives,
+        after: &[Spelling],
+        readings: &mut Alternatives,
+    ) {
         if results.list.is_empty() {
             return;
         }
@@ -138,24 +144,24 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn can_take_arguments(&mut self, name: &Token) -> bool {
-        self.definitions(name).iter().any(Definition::takes_arguments)
+    fn can_take_arguments(&mut self, name: &Spelling) -> bool {
+        self.definitions(name).iter().any(MacroDefinition::takes_arguments)
     }
 
     /// Adds the reading that `parts` make together, unless that passes a limit.
-    fn add(&mut self, readings: &mut Readings, parts: &[&[Token]]) {
+    fn add(&mut self, readings: &mut Alternatives, parts: &[&[Spelling]]) {
         if self.work > MAX_WORK || readings.list.len() == MAX_READINGS {
             self.is_cut_short = true;
             return;
         }
-        let reading: Reading = parts.concat().into();
+        let reading: Alternative = parts.concat().into();
         if self.spend(&reading) && readings.seen.insert(reading.clone()) {
             readings.list.push(reading);
         }
     }
 
     /// Counts the work of making `tokens`, and says whether they are within the limits.
-    fn spend(&mut self, tokens: &[Token]) -> bool {
+    fn spend(&mut self, tokens: &[Spelling]) -> bool {
         self.work += 1 + tokens.len();
         let length: usize = tokens.iter().map(|token| token.len()).sum();
         let is_within_limits = self.work <= MAX_WORK && length <= MAX_READING_LENGTH;
@@ -164,11 +170,11 @@ impl<'a> Expander<'a> {
     }
 
     /// What a use expands to, by each definition of its form.
-    fn results_of(&mut self, used: Use) -> Rc<Readings> {
+    fn results_of(&mut self, used: MacroUse) -> Rc<Alternatives> {
         if let Some(known) = self.known.get(&used) {
             return known.clone();
         }
-        let mut results = Readings::default();
+        let mut results = Alternatives::default();
         let definitions = self.definitions(&used.name);
         for definition in definitions.iter().filter(|it| it.takes_arguments() == used.arguments.is_some()) {
             self.used_conditional |= definition.define.conditional;
@@ -187,12 +193,13 @@ impl<'a> Expander<'a> {
     }
 
     /// A macro's replacement with the arguments put in. An argument may have several readings, and each gives one.
-    fn substitute(&mut self, body: &Body, list: &[Token]) -> Vec<Tokens> {
+    fn substitute(&mut self, body: &Body, list: &[Spelling]) -> Vec<Spellings> {
         let Some(arguments) = body.arguments_in(list) else { return Vec::new() };
         // Each parameter takes one reading throughout, so its uses do not multiply them.
-        let mut combinations: Vec<Vec<Reading>> = vec![Vec::new()];
+        let mut combinations: Vec<Vec<Alternative>> = vec![Vec::new()];
         for (index, argument) in arguments.iter().enumerate() {
-            let readings = if body.expands_argument(index) { self.expand(argument) } else { Readings::only(argument) };
+            let readings =
+                if body.expands_argument(index) { self.expand(argument) } else { Alternatives::only(argument) };
             combinations = self.each_with_each(&combinations, &readings);
         }
         let mut replacements = Vec::new();
@@ -206,7 +213,7 @@ impl<'a> Expander<'a> {
         replacements
     }
 
-    fn each_with_each(&mut self, combinations: &[Vec<Reading>], readings: &Readings) -> Vec<Vec<Reading>> {
+    fn each_with_each(&mut self, combinations: &[Vec<Alternative>], readings: &Alternatives) -> Vec<Vec<Alternative>> {
         self.is_cut_short |= combinations.len() * readings.list.len() > MAX_READINGS;
         let pairs = combinations.iter().flat_map(|start| readings.list.iter().map(move |reading| (start, reading)));
         let longer = pairs.map(|(start, reading)| [start, std::slice::from_ref(reading)].concat());

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use super::token::{is_word, tokenize};
+use super::list::{is_word, tokenize};
 use super::{Expansion, Macros};
 use crate::headers::scan::Operand;
 

@@ -1,14 +1,14 @@
 //! Works out from the text alone what a computed include, such as `#include IMPL`, can name.
 //!
 //! No `#if` is evaluated, so a macro may have several definitions at once. Each gives a *reading* of the include,
-//! and every reading ships. This file keeps the definitions, `token` splits text, `body` applies one definition,
+//! and every reading ships. This file keeps the definitions, `list` splits text, `body` applies one definition,
 //! and `expand` is the preprocessor's expansion with a set of results in place of one. Where that set grows too
 //! large, `mentions` takes over.
 
 mod body;
 mod expand;
+mod list;
 mod mentions;
-mod token;
 
 use std::cell::OnceCell;
 
@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::body::Body;
 use self::expand::Expander;
-use self::token::Token;
+use self::list::Spelling;
 use super::graph::NodeId;
 use super::scan::{Define, Operand, first_word};
 
@@ -25,10 +25,10 @@ const MAX_READINGS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Macros {
-    by_name: FxHashMap<String, Vec<Definition>>,
+    by_name: FxHashMap<String, Vec<MacroDefinition>>,
 }
 
-pub(super) struct Definition {
+pub(super) struct MacroDefinition {
     pub define: Define,
     /// The header that has it, unless a flag or a consumer's source does.
     pub node: Option<NodeId>,
@@ -36,7 +36,7 @@ pub(super) struct Definition {
     body: OnceCell<Body>,
 }
 
-impl Definition {
+impl MacroDefinition {
     fn new(define: Define, node: Option<NodeId>) -> Self {
         Self { define, node, body: OnceCell::new() }
     }
@@ -69,7 +69,7 @@ pub(super) struct Expansion {
     /// Whether readings were dropped, since there were too many or they grew too long.
     pub is_cut_short: bool,
     /// Every word that was looked up. A new definition of one of them can change the result.
-    pub consulted: FxHashSet<Token>,
+    pub consulted: FxHashSet<Spelling>,
 }
 
 impl Macros {
@@ -89,22 +89,23 @@ impl Macros {
     /// Says whether the definition is a new one.
     pub(super) fn add(&mut self, define: Define, node: Option<NodeId>) -> bool {
         let known = self.by_name.entry(first_word(&define.text).0.to_owned()).or_default();
-        let is_same = |old: &Definition| old.define.text == define.text && old.define.conditional == define.conditional;
+        let is_same =
+            |old: &MacroDefinition| old.define.text == define.text && old.define.conditional == define.conditional;
         // The one past the limit is kept, so that an expansion can tell that the limit was passed.
         let is_new = known.len() <= MAX_READINGS && !known.iter().any(is_same);
         if is_new {
-            known.push(Definition::new(define, node));
+            known.push(MacroDefinition::new(define, node));
         }
         is_new
     }
 
-    pub(super) fn definitions(&self, name: &str) -> &[Definition] {
+    pub(super) fn definitions(&self, name: &str) -> &[MacroDefinition] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// `just_defined` holds the definitions that are sure to be in force, the latest first. They hide all others.
     pub(super) fn expand(&self, text: &str, just_defined: &[String]) -> Expansion {
-        let in_force: Vec<Definition> = just_defined.iter().cloned().map(Definition::unconditional).collect();
+        let in_force: Vec<MacroDefinition> = just_defined.iter().cloned().map(MacroDefinition::unconditional).collect();
         let expansion = Expander::new(self, &in_force).run(text);
         if !expansion.is_cut_short {
             return expansion;

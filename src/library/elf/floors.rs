@@ -4,7 +4,8 @@ use super::file::{DT_RELR, ElfFile};
 use super::{notes, symbols};
 use crate::format::{Floor, FloorKind, Libc, Os};
 use crate::library::bytes::Parsed;
-use crate::library::{Library, SymbolSet, demangle};
+use crate::library::mangling::demangle;
+use crate::library::{Library, SymbolSet};
 
 pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<(FloorKind, Floor)>> {
     let required = elf.required_versions()?;

@@ -12,7 +12,8 @@ use super::Audited;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Provenance, Role};
-use crate::library::{Symbol, SymbolKind, counted_name, link_name_of, outermost};
+use crate::library::mangling::{counted_name, is_cxx, outermost};
+use crate::library::{Symbol, SymbolKind, link_name_of};
 
 /// C++ libraries, with how their mangled namespaces start.
 const BY_NAMESPACE: [(&str, &str); 5] = [
@@ -148,7 +149,7 @@ fn is_file_of(project: &str, file: &str) -> bool {
 
 /// A weak C++ function is inline or a template, and every user of its header has one. A weak C function is real.
 fn is_plain_function(export: &Symbol<'_>) -> bool {
-    let is_inline = export.weak && export.name.starts_with("_Z");
+    let is_inline = export.weak && is_cxx(export.name);
     export.kind == SymbolKind::Function && export.slice == 0 && !is_inline
 }
 

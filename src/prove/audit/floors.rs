@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Audit, cpu};
 use crate::base::finding::{Code, Finding};
 use crate::format::{Floor, FloorKind, Metadata, Provenance};
+use crate::library::mangling::is_cxx;
 
 /// How many of the symbols that raise a floor are recorded.
 const RECORDED_SYMBOLS: usize = 8;
@@ -28,7 +29,7 @@ pub(super) fn all(audit: &Audit<'_>, provenance: &Provenance) -> BTreeMap<FloorK
 
 /// Short names come first, and those that could not be demangled last.
 fn readable_first(mut floor: Floor) -> Floor {
-    floor.symbols.sort_by_cached_key(|symbol| (symbol.starts_with("_Z"), symbol.len(), symbol.clone()));
+    floor.symbols.sort_by_cached_key(|symbol| (is_cxx(symbol), symbol.len(), symbol.clone()));
     floor.symbols.dedup();
     floor
 }

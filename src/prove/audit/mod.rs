@@ -27,6 +27,7 @@ pub(crate) use self::windows::check_paths;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::format::{Flags, LibraryRecord, Measured, Metadata, Provenance, Requirements, Role, System, Target};
+use crate::library::resolve::library_called;
 use crate::library::{HostLibraries, Library};
 
 pub(crate) struct Audit<'a> {
@@ -107,10 +108,7 @@ impl<'a> Audit<'a> {
 
     /// The library of the SDK that the loader would take for a needed name.
     fn supplier_of(&self, needed: &str) -> Option<&'a Library> {
-        let file = needed.strip_prefix("@rpath/").or(needed.strip_prefix("@loader_path/")).unwrap_or(needed);
-        self.libraries.iter().map(|audited| audited.library).find(|Library { name, format, facts, .. }| {
-            format.is_same_name(name, file) || facts.soname.as_deref() == Some(needed)
-        })
+        library_called(needed, self.libraries.iter().map(|audited| audited.library))
     }
 }
 

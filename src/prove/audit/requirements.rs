@@ -6,7 +6,7 @@ use crate::base::finding::{Code, Finding};
 use crate::base::text::size;
 use crate::format::{Arch, CxxLibrary, Floor, FloorKind, Requirements, StringAbi, Target};
 use crate::input::glob::symbol_pattern;
-use crate::library::spellings;
+use crate::library::mangling::spellings;
 
 fn miss(message: impl Into<String>, fix: impl Into<String>) -> Finding {
     Finding::error(Code::Requirement, message).fix(fix)

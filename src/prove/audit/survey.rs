@@ -3,7 +3,8 @@
 use super::copies::Copies;
 use crate::base::error::Result;
 use crate::format::{DllRecord, Floor, FloorKind, StringAbi};
-use crate::library::{Library, StringAbiEvidence, mentions_libcxx};
+use crate::library::mangling::mentions_libcxx;
+use crate::library::{Library, StringAbiEvidence};
 
 pub(super) struct Survey {
     /// Summed over all architectures.

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
-
 use super::survey::Import;
 use super::{Audit, Audited, Claims};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Libc, Os, Target};
-use crate::library::{HostLibraries, HostSymbols, Library, Symbol, demangle, outermost};
+use crate::library::mangling::{could_be_of_runtime, demangle};
+use crate::library::resolve::{Resolver, Suppliers, Unresolved};
+use crate::library::{HostLibraries, HostSymbols, Library};
 
 /// What depends on this host, and so stays out of the archive.
 pub(crate) struct Linkage {
@@ -27,7 +27,7 @@ pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibrarie
     let mut host_symbols = BTreeSet::new();
     let mut absent = BTreeMap::new();
     for audited in &audit.libraries {
-        let process = Process::loading(audit, audited.library, host, claims.target);
+        let process = LoadedProcess::loading(audit, audited.library, host, claims.target);
         let mut unsupplied = Vec::new();
         for import in process.unresolved_imports(audited)? {
             if of_host.contains(&import.name) {
@@ -40,50 +40,24 @@ pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibrarie
             unsupplied.into_iter().partition(|import| process.absent_library_may_supply(import));
         findings.extend(undefined_symbols(audited.library, &undefined));
         findings.extend(unverified_symbols(audited.library, &unverified, &process));
-        absent.insert(audited.library.name.clone(), Vec::from_iter(process.absent_declared));
+        absent.insert(audited.library.name.clone(), Vec::from_iter(process.suppliers.absent_declared));
     }
     Ok(Linkage { findings, host_symbols: Vec::from_iter(host_symbols), absent })
 }
 
 /// All that a consumer's process holds once it has loaded one library of the SDK.
-struct Process<'a> {
+struct LoadedProcess<'a> {
     audit: &'a Audit<'a>,
     subject: &'a Library,
-    bundled: Vec<&'a Library>,
-    on_host: Vec<Library>,
-    /// The parts of the base system that this host lacks, as it does for another target.
-    absent_runtimes: BTreeSet<String>,
-    /// The other needed libraries that this host lacks.
-    absent_declared: BTreeSet<String>,
+    suppliers: Suppliers<'a>,
 }
 
-impl<'a> Process<'a> {
+impl<'a> LoadedProcess<'a> {
     fn loading(audit: &'a Audit<'a>, subject: &'a Library, host: &HostLibraries, target: Target) -> Self {
-        let mut bundled = Vec::new();
-        let mut on_host = Vec::new();
-        let mut absent = Vec::new();
-        let mut queue: Vec<String> = audit.linked().map(|linked| linked.library.name.clone()).collect();
-        queue.extend([subject.name.clone(), subject.format.c_library(target).to_owned()]);
-        let mut seen = BTreeSet::new();
-        while let Some(needed) = queue.pop() {
-            let supplier = audit.supplier_of(&needed);
-            if !seen.insert(supplier.map_or(&needed, |library| &library.name).clone()) {
-                continue;
-            }
-            if let Some(library) = supplier {
-                queue.extend(library.facts.needed.iter().cloned());
-                bundled.push(library);
-            } else if let Some(library) = host.find(&needed) {
-                // Its own run path may lead to what we cannot find, so only the SDK's needs count as absent.
-                queue.extend(library.facts.needed.iter().filter(|needed| host.find(needed).is_some()).cloned());
-                on_host.push(library);
-            } else {
-                absent.push(needed);
-            }
-        }
-        let (absent_runtimes, absent_declared) =
-            absent.into_iter().partition(|needed| subject.format.is_base_system(needed));
-        Self { audit, subject, bundled, on_host, absent_runtimes, absent_declared }
+        let mut needed: Vec<String> = audit.linked().map(|linked| linked.library.name.clone()).collect();
+        needed.extend([subject.name.clone(), subject.format.c_library(target).to_owned()]);
+        let sdk: Vec<&Library> = audit.libraries.iter().map(|audited| audited.library).collect();
+        Self { audit, subject, suppliers: Suppliers::find(needed, &sdk, host, Resolver::Loader) }
     }
 
     /// The imports that no library of the process supplies.
@@ -93,26 +67,14 @@ impl<'a> Process<'a> {
             // Each import is bound to one DLL, and `windows` looks it up there.
             BinaryFormat::Pe => return Ok(Vec::new()),
         }
-        let mut unresolved: FxHashMap<&str, &Import> = FxHashMap::default();
-        for import in &audited.survey.imports {
-            // A symbol that the linker bound to the base system was there at build time, and the floors cover the rest.
-            let is_of_base_system = import.from.as_ref().is_some_and(|from| self.subject.format.is_base_system(from));
-            if !import.weak && !is_of_base_system {
-                unresolved.insert(&import.name, import);
-            }
-        }
-        let others = self.bundled.iter().copied().filter(|library| library.name != self.subject.name);
-        for library in others.chain(&self.on_host) {
-            if unresolved.is_empty() {
-                break;
-            }
-            library.each_symbol(|symbol| {
-                if unresolved.get(symbol.name).is_some_and(|import| supplies(&symbol, import)) {
-                    unresolved.remove(symbol.name);
-                }
-            })?;
-        }
-        Ok(unresolved.into_values().collect())
+        // A symbol that the linker bound to the base system was there at build time, and the floors cover the rest.
+        let is_of_base_system =
+            |import: &Import| import.from.as_ref().is_some_and(|from| self.subject.format.is_base_system(from));
+        let required = || audited.survey.imports.iter().filter(|import| !import.weak && !is_of_base_system(import));
+        let mut unresolved: Unresolved<'_> =
+            required().map(|import| (import.name.as_str(), import.version.as_deref())).collect();
+        self.suppliers.resolve(&mut unresolved, |library| library.name == self.subject.name)?;
+        Ok(required().filter(|import| unresolved.contains_key(import.name.as_str())).collect())
     }
 
     fn absent_library_may_supply(&self, import: &Import) -> bool {
@@ -122,22 +84,10 @@ impl<'a> Process<'a> {
         // glibc's symbols carry versions, so one without cannot be its own.
         let facts = &self.subject.facts;
         let uses_glibc = facts.os == Os::Linux(Libc::Gnu) && !facts.suits_any_libc;
-        let runtime_may = !self.absent_runtimes.is_empty() && !uses_glibc && could_be_of_runtime(&import.name);
-        runtime_may || !self.absent_declared.is_empty()
+        let runtime_may =
+            !self.suppliers.absent_runtimes.is_empty() && !uses_glibc && could_be_of_runtime(&import.name);
+        runtime_may || !self.suppliers.absent_declared.is_empty()
     }
-}
-
-/// As in the loader, only two different versions keep a name from matching.
-fn supplies(symbol: &Symbol<'_>, import: &Import) -> bool {
-    let versions = symbol.version.zip(import.version.as_deref());
-    symbol.defined && versions.is_none_or(|(has, wanted)| has == wanted)
-}
-
-/// A C or C++ runtime has C names, operators, and the namespaces `std` and `__cxxabiv1`.
-fn could_be_of_runtime(name: &str) -> bool {
-    let Some(scope) = outermost(name) else { return true };
-    let is_named_namespace = scope.starts_with(|c: char| c.is_ascii_digit());
-    !is_named_namespace || scope.contains("__cxxabi")
 }
 
 fn undefined_symbols(library: &Library, imports: &[&Import]) -> Option<Finding> {
@@ -154,12 +104,16 @@ fn undefined_symbols(library: &Library, imports: &[&Import]) -> Option<Finding> 
     Some(Finding::error(Code::UndefinedSymbol, message).some_notes(names).fix(fix))
 }
 
-fn unverified_symbols(library: &Library, imports: &[&Import], process: &Process<'_>) -> Option<Finding> {
+fn unverified_symbols(library: &Library, imports: &[&Import], process: &LoadedProcess<'_>) -> Option<Finding> {
     let names: BTreeSet<String> = imports.iter().map(|import| demangle(&import.name)).collect();
     if names.is_empty() {
         return None;
     }
-    let absent = if process.absent_declared.is_empty() { &process.absent_runtimes } else { &process.absent_declared };
+    let absent = if process.suppliers.absent_declared.is_empty() {
+        &process.suppliers.absent_runtimes
+    } else {
+        &process.suppliers.absent_declared
+    };
     let absent = absent.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
     let symbols = count(names.len(), "symbol");
     let message = format!("{} uses {symbols} that only {absent} could supply, which this host lacks", library.name);

@@ -6,7 +6,8 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Target};
-use crate::library::{Library, SymbolSet, demangle};
+use crate::library::mangling::{demangle, is_cxx};
+use crate::library::{Library, SymbolSet};
 
 /// Most programs cannot open a path of 260 characters. This leaves 60 of those for the folder that the SDK is in.
 const LONGEST_PATH: usize = 200;
@@ -45,7 +46,7 @@ impl<'a> Dll<'a> {
 /// Both compilers can call a C DLL of either. But they share neither C++'s names nor its layouts.
 fn wrong_compiler(main: &Dll<'_>, target: Target) -> Option<Finding> {
     let built_for = main.library.facts.target();
-    let exports_cxx = main.exports.iter().any(|name| name.starts_with('?') || name.starts_with("_Z"));
+    let exports_cxx = main.exports.iter().any(|name| is_cxx(name));
     if !exports_cxx || built_for.os == target.os || !main.library.facts.runs_on(target) {
         return None;
     }

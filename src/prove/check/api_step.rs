@@ -13,7 +13,7 @@ use crate::base::digest;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::format::{Metadata, Os, Role, Target, WindowsAbi, to_json};
+use crate::format::{Metadata, Role, Target, to_json};
 use crate::library::{HostLibraries, Library};
 use crate::store::cache::WorkCache;
 use crate::tools::compiler::Compiler;
@@ -137,7 +137,7 @@ impl ApiInput<'_> {
     /// MinGW can use the C API of a library that MSVC built, but only with its own headers.
     fn target_to_read_for(&self) -> Target {
         let target = self.metadata.package.target;
-        if target.os != Os::Windows(WindowsAbi::Msvc) || !self.compiler_fits {
+        if !target.os.mangles_as_msvc() || !self.compiler_fits {
             return target;
         }
         let triple = self.compiler.command(self.folder).args(self.flags).args(["-dumpmachine"]).output();

@@ -11,7 +11,7 @@ use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::error::IoContext;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch::{self, Scratch};
-use crate::format::{Flags, Os, Target, standard_year};
+use crate::format::{Flags, Target, standard_year};
 use crate::tools::compiler::{build_tool, including};
 use crate::tools::process::{Process, shell_words, which};
 
@@ -95,7 +95,7 @@ impl Task<'_> {
         let compile = self.compiler().args(&cflags).args(&self.check.options.flags).args(["-c", &source]);
         self.must_pass(compile, PKG_CONFIG_BUILD)?;
 
-        let output = self.check.program();
+        let output = self.check.platform().program;
         let flags = [cflags, self.ask_pkg_config("--libs")?, self.host_link_flags()].concat();
         let linked =
             self.link(&Link { objects: vec!["consumer.o".to_owned()], flags, output, failure: PKG_CONFIG_BUILD })?;
@@ -150,7 +150,7 @@ target_link_libraries(program PRIVATE {name}::{name})
             configured.map_err(|stop| self.excusing_absent_package(stop))?;
             self.must_pass(cmake().args(["--build", "build"]), CMAKE_BUILD)
         })?;
-        self.must_pass(self.runnable(&project.join("build").join(self.check.program()))?, DID_NOT_RUN)?;
+        self.must_pass(self.runnable(&project.join("build").join(self.check.platform().program))?, DID_NOT_RUN)?;
         Ok(Passed::default())
     }
 
@@ -171,11 +171,7 @@ target_link_libraries(program PRIVATE {name}::{name})
             format!("-DCMAKE_EXE_LINKER_FLAGS={}", linker_choice.unwrap_or_default()),
         ];
         let target = metadata.package.target;
-        let system = match target.os {
-            Os::Linux(_) => "Linux",
-            Os::Macos => "Darwin",
-            Os::Windows(_) => "Windows",
-        };
+        let system = self.check.platform().cmake_name;
         if Target::host().is_none_or(|host| host.binary_format() != target.binary_format()) {
             variables.push(format!("-DCMAKE_SYSTEM_NAME={system}"));
             variables.push(format!("-DCMAKE_SYSTEM_PROCESSOR={}", target.arch.name()));

@@ -2,12 +2,12 @@
 
 use super::host_headers;
 use super::jobs::Source;
+use super::platform::owned;
 use super::task::{Failure, Passed, StepResult, Task};
 use super::toolchain::stamps_of_named_files;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::Code;
 use crate::base::{digest, scratch};
-use crate::format::BinaryFormat;
 use crate::tools::compiler::including;
 use crate::tools::process::Outcome;
 
@@ -103,12 +103,7 @@ impl Task<'_> {
 
     /// What a compile needs on this host, beyond the SDK's own flags.
     pub(super) fn host_compile_flags(&self) -> Vec<String> {
-        let mut flags = self.check.options.flags.clone();
-        match self.check.format() {
-            BinaryFormat::Elf | BinaryFormat::MachO => flags.push("-fPIC".to_owned()),
-            BinaryFormat::Pe => {}
-        }
-        flags
+        [self.check.options.flags.clone(), owned(self.check.platform().object_flags)].concat()
     }
 
     fn object_key(&self, arguments: &[String], preprocessed: &[u8]) -> blake3::Hash {

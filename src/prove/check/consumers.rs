@@ -11,14 +11,15 @@ use super::compile::is_c_source;
 use super::link::{DID_NOT_LINK, Link, missing_symbol};
 use super::run::ABSENT_FIX;
 use super::task::{Passed, StepResult, Stop, Task};
-use crate::api::supply::hidden_among;
 use crate::archive::open::libraries_in;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::format::{BinaryFormat, Role};
+use crate::format::Role;
 use crate::input::glob::Pattern;
-use crate::library::{HostSymbols, Library, demangle};
+use crate::library::mangling::demangle;
+use crate::library::resolve::{Resolver, Suppliers, Unresolved, hidden_among};
+use crate::library::{HostSymbols, Library};
 use crate::tools::threads::with_threads;
 
 const SOURCE_EXTENSIONS: [&str; 6] = ["c", "cc", "cpp", "cxx", "c++", "C"];
@@ -65,10 +66,9 @@ pub(super) fn find(options: &Options) -> Result<Vec<ConsumerSource>> {
 impl Task<'_> {
     pub(super) fn resolve_consumers(&self) -> StepResult {
         let libraries = libraries_in(self.check.workspace.sdk(), self.check.metadata)?;
-        let unresolved = match self.check.format() {
-            BinaryFormat::Elf => self.link_and_look_up(&[], &libraries)?,
-            BinaryFormat::MachO => self.link_and_look_up(&["-undefined", "dynamic_lookup"], &libraries)?,
-            BinaryFormat::Pe => self.excusing_other_cxx_abi(self.link_dll(), self.consumer_has_cxx())?,
+        let unresolved = match self.check.platform().undefined_flags {
+            Some(flags) => self.link_and_look_up(flags, &libraries)?,
+            None => self.excusing_other_cxx_abi(self.link_dll(), self.consumer_has_cxx())?,
         };
         // The demangler needs the deep stacks of our own threads.
         let missing = with_threads(1, || self.describe_missing(&unresolved, &libraries))?;
@@ -104,41 +104,20 @@ impl Task<'_> {
         self.link(&link)?;
         let consumer = Library::open(&self.folder.join(link.output), link.output)?;
 
-        let mut unresolved = BTreeSet::new();
+        let mut imports = Vec::new();
         consumer.each_symbol(|symbol| {
             // If the linker recorded where a symbol comes from, it found it there.
             if !symbol.defined && !symbol.weak && symbol.from.is_none() {
-                unresolved.insert(symbol.name.to_owned());
+                imports.push(symbol.name.to_owned());
             }
         })?;
-        for supplier in self.loaded_with(&consumer, libraries) {
-            supplier.each_symbol(|symbol| {
-                if symbol.defined && !symbol.is_superseded {
-                    unresolved.remove(symbol.name);
-                }
-            })?;
-        }
-        Ok(unresolved)
-    }
-
-    /// The SDK's linked libraries, and all of the host's that they or the consumer need.
-    fn loaded_with(&self, consumer: &Library, libraries: &[(Library, Role)]) -> Vec<Library> {
-        let host = self.check.host_libraries();
-        let linked = libraries.iter().filter(|(_, role)| *role != Role::Plugin);
-        let mut loaded: Vec<Library> = linked.map(|(library, _)| library.clone()).collect();
-
-        let mut seen: BTreeSet<String> = loaded.iter().filter_map(|library| library.facts.soname.clone()).collect();
-        let mut wanted: Vec<String> =
-            loaded.iter().chain([consumer]).flat_map(|library| library.facts.needed.clone()).collect();
-        while let Some(needed) = wanted.pop() {
-            if seen.insert(needed.clone())
-                && let Some(library) = host.find(&needed)
-            {
-                wanted.extend(library.facts.needed.iter().cloned());
-                loaded.push(library);
-            }
-        }
-        loaded
+        let linked: Vec<&Library> =
+            libraries.iter().filter(|(_, role)| *role != Role::Plugin).map(|(library, _)| library).collect();
+        let needed = linked.iter().map(|library| &library.name).chain(&consumer.facts.needed).cloned().collect();
+        let suppliers = Suppliers::find(needed, &linked, &self.check.host_libraries(), Resolver::Loader);
+        let mut unresolved: Unresolved<'_> = imports.iter().map(|name| (name.as_str(), None)).collect();
+        suppliers.resolve(&mut unresolved, |_| false)?;
+        Ok(unresolved.into_keys().map(str::to_owned).collect())
     }
 
     /// A DLL cannot keep undefined symbols, so here the linker's errors are the list.
@@ -163,7 +142,7 @@ impl Task<'_> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let hidden = hidden_among(libraries, &names)?;
+        let hidden = hidden_among(libraries.iter().map(|(library, _)| library), &names)?;
         let mut missing: Vec<Missing> =
             names.iter().map(|name| Missing { name: demangle(name), is_hidden: hidden.contains(*name) }).collect();
         missing.sort_by_key(|symbol| (!symbol.is_hidden, symbol.name.clone()));

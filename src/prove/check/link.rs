@@ -3,10 +3,11 @@
 use super::compile::{OBJECT, is_c_source};
 use super::jobs::Work;
 use super::link_cache::LinkCache;
+use super::platform::owned;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
-use super::{Check, build_files, stand_ins};
+use super::{build_files, stand_ins};
 use crate::base::finding::Code;
-use crate::format::BinaryFormat;
+use crate::library::mangling::is_cxx;
 use crate::tools::process::which;
 
 /// From this many exports on, GNU ld takes seconds to read the libraries: eight for XLA's 520,000, where lld takes one.
@@ -28,26 +29,13 @@ pub(super) struct Link {
     pub failure: Failure,
 }
 
-impl Check<'_> {
-    /// The file name of each program that the check links.
-    pub(super) fn program(&self) -> &'static str {
-        match self.format() {
-            BinaryFormat::Elf | BinaryFormat::MachO => "program",
-            BinaryFormat::Pe => "program.exe",
-        }
-    }
-}
-
 impl Task<'_> {
     /// Links the public headers into an executable, since a shared object links even when a symbol is missing.
     pub(super) fn link_loader(&self) -> StepResult {
         let mut objects = self.compiled_objects();
         objects.push(self.compile_support(include_str!("loader.c"))?);
-        let mut flags = self.program_flags();
-        if self.check.format() == BinaryFormat::Elf {
-            flags.push("-ldl".to_owned());
-        }
-        let linked = self.link(&Link { objects, flags, output: self.check.program(), failure: DID_NOT_LINK });
+        let flags = [self.program_flags(), owned(self.check.platform().loader_libraries)].concat();
+        let linked = self.link(&Link { objects, flags, output: self.check.platform().program, failure: DID_NOT_LINK });
         self.excusing_other_cxx_abi(linked, !self.check.metadata.flags.is_c())
     }
 
@@ -58,7 +46,7 @@ impl Task<'_> {
         }
         let is_cxx = !is_c_source(source);
         let flags = [self.program_flags(), self.cxx_runtime(is_cxx)].concat();
-        let linked = self.link(&Link { objects, flags, output: self.check.program(), failure: DID_NOT_LINK });
+        let linked = self.link(&Link { objects, flags, output: self.check.platform().program, failure: DID_NOT_LINK });
         self.excusing_other_cxx_abi(linked, is_cxx)
     }
 
@@ -83,17 +71,12 @@ impl Task<'_> {
     pub(super) fn sdk_link_flags(&self) -> Vec<String> {
         let flags = &self.check.metadata.flags;
         let lib = format!("{}/lib", self.check.workspace.relative_sdk());
-        [flags.cflags.clone(), flags.link(&lib, Some(self.check.format()))].concat()
+        [flags.cflags.clone(), flags.link(&lib, Some(self.check.metadata.package.target.binary_format()))].concat()
     }
 
     fn program_flags(&self) -> Vec<String> {
         let lib = format!("{}/lib", self.check.workspace.relative_sdk());
-        let run_path = match self.check.format() {
-            // The second is for the linker, which looks there for what the libraries need.
-            BinaryFormat::Elf => vec![format!("-Wl,-rpath,$ORIGIN/{lib}"), format!("-Wl,-rpath,{lib}")],
-            BinaryFormat::MachO => vec![format!("-Wl,-rpath,@loader_path/{lib}")],
-            BinaryFormat::Pe => Vec::new(),
-        };
+        let run_path = self.check.platform().run_path_flags.iter().map(|flag| format!("{flag}{lib}")).collect();
         [self.sdk_link_flags(), run_path, self.host_link_flags()].concat()
     }
 
@@ -101,10 +84,10 @@ impl Task<'_> {
     pub(super) fn host_link_flags(&self) -> Vec<String> {
         let check = self.check;
         let mut flags = check.options.flags.clone();
-        if !check.linkage.host_symbols.is_empty() && check.format() != BinaryFormat::Pe {
-            flags.push("-rdynamic".to_owned());
+        if !check.linkage.host_symbols.is_empty() {
+            flags.extend(owned(check.platform().export_flags));
         }
-        if check.format() == BinaryFormat::Elf {
+        if check.platform().has_gnu_linkers {
             for folder in check.host_libraries().named {
                 flags.extend(["-Xlinker".to_owned(), format!("-rpath-link={}", folder.display())]);
             }
@@ -143,7 +126,7 @@ impl Task<'_> {
     fn quick_linker(&self) -> Option<&'static str> {
         let check = self.check;
         let exports: u64 = check.metadata.libraries.iter().map(|library| library.exports).sum();
-        if check.format() != BinaryFormat::Elf || exports < MANY_EXPORTS {
+        if !check.platform().has_gnu_linkers || exports < MANY_EXPORTS {
             return None;
         }
         let mut settings = check.options.flags.iter().chain(&self.job.toolchain.compiler.argv);
@@ -183,5 +166,5 @@ pub(super) fn missing_symbol(line: &str) -> Option<&str> {
 
 /// A C name is one plain word. A C++ name is mangled, or has a scope or parameters.
 fn names_missing_cxx_symbol(line: &str) -> bool {
-    missing_symbol(line).is_some_and(|symbol| symbol.starts_with("_Z") || symbol.contains(['(', ':', ' ']))
+    missing_symbol(line).is_some_and(|symbol| is_cxx(symbol) || symbol.contains(['(', ':', ' ']))
 }

@@ -15,7 +15,7 @@ use super::toolchain::{Stamp, stamp, stamps_of_named_files};
 use crate::base::error::{IoContext, Result};
 use crate::base::text::env;
 use crate::base::{digest, logical, scratch};
-use crate::format::{BinaryFormat, to_json};
+use crate::format::to_json;
 use crate::tools::process::which;
 
 /// The host's files and folders that a link depends on. One that does not exist has no stamp.
@@ -31,10 +31,7 @@ pub(super) struct LinkCache<'a> {
 
 impl<'a> LinkCache<'a> {
     pub(super) fn of(task: &'a Task<'a>, link: &'a Link) -> Result<Self> {
-        let linker_lists_its_inputs = match task.check.format() {
-            BinaryFormat::Elf => true,
-            BinaryFormat::MachO | BinaryFormat::Pe => false,
-        };
+        let linker_lists_its_inputs = task.check.platform().has_gnu_linkers;
         let key = if linker_lists_its_inputs && task.check.cache.is_enabled() { Some(key(task, link)?) } else { None };
         Ok(Self { task, link, key })
     }

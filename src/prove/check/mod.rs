@@ -24,6 +24,7 @@ mod jobs;
 mod link;
 mod link_cache;
 mod options;
+mod platform;
 mod run;
 mod schedule;
 mod stand_ins;
@@ -34,6 +35,7 @@ mod workspace;
 
 use self::consumers::ConsumerSource;
 pub(crate) use self::options::Options;
+use self::platform::Platform;
 pub(crate) use self::strict::enforce_strict;
 use self::task::{Done, Task};
 use self::toolchain::Toolchain;
@@ -43,7 +45,7 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::content::Items;
-use crate::format::{BinaryFormat, Metadata, Step};
+use crate::format::{Metadata, Step};
 use crate::library::HostLibraries;
 use crate::prove::audit::Linkage;
 use crate::store::cache::WorkCache;
@@ -130,8 +132,8 @@ impl<'a> Check<'a> {
         Ok((provided, checked))
     }
 
-    fn format(&self) -> BinaryFormat {
-        self.metadata.package.target.binary_format()
+    fn platform(&self) -> &'static Platform {
+        Platform::of(self.metadata.package.target.os)
     }
 
     fn host_libraries(&self) -> HostLibraries {

@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::platform::{Loader, Platform};
 use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::text::env;
-use crate::format::{BinaryFormat, LibraryRecord, Os, Target};
+use crate::format::{LibraryRecord, Os, Target};
 use crate::input::glob::Pattern;
 use crate::library::{is_base_system, is_declared};
 use crate::tools::compiler::SEARCH_VARIABLES;
@@ -29,7 +30,7 @@ const DID_NOT_LOAD: Failure = Failure {
 
 impl Task<'_> {
     pub(super) fn run_program(&self) -> StepResult {
-        self.must_pass(self.runnable(&self.folder.join(self.check.program()))?, DID_NOT_RUN)?;
+        self.must_pass(self.runnable(&self.folder.join(self.check.platform().program))?, DID_NOT_RUN)?;
         Ok(Passed::default())
     }
 
@@ -38,7 +39,7 @@ impl Task<'_> {
         let check = self.check;
         let libraries = &check.metadata.libraries;
         let loadable = libraries.iter().filter(|library| check.absent_for(&library.file).is_none());
-        let loader = self.runnable(&self.folder.join(check.program()))?;
+        let loader = self.runnable(&self.folder.join(check.platform().program))?;
         let outcome =
             self.must_pass(loader.args(loadable.map(|library| self.path_for_loader(library))), DID_NOT_LOAD)?;
 
@@ -65,9 +66,9 @@ impl Task<'_> {
     fn path_for_loader(&self, library: &LibraryRecord) -> PathBuf {
         let workspace = &self.check.workspace;
         let path = self.check.metadata.library_path(library);
-        match self.check.format() {
-            BinaryFormat::Elf | BinaryFormat::MachO => workspace.sdk().join(path),
-            BinaryFormat::Pe => format!("{}/{path}", workspace.relative_sdk()).replace('/', "\\").into(),
+        match self.check.platform().loader {
+            Loader::Unix(_) => workspace.sdk().join(path),
+            Loader::Wine => format!("{}/{path}", workspace.relative_sdk()).replace('/', "\\").into(),
         }
     }
 
@@ -81,7 +82,10 @@ impl Task<'_> {
         let target = self.check.metadata.package.target;
         let runs_here = Target::host().is_some_and(|host| target.serves(host) || target.is_same_machine(host));
         if options.runner.is_empty() && !runs_here {
-            return Err(Stop::not_run(format!("this host cannot run programs for {target}"), runner_fix(target)));
+            return Err(Stop::not_run(
+                format!("this host cannot run programs for {target}"),
+                (self.check.platform().runner_fix)(target),
+            ));
         }
         if let Some(absent) = self.check.absent_for_main_library() {
             return Err(Stop::not_run(format!("this host lacks {absent}"), ABSENT_FIX));
@@ -89,10 +93,9 @@ impl Task<'_> {
         let argv = options.runner.iter().map(Path::new).chain([program]);
         let process = Process::new(argv).in_folder(&self.folder).without_env(SEARCH_VARIABLES);
         let process = process.timeout(options.run_timeout()).abridge_output();
-        Ok(match self.check.format() {
-            BinaryFormat::Elf => self.with_unix_loader(process, "LD_LIBRARY_PATH"),
-            BinaryFormat::MachO => self.with_unix_loader(process, "DYLD_FALLBACK_LIBRARY_PATH"),
-            BinaryFormat::Pe => self.with_wine_loader(process),
+        Ok(match self.check.platform().loader {
+            Loader::Unix(search_variable) => self.with_unix_loader(process, search_variable),
+            Loader::Wine => self.with_wine_loader(process),
         })
     }
 
@@ -140,20 +143,9 @@ impl Task<'_> {
     }
 }
 
-fn runner_fix(target: Target) -> String {
-    let arch = target.arch.name();
-    match target.os {
-        Os::Linux(_) => format!(r#"set `check.runner`, as in ["qemu-{arch}", "-L", "/usr/{target}"]"#),
-        Os::Macos => "run `sdkpack verify` on a Mac, or set `check.runner` to what runs its programs".to_owned(),
-        Os::Windows(_) => r#"set `check.runner`, as in ["wine"]"#.to_owned(),
-    }
-}
-
 /// Whether a library that was loaded from `path` is one that the SDK ships, or needs and does not leave to the system.
 fn must_come_from_sdk(path: &str, os: Os, libraries: &[LibraryRecord], declared: &[Pattern]) -> bool {
-    // macOS loads hundreds of its own from the dyld shared cache, and one may have the name of a library of the SDK.
-    let is_apples = path.starts_with("/System/") || path.starts_with("/usr/lib/");
-    if os == Os::Macos && is_apples {
+    if Platform::of(os).system_folders.iter().any(|folder| path.starts_with(folder)) {
         return false;
     }
     let name = file_name(path);

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use super::Check;
-use crate::format::BinaryFormat;
 
 /// How the names of the sanitizers' runtimes start.
 const SANITIZER_PREFIXES: [&str; 7] =
@@ -11,10 +10,7 @@ const SANITIZER_PREFIXES: [&str; 7] =
 
 /// C or C++ that defines each symbol weakly, so that a program's own definitions win. Calling one traps.
 pub(super) fn source(check: &Check<'_>) -> String {
-    let prefix = match check.format() {
-        BinaryFormat::MachO => "_",
-        BinaryFormat::Elf | BinaryFormat::Pe => "",
-    };
+    let prefix = check.platform().symbol_prefix;
     let mut text = String::from("typedef int sdkpack_not_empty;\n");
     for (index, name) in check.linkage.host_symbols.iter().filter(|name| needs_stand_in(name)).enumerate() {
         let attributes = r#"__attribute__((weak, visibility("default")))"#;

@@ -4,13 +4,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::Options;
+use super::platform::Platform;
 use crate::base::error::Result;
-use crate::format::{Metadata, Os, Target, TargetName};
+use crate::format::{Metadata, Target, TargetName};
 use crate::tools::compiler::{self, Compiler};
 use crate::tools::process::which;
-
-/// The DLLs that a program built with MinGW may need.
-const MINGW_RUNTIMES: [&str; 3] = ["libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll"];
 
 pub(super) struct Toolchain {
     pub compiler: Compiler,
@@ -49,8 +47,8 @@ impl Toolchain {
         };
 
         let mut runtime_folders = Vec::new();
-        if unfit.is_none() && matches!(target.os, Os::Windows(_)) {
-            for runtime in MINGW_RUNTIMES {
+        if unfit.is_none() {
+            for runtime in Platform::of(target.os).compiler_runtimes {
                 // A compiler that lacks the file prints its name back.
                 let path = PathBuf::from(ask(&format!("-print-file-name={runtime}")).unwrap_or_default());
                 runtime_folders.extend(path.parent().filter(|folder| folder.is_absolute()).map(Path::to_owned));
@@ -64,7 +62,7 @@ impl Toolchain {
 
     /// MinGW and MSVC mangle C++ names differently, so neither links with the other's C++ API.
     pub(super) fn has_other_cxx_abi_than(&self, target: Target) -> bool {
-        matches!(target.os, Os::Windows(_)) && self.builds_for.known().is_some_and(|built| built.os != target.os)
+        self.builds_for.known().is_some_and(|built| built.os.mangles_as_msvc() != target.os.mangles_as_msvc())
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Changes;
 use crate::base::error::Result;
 use crate::format::Role;
-use crate::library::demangle;
+use crate::library::mangling::demangle;
 use crate::prove::inspect::Inspection;
 
 #[derive(Default)]

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tokens::{Macro, Source, Token};
+use super::passages::{Macro, Passages, Term};
 
 /// With more, short pieces would spell nearly any name.
 const MAX_PIECES: usize = 7;
@@ -16,7 +16,7 @@ const PASTING_NAMES: [&str; 4] = ["_CAT", "CONCAT", "PASTE", "_JOIN"];
 pub(super) struct Pieces(FxHashSet<String>);
 
 impl Pieces {
-    pub(super) fn of(sources: &[Source<'_>]) -> Self {
+    pub(super) fn of(sources: &[Passages<'_>]) -> Self {
         let macros: Vec<&Macro<'_>> = sources.iter().flat_map(|source| &source.macros).collect();
         let pasting = pasting_macros(&macros);
         let mut pieces: FxHashSet<&str> = FxHashSet::default();
@@ -57,8 +57,8 @@ fn pasting_macros<'a>(macros: &[&Macro<'a>]) -> FxHashSet<&'a str> {
     let mut users: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
     let mut pending = Vec::new();
     for definition in macros {
-        let mut pastes = definition.body.contains(&Token::Paste) || calls_a_parameter(definition);
-        for word in definition.body.iter().filter_map(Token::word) {
+        let mut pastes = definition.body.contains(&Term::Paste) || calls_a_parameter(definition);
+        for word in definition.body.iter().filter_map(Term::word) {
             users.entry(word).or_default().push(definition.name);
             pastes |= is_named_for_pasting(word);
         }
@@ -78,7 +78,7 @@ fn pasting_macros<'a>(macros: &[&Macro<'a>]) -> FxHashSet<&'a str> {
 /// As in `#define COLOURS(X) X(red) X(green)`, where `X` may turn out to paste.
 fn calls_a_parameter(definition: &Macro<'_>) -> bool {
     definition.body.windows(2).any(|pair| match pair {
-        [Token::Word(name), Token::Mark('(')] => definition.parameters.contains(name),
+        [Term::Word(name), Term::Mark('(')] => definition.parameters.contains(name),
         _ => false,
     })
 }
@@ -89,7 +89,7 @@ fn pieces_in<'a>(definition: &Macro<'a>, pasting: &FxHashSet<&str>) -> Vec<&'a s
         |name: &str| pasting.contains(name) || is_named_for_pasting(name) || definition.parameters.contains(&name);
     let mut pieces = arguments(&definition.body, may_paste);
     for pair in definition.body.windows(2) {
-        if let [Token::Word(word), Token::Paste] | [Token::Paste, Token::Word(word)] = pair {
+        if let [Term::Word(word), Term::Paste] | [Term::Paste, Term::Word(word)] = pair {
             pieces.push(word);
         }
     }
@@ -98,16 +98,16 @@ fn pieces_in<'a>(definition: &Macro<'a>, pasting: &FxHashSet<&str>) -> Vec<&'a s
 }
 
 /// The words between the parentheses of each call of a macro that `may_paste`.
-fn arguments<'a>(tokens: &[Token<'a>], may_paste: impl Fn(&str) -> bool) -> Vec<&'a str> {
+fn arguments<'a>(tokens: &[Term<'a>], may_paste: impl Fn(&str) -> bool) -> Vec<&'a str> {
     let mut words = Vec::new();
     // How many parentheses are open, counted from the outermost such call.
     let mut depth = 0;
     for pair in tokens.windows(2) {
         match pair {
-            [_, Token::Mark('(')] if depth > 0 => depth += 1,
-            [Token::Word(name), Token::Mark('(')] if may_paste(name) => depth = 1,
-            [_, Token::Mark(')')] if depth > 0 => depth -= 1,
-            [_, Token::Word(word)] if depth > 0 => words.push(*word),
+            [_, Term::Mark('(')] if depth > 0 => depth += 1,
+            [Term::Word(name), Term::Mark('(')] if may_paste(name) => depth = 1,
+            [_, Term::Mark(')')] if depth > 0 => depth -= 1,
+            [_, Term::Word(word)] if depth > 0 => words.push(*word),
             _ => {}
         }
     }
@@ -123,7 +123,7 @@ fn add_expansions<'a>(pieces: &mut FxHashSet<&'a str>, macros: &[&Macro<'a>]) {
     let mut pending: Vec<&str> = pieces.iter().copied().collect();
     while let Some(piece) = pending.pop() {
         for definition in by_name.get(piece).into_iter().flatten() {
-            for word in definition.body.iter().filter_map(Token::word) {
+            for word in definition.body.iter().filter_map(Term::word) {
                 if !definition.parameters.contains(&word) && pieces.insert(word) {
                     pending.push(word);
                 }

@@ -1,29 +1,18 @@
-//! The preprocessor's tokens, as far as a header name needs them.
+//! Lists of tokens, as macro expansion holds them and takes them apart.
 
 use std::rc::Rc;
 
-use crate::headers::lexer::is_word_byte;
+use crate::tokens::{Tokens, is_word_byte};
 
-pub(in crate::headers) type Token = Rc<str>;
-pub(super) type Tokens = Vec<Token>;
+/// A token's text.
+pub(in crate::headers) type Spelling = Rc<str>;
+pub(super) type Spellings = Vec<Spelling>;
 /// One text that some tokens can expand to.
-pub(super) type Reading = Rc<[Token]>;
+pub(super) type Alternative = Rc<[Spelling]>;
 
 /// Blanks are dropped, since a computed header name holds none.
-pub(super) fn tokenize(text: &str) -> Tokens {
-    let mut tokens = Tokens::new();
-    let mut rest = text.trim_start();
-    while let Some(first) = rest.chars().next() {
-        let length = match first {
-            '"' => rest[1..].find('"').map_or(rest.len(), |inside| inside + 2),
-            '#' if rest.starts_with("##") => 2,
-            _ => rest.bytes().take_while(|byte| is_word_byte(*byte)).count().max(1),
-        };
-        let (token, after) = rest.split_at(length);
-        tokens.push(token.into());
-        rest = after.trim_start();
-    }
-    tokens
+pub(super) fn tokenize(text: &str) -> Spellings {
+    Tokens::of(text).map(|token| token.text.into()).collect()
 }
 
 pub(super) fn is_word(token: &str) -> bool {
@@ -32,13 +21,13 @@ pub(super) fn is_word(token: &str) -> bool {
 
 /// A list in parentheses, and what follows it.
 pub(super) struct Call<'a> {
-    pub inside: &'a [Token],
-    pub after: &'a [Token],
+    pub inside: &'a [Spelling],
+    pub after: &'a [Spelling],
 }
 
 impl<'a> Call<'a> {
     /// The list that `tokens` start with, if they start with one.
-    pub(super) fn at_start_of(tokens: &'a [Token]) -> Option<Self> {
+    pub(super) fn at_start_of(tokens: &'a [Spelling]) -> Option<Self> {
         if &**tokens.first()? != "(" {
             return None;
         }
@@ -56,7 +45,7 @@ impl<'a> Call<'a> {
 }
 
 /// Splits a list at its own commas into at most `limit` parts, the last of which takes the rest.
-pub(super) fn split_list(list: &[Token], limit: usize) -> Vec<&[Token]> {
+pub(super) fn split_list(list: &[Spelling], limit: usize) -> Vec<&[Spelling]> {
     let mut parts = Vec::new();
     let mut start = 0;
     let mut depth = 0;

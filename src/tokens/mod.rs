@@ -1,80 +1,46 @@
-//! Finds the preprocessor's directives among comments, literals and joined lines.
+//! The preprocessor's tokens. All that reads C or C++ without a compiler reads it through this.
+//!
+//! [`JoinedText`] takes a file's bytes, and gives its lines of tokens or only its directives. [`Tokens`] is the iterator
+//! behind both. No `#if` is evaluated and no macro is expanded.
 
-use std::borrow::Cow;
+mod lines;
 
-use memchr::{memchr, memchr_iter, memchr2_iter, memmem};
+use memchr::{memchr, memchr_iter, memmem};
+
+pub(crate) use self::lines::{Directive, JoinedText};
 
 /// A raw string's delimiter has at most 16 characters, which stand between `"` and `(`.
 const MAX_RAW_OPENING: usize = 18;
 /// How far to look back from a quote for a prefix or a number.
 const MAX_WORD: usize = 64;
 
-pub(super) struct Directive {
-    /// The line of its `#`, from 1.
-    pub line: usize,
-    /// All that follows the `#`, with a space for each comment.
-    pub text: String,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TokenKind {
+    /// An identifier or a keyword.
+    Word,
+    Number,
+    /// A string or a character, with its quotes. A prefix such as `u8` is a word of its own.
+    Literal,
+    /// `##`, or one character.
+    Punctuation,
+    Newline,
 }
 
-pub(super) fn directives(bytes: &[u8]) -> Vec<Directive> {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let Joined { text, joints } = join_lines(bytes);
-    let mut lexer = Lexer { text: &text, at: 0 };
-    let mut directives = Vec::new();
-    let mut newlines = 0;
-    let mut counted_to = 0;
-    while let Some(start) = lexer.next_directive() {
-        newlines += memchr_iter(b'\n', &text[counted_to..start]).count();
-        counted_to = start;
-        let joined_away = joints.partition_point(|joint| *joint <= start);
-        directives.push(Directive { line: 1 + newlines + joined_away, text: lexer.rest_of_directive() });
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Token<'a> {
+    pub kind: TokenKind,
+    pub text: &'a str,
+    /// Whether a blank or a comment stands before it. That tells `#define A (1)` from `#define A(x)`.
+    pub follows_blank: bool,
+}
+
+impl<'a> Token<'a> {
+    pub(crate) fn word(&self) -> Option<&'a str> {
+        (self.kind == TokenKind::Word).then_some(self.text)
     }
-    directives
 }
 
-/// A text whose lines all end in `\n`, and in which those that ended in a backslash are joined to the next.
-struct Joined<'a> {
-    text: Cow<'a, [u8]>,
-    /// The offsets in `text` at which a line was joined.
-    joints: Vec<usize>,
-}
-
-fn join_lines(bytes: &[u8]) -> Joined<'_> {
-    let mut text = Vec::new();
-    let mut joints = Vec::new();
-    let mut copied_to = 0;
-    for at in memchr2_iter(b'\\', b'\r', bytes) {
-        if at < copied_to {
-            continue;
-        }
-        let is_backslash = bytes[at] == b'\\';
-        // Compilers allow blanks between the backslash and the end of the line.
-        let line_end = if is_backslash { at + 1 + leading_blanks(&bytes[at + 1..]) } else { at };
-        let newline_length = match bytes[line_end..] {
-            [b'\r', b'\n', ..] => 2,
-            [b'\r' | b'\n', ..] => 1,
-            _ => continue,
-        };
-        text.extend_from_slice(&bytes[copied_to..at]);
-        if is_backslash {
-            joints.push(text.len());
-        } else {
-            text.push(b'\n');
-        }
-        copied_to = line_end + newline_length;
-    }
-    if copied_to == 0 {
-        return Joined { text: Cow::Borrowed(bytes), joints };
-    }
-    text.extend_from_slice(&bytes[copied_to..]);
-    Joined { text: Cow::Owned(text), joints }
-}
-
-fn leading_blanks(bytes: &[u8]) -> usize {
-    bytes.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
-}
-
-pub(super) fn is_word_byte(byte: u8) -> bool {
+pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
 }
 
@@ -88,50 +54,92 @@ const SPECIAL: [bool; 256] = {
     table
 };
 
-struct Lexer<'a> {
-    text: &'a [u8],
+/// The tokens of a text whose lines are joined. Blanks and comments are dropped.
+pub(crate) struct Tokens<'a> {
+    source: &'a str,
     at: usize,
 }
 
-impl<'a> Lexer<'a> {
+impl<'a> Iterator for Tokens<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        let follows_blank = self.skip_blanks();
+        let rest = self.rest();
+        let (kind, length) = match rest {
+            [] => return None,
+            [b'\n', ..] => (TokenKind::Newline, 1),
+            [b'"' | b'\'', ..] => (TokenKind::Literal, self.literal_length()),
+            [b'0'..=b'9', ..] => (TokenKind::Number, number_length(rest)),
+            [first, ..] if is_word_byte(*first) => (TokenKind::Word, word_length(rest)),
+            [b'#', b'#', ..] => (TokenKind::Punctuation, 2),
+            // The digraph for `#`.
+            [b'%', b':', ..] => {
+                self.at += 2;
+                return Some(Token { kind: TokenKind::Punctuation, text: "#", follows_blank });
+            }
+            _ => (TokenKind::Punctuation, 1),
+        };
+        Some(Token { kind, text: self.take_text(length), follows_blank })
+    }
+}
+
+impl<'a> Tokens<'a> {
+    pub(crate) fn of(source: &'a str) -> Self {
+        Self { source, at: 0 }
+    }
+
     fn rest(&self) -> &'a [u8] {
-        &self.text[self.at..]
+        &self.source.as_bytes()[self.at..]
+    }
+
+    fn take_text(&mut self, length: usize) -> &'a str {
+        self.at += length;
+        &self.source[self.at - length..self.at]
+    }
+
+    /// Moves past blanks and comments, and says whether there were any.
+    fn skip_blanks(&mut self) -> bool {
+        let start = self.at;
+        loop {
+            match self.rest() {
+                [b' ' | b'\t' | 0x0b | 0x0c | 0, ..] => self.at += 1,
+                rest => match comment_length(rest) {
+                    Some(length) => self.at += length,
+                    None => return self.at > start,
+                },
+            }
+        }
     }
 
     /// From the start of a line, moves to just after the next `#` that starts one. Gives the offset of that `#`.
     fn next_directive(&mut self) -> Option<usize> {
         loop {
+            self.skip_blanks();
             let start = self.at;
-            match self.rest() {
+            self.at += match self.rest() {
                 [] => return None,
-                [b' ' | b'\t' | b'\n' | 0x0b | 0x0c | 0, ..] => self.at += 1,
-                [b'#', ..] => {
-                    self.at += 1;
-                    return Some(start);
+                [b'#', ..] => 1,
+                [b'%', b':', ..] => 2,
+                _ => {
+                    self.skip_line();
+                    continue;
                 }
-                // The digraph for `#`.
-                [b'%', b':', ..] => {
-                    self.at += 2;
-                    return Some(start);
-                }
-                rest => match comment_length(rest) {
-                    Some(length) => self.at += length,
-                    None => self.skip_line(),
-                },
-            }
+            };
+            return Some(start);
         }
     }
 
     fn skip_line(&mut self) {
         while let Some(plain) = self.rest().iter().position(|byte| SPECIAL[*byte as usize]) {
             self.at += plain;
-            match self.text[self.at] {
-                b'\n' => return,
+            match self.rest()[0] {
+                b'\n' => return self.at += 1,
                 b'/' => self.at += comment_length(self.rest()).unwrap_or(1),
                 _ => self.at += self.literal_length(),
             }
         }
-        self.at = self.text.len();
+        self.at = self.source.len();
     }
 
     /// At a quote: the length of the string, raw string, character or digit separator that it starts.
@@ -148,32 +156,46 @@ impl<'a> Lexer<'a> {
 
     /// A literal's prefix, or the start of a number such as `1'000'000`.
     fn word_before_quote(&self) -> &'a [u8] {
-        let before = &self.text[..self.at];
-        let at_apostrophe = self.text[self.at] == b'\'';
+        let before = &self.source.as_bytes()[..self.at];
+        let at_apostrophe = self.rest()[0] == b'\'';
         let is_in_word = |byte: u8| is_word_byte(byte) || (at_apostrophe && byte == b'\'');
         let length = before.iter().rev().take(MAX_WORD).take_while(|byte| is_in_word(**byte)).count();
         &before[before.len() - length..]
     }
 
     fn rest_of_directive(&mut self) -> String {
-        let mut text = Vec::new();
+        let mut text = String::new();
         loop {
             let rest = self.rest();
             if let Some(length) = comment_length(rest) {
-                text.push(b' ');
+                text.push(' ');
                 self.at += length;
                 continue;
             }
             let length = match rest {
-                [] | [b'\n', ..] => return String::from_utf8_lossy(&text).into_owned(),
-                [b'<' | b'"', ..] if expects_header_name(&text) => header_name_length(rest),
+                [] | [b'\n', ..] => return text,
+                [b'<' | b'"', ..] if expects_header_name(text.as_bytes()) => header_name_length(rest),
                 [b'"' | b'\'', ..] => self.literal_length(),
                 [_, after @ ..] => 1 + plain_length(after),
             };
-            text.extend_from_slice(&rest[..length]);
-            self.at += length;
+            text.push_str(self.take_text(length));
         }
     }
+}
+
+fn word_length(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| is_word_byte(**byte)).count()
+}
+
+/// With its suffix and its digit separators, as in `1'000L`.
+fn number_length(text: &[u8]) -> usize {
+    let mut length = word_length(text);
+    while let [b'\'', next, ..] = text[length..]
+        && is_word_byte(next)
+    {
+        length += 1 + word_length(&text[length + 1..]);
+    }
+    length
 }
 
 /// How many bytes at the start of `text` can neither end a directive nor start a comment, a literal or a header name.

@@ -3,14 +3,15 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::name::is_keyword;
+use super::passages::{Passages, Term};
 use super::pasting::Pieces;
-use super::tokens::{Source, Token, join_lines};
+use crate::library::mangling::is_keyword;
+use crate::tokens::JoinedText;
 
 pub(crate) struct Header {
     /// Its path in include/.
     pub path: String,
-    pub text: String,
+    pub bytes: Vec<u8>,
 }
 
 /// How often one header has a word.
@@ -39,12 +40,14 @@ pub(super) struct Words {
 impl Words {
     pub(super) fn of(headers: &[Header], defines: &[String]) -> Self {
         let mut paths: Vec<String> = headers.iter().map(|header| header.path.clone()).collect();
-        let mut texts: Vec<String> = headers.par_iter().map(|header| join_lines(&header.text)).collect();
+        let mut texts: Vec<JoinedText<'_>> = headers.par_iter().map(|header| JoinedText::of(&header.bytes)).collect();
         paths.push("the SDK's defines".to_owned());
-        texts.push(defines.iter().map(|define| format!("#define {}\n", define.replacen('=', " ", 1))).collect());
-        let sources: Vec<Source<'_>> = texts.par_iter().map(|text| Source::read(text)).collect();
+        let defines: String =
+            defines.iter().map(|define| format!("#define {}\n", define.replacen('=', " ", 1))).collect();
+        texts.push(JoinedText::of(defines.as_bytes()));
+        let sources: Vec<Passages<'_>> = texts.par_iter().map(Passages::read).collect();
 
-        let passages = || sources.par_iter().flat_map_iter(Source::passages);
+        let passages = || sources.par_iter().flat_map_iter(Passages::all);
         let known_types: FxHashSet<&str> = passages().flat_map_iter(declared_types).collect();
         let instantiations: Vec<Instantiation<'_>> = passages().flat_map_iter(instantiations).collect();
         let with_unknown_types =
@@ -99,7 +102,7 @@ impl Words {
     }
 }
 
-fn mentions(sources: &[Source<'_>]) -> FxHashMap<String, Vec<Mentions>> {
+fn mentions(sources: &[Passages<'_>]) -> FxHashMap<String, Vec<Mentions>> {
     let counts_by_header: Vec<FxHashMap<&str, usize>> = sources.par_iter().map(word_counts).collect();
     let mut mentions: FxHashMap<&str, Vec<Mentions>> = FxHashMap::default();
     for (header, counts) in counts_by_header.into_iter().enumerate() {
@@ -110,37 +113,37 @@ fn mentions(sources: &[Source<'_>]) -> FxHashMap<String, Vec<Mentions>> {
     mentions.into_iter().map(|(word, mentions)| (word.to_owned(), mentions)).collect()
 }
 
-fn word_counts<'a>(source: &Source<'a>) -> FxHashMap<&'a str, usize> {
+fn word_counts<'a>(source: &Passages<'a>) -> FxHashMap<&'a str, usize> {
     // A macro's name counts, since a function may stand behind it under the same name.
     let macro_names = source.macros.iter().map(|definition| definition.name);
     let mut counts = FxHashMap::default();
-    for word in source.passages().flatten().filter_map(Token::word).chain(macro_names) {
+    for word in source.all().flatten().filter_map(Term::word).chain(macro_names) {
         *counts.entry(word).or_default() += 1;
     }
     counts
 }
 
 /// The names of classes, enums and namespaces. An export macro may stand before such a name, so two words count.
-fn declared_types<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+fn declared_types<'a>(tokens: &[Term<'a>]) -> Vec<&'a str> {
     let mut names = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
-        let declares = matches!(token, Token::Word("class" | "struct" | "union" | "enum" | "namespace"));
-        let only_uses = matches!(tokens[..at].last(), Some(Token::Word("template" | "using")));
+        let declares = matches!(token, Term::Word("class" | "struct" | "union" | "enum" | "namespace"));
+        let only_uses = matches!(tokens[..at].last(), Some(Term::Word("template" | "using")));
         if declares && !only_uses {
-            names.extend(tokens[at + 1..].iter().take(2).map_while(Token::word));
+            names.extend(tokens[at + 1..].iter().take(2).map_while(Term::word));
         }
     }
     names
 }
 
 /// `extern` itself is often hidden in a macro, so this finds each `template` that starts no declaration of one.
-fn instantiations<'a>(tokens: &[Token<'a>]) -> Vec<Instantiation<'a>> {
+fn instantiations<'a>(tokens: &[Term<'a>]) -> Vec<Instantiation<'a>> {
     let mut found = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let after = &tokens[at + 1..];
-        let qualifies_a_member = matches!(tokens[..at].last(), Some(Token::Mark(':' | '.' | '>')));
-        if *token == Token::Word("template") && !qualifies_a_member && after.first() != Some(&Token::Mark('<')) {
-            let statement = after.split(|token| *token == Token::Mark(';')).next().unwrap_or_default();
+        let qualifies_a_member = matches!(tokens[..at].last(), Some(Term::Mark(':' | '.' | '>')));
+        if *token == Term::Word("template") && !qualifies_a_member && after.first() != Some(&Term::Mark('<')) {
+            let statement = after.split(|token| *token == Term::Mark(';')).next().unwrap_or_default();
             found.extend(instantiation(statement));
         }
     }
@@ -148,18 +151,18 @@ fn instantiations<'a>(tokens: &[Token<'a>]) -> Vec<Instantiation<'a>> {
 }
 
 /// Reads `class Box<Item>` or `Box<int> wrap<Item>(Item)`. The template is the last name before a `<` or `(`.
-fn instantiation<'a>(statement: &[Token<'a>]) -> Option<Instantiation<'a>> {
+fn instantiation<'a>(statement: &[Term<'a>]) -> Option<Instantiation<'a>> {
     let mut template = None;
     let mut types = Vec::new();
     let mut depth = 0_usize;
     for (at, token) in statement.iter().enumerate() {
-        let is_standard = statement[..at].ends_with(&[Token::Word("std"), Token::Mark(':'), Token::Mark(':')]);
-        let opens = matches!(statement.get(at + 1), Some(Token::Mark('<' | '(')));
+        let is_standard = statement[..at].ends_with(&[Term::Word("std"), Term::Mark(':'), Term::Mark(':')]);
+        let opens = matches!(statement.get(at + 1), Some(Term::Mark('<' | '(')));
         match *token {
-            Token::Mark('<' | '(') => depth += 1,
-            Token::Mark('>' | ')') => depth = depth.saturating_sub(1),
-            Token::Word(word) if depth == 0 && opens => template = Some(word),
-            Token::Word(word) if depth > 0 && !is_standard && is_type_name(word) => types.push(word),
+            Term::Mark('<' | '(') => depth += 1,
+            Term::Mark('>' | ')') => depth = depth.saturating_sub(1),
+            Term::Word(word) if depth == 0 && opens => template = Some(word),
+            Term::Word(word) if depth > 0 && !is_standard && is_type_name(word) => types.push(word),
             _ => {}
         }
     }

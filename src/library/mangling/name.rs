@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use cpp_demangle::{DemangleOptions, Symbol};
 use regex::Regex;
 
-use super::tokens::is_word_char;
-use crate::library::counted_name;
+use super::path::{counted_name, owner};
 
 /// The words of a demangled name that are the language's own.
 const KEYWORDS: &str = "alignof auto bool char char8_t char16_t char32_t complex const decltype double false float \
@@ -27,7 +26,7 @@ const OPERATORS: [&str; 13] = ["<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>
 /// For `ns::Box<app::Item>::put(io::File*)`, the path is `ns Box put`, the arguments are `app Item`, and the
 /// parameters are `io File`. A vtable, type info, thunk, guard variable or TLS wrapper has the name of its owner.
 #[derive(Debug, Default)]
-pub(super) struct Name {
+pub(crate) struct Name {
     pub path: Vec<String>,
     /// The names in template arguments, but for the standard library's and the system's.
     pub arguments: Vec<String>,
@@ -42,8 +41,12 @@ pub(super) struct Name {
     pub is_allocator: bool,
 }
 
-pub(super) fn is_keyword(word: &str) -> bool {
+pub(crate) fn is_keyword(word: &str) -> bool {
     KEYWORDS.split_ascii_whitespace().any(|keyword| keyword == word)
+}
+
+fn is_word_char(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
 }
 
 fn is_reserved(word: &str) -> bool {
@@ -51,12 +54,12 @@ fn is_reserved(word: &str) -> bool {
 }
 
 impl Name {
-    pub(super) fn of(symbol: &str) -> Self {
+    pub(crate) fn of(symbol: &str) -> Self {
         // GCC's emulation of thread-local storage puts this before a variable's symbol.
         let symbol = symbol.strip_prefix("__emutls_v.").unwrap_or(symbol);
-        if let Some(mangled) = symbol.strip_prefix("_Z") {
-            let is_allocator = CPP_ALLOCATOR.iter().any(|start| mangled.starts_with(start));
-            return Self { is_allocator, ..Self::of_itanium(mangled) };
+        if let Some(owner) = owner(symbol) {
+            let is_allocator = CPP_ALLOCATOR.iter().any(|start| owner.starts_with(start));
+            return Self { is_allocator, ..Self::of_itanium(owner) };
         }
         if let Some(mangled) = symbol.strip_prefix('?') {
             return Self::of_msvc(mangled);
@@ -67,17 +70,11 @@ impl Name {
         Self { path: vec![plain.to_owned()], is_plain: true, is_allocator, ..Self::default() }
     }
 
-    fn of_itanium(mangled: &str) -> Self {
-        static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
-            let offset = r"(hn?[0-9]+_|vn?[0-9]+_n?[0-9]+_)";
-            Regex::new(&format!("^(T[VTISC][PKV]*|T[HW]|G[VR]|GT[tn]|T{offset}|Tc{offset}{offset})"))
-                .expect("a valid pattern")
-        });
-        let owner = &mangled[SPECIAL.find(mangled).map_or(0, |special| special.end())..];
+    fn of_itanium(owner: &str) -> Self {
         let options = DemangleOptions::new().no_return_type();
         let parsed = Symbol::new(format!("_Z{owner}"));
         match parsed.ok().and_then(|symbol| symbol.demangle_with_options(&options).ok()) {
-            Some(demangled) => Reader::read(&demangled),
+            Some(demangled) => NameReader::read(&demangled),
             None => Self::of_leading_names(owner),
         }
     }
@@ -116,14 +113,14 @@ impl Name {
 
 /// The name as a whole, or a pair of brackets in it.
 #[derive(Clone, Copy)]
-struct Level {
-    part: Part,
+struct Nesting {
+    part: NamePart,
     /// Whether the qualified name that is being read here starts in the standard library.
     in_standard_name: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+enum NamePart {
     Path,
     Arguments,
     Parameters,
@@ -132,13 +129,13 @@ enum Part {
 }
 
 /// Sorts the words of a demangled name by the brackets that they stand in.
-struct Reader {
+struct NameReader {
     name: Name,
-    level: Level,
-    outer_levels: Vec<Level>,
+    level: Nesting,
+    outer_levels: Vec<Nesting>,
 }
 
-impl Reader {
+impl NameReader {
     fn read(demangled: &str) -> Name {
         let before_qualifiers = demangled.trim_end_matches([' ', '&']).trim_end_matches(" volatile");
         let name = Name {
@@ -146,7 +143,7 @@ impl Reader {
             is_data: !before_qualifiers.trim_end_matches(" const").ends_with(')'),
             ..Name::default()
         };
-        let level = Level { part: Part::Path, in_standard_name: false };
+        let level = Nesting { part: NamePart::Path, in_standard_name: false };
         let mut reader = Self { name, level, outer_levels: Vec::new() };
         let mut at = 0;
         while let Some(first) = demangled[at..].chars().next() {
@@ -163,15 +160,15 @@ impl Reader {
     /// Gives the length that it has read.
     fn read_mark(&mut self, mark: char) -> usize {
         let inner_part = match (mark, self.level.part) {
-            ('[' | '{', _) => Some(Part::Remark),
-            ('<', Part::Path) => Some(Part::Arguments),
-            ('(', Part::Path) => Some(Part::Parameters),
+            ('[' | '{', _) => Some(NamePart::Remark),
+            ('<', NamePart::Path) => Some(NamePart::Arguments),
+            ('(', NamePart::Path) => Some(NamePart::Parameters),
             ('<' | '(', part) => Some(part),
             _ => None,
         };
         if let Some(part) = inner_part {
             self.outer_levels.push(self.level);
-            self.level = Level { part, in_standard_name: false };
+            self.level = Nesting { part, in_standard_name: false };
         } else if matches!(mark, '>' | ')' | ']' | '}') {
             self.level = self.outer_levels.pop().unwrap_or(self.level);
         }
@@ -199,8 +196,8 @@ impl Reader {
             return allocation.len();
         }
         // A conversion's type may be spelled through a typedef, as a parameter's may.
-        if text.starts_with([' ', '"']) && self.level.part == Part::Path {
-            self.level.part = Part::Parameters;
+        if text.starts_with([' ', '"']) && self.level.part == NamePart::Path {
+            self.level.part = NamePart::Parameters;
         }
         OPERATORS.iter().find(|operator| text.starts_with(**operator)).map_or(0, |operator| operator.len())
     }
@@ -209,9 +206,9 @@ impl Reader {
         let is_foreign = self.level.in_standard_name || is_reserved(word);
         let is_standard_namespace = ["__cxx11", "__1", "__ndk1"].contains(&word) || STANDARD_NAMESPACES.contains(&word);
         match self.level.part {
-            Part::Path if !is_standard_namespace => self.name.path.push(word.to_owned()),
-            Part::Arguments if !is_foreign => self.name.arguments.push(word.to_owned()),
-            Part::Parameters if !is_foreign => self.name.parameters.push(word.to_owned()),
+            NamePart::Path if !is_standard_namespace => self.name.path.push(word.to_owned()),
+            NamePart::Arguments if !is_foreign => self.name.arguments.push(word.to_owned()),
+            NamePart::Parameters if !is_foreign => self.name.parameters.push(word.to_owned()),
             _ => {}
         }
     }

@@ -10,10 +10,10 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::objects::{self, Object};
 use super::{Claim, Reach};
 use crate::base::error::Result;
 use crate::format::BinaryFormat;
+use crate::library::objects::{self, Object, plain_name};
 
 /// An object file or a static archive of a link.
 pub(crate) struct Code {
@@ -50,12 +50,12 @@ impl Selection {
         let format = members.iter().find_map(|member| member.object.format);
         let candidates: FxHashSet<&str> = members.iter().flat_map(Member::visible_names).collect();
         let claims: FxHashMap<&str, Claim> =
-            candidates.par_iter().map(|name| (*name, reach.claim(as_in_source(name, format)))).collect();
+            candidates.par_iter().map(|name| (*name, reach.claim(plain_name(name, format)))).collect();
 
         let required = required(&members, &claims);
         let linked = linked(&members, &required);
         let exports = linked.into_iter().flat_map(Member::visible_names).filter(|name| claims[name] != Claim::None);
-        let in_source: Vec<&str> = candidates.iter().map(|name| as_in_source(name, format)).collect();
+        let in_source: Vec<&str> = candidates.iter().map(|name| plain_name(name, format)).collect();
         Ok(Self {
             format,
             exports: exports.map(str::to_owned).collect(),
@@ -80,13 +80,6 @@ fn read(code: &[Code]) -> Result<Vec<Member<'_>>> {
         members.extend(objects.into_iter().map(|object| Member { object, code }));
     }
     Ok(members)
-}
-
-fn as_in_source(name: &str, format: Option<BinaryFormat>) -> &str {
-    match format {
-        Some(BinaryFormat::MachO) => name.strip_prefix('_').unwrap_or(name),
-        Some(BinaryFormat::Elf | BinaryFormat::Pe) | None => name,
-    }
 }
 
 /// The symbols for whose sake an object is taken from an archive.

@@ -4,18 +4,16 @@
 //! asked, so every `#if` branch counts, and the answer is the same on every host. Where it errs, it keeps too much.
 //!
 //! ```text
-//! headers ── tokens ── words, pasting ──┐
-//!                                       ├── Reach ── selection ── list
-//! symbols ── name ──────────────────────┘               │
-//! objects ──────────────────────────────────────────────┘
+//! headers ── passages ── words, pasting ──┐
+//!                                         ├── Reach ── selection ── list
+//! symbols ────────────────────────────────┘               │
+//! objects ────────────────────────────────────────────────┘
 //! ```
 
 pub(crate) mod list;
-mod name;
-mod objects;
+mod passages;
 mod pasting;
 mod selection;
-mod tokens;
 mod words;
 
 use std::fmt;
@@ -24,13 +22,13 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::name::Name;
 pub(crate) use self::selection::{Code, Selection};
 pub(crate) use self::words::Header;
 use self::words::Words;
 use crate::base::error::Result;
 use crate::input::glob::symbol_pattern;
-use crate::library::{Library, spellings};
+use crate::library::Library;
+use crate::library::mangling::{Name, spellings};
 
 /// All that can make a fitted library export a symbol.
 pub(crate) struct Reach {
