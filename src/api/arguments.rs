@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::parse::Headers;
+use super::parse::PublicHeaders;
 use crate::format::{Arch, Libc, Os, Target, WindowsAbi};
 use crate::tools::compiler::Compiler;
 use crate::tools::libclang::Libclang;
@@ -33,7 +33,7 @@ const FEATURES: &[&str] = &[
     "aligned-new",
 ];
 
-pub(super) fn for_libclang(headers: &Headers<'_>, libclang: &Libclang, extra: &[String]) -> Vec<String> {
+pub(super) fn for_libclang(headers: &PublicHeaders<'_>, libclang: &Libclang, extra: &[String]) -> Vec<String> {
     let mut sdk_flags = headers.flags.compile();
     sdk_flags.extend_from_slice(extra);
     let sdk_flags = that_affect_declarations(&sdk_flags);
@@ -52,7 +52,7 @@ pub(super) fn for_libclang(headers: &Headers<'_>, libclang: &Libclang, extra: &[
     arguments
 }
 
-fn language(headers: &Headers<'_>) -> &'static str {
+fn language(headers: &PublicHeaders<'_>) -> &'static str {
     if headers.flags.is_c() { "c" } else { "c++" }
 }
 
@@ -101,7 +101,7 @@ fn in_known_spelling(flag: &str, libclang: &Libclang) -> String {
 }
 
 /// Where the C and C++ libraries' headers are.
-fn system_headers(headers: &Headers<'_>, sdk_flags: &[String], libclang: &Libclang) -> Vec<String> {
+fn system_headers(headers: &PublicHeaders<'_>, sdk_flags: &[String], libclang: &Libclang) -> Vec<String> {
     let searched = headers.compiler.and_then(|compiler| search_path(compiler, headers, sdk_flags));
     let Some(folders) = searched else { return without_compiler(headers, libclang) };
     let mut arguments = vec!["-nostdinc".to_owned()];
@@ -125,7 +125,7 @@ fn system_headers(headers: &Headers<'_>, sdk_flags: &[String], libclang: &Libcla
 }
 
 /// libclang finds an installed cross toolchain by itself. Headers that include only the likes of `stdint.h` need none.
-fn without_compiler(headers: &Headers<'_>, libclang: &Libclang) -> Vec<String> {
+fn without_compiler(headers: &PublicHeaders<'_>, libclang: &Libclang) -> Vec<String> {
     let mut arguments = Vec::new();
     if let Some(resources) = libclang.builtin_headers.as_deref().and_then(Path::parent) {
         arguments.push(format!("-resource-dir={}", resources.display()));
@@ -143,7 +143,7 @@ fn is_compilers_own(folder: &Path) -> bool {
 }
 
 /// The folders that `compiler` searches for `#include <...>`, in order.
-fn search_path(compiler: &Compiler, headers: &Headers<'_>, sdk_flags: &[String]) -> Option<Vec<PathBuf>> {
+fn search_path(compiler: &Compiler, headers: &PublicHeaders<'_>, sdk_flags: &[String]) -> Option<Vec<PathBuf>> {
     let standard_library = sdk_flags.iter().filter(|flag| flag.starts_with("-stdlib="));
     let process = compiler.command(&std::env::temp_dir()).args(headers.host_flags).args(standard_library);
     let outcome = process.args(["-E", "-v", "-x", language(headers), "/dev/null"]).run().ok()?;

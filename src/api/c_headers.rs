@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::definitions;
-use super::parse::Headers;
+use super::parse::PublicHeaders;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch;
@@ -18,7 +18,7 @@ const C_STANDARD: &str = "-std=gnu11";
 const OBJECT: &str = "c-header.o";
 
 struct Trial<'a> {
-    headers: &'a Headers<'a>,
+    headers: &'a PublicHeaders<'a>,
     compiler: &'a Compiler,
     folder: &'a Path,
 }
@@ -29,7 +29,7 @@ struct Rejected<'a> {
     first_error: String,
 }
 
-pub(super) fn findings(headers: &Headers<'_>, folder: &Path) -> Result<Vec<Finding>> {
+pub(super) fn findings(headers: &PublicHeaders<'_>, folder: &Path) -> Result<Vec<Finding>> {
     // The check compiles a C SDK's headers as C anyway.
     let Some(compiler) = headers.compiler.filter(|_| !headers.flags.is_c()) else { return Ok(Vec::new()) };
     let guarded = with_c_guards(headers);
@@ -80,7 +80,7 @@ fn not_c(rejected: &[Rejected<'_>]) -> Finding {
 }
 
 /// The public headers that have the guard, or use a macro that stands for it, such as `DEMO_BEGIN_DECLS`.
-fn with_c_guards<'a>(headers: &Headers<'a>) -> Vec<&'a String> {
+fn with_c_guards<'a>(headers: &PublicHeaders<'a>) -> Vec<&'a String> {
     let read = |path: &Path| std::fs::read(path).unwrap_or_default();
     let mut macros = BTreeSet::from(["__BEGIN_DECLS".to_owned()]);
     for file in walkdir::WalkDir::new(headers.include).into_iter().flatten() {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::near_miss::Mismatch;
 use super::needs::Need;
-use super::reading::Reading;
+use super::reading::ParsedApi;
 use super::supply::{Cause, Supply};
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
@@ -18,7 +18,7 @@ const NAME_WIDTH: usize = 100;
 
 /// What is missing, header by header, with the worst first.
 pub(crate) struct Shortfall<'a> {
-    headers: Vec<Header<'a>>,
+    headers: Vec<HeaderShortfall<'a>>,
     needed: usize,
     /// By the SDK's own libraries. The system or the loading program supplies the rest of what is not missing.
     exported: usize,
@@ -28,7 +28,7 @@ pub(crate) struct Shortfall<'a> {
 
 /// The needs that are declared in one header.
 #[derive(Default)]
-struct Header<'a> {
+struct HeaderShortfall<'a> {
     name: &'a str,
     supplied: usize,
     missing: Vec<Missing<'a>>,
@@ -41,17 +41,18 @@ struct Missing<'a> {
 }
 
 impl<'a> Shortfall<'a> {
-    pub(crate) fn new(reading: &'a Reading, supply: &'a Supply) -> Self {
-        let mut by_name: BTreeMap<&str, Header<'_>> = BTreeMap::new();
+    pub(crate) fn new(reading: &'a ParsedApi, supply: &'a Supply) -> Self {
+        let mut by_name: BTreeMap<&str, HeaderShortfall<'_>> = BTreeMap::new();
         for (symbol, need) in &reading.needs.all {
             let name = need.place.file.as_str();
-            let header = by_name.entry(name).or_insert_with(|| Header { name, ..Header::default() });
+            let header = by_name.entry(name).or_insert_with(|| HeaderShortfall { name, ..HeaderShortfall::default() });
             match supply.missing.get(symbol) {
                 Some(cause) => header.missing.push(Missing { symbol, need, cause }),
                 None => header.supplied += 1,
             }
         }
-        let mut headers: Vec<Header<'_>> = by_name.into_values().filter(|header| !header.missing.is_empty()).collect();
+        let mut headers: Vec<HeaderShortfall<'_>> =
+            by_name.into_values().filter(|header| !header.missing.is_empty()).collect();
         for header in &mut headers {
             header.missing.sort_by_key(|missing| missing.need.place.line);
         }
@@ -138,7 +139,7 @@ impl<'a> Shortfall<'a> {
     }
 }
 
-impl Header<'_> {
+impl HeaderShortfall<'_> {
     /// A public header with nothing exported is news, and one stray declaration among many is not.
     fn badness(&self) -> f64 {
         let is_public = self.missing.iter().any(|missing| missing.need.used_by.is_none());

@@ -8,13 +8,13 @@ use super::arguments;
 use crate::base::finding::Place;
 use crate::format::{Flags, Target};
 use crate::tools::compiler::{Compiler, including};
-use crate::tools::libclang::{Cursor, File, Libclang, Location, Source, Unit};
+use crate::tools::libclang::{Cursor, File, Libclang, Location, ParseRequest, Unit};
 use crate::tools::process::shell_words;
 use crate::tools::secrets::hide_in_arguments;
 
 /// An SDK's headers, and how consumers compile them. To read them another way, change a field of a copy.
 #[derive(Clone, Copy)]
-pub(crate) struct Headers<'a> {
+pub(crate) struct PublicHeaders<'a> {
     /// The SDK's include/ folder.
     pub include: &'a Path,
     /// As consumers spell them.
@@ -35,26 +35,26 @@ pub(crate) enum Bodies {
 }
 
 /// The syntax tree of all public headers together.
-pub(crate) struct Parsed {
+pub(crate) struct SyntaxTree {
     pub unit: Unit,
     /// The real path of include/.
     include: PathBuf,
 }
 
 /// Tells which of the SDK's headers something is in.
-pub(crate) struct Shipped<'u> {
+pub(crate) struct ShippedHeaders<'u> {
     /// Each by its path below include/.
     headers: HashMap<File<'u>, String>,
 }
 
-impl Headers<'_> {
-    /// An error in the headers does not fail this: see [`Unit::errors`] and [`Parsed::missing_include`].
-    pub(crate) fn parse(&self, libclang: &Libclang, bodies: Bodies) -> Result<Parsed, String> {
+impl PublicHeaders<'_> {
+    /// An error in the headers does not fail this: see [`Unit::errors`] and [`SyntaxTree::missing_include`].
+    pub(crate) fn parse(&self, libclang: &Libclang, bodies: Bodies) -> Result<SyntaxTree, String> {
         self.parse_source(libclang, &including(self.public), bodies, &[])
     }
 
     /// Parses the headers and then `text`, which may use private members.
-    pub(super) fn parse_followed_by(&self, libclang: &Libclang, text: &str) -> Result<Parsed, String> {
+    pub(super) fn parse_followed_by(&self, libclang: &Libclang, text: &str) -> Result<SyntaxTree, String> {
         self.parse_source(
             libclang,
             &(including(self.public) + text),
@@ -69,22 +69,22 @@ impl Headers<'_> {
         text: &str,
         bodies: Bodies,
         extra: &[String],
-    ) -> Result<Parsed, String> {
+    ) -> Result<SyntaxTree, String> {
         let include = self.include.canonicalize().unwrap_or_else(|_| self.include.to_owned());
-        let arguments = arguments::for_libclang(&Headers { include: &include, ..*self }, libclang, extra);
+        let arguments = arguments::for_libclang(&PublicHeaders { include: &include, ..*self }, libclang, extra);
         let started = Instant::now();
-        let unit = libclang.parse(&Source {
+        let unit = libclang.parse(&ParseRequest {
             name: "sdkpack-public-headers",
             text,
             arguments: &arguments,
             skip_bodies: bodies == Bodies::Skip,
         })?;
         log::debug!("libclang {} took {:.1?}", shell_words(&hide_in_arguments(&arguments)), started.elapsed());
-        Ok(Parsed { unit, include })
+        Ok(SyntaxTree { unit, include })
     }
 }
 
-impl Parsed {
+impl SyntaxTree {
     /// What libclang said of the first include that it did not find. The tree is then too incomplete to judge by.
     pub(crate) fn missing_include(&self) -> Option<String> {
         let mut messages = self.unit.errors().into_iter().map(|error| error.message);
@@ -98,7 +98,7 @@ impl Parsed {
     }
 
     /// This asks the file system about each header, so keep the result.
-    pub(crate) fn shipped(&self) -> Shipped<'_> {
+    pub(crate) fn shipped(&self) -> ShippedHeaders<'_> {
         let mut headers = HashMap::new();
         for file in self.unit.files() {
             let Ok(path) = file.path().canonicalize() else { continue };
@@ -106,11 +106,11 @@ impl Parsed {
                 headers.insert(file, below_include.to_string_lossy().into_owned());
             }
         }
-        Shipped { headers }
+        ShippedHeaders { headers }
     }
 }
 
-impl<'u> Shipped<'u> {
+impl<'u> ShippedHeaders<'u> {
     /// The file's path below include/. `None` for a header of the system.
     pub(crate) fn name(&self, file: File<'u>) -> Option<&str> {
         self.headers.get(&file).map(String::as_str)

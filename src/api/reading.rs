@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::c_headers;
 use super::needs::Needs;
-use super::parse::{Bodies, Headers, Parsed, Shipped};
+use super::parse::{Bodies, PublicHeaders, ShippedHeaders, SyntaxTree};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding, Place};
 use crate::base::text::count;
@@ -17,7 +17,7 @@ use crate::store::cache::WorkCache;
 use crate::tools::libclang::Libclang;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Reading {
+pub(crate) struct ParsedApi {
     pub needs: Needs,
     /// Whether libclang met an error in any header, even one of the system.
     pub has_errors: bool,
@@ -36,9 +36,13 @@ pub(crate) enum Unreadable {
     Failed(String),
 }
 
-impl Reading {
+impl ParsedApi {
     /// `folder` takes the compiler's files.
-    pub(crate) fn of(headers: &Headers<'_>, libclang: &Libclang, folder: &Path) -> Result<Result<Self, Unreadable>> {
+    pub(crate) fn of(
+        headers: &PublicHeaders<'_>,
+        libclang: &Libclang,
+        folder: &Path,
+    ) -> Result<Result<Self, Unreadable>> {
         let parsed = match headers.parse(libclang, Bodies::Parse) {
             Ok(parsed) => parsed,
             Err(reason) => return Ok(Err(Unreadable::Failed(reason))),
@@ -91,7 +95,7 @@ fn digest_of(path: &Path) -> Option<String> {
 }
 
 /// An error that lies wholly in the system's headers is no fault of the SDK.
-fn clang_rejects<'u>(parsed: &'u Parsed, shipped: &Shipped<'u>, include: &Path) -> Option<Finding> {
+fn clang_rejects<'u>(parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>, include: &Path) -> Option<Finding> {
     let mut first_place = None;
     let mut lines = Vec::new();
     let mut seen = BTreeSet::new();

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use crate::base::error::Result;
 use crate::content::{Content, Item, read_unchanged};
 
-pub(super) enum Part {
+pub(super) enum BlockPart {
     Bytes(Vec<u8>),
     Slice(Content),
     File { path: PathBuf, size: u64, digest: blake3::Hash },
 }
 
-impl Part {
+impl BlockPart {
     /// The contents of a file. Only a binary is cut up, into slices of `slice_size`.
     pub(super) fn all_of(item: &Item, slice_size: u64) -> Vec<Self> {
         match item {
@@ -38,12 +38,12 @@ impl Part {
 
 #[derive(Default)]
 pub(super) struct Block {
-    parts: Vec<Part>,
+    parts: Vec<BlockPart>,
     length: u64,
 }
 
-impl From<Part> for Block {
-    fn from(part: Part) -> Self {
+impl From<BlockPart> for Block {
+    fn from(part: BlockPart) -> Self {
         Self { length: part.len(), parts: vec![part] }
     }
 }
@@ -53,7 +53,7 @@ impl Block {
         self.length
     }
 
-    pub(super) fn push(&mut self, part: Part) {
+    pub(super) fn push(&mut self, part: BlockPart) {
         self.length += part.len();
         self.parts.push(part);
     }
@@ -61,15 +61,15 @@ impl Block {
     /// Reads the block into `buffer`, in place of what that held.
     pub(super) fn read_into(&self, buffer: &mut Vec<u8>) -> Result<()> {
         // Most of an SDK is slices of libraries, and this way they are not copied twice.
-        if let [Part::Slice(content)] = &self.parts[..] {
+        if let [BlockPart::Slice(content)] = &self.parts[..] {
             return content.read_into(0..self.length, buffer);
         }
         buffer.clear();
         for part in &self.parts {
             match part {
-                Part::Bytes(bytes) => buffer.extend(bytes),
-                Part::Slice(content) => buffer.extend(content.read(0..content.len())?),
-                Part::File { path, digest, .. } => buffer.extend(read_unchanged(path, digest)?),
+                BlockPart::Bytes(bytes) => buffer.extend(bytes),
+                BlockPart::Slice(content) => buffer.extend(content.read(0..content.len())?),
+                BlockPart::File { path, digest, .. } => buffer.extend(read_unchanged(path, digest)?),
             }
         }
         Ok(())

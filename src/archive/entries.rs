@@ -23,7 +23,7 @@ pub(crate) fn entry_time() -> Result<u64> {
     }
 }
 
-pub(super) struct Entry<'a> {
+pub(super) struct ArchiveEntry<'a> {
     /// It starts with the top folder. A folder's ends in a slash.
     pub path: String,
     pub item: &'a Item,
@@ -33,7 +33,7 @@ pub(super) struct Entry<'a> {
     pub is_metadata: bool,
 }
 
-impl Entry<'_> {
+impl ArchiveEntry<'_> {
     pub(super) fn permissions(&self) -> u32 {
         match self.item {
             Item::Symlink(_) => 0o777,
@@ -61,10 +61,10 @@ impl Entry<'_> {
 }
 
 /// Every item, each after the folders that hold it.
-pub(super) fn in_order<'a>(top: &str, items: &'a Items, time: u64) -> Vec<Entry<'a>> {
+pub(super) fn in_order<'a>(top: &str, items: &'a Items, time: u64) -> Vec<ArchiveEntry<'a>> {
     let entry = |path: &str, item: &'a Item| {
         let slash = if matches!(item, Item::Folder) { "/" } else { "" };
-        Entry { path: logical::concat(top, path) + slash, item, time, is_metadata: path == METADATA_FILE }
+        ArchiveEntry { path: logical::concat(top, path) + slash, item, time, is_metadata: path == METADATA_FILE }
     };
     let mut entries = vec![entry("", &Item::Folder)];
     // First, so that a reader need not pass the libraries to learn what they are.

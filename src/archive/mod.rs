@@ -24,7 +24,7 @@ use std::path::Path;
 
 use self::block::Block;
 use self::compressor::{Codec, Compressor};
-use self::entries::Entry;
+use self::entries::ArchiveEntry;
 pub(crate) use self::entries::entry_time;
 use self::output::Output;
 use self::workers::CompressedBlocks;
@@ -58,7 +58,7 @@ impl Writer<'_> {
         output.finish()
     }
 
-    fn write_tar_gz(&self, entries: &[Entry<'_>], output: &mut Output) -> Result<()> {
+    fn write_tar_gz(&self, entries: &[ArchiveEntry<'_>], output: &mut Output) -> Result<()> {
         let blocks = tarball::blocks(entries, Codec::Deflate.block_size())?;
         let compressor = Compressor::new(Codec::Deflate, self.cache);
         self.compress(&blocks, &compressor, output, |compressed, output| {
@@ -73,7 +73,7 @@ impl Writer<'_> {
     }
 
     /// Each block is a whole frame, and zstd reads frames that follow each other as one stream.
-    fn write_tar_zst(&self, entries: &[Entry<'_>], output: &mut Output) -> Result<()> {
+    fn write_tar_zst(&self, entries: &[ArchiveEntry<'_>], output: &mut Output) -> Result<()> {
         let blocks = tarball::blocks(entries, Codec::Zstd.block_size())?;
         let compressor = Compressor::new(Codec::Zstd, self.cache);
         self.compress(&blocks, &compressor, output, |compressed, output| {
@@ -84,7 +84,7 @@ impl Writer<'_> {
         })
     }
 
-    fn write_zip(&self, entries: &[Entry<'_>], output: &mut Output) -> Result<()> {
+    fn write_zip(&self, entries: &[ArchiveEntry<'_>], output: &mut Output) -> Result<()> {
         let blocks = zipfile::blocks(entries);
         let compressor = Compressor::new(Codec::Deflate, self.cache).caching_from(zipfile::SMALLEST_CACHED_BLOCK);
         self.compress(&blocks, &compressor, output, |compressed, output| zipfile::write(entries, compressed, output))

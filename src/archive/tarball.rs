@@ -2,15 +2,15 @@
 
 use tar::{EntryType, Header};
 
-use super::block::{Block, Part};
-use super::entries::Entry;
+use super::block::{Block, BlockPart};
+use super::entries::ArchiveEntry;
 use crate::base::error::{IoContext, Result};
 use crate::content::Item;
 
 /// Tar pads each header and each file to a multiple of this.
 const RECORD: u64 = 512;
 
-pub(super) fn blocks(entries: &[Entry<'_>], block_size: u64) -> Result<Vec<Block>> {
+pub(super) fn blocks(entries: &[ArchiveEntry<'_>], block_size: u64) -> Result<Vec<Block>> {
     let mut stream = Stream { finished: Vec::new(), current: Block::default(), block_size };
     for entry in entries {
         stream.add(entry)?;
@@ -28,15 +28,15 @@ struct Stream {
 }
 
 impl Stream {
-    fn add(&mut self, entry: &Entry<'_>) -> Result<()> {
-        self.push(Part::Bytes(header(entry)?));
+    fn add(&mut self, entry: &ArchiveEntry<'_>) -> Result<()> {
+        self.push(BlockPart::Bytes(header(entry)?));
 
         // A library has blocks of its own, so that they stay the same, and cached, whatever changes around it.
         let has_own_blocks = matches!(entry.item, Item::Binary { .. });
         if has_own_blocks {
             self.end_block();
         }
-        for part in Part::all_of(entry.item, self.block_size) {
+        for part in BlockPart::all_of(entry.item, self.block_size) {
             self.push(part);
         }
         if has_own_blocks {
@@ -52,7 +52,7 @@ impl Stream {
         Ok(())
     }
 
-    fn push(&mut self, part: Part) {
+    fn push(&mut self, part: BlockPart) {
         self.current.push(part);
         if self.current.len() >= self.block_size {
             self.end_block();
@@ -67,12 +67,12 @@ impl Stream {
     }
 }
 
-fn zeros(length: u64) -> Part {
-    Part::Bytes(vec![0; length as usize])
+fn zeros(length: u64) -> BlockPart {
+    BlockPart::Bytes(vec![0; length as usize])
 }
 
 /// All that stands before an entry's contents: its header, and the extra records that a long name takes.
-fn header(entry: &Entry<'_>) -> Result<Vec<u8>> {
+fn header(entry: &ArchiveEntry<'_>) -> Result<Vec<u8>> {
     let mut header = Header::new_gnu();
     header.set_entry_type(match entry.item {
         Item::Copy { .. } | Item::Text(_) | Item::Binary { .. } => EntryType::Regular,

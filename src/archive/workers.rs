@@ -12,7 +12,7 @@ use crate::base::progress::Progress;
 /// How far the workers may run ahead of the writer. This bounds the memory.
 const BLOCKS_AHEAD_PER_THREAD: usize = 4;
 
-struct Job<'a> {
+struct BlockJob<'a> {
     block: &'a Block,
     reply: Sender<Result<Vec<u8>>>,
 }
@@ -26,7 +26,7 @@ struct Pending {
 /// The writer's end. When it is dropped, the workers stop.
 pub(super) struct CompressedBlocks<'a> {
     not_started: std::slice::Iter<'a, Block>,
-    jobs: Sender<Job<'a>>,
+    jobs: Sender<BlockJob<'a>>,
     pending: VecDeque<Pending>,
     progress: &'a dyn Progress,
 }
@@ -44,7 +44,7 @@ impl CompressedBlocks<'_> {
     fn start_one(&mut self) {
         let Some(block) = self.not_started.next() else { return };
         let (sender, receiver) = mpsc::channel();
-        self.jobs.send(Job { block, reply: sender }).expect("the queue outlives the writer");
+        self.jobs.send(BlockJob { block, reply: sender }).expect("the queue outlives the writer");
         self.pending.push_back(Pending { plain_length: block.len(), reply: receiver });
     }
 }
@@ -71,7 +71,7 @@ pub(super) fn run(
     })
 }
 
-fn work(queue: &Mutex<Receiver<Job<'_>>>, compressor: &Compressor<'_>) {
+fn work(queue: &Mutex<Receiver<BlockJob<'_>>>, compressor: &Compressor<'_>) {
     let mut buffers = Buffers::default();
     while let Some(job) = next_job(queue) {
         let compressed = compressor.compress(job.block, &mut buffers);
@@ -83,6 +83,6 @@ fn work(queue: &Mutex<Receiver<Job<'_>>>, compressor: &Compressor<'_>) {
 }
 
 /// A function of its own, so that the lock is let go before the work starts.
-fn next_job<'a>(queue: &Mutex<Receiver<Job<'a>>>) -> Option<Job<'a>> {
+fn next_job<'a>(queue: &Mutex<Receiver<BlockJob<'a>>>) -> Option<BlockJob<'a>> {
     queue.lock().ok()?.recv().ok()
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{Console, Output, diff, exports, fetch, init, inspect, link, pack, plan, release};
+use super::{CommandOutput, Console, diff, exports, fetch, init, inspect, link, pack, plan, release};
 use crate::base::error::Result;
 use crate::format::parse_size;
 use crate::input::manifest::{MANIFEST_FILE, Manifest, Overrides};
@@ -115,8 +115,8 @@ impl ManifestArgs {
     pub(super) fn with_plan(
         &self,
         console: &Console,
-        view: impl FnOnce(&Plan<'_>) -> Result<Output>,
-    ) -> Result<Output> {
+        view: impl FnOnce(&Plan<'_>) -> Result<CommandOutput>,
+    ) -> Result<CommandOutput> {
         let manifest = Manifest::load(&self.manifest, &self.overrides.get())?;
         let plan = Plan::new(&manifest, &self.build(), &console.terminal)?;
         let output = view(&plan);

@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 
 use super::args::ManifestArgs;
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::{Result, judge};
 use crate::base::progress::Progress;
 use crate::base::text::count;
@@ -36,7 +36,7 @@ enum ListFormat {
     Def,
 }
 
-pub(super) fn exports(args: ExportsArgs, console: &Console) -> Result<Output> {
+pub(super) fn exports(args: ExportsArgs, console: &Console) -> Result<CommandOutput> {
     let mut overrides = args.input.overrides.get();
     let mut manifest = Manifest::load(&args.input.manifest, &overrides)?;
     let build = args.input.build();

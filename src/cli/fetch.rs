@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::views::{path_line, row, table};
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::Result;
 use crate::base::text::{count, printable, size};
 use crate::fetch::Fetch;
-use crate::fetch::cache::{Kept, KeptReason, Listed, SdkCache};
+use crate::fetch::cache::{KeptEntry, KeptReason, Listed, SdkCache};
 use crate::format::flavor;
 use crate::store::cache::WorkCache;
 
@@ -87,7 +87,7 @@ impl FetchArgs {
     }
 }
 
-pub(super) fn fetch(args: FetchArgs, console: &Console) -> Result<Output> {
+pub(super) fn fetch(args: FetchArgs, console: &Console) -> Result<CommandOutput> {
     let sdk = args.into_fetch().run(&console.terminal)?;
     let json = json!({
         "path": sdk.dir().to_string_lossy(),
@@ -107,10 +107,10 @@ struct CacheListing {
     packing_bytes: u64,
     /// Whether this lists what a prune has removed.
     removed: bool,
-    kept: Vec<Kept>,
+    kept: Vec<KeptEntry>,
 }
 
-pub(super) fn cache(command: &CacheCommand, console: &Console) -> Result<Output> {
+pub(super) fn cache(command: &CacheCommand, console: &Console) -> Result<CommandOutput> {
     let cache = SdkCache::open(None)?;
     let listing = match *command {
         CacheCommand::List => CacheListing {

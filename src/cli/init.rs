@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::views::path_line;
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::Result;
 use crate::commands::init::Init;
 use crate::input::manifest::MANIFEST_FILE;
@@ -26,7 +26,7 @@ pub(super) struct InitArgs {
     public: Vec<String>,
 }
 
-pub(super) fn init(args: InitArgs, console: &Console) -> Result<Output> {
+pub(super) fn init(args: InitArgs, console: &Console) -> Result<CommandOutput> {
     let InitArgs { subject, root, manifest, public } = args;
     Init { subject, root, manifest: manifest.clone(), public }.run(&console.terminal)?;
     console.output(&serde_json::json!({"path": manifest.to_string_lossy()}), |_| path_line(&manifest), &[])

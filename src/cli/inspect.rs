@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::diff::symbols::{brief, readable_first};
 use super::views::{consumer_flags, row, table, words};
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::Result;
 use crate::base::text::{count, printable, size};
 use crate::format::{CxxLibrary, Floor, FloorKind, LibraryRecord, Provenance, StringAbi, flavor};
@@ -22,7 +22,7 @@ pub(super) struct InspectArgs {
     archive: PathBuf,
 }
 
-pub(super) fn inspect(args: InspectArgs, console: &Console) -> Result<Output> {
+pub(super) fn inspect(args: InspectArgs, console: &Console) -> Result<CommandOutput> {
     with_threads(0, || {
         let inspection = inspect::inspect(&args.archive, &console.terminal)?;
         console.output(&inspection, render, &[])

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::args::{ManifestArgs, OverrideArgs};
 use super::views::path_line;
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::{Error, Result};
 use crate::commands::link;
 use crate::input::manifest::{MANIFEST_FILE, Manifest};
@@ -42,11 +42,11 @@ pub(super) struct DebugArgs {
     max_actions: usize,
 }
 
-pub(super) fn link(args: LinkArgs, console: &Console) -> Result<Output> {
+pub(super) fn link(args: LinkArgs, console: &Console) -> Result<CommandOutput> {
     args.input.with_plan(console, |plan| lay_out(plan, &args.out, console))
 }
 
-pub(super) fn debug(args: DebugArgs, console: &Console) -> Result<Output> {
+pub(super) fn debug(args: DebugArgs, console: &Console) -> Result<CommandOutput> {
     let manifest = Manifest::load(&args.manifest, &args.overrides.get())?;
     if manifest.bazel.target.is_none() {
         return Err(Error::usage(
@@ -59,7 +59,7 @@ pub(super) fn debug(args: DebugArgs, console: &Console) -> Result<Output> {
     lay_out(&Plan::new(&manifest, &build, &console.terminal)?, &args.out, console)
 }
 
-fn lay_out(plan: &Plan<'_>, out: &Path, console: &Console) -> Result<Output> {
+fn lay_out(plan: &Plan<'_>, out: &Path, console: &Console) -> Result<CommandOutput> {
     let linked = link::link(plan, out)?;
     console.output(&linked, |linked| path_line(&linked.path), &linked.findings)
 }

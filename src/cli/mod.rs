@@ -38,7 +38,7 @@ const JSON_VERSION: u32 = 1;
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// What a command has to say.
-struct Output {
+struct CommandOutput {
     text: String,
     /// Made only under `--json`.
     json: Value,
@@ -47,7 +47,7 @@ struct Output {
     rejected: bool,
 }
 
-impl Output {
+impl CommandOutput {
     fn of_error(error: &Error) -> Self {
         Self { text: String::new(), json: serde_json::json!({}), findings: error.findings(), rejected: true }
     }
@@ -66,13 +66,13 @@ impl Console {
         result: &T,
         text: impl FnOnce(&T) -> String,
         findings: &[Finding],
-    ) -> Result<Output> {
+    ) -> Result<CommandOutput> {
         let (text, json) = if self.json {
             (String::new(), serde_json::to_value(result).expect("our results have string keys only"))
         } else {
             (text(result), Value::Null)
         };
-        Ok(Output { text, json, findings: findings.to_vec(), rejected: false })
+        Ok(CommandOutput { text, json, findings: findings.to_vec(), rejected: false })
     }
 }
 
@@ -92,7 +92,7 @@ pub fn main() -> ExitCode {
     console.terminal.clear();
 
     let exit_code = result.as_ref().map_or_else(Error::exit_code, |output| u8::from(output.rejected));
-    let output = result.unwrap_or_else(|error| Output::of_error(&error));
+    let output = result.unwrap_or_else(|error| CommandOutput::of_error(&error));
     show_findings(&output.findings);
     let text = if cli.json { envelope(output) } else { output.text };
     if let Err(error) = print(&text) {
@@ -126,7 +126,7 @@ fn print(text: &str) -> Result<()> {
     }
 }
 
-fn run(command: Command, console: &Console) -> Result<Output> {
+fn run(command: Command, console: &Console) -> Result<CommandOutput> {
     match command {
         Command::Pack(args) => pack::pack(args, console),
         Command::Plan(args) => plan::plan(args, console),
@@ -147,7 +147,7 @@ fn run(command: Command, console: &Console) -> Result<Output> {
     }
 }
 
-fn envelope(output: Output) -> String {
+fn envelope(output: CommandOutput) -> String {
     let mut json = output.json;
     json["json_version"] = JSON_VERSION.into();
     json["ok"] = (!output.rejected).into();

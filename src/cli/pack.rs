@@ -6,14 +6,14 @@ use clap::Args;
 
 use super::args::{ManifestArgs, size};
 use super::views::path_line;
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::progress::Progress;
 use crate::base::text::{self, count, printable};
 use crate::commands::pack::Pack;
 use crate::commands::verify::Verify;
 use crate::format::{Status, Step, Verdict};
-use crate::input::manifest::CheckSettings;
+use crate::input::manifest::CheckTable;
 use crate::prove::check;
 
 #[derive(Args)]
@@ -82,7 +82,7 @@ impl WorkArgs {
     }
 }
 
-pub(super) fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -> Result<Output> {
+pub(super) fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -> Result<CommandOutput> {
     let mut pack = Pack::new(&input.manifest)
         .out(out)
         .check(!work.no_check)
@@ -100,7 +100,7 @@ pub(super) fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -
     console.output(&packed, |_| paths, &packed.findings)
 }
 
-pub(super) fn verify(args: VerifyArgs, console: &Console) -> Result<Output> {
+pub(super) fn verify(args: VerifyArgs, console: &Console) -> Result<CommandOutput> {
     let work = &args.work;
     let mut verify =
         Verify::new(&args.archive).check(!work.no_check).strict(work.strict).write_report(args.write_report);
@@ -121,14 +121,14 @@ pub(super) fn verify(args: VerifyArgs, console: &Console) -> Result<Output> {
 /// The flags of `verify` stand for the keys of `[check]`, with paths from the current folder.
 fn check_options(args: &VerifyArgs) -> Result<check::Options> {
     let runner = shlex::split(args.runner.as_deref().unwrap_or_default());
-    let mut settings = CheckSettings {
+    let mut settings = CheckTable {
         compilers: args.compiler.clone(),
         runner: runner.ok_or_else(|| Error::usage("--runner has an open quote", "close it"))?,
         flags: args.flag.clone(),
         consumers: args.consumer.clone(),
         each_header: args.each_header,
         timeout: args.timeout,
-        ..CheckSettings::default()
+        ..CheckTable::default()
     };
     let here = std::env::current_dir().context("find", ".")?;
     settings.make_paths_absolute(&here);

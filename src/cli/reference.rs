@@ -5,26 +5,26 @@ use clap_mangen::Man;
 use serde_json::json;
 
 use super::args::Cli;
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::{IoContext, Result};
 use crate::format;
 use crate::input::manifest;
 
-pub(super) fn completions(shell: clap_complete::Shell, console: &Console) -> Result<Output> {
+pub(super) fn completions(shell: clap_complete::Shell, console: &Console) -> Result<CommandOutput> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "sdkpack", &mut script);
     generated(&script, console)
 }
 
-pub(super) fn man(console: &Console) -> Result<Output> {
+pub(super) fn man(console: &Console) -> Result<CommandOutput> {
     generated(&man_page().context("write", "the man page")?, console)
 }
 
-pub(super) fn schema(console: &Console) -> Result<Output> {
+pub(super) fn schema(console: &Console) -> Result<CommandOutput> {
     console.output(&manifest::json_schema(), format::to_json, &[])
 }
 
-fn generated(bytes: &[u8], console: &Console) -> Result<Output> {
+fn generated(bytes: &[u8], console: &Console) -> Result<CommandOutput> {
     let text = String::from_utf8_lossy(bytes);
     console.output(&json!({"text": text}), |_| text.to_string(), &[])
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::views::{row, table};
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::Result;
 use crate::base::text::{printable, size};
 use crate::commands::release::{self, Release};
@@ -32,7 +32,7 @@ pub(super) struct ReleaseArgs {
     confirm: Option<Option<String>>,
 }
 
-pub(super) fn release(args: ReleaseArgs, console: &Console) -> Result<Output> {
+pub(super) fn release(args: ReleaseArgs, console: &Console) -> Result<CommandOutput> {
     let ReleaseArgs { dir, expect, base_url, elixir_make, strict, confirm } = args;
     if let Some(url) = confirm {
         let index = release::confirm(&dir, url.as_deref(), &console.terminal)?;

@@ -18,22 +18,22 @@ const CHUNK: u64 = 4 << 20;
 const HASHED_AT_ONCE: u64 = 256 << 10;
 
 #[derive(Debug)]
-struct Input {
+struct InputFile {
     path: PathBuf,
     file: File,
     /// As it was when the file was opened.
-    stamp: Stamp,
+    stamp: InputStamp,
 }
 
 /// What a write to a file changes. Its times are in seconds and nanoseconds.
 #[derive(Debug, PartialEq, Eq)]
-struct Stamp {
+struct InputStamp {
     size: u64,
     modified: [i64; 2],
     changed: [i64; 2],
 }
 
-impl Stamp {
+impl InputStamp {
     fn of(file: &File, path: &Path) -> Result<Self> {
         let metadata = file.metadata().context("read", path)?;
         Ok(Self {
@@ -44,7 +44,7 @@ impl Stamp {
     }
 }
 
-impl Input {
+impl InputFile {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
         match self.file.read_exact_at(buffer, offset) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(changed_midway(&self.path)),
@@ -62,7 +62,7 @@ pub(crate) fn changed_midway(path: &Path) -> Error {
 #[derive(Clone, Debug)]
 enum Backing {
     Memory(Arc<Vec<u8>>),
-    Disk(Arc<Input>),
+    Disk(Arc<InputFile>),
     Zeros,
 }
 
@@ -93,8 +93,8 @@ impl Content {
 
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).context("read", path)?;
-        let stamp = Stamp::of(&file, path)?;
-        Ok(Self::whole(stamp.size, Backing::Disk(Arc::new(Input { path: path.to_owned(), file, stamp }))))
+        let stamp = InputStamp::of(&file, path)?;
+        Ok(Self::whole(stamp.size, Backing::Disk(Arc::new(InputFile { path: path.to_owned(), file, stamp }))))
     }
 
     pub(crate) fn zeros(length: u64) -> Self {
@@ -216,7 +216,7 @@ impl Content {
     pub(crate) fn ensure_unchanged(&self) -> Result<()> {
         for piece in &self.pieces {
             if let Backing::Disk(input) = &piece.backing
-                && Stamp::of(&input.file, &input.path)? != input.stamp
+                && InputStamp::of(&input.file, &input.path)? != input.stamp
             {
                 return Err(changed_midway(&input.path));
             }

@@ -14,14 +14,14 @@ use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 
 #[derive(Clone)]
-pub(crate) enum Location {
+pub(crate) enum FetchLocation {
     Url(Url),
     File(PathBuf),
     /// Text that is meant as a URL but is none. It is not kept, since any part of it could be a password.
     Malformed,
 }
 
-impl Location {
+impl FetchLocation {
     pub(crate) fn new(text: &str) -> Self {
         if let Some(path) = text.strip_prefix("file://") {
             Self::File(path_of_file_url(path))
@@ -78,7 +78,7 @@ fn path_of_file_url(escaped: &str) -> PathBuf {
     }
 }
 
-impl fmt::Display for Location {
+impl fmt::Display for FetchLocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Url(url) => url.fmt(f),

@@ -19,11 +19,11 @@ mod url;
 use std::path::{Path, PathBuf};
 
 use self::cache::SdkCache;
-pub(crate) use self::location::Location;
+pub(crate) use self::location::FetchLocation;
 pub use self::sdk::Sdk;
-use self::sdk::{Unpacked, Watched};
-use self::select::{Choice, select};
-use self::settings::{Settings, is_on};
+use self::sdk::{UnpackedSdk, Watched};
+use self::select::{ArchiveChoice, select};
+use self::settings::{FetchSettings, is_on};
 pub(crate) use self::url::Url;
 use crate::base::digest::is_sha256;
 use crate::base::error::{Error, Result};
@@ -44,7 +44,7 @@ use crate::store::extract::{Extent, extract};
 #[derive(Clone)]
 #[must_use]
 pub struct Fetch {
-    source: Source,
+    source: FetchSource,
     base_url: Option<String>,
     target: Option<String>,
     variant: Option<String>,
@@ -55,14 +55,14 @@ pub struct Fetch {
 }
 
 #[derive(Clone)]
-enum Source {
+enum FetchSource {
     Index(PathBuf),
     Url { url: String, sha256: String },
 }
 
 /// One archive to get.
-struct Archive {
-    location: Location,
+struct ChosenArchive {
+    location: FetchLocation,
     sha256: String,
     /// What the index says.
     size: Option<u64>,
@@ -70,7 +70,7 @@ struct Archive {
 }
 
 impl Fetch {
-    fn new(source: Source) -> Self {
+    fn new(source: FetchSource) -> Self {
         Self {
             source,
             base_url: None,
@@ -85,12 +85,12 @@ impl Fetch {
 
     /// Picks from the `index.json` that `sdkpack release` wrote, which pins the digests.
     pub fn from_index(index: impl Into<PathBuf>) -> Self {
-        Self::new(Source::Index(index.into()))
+        Self::new(FetchSource::Index(index.into()))
     }
 
     /// Fetches one archive, from a URL or a path, with its SHA-256 digest in hex.
     pub fn from_url(url: impl Into<String>, sha256: impl Into<String>) -> Self {
-        Self::new(Source::Url { url: url.into(), sha256: sha256.into().to_lowercase() })
+        Self::new(FetchSource::Url { url: url.into(), sha256: sha256.into().to_lowercase() })
     }
 
     /// Where the index's archives are. By default the URL in the index, else the index's own folder.
@@ -126,8 +126,8 @@ impl Fetch {
     /// Does the work. Pass `&()` for no progress reports.
     pub fn run(&self, progress: &dyn Progress) -> Result<Sdk> {
         match &self.source {
-            Source::Index(path) => self.run_with_index(path, progress),
-            Source::Url { url, sha256 } => self.run_with_url(url, sha256, progress),
+            FetchSource::Index(path) => self.run_with_index(path, progress),
+            FetchSource::Url { url, sha256 } => self.run_with_url(url, sha256, progress),
         }
     }
 
@@ -152,7 +152,7 @@ impl Fetch {
     fn run_with_index(&self, path: &Path, progress: &dyn Progress) -> Result<Sdk> {
         let index = Index::read(path)?;
         let package = Some(index.name.as_str());
-        let mut settings = Settings::new(package);
+        let mut settings = FetchSettings::new(package);
         let unpacked = match settings.get("SDK_DIR") {
             Some(folder) => self.take_folder(Path::new(&folder), package)?,
             None => {
@@ -164,7 +164,7 @@ impl Fetch {
     }
 
     fn run_with_url(&self, url: &str, sha256: &str, progress: &dyn Progress) -> Result<Sdk> {
-        let mut settings = Settings::new(None);
+        let mut settings = FetchSettings::new(None);
         let unpacked = match settings.get("SDK_DIR") {
             Some(folder) => self.take_folder(Path::new(&folder), None)?,
             None => {
@@ -183,9 +183,9 @@ impl Fetch {
     }
 
     /// An SDK that the user has unpacked or linked, if it is the one that is wanted.
-    fn take_folder(&self, folder: &Path, package: Option<&str>) -> Result<Unpacked> {
+    fn take_folder(&self, folder: &Path, package: Option<&str>) -> Result<UnpackedSdk> {
         log::debug!("using the SDK in {}, as the environment says", folder.display());
-        let unpacked = Unpacked::open(folder)?;
+        let unpacked = UnpackedSdk::open(folder)?;
         let found = &unpacked.metadata.package;
         let name = package.unwrap_or(&found.name);
         let target = self.wanted_target();
@@ -203,21 +203,26 @@ impl Fetch {
         ))
     }
 
-    fn archives_of_index(&self, index: &Index, path: &Path, settings: &mut Settings) -> Result<Vec<Archive>> {
+    fn archives_of_index(
+        &self,
+        index: &Index,
+        path: &Path,
+        settings: &mut FetchSettings,
+    ) -> Result<Vec<ChosenArchive>> {
         let base = match settings.mirror().or(self.base_url.clone()).or(index.base_url.clone()) {
-            Some(base) => Location::new(&base),
-            None => Location::File(path.parent().unwrap_or(path).to_owned()),
+            Some(base) => FetchLocation::new(&base),
+            None => FetchLocation::File(path.parent().unwrap_or(path).to_owned()),
         };
         let local_copy = settings.get("ARCHIVE").map(PathBuf::from);
-        let choice = Choice {
+        let choice = ArchiveChoice {
             target: self.wanted_target(),
             variant: self.variant.clone().or_else(|| settings.get("VARIANT")),
             debug: self.debug,
             local_size: local_copy.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len()),
         };
-        let archive_of = |entry: &IndexEntry| Archive {
+        let archive_of = |entry: &IndexEntry| ChosenArchive {
             location: match &local_copy {
-                Some(path) if !entry.debug => Location::File(path.clone()),
+                Some(path) if !entry.debug => FetchLocation::File(path.clone()),
                 _ => base.join(&entry.file),
             },
             sha256: entry.sha256.clone(),
@@ -227,26 +232,26 @@ impl Fetch {
         Ok(select(index, &choice)?.into_iter().map(archive_of).collect())
     }
 
-    fn archive_of_url(&self, url: &str, sha256: &str, settings: &mut Settings) -> Result<Archive> {
+    fn archive_of_url(&self, url: &str, sha256: &str, settings: &mut FetchSettings) -> Result<ChosenArchive> {
         if !is_sha256(sha256) {
             return Err(Error::usage("the digest is not a SHA-256", "pass the 64 hex digits that sha256sum prints"));
         }
         let location = match (settings.get("ARCHIVE"), settings.mirror()) {
-            (Some(local_copy), _) => Location::File(local_copy.into()),
-            (None, Some(mirror)) => Location::new(url).moved_to(&Location::new(&mirror)),
-            (None, None) => Location::new(url),
+            (Some(local_copy), _) => FetchLocation::File(local_copy.into()),
+            (None, Some(mirror)) => FetchLocation::new(url).moved_to(&FetchLocation::new(&mirror)),
+            (None, None) => FetchLocation::new(url),
         };
-        Ok(Archive { location, sha256: sha256.to_owned(), size: None, limit: self.limit })
+        Ok(ChosenArchive { location, sha256: sha256.to_owned(), size: None, limit: self.limit })
     }
 
     /// The archives, unpacked over one another. They are downloaded only if the cache lacks them.
     fn through_cache(
         &self,
-        archives: &[Archive],
+        archives: &[ChosenArchive],
         package: Option<&str>,
-        settings: &mut Settings,
+        settings: &mut FetchSettings,
         progress: &dyn Progress,
-    ) -> Result<Unpacked> {
+    ) -> Result<UnpackedSdk> {
         let offline_setting = settings.get("OFFLINE").or_else(|| env("CARGO_NET_OFFLINE"));
         let offline = self.offline || offline_setting.is_some_and(|value| is_on(&value));
         let digests: Vec<&str> = archives.iter().map(|archive| archive.sha256.as_str()).collect();
@@ -263,9 +268,9 @@ impl Fetch {
     }
 }
 
-impl Archive {
+impl ChosenArchive {
     fn must_be_local(&self) -> Result<()> {
-        if matches!(self.location, Location::File(_)) {
+        if matches!(self.location, FetchLocation::File(_)) {
             return Ok(());
         }
         let message = format!("{} is not in the cache, and this build is offline", self.location);

@@ -50,7 +50,7 @@ pub(super) fn shared_libraries(sdk: &Sdk) -> Result<Vec<SharedLibrary>> {
     Ok(records.iter().map(|record| recorded(record, &folder, &found)).collect())
 }
 
-fn recorded(record: &LibraryRecord, folder: &Path, found: &[Found]) -> SharedLibrary {
+fn recorded(record: &LibraryRecord, folder: &Path, found: &[RuntimeFile]) -> SharedLibrary {
     let path = folder.join(&record.file);
     let aliases = match path.canonicalize() {
         // A linked SDK's libraries are not edited, so they ask for one another by the names that the build gave them.
@@ -61,24 +61,24 @@ fn recorded(record: &LibraryRecord, folder: &Path, found: &[Found]) -> SharedLib
 }
 
 /// A name in the libraries' folder.
-struct Found {
+struct RuntimeFile {
     name: String,
     path: PathBuf,
     real: PathBuf,
 }
 
-fn libraries_in(folder: &Path) -> Result<Vec<Found>> {
+fn libraries_in(folder: &Path) -> Result<Vec<RuntimeFile>> {
     let mut found = Vec::new();
     for path in children(folder)? {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if is_shared_library_name(&name) && path.is_file() && !is_linker_script(&path).context("read", &path)? {
-            found.push(Found { real: path.canonicalize().context("find", &path)?, name, path });
+            found.push(RuntimeFile { real: path.canonicalize().context("find", &path)?, name, path });
         }
     }
     Ok(found)
 }
 
-fn distinct(found: &[Found]) -> Vec<SharedLibrary> {
+fn distinct(found: &[RuntimeFile]) -> Vec<SharedLibrary> {
     let mut libraries = Vec::new();
     for (index, library) in found.iter().enumerate() {
         if found[..index].iter().all(|earlier| earlier.real != library.real) {
@@ -89,7 +89,7 @@ fn distinct(found: &[Found]) -> Vec<SharedLibrary> {
     libraries
 }
 
-fn names_of(real: &Path, found: &[Found]) -> Vec<String> {
+fn names_of(real: &Path, found: &[RuntimeFile]) -> Vec<String> {
     found.iter().filter(|library| library.real == real).map(|library| library.name.clone()).collect()
 }
 

@@ -14,13 +14,13 @@ use crate::store::extract::top_folder;
 /// For an archive that sdkpack did not make, only the folders are known, and the rest is empty.
 #[derive(Debug)]
 pub struct Sdk {
-    pub(super) unpacked: Unpacked,
+    pub(super) unpacked: UnpackedSdk,
     pub(super) watched: Watched,
 }
 
 /// An SDK's folder, and what it says of itself.
 #[derive(Debug)]
-pub(super) struct Unpacked {
+pub(super) struct UnpackedSdk {
     pub dir: PathBuf,
     pub metadata: Metadata<TargetName>,
     /// `None` if the folder is not in the cache, or the cache is read-only.
@@ -34,7 +34,7 @@ pub(super) struct Watched {
     pub variables: Vec<String>,
 }
 
-impl Unpacked {
+impl UnpackedSdk {
     pub(super) fn open(dir: &Path) -> Result<Self> {
         let dir = top_folder(&full_path(dir).context("find", dir)?);
         Ok(Self { metadata: Metadata::read(&dir)?, dir, lease: None })
@@ -47,7 +47,7 @@ fn full_path(path: &Path) -> io::Result<PathBuf> {
 }
 
 impl Sdk {
-    pub(super) fn new(unpacked: Unpacked, watched: Watched) -> Self {
+    pub(super) fn new(unpacked: UnpackedSdk, watched: Watched) -> Self {
         Self { unpacked, watched }
     }
 
@@ -57,7 +57,7 @@ impl Sdk {
 
     /// Reads an SDK that is unpacked already, or one that `sdkpack link` laid out.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::new(Unpacked::open(dir.as_ref())?, Watched::default()))
+        Ok(Self::new(UnpackedSdk::open(dir.as_ref())?, Watched::default()))
     }
 
     /// The folder that holds `sdkpack.json`.

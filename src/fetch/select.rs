@@ -7,7 +7,7 @@ use crate::base::finding::{Code, Finding};
 use crate::format::{Compression, FloorKind, Index, IndexEntry, TargetName, version_numbers};
 
 /// What the caller asks of an index.
-pub(super) struct Choice {
+pub(super) struct ArchiveChoice {
     pub target: TargetName,
     pub variant: Option<String>,
     pub debug: bool,
@@ -16,7 +16,7 @@ pub(super) struct Choice {
 }
 
 /// The SDK's archive, and then its debug archive if that is wanted.
-pub(super) fn select<'a>(index: &'a Index, choice: &Choice) -> Result<Vec<&'a IndexEntry>> {
+pub(super) fn select<'a>(index: &'a Index, choice: &ArchiveChoice) -> Result<Vec<&'a IndexEntry>> {
     let sdk = best_sdk(index, choice)?;
     if choice.target == TargetName::host() {
         refuse_if_host_is_too_old(index, sdk)?;
@@ -37,7 +37,7 @@ fn sdks(index: &Index) -> impl Iterator<Item = &IndexEntry> {
     index.archives.iter().filter(|entry| !entry.debug)
 }
 
-fn best_sdk<'a>(index: &'a Index, choice: &Choice) -> Result<&'a IndexEntry> {
+fn best_sdk<'a>(index: &'a Index, choice: &ArchiveChoice) -> Result<&'a IndexEntry> {
     let variants: BTreeSet<Option<&str>> = sdks(index).map(|entry| entry.variant.as_deref()).collect();
     let variant = match choice.variant.as_deref() {
         None if variants.len() == 1 => variants.first().copied().flatten(),

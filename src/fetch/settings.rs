@@ -2,13 +2,13 @@
 
 use crate::base::text::env;
 
-pub(super) struct Settings {
+pub(super) struct FetchSettings {
     package: Option<String>,
     /// Every variable that was read, for cargo to watch.
     read: Vec<String>,
 }
 
-impl Settings {
+impl FetchSettings {
     pub(super) fn new(package: Option<&str>) -> Self {
         Self { package: package.map(str::to_owned), read: vec!["SDKPACK_CACHE_DIR".to_owned()] }
     }

@@ -24,7 +24,7 @@ pub(crate) struct Url {
 
 /// A server, as far as the right to a secret goes.
 #[derive(PartialEq, Eq)]
-struct Origin {
+struct UrlOrigin {
     is_https: bool,
     host: String,
     port: u16,
@@ -100,7 +100,7 @@ impl Url {
     }
 
     pub(super) fn has_same_origin(&self, other: &Self) -> bool {
-        let origin = |url: &Self| Origin { is_https: url.is_https(), host: url.host(), port: url.port() };
+        let origin = |url: &Self| UrlOrigin { is_https: url.is_https(), host: url.host(), port: url.port() };
         origin(self) == origin(other)
     }
 

@@ -22,8 +22,8 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::selection::{Code, Selection};
-pub(crate) use self::words::Header;
+pub(crate) use self::selection::{LinkInput, Selection};
+pub(crate) use self::words::HeaderText;
 use self::words::Words;
 use crate::base::error::Result;
 use crate::input::glob::symbol_pattern;
@@ -42,7 +42,7 @@ pub(crate) struct Reach {
 
 /// Why a symbol is exported, or why not.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum ExportReason {
     /// The header at this path in include/ names it.
     Header(String),
     /// This entry of `library.keep-exports` or `require.exports` matches it.
@@ -67,7 +67,7 @@ enum Claim {
 }
 
 /// What the headers alone say of a symbol.
-enum Reading<'a> {
+enum HeaderEvidence<'a> {
     /// They have all of these names, of which the last is the symbol's own.
     Named(Vec<&'a str>),
     Runtime,
@@ -76,7 +76,7 @@ enum Reading<'a> {
 
 impl Reach {
     /// `defines` are the consumers' `NAME=VALUE` macros, and `patterns` are globs over symbols to keep anyway.
-    pub(crate) fn new(headers: &[Header], defines: &[String], patterns: &[&String]) -> Self {
+    pub(crate) fn new(headers: &[HeaderText], defines: &[String], patterns: &[&String]) -> Self {
         let compiled = |text: &&String| Some((text.to_string(), symbol_pattern(text)?));
         Self {
             words: Words::of(headers, defines),
@@ -97,14 +97,16 @@ impl Reach {
     }
 
     pub(crate) fn keeps(&self, symbol: &str) -> bool {
-        !matches!(self.read(&Name::of(symbol)), Reading::Missing(_)) || self.asked_for(symbol).is_some()
+        !matches!(self.read(&Name::of(symbol)), HeaderEvidence::Missing(_)) || self.asked_for(symbol).is_some()
     }
 
-    pub(crate) fn why(&self, symbol: &str) -> Verdict {
+    pub(crate) fn why(&self, symbol: &str) -> ExportReason {
         match self.read(&Name::of(symbol)) {
-            Reading::Named(names) => Verdict::Header(self.words.likeliest_header(&names).to_owned()),
-            Reading::Runtime => self.asked_for(symbol).unwrap_or(Verdict::Runtime),
-            Reading::Missing(name) => self.asked_for(symbol).unwrap_or(Verdict::Unreached(name.map(str::to_owned))),
+            HeaderEvidence::Named(names) => ExportReason::Header(self.words.likeliest_header(&names).to_owned()),
+            HeaderEvidence::Runtime => self.asked_for(symbol).unwrap_or(ExportReason::Runtime),
+            HeaderEvidence::Missing(name) => {
+                self.asked_for(symbol).unwrap_or(ExportReason::Unreached(name.map(str::to_owned)))
+            }
         }
     }
 
@@ -114,11 +116,11 @@ impl Reach {
         }
         let name = Name::of(symbol);
         match self.read(&name) {
-            Reading::Named(_) if self.is_instantiated(&name) => Claim::Always,
-            Reading::Named(_) => Claim::UnlessCopy,
-            Reading::Runtime => Claim::IfLinked,
-            Reading::Missing(_) if self.shared.contains_key(symbol) => Claim::IfLinked,
-            Reading::Missing(_) => Claim::None,
+            HeaderEvidence::Named(_) if self.is_instantiated(&name) => Claim::Always,
+            HeaderEvidence::Named(_) => Claim::UnlessCopy,
+            HeaderEvidence::Runtime => Claim::IfLinked,
+            HeaderEvidence::Missing(_) if self.shared.contains_key(symbol) => Claim::IfLinked,
+            HeaderEvidence::Missing(_) => Claim::None,
         }
     }
 
@@ -129,11 +131,11 @@ impl Reach {
     }
 
     /// The reasons that do not come from a header.
-    fn asked_for(&self, symbol: &str) -> Option<Verdict> {
+    fn asked_for(&self, symbol: &str) -> Option<ExportReason> {
         if let Some(file) = self.shared.get(symbol) {
-            return Some(Verdict::Sibling(file.clone()));
+            return Some(ExportReason::Sibling(file.clone()));
         }
-        self.patterns_matching(symbol).first().map(|text| Verdict::Pattern(text.to_string()))
+        self.patterns_matching(symbol).first().map(|text| ExportReason::Pattern(text.to_string()))
     }
 
     fn patterns_matching(&self, symbol: &str) -> Vec<&str> {
@@ -146,17 +148,17 @@ impl Reach {
     }
 
     /// A symbol needs all of its required names. If none of those is the library's own, its parameters decide.
-    fn read<'a>(&self, name: &'a Name) -> Reading<'a> {
+    fn read<'a>(&self, name: &'a Name) -> HeaderEvidence<'a> {
         if name.is_plain && name.path == ["main"] {
-            return Reading::Missing(None);
+            return HeaderEvidence::Missing(None);
         }
         let required = self.required_names(name);
         if let Some(missing) = required.iter().find(|word| !self.words.has(word)) {
-            return if name.is_allocator { Reading::Runtime } else { Reading::Missing(Some(missing)) };
+            return if name.is_allocator { HeaderEvidence::Runtime } else { HeaderEvidence::Missing(Some(missing)) };
         }
         let has_names_of_its_own = !name.arguments.is_empty() || (!name.is_standard && !name.path.is_empty());
         if has_names_of_its_own && !required.is_empty() {
-            return Reading::Named(required);
+            return HeaderEvidence::Named(required);
         }
         self.read_without_own_name(name, required)
     }
@@ -176,28 +178,28 @@ impl Reach {
     }
 
     /// For an operator outside any namespace, and for what has no name but the standard library's.
-    fn read_without_own_name<'a>(&self, name: &'a Name, mut required: Vec<&'a str>) -> Reading<'a> {
+    fn read_without_own_name<'a>(&self, name: &'a Name, mut required: Vec<&'a str>) -> HeaderEvidence<'a> {
         if let Some(parameter) = name.parameters.iter().find(|word| self.words.has(word)) {
             required.push(parameter);
-            return Reading::Named(required);
+            return HeaderEvidence::Named(required);
         }
         if let Some(template) = name.path.iter().find(|part| self.words.is_instantiated(part)) {
-            return Reading::Named(vec![template]);
+            return HeaderEvidence::Named(vec![template]);
         }
         let specialises_std = name.is_standard && !name.is_data && self.words.opens_std;
         if specialises_std && !required.is_empty() && name.parameters.is_empty() {
-            return Reading::Named(required);
+            return HeaderEvidence::Named(required);
         }
         let must_be_unique_in_process = name.is_data || name.is_allocator;
         if must_be_unique_in_process {
-            return Reading::Runtime;
+            return HeaderEvidence::Runtime;
         }
         // Outside std, only a global operator gets here. With no names in its parameters, they are built-in or standard types.
         let is_operator_on_standard_types = !name.is_standard && name.parameters.is_empty();
         if is_operator_on_standard_types && self.words.has("operator") {
-            return Reading::Named(vec!["operator"]);
+            return HeaderEvidence::Named(vec!["operator"]);
         }
-        Reading::Missing(name.parameters.first().map(String::as_str))
+        HeaderEvidence::Missing(name.parameters.first().map(String::as_str))
     }
 
     /// Whether it belongs to a template that a header declares `extern`.
@@ -206,7 +208,7 @@ impl Reach {
     }
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for ExportReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Header(header) => write!(f, "kept by {header}"),

@@ -16,7 +16,7 @@ use crate::format::BinaryFormat;
 use crate::library::objects::{self, Object, plain_name};
 
 /// An object file or a static archive of a link.
-pub(crate) struct Code {
+pub(crate) struct LinkInput {
     pub path: PathBuf,
     /// All of it is linked in any case, as with `alwayslink`.
     pub is_whole: bool,
@@ -40,12 +40,12 @@ pub(crate) struct Selection {
 /// An object, with the file that it is from.
 struct Member<'a> {
     object: Object,
-    code: &'a Code,
+    code: &'a LinkInput,
 }
 
 impl Selection {
     /// `code` is in the linker's order.
-    pub(crate) fn of(code: &[Code], reach: &Reach) -> Result<Self> {
+    pub(crate) fn of(code: &[LinkInput], reach: &Reach) -> Result<Self> {
         let members = read(code)?;
         let format = members.iter().find_map(|member| member.object.format);
         let candidates: FxHashSet<&str> = members.iter().flat_map(Member::visible_names).collect();
@@ -73,7 +73,7 @@ impl Member<'_> {
     }
 }
 
-fn read(code: &[Code]) -> Result<Vec<Member<'_>>> {
+fn read(code: &[LinkInput]) -> Result<Vec<Member<'_>>> {
     let files: Vec<Vec<Object>> = code.par_iter().map(|code| objects::read(&code.path)).collect::<Result<_>>()?;
     let mut members = Vec::new();
     for (code, objects) in code.iter().zip(files) {

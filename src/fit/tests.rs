@@ -3,7 +3,7 @@
 use super::*;
 
 fn reach(text: &str) -> Reach {
-    Reach::new(&[Header { path: "api.h".to_owned(), bytes: text.into() }], &["PREFIX=acme_".to_owned()], &[])
+    Reach::new(&[HeaderText { path: "api.h".to_owned(), bytes: text.into() }], &["PREFIX=acme_".to_owned()], &[])
 }
 
 #[track_caller]
@@ -94,11 +94,11 @@ fn pasted_names_are_kept() {
 
 #[test]
 fn the_reason_names_the_header_or_the_pattern() {
-    let header = |path: &str, text: &str| Header { path: path.to_owned(), bytes: text.into() };
+    let header = |path: &str, text: &str| HeaderText { path: path.to_owned(), bytes: text.into() };
     let headers =
         [header("use.h", "void f(Shape s) { s.area(); }"), header("shape.h", "struct Shape { Shape(); int area(); };")];
     let reach = Reach::new(&headers, &[], &[&"plugin::*".to_owned()]);
-    assert_eq!(reach.why("_ZN5Shape4areaEv"), Verdict::Header("shape.h".to_owned()));
-    assert_eq!(reach.why("_ZN6plugin4initEv"), Verdict::Pattern("plugin::*".to_owned()));
-    assert_eq!(reach.why("_ZN5Shape4growEv"), Verdict::Unreached(Some("grow".to_owned())));
+    assert_eq!(reach.why("_ZN5Shape4areaEv"), ExportReason::Header("shape.h".to_owned()));
+    assert_eq!(reach.why("_ZN6plugin4initEv"), ExportReason::Pattern("plugin::*".to_owned()));
+    assert_eq!(reach.why("_ZN5Shape4growEv"), ExportReason::Unreached(Some("grow".to_owned())));
 }

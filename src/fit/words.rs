@@ -8,7 +8,7 @@ use super::pasting::Pieces;
 use crate::library::mangling::is_keyword;
 use crate::tokens::JoinedText;
 
-pub(crate) struct Header {
+pub(crate) struct HeaderText {
     /// Its path in include/.
     pub path: String,
     pub bytes: Vec<u8>,
@@ -38,7 +38,7 @@ pub(super) struct Words {
 }
 
 impl Words {
-    pub(super) fn of(headers: &[Header], defines: &[String]) -> Self {
+    pub(super) fn of(headers: &[HeaderText], defines: &[String]) -> Self {
         let mut paths: Vec<String> = headers.iter().map(|header| header.path.clone()).collect();
         let mut texts: Vec<JoinedText<'_>> = headers.par_iter().map(|header| JoinedText::of(&header.bytes)).collect();
         paths.push("the SDK's defines".to_owned());

@@ -15,8 +15,8 @@ use super::Query;
 use super::computed::ComputedIncludes;
 use super::globs::RootGlob;
 use super::graph::{Answer, Asker, Graph, Node, NodeId, Request, RequestId};
-use super::infer::{self, Choice, Chooser, Offers, Tie};
-use super::lookup::{Found, Lookup, Outcome};
+use super::infer::{self, Chooser, DirChoice, Offers, Tie};
+use super::lookup::{Found, Lookup, LookupOutcome};
 use super::roots::Roots;
 use super::scan::{self, Scan};
 use super::search::{DirKind, SearchDir, SearchPath};
@@ -75,8 +75,8 @@ impl<'a> Closure<'a> {
             }
             let offers = self.offers();
             match self.chooser.choose(&offers) {
-                Choice::Dirs(folders) => self.add_inferred_dirs(folders),
-                Choice::Stuck(ties) => {
+                DirChoice::Dirs(folders) => self.add_inferred_dirs(folders),
+                DirChoice::Stuck(ties) => {
                     self.ties = ties;
                     return Ok(());
                 }
@@ -124,10 +124,10 @@ impl<'a> Closure<'a> {
         let includer = request.includer().map(|node| &self.graph.nodes[node]);
         let lookup = Lookup { tree: self.tree, search: &self.search, query: self.query };
         self.graph.requests[id].answer = match lookup.resolve(request, includer) {
-            Outcome::Declared => Answer::Declared,
-            Outcome::ConsumersOwn => Answer::Withdrawn,
-            Outcome::Found(found) => Answer::Found { beside: found.beside, node: self.node_for(found) },
-            Outcome::NotFound => {
+            LookupOutcome::Declared => Answer::Declared,
+            LookupOutcome::ConsumersOwn => Answer::Withdrawn,
+            LookupOutcome::Found(found) => Answer::Found { beside: found.beside, node: self.node_for(found) },
+            LookupOutcome::NotFound => {
                 if infer::could_ever_find(self.tree, &request.spelling) {
                     self.waiting.entry(request.spelling.clone()).or_default().push(id);
                 }

@@ -15,12 +15,12 @@ use crate::input::tree::Tree;
 
 /// The files of `headers.used-by`.
 pub(crate) struct ConsumerSources {
-    sources: Vec<Source>,
+    sources: Vec<UsedBySource>,
     canonical: FxHashSet<PathBuf>,
 }
 
 #[derive(Clone)]
-struct Source {
+struct UsedBySource {
     /// As spelled from the manifest's folder.
     name: String,
     real: PathBuf,
@@ -32,7 +32,7 @@ impl ConsumerSources {
     /// Each file comes with its name from the manifest's folder.
     pub(crate) fn new(files: Vec<(String, PathBuf)>) -> Self {
         let canonical = files.iter().filter_map(|(_, real)| real.canonicalize().ok()).collect();
-        let sources = files.into_iter().map(|(name, real)| Source { name, real, conditional: false }).collect();
+        let sources = files.into_iter().map(|(name, real)| UsedBySource { name, real, conditional: false }).collect();
         Self { sources, canonical }
     }
 
@@ -48,7 +48,7 @@ impl ConsumerSources {
 
 /// The includes of the consumer's sources, and of its own headers beside them.
 pub(super) fn requests(tree: &Tree, query: &Query<'_>) -> Result<Vec<Request>> {
-    let mut queue: VecDeque<Source> = query.used_by.sources.iter().cloned().collect();
+    let mut queue: VecDeque<UsedBySource> = query.used_by.sources.iter().cloned().collect();
     let mut seen = FxHashSet::default();
     let mut macros = Macros::of_flags(&query.compile_flags);
     let mut requests = Vec::new();
@@ -64,7 +64,7 @@ pub(super) fn requests(tree: &Tree, query: &Query<'_>) -> Result<Vec<Request>> {
             match own_header(tree, query, &source, &request) {
                 Some(real) => {
                     let name = logical::concat(logical::parent(&source.name), &request.spelling);
-                    queue.push_back(Source { name, real, conditional });
+                    queue.push_back(UsedBySource { name, real, conditional });
                 }
                 None => requests.push(Request { conditional, ..request }),
             }
@@ -74,7 +74,7 @@ pub(super) fn requests(tree: &Tree, query: &Query<'_>) -> Result<Vec<Request>> {
 }
 
 /// The file beside `source` that the request names, unless the tree offers that very file under that name.
-fn own_header(tree: &Tree, query: &Query<'_>, source: &Source, request: &Request) -> Option<PathBuf> {
+fn own_header(tree: &Tree, query: &Query<'_>, source: &UsedBySource, request: &Request) -> Option<PathBuf> {
     if !request.quoted {
         return None;
     }

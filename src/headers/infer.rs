@@ -29,7 +29,7 @@ pub(super) struct Tie {
     pub candidates: Candidates,
 }
 
-pub(super) enum Choice {
+pub(super) enum DirChoice {
     Dirs(Vec<String>),
     Stuck(Vec<Tie>),
 }
@@ -93,7 +93,7 @@ impl<'a> Chooser<'a> {
 
     /// Picks the dir that settles the most spellings, and the shallowest among equals. One with an equally
     /// good rival of other contents waits, since a later round may tell them apart.
-    pub(super) fn choose(&mut self, offers: &Offers) -> Choice {
+    pub(super) fn choose(&mut self, offers: &Offers) -> DirChoice {
         let mut settles = Settles::new();
         for (spelling, candidates) in offers {
             for folder in candidates.keys() {
@@ -114,11 +114,11 @@ impl<'a> Chooser<'a> {
         ranked.sort_by_cached_key(|folder| (Reverse(settles[folder].len()), folder.matches('/').count()));
         let Some(&best) = ranked.first() else {
             let tie = |spelling: &String| Tie { spelling: spelling.clone(), candidates: offers[spelling].clone() };
-            return Choice::Stuck(tied.into_iter().map(tie).collect());
+            return DirChoice::Stuck(tied.into_iter().map(tie).collect());
         };
         self.rounds += 1;
         let is_crowded = settles.len() + offers.len() > CROWD || self.rounds > CAREFUL_ROUNDS;
-        Choice::Dirs(if is_crowded { independent(&ranked, &settles) } else { vec![best.to_owned()] })
+        DirChoice::Dirs(if is_crowded { independent(&ranked, &settles) } else { vec![best.to_owned()] })
     }
 
     /// The candidates for one spelling that have a rival with other contents and at least their score.

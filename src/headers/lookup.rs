@@ -9,7 +9,7 @@ use crate::base::logical;
 use crate::input::glob::any_matches;
 use crate::input::tree::{FileId, Tree};
 
-pub(super) enum Outcome {
+pub(super) enum LookupOutcome {
     /// `headers.system` leaves it to the consumer.
     Declared,
     /// One of the sources of `headers.used-by`, which happens to lie in the tree.
@@ -33,22 +33,22 @@ pub(super) struct Lookup<'a> {
 }
 
 impl Lookup<'_> {
-    pub(super) fn resolve(&self, request: &Request, includer: Option<&Node>) -> Outcome {
+    pub(super) fn resolve(&self, request: &Request, includer: Option<&Node>) -> LookupOutcome {
         if any_matches(&self.query.system, &request.spelling) {
-            return Outcome::Declared;
+            return LookupOutcome::Declared;
         }
         if let Some(includer) = includer
             && request.quoted
             && !request.next
             && let Some(file) = self.beside(includer.file, &request.spelling)
         {
-            return Outcome::Found(Found { file, rank: includer.rank, beside: true });
+            return LookupOutcome::Found(Found { file, rank: includer.rank, beside: true });
         }
         let mut hits = self.search.find(self.tree, &request.spelling);
         match hits.find(|hit| !is_passed(request, includer, *hit) && self.serves(request, *hit)) {
-            None => Outcome::NotFound,
-            Some(hit) if self.is_consumers_own(request, hit.file) => Outcome::ConsumersOwn,
-            Some(hit) => Outcome::Found(Found { file: hit.file, rank: Some(hit.rank), beside: false }),
+            None => LookupOutcome::NotFound,
+            Some(hit) if self.is_consumers_own(request, hit.file) => LookupOutcome::ConsumersOwn,
+            Some(hit) => LookupOutcome::Found(Found { file: hit.file, rank: Some(hit.rank), beside: false }),
         }
     }
 

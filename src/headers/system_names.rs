@@ -50,7 +50,7 @@ const PLATFORM_FILES: &str = "experimental/filesystem experimental/optional expe
 const ARM_INTRINSICS: &str =
     "arm_neon arm64_neon arm_acle arm_sve arm_sme arm_mve arm_fp16 arm_bf16 arm_neon_sve_bridge";
 
-struct Names {
+struct SystemNames {
     cpp: FxHashSet<&'static str>,
     c_stems: FxHashSet<&'static str>,
     platform_stems: FxHashSet<&'static str>,
@@ -58,7 +58,7 @@ struct Names {
     platform_files: FxHashSet<&'static str>,
 }
 
-static NAMES: LazyLock<Names> = LazyLock::new(|| Names {
+static NAMES: LazyLock<SystemNames> = LazyLock::new(|| SystemNames {
     cpp: CPP.split_whitespace().collect(),
     c_stems: C.split_whitespace().collect(),
     platform_stems: PLATFORM.split_whitespace().chain(ARM_INTRINSICS.split_whitespace()).collect(),

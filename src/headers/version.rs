@@ -14,7 +14,7 @@ const PARTS: [&[&str]; 3] = [&["MAJOR"], &["MINOR"], &["PATCH", "MICRO", "PATCHL
 
 /// What one macro says of the version.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Claim {
+pub(super) enum VersionClaim {
     Whole(String),
     /// The number at this position, from 0.
     Part {
@@ -50,14 +50,14 @@ impl VersionMacro {
     }
 
     /// `None` unless the value is a plain literal. A whole version as one number, such as 10203, has no sure meaning.
-    pub(super) fn claim(&self, define: &Define) -> Option<Claim> {
+    pub(super) fn claim(&self, define: &Define) -> Option<VersionClaim> {
         let value = first_word(&define.text).1.trim().trim_start_matches('(').trim_end_matches(')').trim();
         let Some(position) = self.position else {
             let text = value.strip_prefix('"')?.strip_suffix('"')?;
-            let is_version = Version::parse(text).is_some() && !text.contains('"');
-            return is_version.then(|| Claim::Whole(text.to_owned()));
+            let is_version = DottedVersion::parse(text).is_some() && !text.contains('"');
+            return is_version.then(|| VersionClaim::Whole(text.to_owned()));
         };
-        Some(Claim::Part { position, number: value.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()? })
+        Some(VersionClaim::Part { position, number: value.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()? })
     }
 }
 
@@ -71,13 +71,13 @@ fn prefixes(package: &str) -> Vec<String> {
     prefixes
 }
 
-pub(super) struct Version {
+pub(super) struct DottedVersion {
     numbers: Vec<u64>,
     /// What follows the numbers, such as `-dev`.
     suffix: String,
 }
 
-impl Version {
+impl DottedVersion {
     /// `None` for a version that does not start with a number and a dot, such as a commit or a date.
     pub(super) fn parse(text: &str) -> Option<Self> {
         let text = text.strip_prefix('v').unwrap_or(text);
@@ -88,10 +88,10 @@ impl Version {
     }
 
     /// Numbers that only one of the two has do not count, so 1.2 allows 1.2.3.
-    pub(super) fn allows(&self, claim: &Claim) -> bool {
+    pub(super) fn allows(&self, claim: &VersionClaim) -> bool {
         match claim {
-            Claim::Part { position, number } => self.numbers.get(*position).is_none_or(|own| own == number),
-            Claim::Whole(text) => Self::parse(text).is_none_or(|claimed| {
+            VersionClaim::Part { position, number } => self.numbers.get(*position).is_none_or(|own| own == number),
+            VersionClaim::Whole(text) => Self::parse(text).is_none_or(|claimed| {
                 let same_numbers = self.numbers.iter().zip(&claimed.numbers).all(|(own, other)| own == other);
                 same_numbers && (!self.suffix.is_empty() || !claimed.is_prerelease())
             }),
@@ -105,13 +105,13 @@ impl Version {
 }
 
 /// The version that `claims` state together: the first whole one, or else the numbers joined.
-pub(super) fn stated_by(claims: &[Claim]) -> Option<String> {
+pub(super) fn stated_by(claims: &[VersionClaim]) -> Option<String> {
     let mut numbers = Vec::new();
     for claim in claims {
         match claim {
-            Claim::Whole(text) => return Some(text.clone()),
-            Claim::Part { position, number } if *position == numbers.len() => numbers.push(number.to_string()),
-            Claim::Part { .. } => {}
+            VersionClaim::Whole(text) => return Some(text.clone()),
+            VersionClaim::Part { position, number } if *position == numbers.len() => numbers.push(number.to_string()),
+            VersionClaim::Part { .. } => {}
         }
     }
     (numbers.len() > 1).then(|| numbers.join("."))

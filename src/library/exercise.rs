@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::mangling::outermost;
-use super::repair::{Names, RepairJob};
+use super::repair::{LibraryNames, RepairJob};
 use super::{Library, SymbolSet};
 use crate::base::error::Result;
 use crate::format::BinaryFormat;
@@ -31,11 +31,11 @@ fn read_all(library: &Library) -> Result<()> {
 
 fn repair(library: &Library) -> Result<()> {
     let first_need = library.facts.needed.iter().take(1);
-    let names = Names {
+    let names = LibraryNames {
         soname: "libnew.so".to_owned(),
         runpath: vec!["$ORIGIN".to_owned()],
         renames: first_need.map(|needed| (needed.clone(), "librenamed-at-length.so".to_owned())).collect(),
-        ..Names::default()
+        ..LibraryNames::default()
     };
     let symbols = match library.facts.os.binary_format() {
         BinaryFormat::Elf => Symbols::Split,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use super::bytes::{Fault, Parsed};
-use super::repair::{RepairJob, Shipped};
+use super::repair::{RepairJob, ShippedLibrary};
 use super::{Bundled, Facts, Library, Symbol, SymbolSet, elf, macho, pe};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -86,7 +86,7 @@ pub(crate) trait Format: Debug + Sync {
     fn link_files(&self, members: &[Bundled], link_name: &str, tree: &Tree) -> Result<LinkFiles>;
 
     /// The library as it ships: with the job's names, and with its symbols kept, dropped or split off.
-    fn repair(&self, job: &RepairJob<'_>) -> Result<Shipped>;
+    fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary>;
 
     /// Faults of a library as it was built, which [`Self::repair`] mends but its author should still hear of.
     fn mended_faults(&self, _: &Library) -> Parsed<Vec<Finding>> {

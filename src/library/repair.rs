@@ -19,7 +19,7 @@ use crate::input::manifest::Symbols;
 
 /// What a library's names should be.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names {
+pub(crate) struct LibraryNames {
     pub soname: String,
     pub runpath: Vec<String>,
     /// False if it finds nothing through its run path, so that a library without one may stay so.
@@ -38,12 +38,12 @@ pub(crate) struct RepairJob<'a> {
     pub path: &'a Path,
     /// Where the linker ran.
     pub build_folder: &'a Path,
-    pub names: Names,
+    pub names: LibraryNames,
     pub symbols: Symbols,
 }
 
 /// What a format made of one library.
-pub(crate) struct Shipped {
+pub(crate) struct ShippedLibrary {
     pub library: Library,
     /// For the debug archive, by path in the libraries' folder.
     pub debug_files: Vec<(String, Content)>,
@@ -86,7 +86,7 @@ pub(crate) fn repair(
     bundle.members.par_iter().map(repair_member).collect()
 }
 
-fn names_for(member: &Bundled, bundle: &Bundle, more_runpath: &[String]) -> Result<Names> {
+fn names_for(member: &Bundled, bundle: &Bundle, more_runpath: &[String]) -> Result<LibraryNames> {
     let mut renames = member.system_renames.clone();
     for (old, supplier) in &member.needs {
         let new = bundle.members[*supplier].soname();
@@ -96,7 +96,7 @@ fn names_for(member: &Bundled, bundle: &Bundle, more_runpath: &[String]) -> Resu
     }
     let may_open_plugins = bundle.has_plugins() && (member.role == Role::Main || member.library.opens_libraries()?);
     let has_more_folders = !more_runpath.is_empty();
-    Ok(Names {
+    Ok(LibraryNames {
         soname: member.soname(),
         runpath: member.library.runpath_with(more_runpath),
         needs_runpath: !member.needs.is_empty() || has_more_folders || may_open_plugins,
@@ -107,7 +107,7 @@ fn names_for(member: &Bundled, bundle: &Bundle, more_runpath: &[String]) -> Resu
 
 impl RepairJob<'_> {
     fn run(&self, role: Role) -> Result<Repaired> {
-        let Shipped { library, debug_files, lost_debug_info, scratch } = self.library.format.repair(self)?;
+        let ShippedLibrary { library, debug_files, lost_debug_info, scratch } = self.library.format.repair(self)?;
         let had_debug_info = self.library.facts.debug_info != DebugInfo::None && lost_debug_info.is_none();
         let mut findings = self.library.or_error(self.library.format.mended_faults(self.library))?;
         findings.extend(self.already_stripped()?);
@@ -138,7 +138,7 @@ impl RepairJob<'_> {
     }
 }
 
-impl Names {
+impl LibraryNames {
     /// Whether a library finds what it needs without an edit.
     pub(super) fn suit_needs_of(&self, facts: &Facts) -> bool {
         let does_without_runpath = facts.runpath.is_empty() && !self.needs_runpath;

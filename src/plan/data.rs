@@ -11,7 +11,7 @@ use crate::base::logical::{self, concat};
 use crate::content::{Content, Item, Items};
 use crate::format::METADATA_FILE;
 use crate::input::bazel::TargetInfo;
-use crate::input::manifest::Manifest;
+use crate::input::manifest::Paths;
 use crate::input::tree::{self, Tree};
 
 /// A larger file is streamed from disk, as a library is.
@@ -20,33 +20,28 @@ const MAX_IN_MEMORY: u64 = 4 << 20;
 /// Real files, by their path in the SDK.
 pub(crate) type DataFiles = BTreeMap<String, PathBuf>;
 
-pub(super) fn files(manifest: &Manifest, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<DataFiles> {
-    let exclude = super::input::exclusions(manifest);
+pub(super) fn files(paths: &Paths, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<DataFiles> {
     let mut files = DataFiles::new();
-    for (place, entries) in &manifest.data {
-        let folder = logical::normalize(place).unwrap_or_default();
-        for entry in entries {
-            let bad_entry = |problem| manifest.bad_path(&format!("data.{place}"), entry, problem, &manifest.root);
-            let mut found = named_files::find(entry, &tree.layout, bazel);
-            // In the SDK, such a file would start a Bazel package of its own, and hide its neighbours from the SDK's.
-            found.retain(|file| !matches!(logical::file_name(&file.relative), "BUILD" | "BUILD.bazel"));
-            if found.is_empty() {
-                return Err(bad_entry("matches no file"));
-            }
-            found.retain(|file| {
-                let in_tree = tree.layout.logical(&file.spelled).unwrap_or_default();
-                tree::excluded(&exclude, &[&file.spelled, &in_tree]).is_none()
-            });
-            if found.is_empty() {
-                return Err(bad_entry("matches only files that `input.exclude` hides"));
-            }
-            for file in found {
-                let path = concat(&folder, &file.relative);
-                if let Some(other) = files.insert(path.clone(), file.real.clone())
-                    && other.canonicalize().ok() != file.real.canonicalize().ok()
-                {
-                    return Err(conflict(&path, &other.display().to_string()).rejected());
-                }
+    for (entry, folder) in &paths.data {
+        let mut found = named_files::find(&entry.text, &tree.layout, bazel);
+        // In the SDK, such a file would start a Bazel package of its own, and hide its neighbours from the SDK's.
+        found.retain(|file| !matches!(logical::file_name(&file.relative), "BUILD" | "BUILD.bazel"));
+        if found.is_empty() {
+            return Err(entry.error("matches no file"));
+        }
+        found.retain(|file| {
+            let in_tree = tree.layout.logical(&file.spelled).unwrap_or_default();
+            tree::excluded(&paths.exclude, &[&file.spelled, &in_tree]).is_none()
+        });
+        if found.is_empty() {
+            return Err(entry.error("matches only files that `input.exclude` hides"));
+        }
+        for file in found {
+            let path = concat(folder, &file.relative);
+            if let Some(other) = files.insert(path.clone(), file.real.clone())
+                && other.canonicalize().ok() != file.real.canonicalize().ok()
+            {
+                return Err(conflict(&path, &other.display().to_string()).rejected());
             }
         }
     }
@@ -60,7 +55,7 @@ fn conflict(path: &str, other: &str) -> Finding {
 
 impl Plan<'_> {
     pub(crate) fn data_files(&self) -> Result<DataFiles> {
-        files(self.manifest, &self.tree, self.bazel.as_ref())
+        files(&self.manifest.paths, &self.tree, self.bazel.as_ref())
     }
 
     /// Comes last, since a data file may take no path that anything else in the SDK needs.

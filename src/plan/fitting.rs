@@ -9,11 +9,10 @@ use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
 use crate::fit::list::{self, LinkPlan};
-use crate::fit::{self, Header, Reach, Selection};
+use crate::fit::{self, HeaderText, Reach, Selection};
 use crate::format::{BinaryFormat, Flags, Role};
 use crate::headers::Headers;
-use crate::input::bazel::{Link, LinkFiles, TargetInfo, TargetKind};
-use crate::input::glob::Pattern;
+use crate::input::bazel::{Link, LinkSteering, TargetInfo, TargetKind};
 use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::Tree;
 use crate::library::{Bundle, Bundled, Library, Root, Rules, is_declared};
@@ -43,21 +42,21 @@ pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Findi
     let link = link.ok_or_else(|| Error::usage("the rule declares no link", "use a rule of the same version"))?;
     let Some(exports) = wanted(manifest, Some(&target))? else {
         // The rule cannot read the manifest, so it links in any case. Nothing will read the result.
-        link.write(&LinkFiles::default(), &root)?;
+        link.write(&LinkSteering::default(), &root)?;
         return Ok(Vec::new());
     };
     // The step that packs reports what is wrong with the headers.
     let (tree, _) = input::tree_of_target(manifest, &target)?;
     let flags = super::flags::declared(manifest, Some(&target));
     let headers = crate::headers::select(&tree, &super::query::query(manifest, &tree, Some(&target), &flags)?)?;
-    let choice = Interface { manifest, bazel: Some(&target), tree: &tree, headers: &headers, flags: &flags }
+    let choice = ShippedInterface { manifest, bazel: Some(&target), tree: &tree, headers: &headers, flags: &flags }
         .choose(&target, &link, exports)?;
     link.write(&choice.files, &root)?;
     Ok(choice.findings)
 }
 
 /// The headers that ship, and what they are read with.
-pub(super) struct Interface<'a> {
+pub(super) struct ShippedInterface<'a> {
     pub manifest: &'a Manifest,
     pub bazel: Option<&'a TargetInfo>,
     pub tree: &'a Tree,
@@ -66,28 +65,28 @@ pub(super) struct Interface<'a> {
 }
 
 /// How to link, and what was learned in choosing that.
-struct Choice {
-    files: LinkFiles,
+struct LinkChoice {
+    files: LinkSteering,
     candidates: usize,
     findings: Vec<Finding>,
 }
 
 /// The libraries that the manifest names, once the main one exists.
-pub(super) struct Linked {
-    pub libraries: libraries::Named,
+pub(super) struct LinkedLibraries {
+    pub libraries: libraries::NamedLibraries,
     /// How many symbols the objects have that a library could export. `None` if this run chose no exports.
     pub candidates: Option<usize>,
     pub findings: Vec<Finding>,
 }
 
-impl Interface<'_> {
+impl ShippedInterface<'_> {
     /// What a fitted library exports, beside these other libraries of the SDK.
     pub(super) fn reach(&self, siblings: &[Bundled]) -> Result<Reach> {
         let mut headers = Vec::new();
         for (node, home) in self.headers.graph.nodes.iter().zip(&self.headers.placement.homes) {
             let real = &self.tree.files()[node.file].real;
             let bytes = std::fs::read(real).context("read", real)?;
-            headers.push(Header { path: home.clone(), bytes });
+            headers.push(HeaderText { path: home.clone(), bytes });
         }
         let manifest = self.manifest;
         let patterns: Vec<&String> = manifest.library.keep_exports.iter().chain(&manifest.require.exports).collect();
@@ -107,22 +106,22 @@ impl Interface<'_> {
         pending: &PendingLink<'_>,
         root: &Path,
         progress: &dyn Progress,
-    ) -> Result<Linked> {
+    ) -> Result<LinkedLibraries> {
         progress.step("Choosing the exports", None);
         let choice = self.choose(target, &pending.link, pending.exports)?;
         match &pending.bazel {
             Some(bazel) => bazel.link(target, &pending.link, &choice.files)?,
             None => pending.link.require_last_was(&choice.files, target)?,
         }
-        let libraries = libraries::open(self.manifest, root, Some(target))?;
-        Ok(Linked { libraries, candidates: Some(choice.candidates), findings: choice.findings })
+        let libraries = libraries::open(&self.manifest.paths, root, Some(target))?;
+        Ok(LinkedLibraries { libraries, candidates: Some(choice.candidates), findings: choice.findings })
     }
 
     /// With `Exports::AsBuilt`, the link takes the same objects and all of the target's own, and hides nothing.
-    fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<Choice> {
+    fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<LinkChoice> {
         let hides = exports == Exports::Headers;
         let reach = self.reach(&self.siblings(target, link))?;
-        let code = |path: &String, is_whole: bool| fit::Code {
+        let code = |path: &String, is_whole: bool| fit::LinkInput {
             path: target.layout.real(path),
             is_whole,
             is_wanted: !hides && link.own.contains(path),
@@ -139,8 +138,8 @@ impl Interface<'_> {
             BinaryFormat::MachO => list::macho_list(&selection.exports),
             BinaryFormat::Elf | BinaryFormat::Pe => list::version_script(&selection.exports),
         };
-        Ok(Choice {
-            files: LinkFiles { arguments: plan.arguments(), exports: list },
+        Ok(LinkChoice {
+            files: LinkSteering { arguments: plan.arguments(), exports: list },
             candidates: selection.candidates,
             findings: self.idle_entries(&selection.idle_patterns),
         })
@@ -148,15 +147,13 @@ impl Interface<'_> {
 
     /// The SDK's other libraries, before the main one exists. What is wrong with them is reported once it does.
     fn siblings(&self, target: &TargetInfo, link: &Link) -> Vec<Bundled> {
-        let settings = &self.manifest.library;
-        let system = Pattern::all(&settings.system);
-        let exclude = input::exclusions(self.manifest);
-        let rules = Rules { link_name: None, system: &system, exclude: &exclude };
+        let named = &self.manifest.paths;
+        let rules = Rules { link_name: None, system: &named.system_libraries, exclude: &named.exclude };
 
-        let needed = link.shared.iter().filter(|path| !is_declared(&system, file_name(path)));
+        let needed = link.shared.iter().filter(|path| !is_declared(rules.system, file_name(path)));
         let mut paths: Vec<PathBuf> = needed.map(|path| target.layout.real(path)).collect();
-        for entry in settings.also.iter().chain(&settings.link_also) {
-            let files = named_files::find(entry, &self.tree.layout, Some(target));
+        for entry in named.other_libraries() {
+            let files = named_files::find(&entry.text, &self.tree.layout, Some(target));
             paths.extend(files.into_iter().map(|file| file.real));
         }
         let mut siblings = Vec::new();

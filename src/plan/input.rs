@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use super::{Build, fitting, libraries, undeclared};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
-use crate::base::logical;
 use crate::base::progress::Progress;
 use crate::input::bazel::{self, Bazel, Link, TargetInfo};
-use crate::input::glob::Pattern;
-use crate::input::manifest::{Exports, Manifest};
+use crate::input::manifest::{Exports, Manifest, Paths};
 use crate::input::tree::{Layout, Tree};
 use crate::tools::process::Process;
 
@@ -23,7 +21,7 @@ pub(super) struct Input<'a> {
 }
 
 pub(super) enum Libraries<'a> {
-    Open(libraries::Named),
+    Open(libraries::NamedLibraries),
     /// The main one can be linked only when its headers are known.
     Unlinked(Box<PendingLink<'a>>),
 }
@@ -57,7 +55,7 @@ impl<'a> Input<'a> {
         progress.step("Reading the tree", None);
         let libraries = match pending {
             Some(pending) => Libraries::Unlinked(Box::new(pending)),
-            None => Libraries::Open(libraries::open(manifest, &root, Some(&info))?),
+            None => Libraries::Open(libraries::open(&manifest.paths, &root, Some(&info))?),
         };
         let (tree, findings) = tree_of_target(manifest, &info)?;
         Ok(Self { root, tree, bazel: Some(info), libraries, findings })
@@ -65,8 +63,8 @@ impl<'a> Input<'a> {
 
     fn on_disk(manifest: &Manifest, root: PathBuf, progress: &dyn Progress) -> Result<Self> {
         progress.step("Reading the tree", None);
-        let libraries = libraries::open(manifest, &root, None)?;
-        let tree = tree_on_disk(manifest, &root, libraries.main_path())?;
+        let libraries = libraries::open(&manifest.paths, &root, None)?;
+        let tree = tree_on_disk(&manifest.paths, &root, libraries.main_path())?;
         Ok(Self { root, tree, bazel: None, libraries: Libraries::Open(libraries), findings: Vec::new() })
     }
 }
@@ -136,11 +134,11 @@ fn build_target<'a>(
         (Build::Skip, None) => None,
         (Build::Skip, Some(exports)) => Some(PendingLink { bazel: None, link: Link::last_of(&info)?, exports }),
         (_, None) => {
-            bazel.build(&info, &named_files(manifest))?;
+            bazel.build(&info, &named_files(&manifest.paths))?;
             None
         }
         (_, Some(exports)) => {
-            let link = bazel.build_objects(&info, &named_files(manifest))?;
+            let link = bazel.build_objects(&info, &named_files(&manifest.paths))?;
             Some(PendingLink { bazel: Some(bazel), link, exports })
         }
     };
@@ -151,41 +149,34 @@ fn build_target<'a>(
 }
 
 /// The files besides the library that the manifest names, and that Bazel may have to build.
-fn named_files(manifest: &Manifest) -> Vec<&str> {
-    let libraries = manifest.library.also.iter().chain(&manifest.library.link_also);
-    libraries.chain(manifest.data.values().flatten()).map(String::as_str).collect()
+fn named_files(paths: &Paths) -> Vec<&str> {
+    paths.other_libraries().chain(paths.data.iter().map(|(entry, _)| entry)).map(|entry| entry.text.as_str()).collect()
 }
 
 /// The headers that Bazel lists, with findings for the public ones that it does not.
 pub(super) fn tree_of_target(manifest: &Manifest, info: &TargetInfo) -> Result<(Tree, Vec<Finding>)> {
-    let exclude = exclusions(manifest);
-    let mut tree = Tree::of_exec_paths(info.layout.clone(), &info.headers, &exclude);
-    for folder in overlays(manifest)? {
+    let mut tree = Tree::of_exec_paths(info.layout.clone(), &info.headers, &manifest.paths.exclude);
+    for folder in overlays(&manifest.paths)? {
         tree.add_overlay(&folder)?;
     }
-    let findings = undeclared::add_undeclared(&mut tree, info, manifest, &exclude);
+    let findings = undeclared::add_undeclared(&mut tree, info, manifest);
     Ok((tree, findings))
 }
 
 /// Everything under the root. The library's path tells which configuration's outputs belong to it.
-fn tree_on_disk(manifest: &Manifest, root: &Path, library: &Path) -> Result<Tree> {
-    let overlays = overlays(manifest)?;
-    let mut tree = Tree::walk(Layout::discover(root, library)?, &exclusions(manifest), &overlays)?;
+fn tree_on_disk(paths: &Paths, root: &Path, library: &Path) -> Result<Tree> {
+    let overlays = overlays(paths)?;
+    let mut tree = Tree::walk(Layout::discover(root, library)?, &paths.exclude, &overlays)?;
     for folder in &overlays {
         tree.add_overlay(folder)?;
     }
     Ok(tree)
 }
 
-pub(super) fn exclusions(manifest: &Manifest) -> Vec<Pattern> {
-    let pattern = |text: &String| Pattern::new(logical::normalize(text).as_ref().unwrap_or(text));
-    manifest.input.exclude.iter().map(pattern).collect()
-}
-
-fn overlays(manifest: &Manifest) -> Result<Vec<PathBuf>> {
-    let find = |spelled: &String| {
-        real_folder(&manifest.folder.join(spelled))
-            .ok_or_else(|| manifest.bad_path("headers.overlay", spelled, "is not a folder", &manifest.folder))
-    };
-    manifest.headers.overlay.iter().map(find).collect()
+fn overlays(paths: &Paths) -> Result<Vec<PathBuf>> {
+    paths
+        .overlays
+        .iter()
+        .map(|entry| real_folder(&entry.path()).ok_or_else(|| entry.error("is not a folder")))
+        .collect()
 }

@@ -8,16 +8,18 @@ use crate::base::finding::Finding;
 use crate::base::logical;
 use crate::content::{Item, Items};
 use crate::format::Provenance;
+use crate::input::manifest::PathEntry;
 
 impl Plan<'_> {
     /// Each entry of `check.programs`, with its path in the SDK.
-    pub(super) fn programs(&self) -> Vec<(String, &str)> {
-        let mut programs: Vec<(String, &str)> = Vec::new();
-        for (index, program) in self.manifest.check.programs.iter().enumerate() {
+    pub(super) fn programs(&self) -> Vec<(String, &PathEntry)> {
+        let mut programs: Vec<(String, &PathEntry)> = Vec::new();
+        for (index, entry) in self.manifest.paths.programs.iter().enumerate() {
+            let program = &entry.text;
             let inside = logical::normalize(program).unwrap_or_else(|| logical::file_name(program).to_owned());
             let usual = format!("share/check/{inside}");
             let is_taken = programs.iter().any(|(taken, _)| *taken == usual);
-            programs.push((if is_taken { format!("share/check/{index}/{inside}") } else { usual }, program));
+            programs.push((if is_taken { format!("share/check/{index}/{inside}") } else { usual }, entry));
         }
         programs
     }
@@ -29,9 +31,9 @@ impl Plan<'_> {
             items.insert(format!("lib/{name}"), item.clone());
         }
         for (path, program) in self.programs() {
-            let real = self.manifest.folder.join(program);
+            let real = program.path();
             if !real.is_file() {
-                return Err(self.manifest.bad_path("check.programs", program, "is not a file", &self.manifest.folder));
+                return Err(program.error("is not a file"));
             }
             items.insert(path, Item::copy_of(&real)?);
         }

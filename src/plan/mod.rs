@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 #[cfg(feature = "cli")]
 pub(crate) use self::fitting::steer_link;
-use self::fitting::{Interface, Linked};
+use self::fitting::{LinkedLibraries, ShippedInterface};
 use self::input::{Input, Libraries};
 pub(crate) use self::licenses::Repository;
 use crate::base::error::Result;
@@ -76,11 +76,12 @@ impl<'a> Plan<'a> {
         let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
 
-        let interface = Interface { manifest, bazel: bazel.as_ref(), tree: &tree, headers: &headers, flags: &declared };
-        let Linked { libraries, candidates, findings: of_link } = match (libraries, &bazel) {
+        let interface =
+            ShippedInterface { manifest, bazel: bazel.as_ref(), tree: &tree, headers: &headers, flags: &declared };
+        let LinkedLibraries { libraries, candidates, findings: of_link } = match (libraries, &bazel) {
             (Libraries::Unlinked(pending), Some(target)) => interface.link(target, &pending, &root, progress)?,
             (Libraries::Unlinked(_), None) => unreachable!("only a Bazel target has a link"),
-            (Libraries::Open(libraries), _) => Linked { libraries, candidates: None, findings: Vec::new() },
+            (Libraries::Open(libraries), _) => LinkedLibraries { libraries, candidates: None, findings: Vec::new() },
         };
         findings.extend(of_link);
 
@@ -113,13 +114,13 @@ impl<'a> Plan<'a> {
             flags: delivery.flags,
             findings,
         };
-        plan.findings.extend(undeclared::unshipped_data(&plan, &input::exclusions(manifest))?);
+        plan.findings.extend(undeclared::unshipped_data(&plan, &manifest.paths.exclude)?);
         Ok(plan)
     }
 
     /// Which symbols the main library exports when it is fitted. This reads every shipped header.
     pub(crate) fn reach(&self) -> Result<Reach> {
-        let interface = Interface {
+        let interface = ShippedInterface {
             manifest: self.manifest,
             bazel: self.bazel.as_ref(),
             tree: &self.tree,

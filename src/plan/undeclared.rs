@@ -28,13 +28,8 @@ struct Finder<'a> {
 }
 
 /// Adds what `headers.keep` matches, since no `CcInfo` lists such files, and reports what `headers.public` matches.
-pub(super) fn add_undeclared(
-    tree: &mut Tree,
-    info: &TargetInfo,
-    manifest: &Manifest,
-    exclude: &[Pattern],
-) -> Vec<Finding> {
-    let finder = Finder::new(tree, info, exclude);
+pub(super) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Manifest) -> Vec<Finding> {
+    let finder = Finder::new(tree, info, &manifest.paths.exclude);
     for entry in &manifest.headers.keep {
         for header in finder.find(tree, entry) {
             tree.add(header.file);

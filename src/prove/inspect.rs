@@ -54,14 +54,14 @@ pub(crate) struct Inspection {
 }
 
 /// What an archive says of itself, and its libraries.
-struct Contents {
+struct ArchiveContents {
     recorded: Metadata<TargetName>,
     libraries: Vec<(Library, Role)>,
     main_library_path: Option<String>,
 }
 
 /// A library in an archive of another tool.
-struct Found {
+struct FoundLibrary {
     path: String,
     library: Library,
 }
@@ -93,7 +93,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
         let message = format!("{} holds only the debug info of {sdk}", unpacked.name);
         return Err(Error::usage(message, "name the SDK's own archive"));
     }
-    let Contents { recorded, libraries, main_library_path } =
+    let ArchiveContents { recorded, libraries, main_library_path } =
         if unpacked.is_ours() { our_contents(&unpacked)? } else { foreign_contents(&unpacked, progress) };
     let audit = Audit::new(&libraries)?;
     let Measured { abi, floors, libraries: records } = audit.measured(&recorded.provenance);
@@ -118,9 +118,9 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
     })
 }
 
-fn our_contents(unpacked: &Unpacked) -> Result<Contents> {
+fn our_contents(unpacked: &Unpacked) -> Result<ArchiveContents> {
     let verified = unpacked.metadata()?;
-    Ok(Contents {
+    Ok(ArchiveContents {
         recorded: Metadata::read(&unpacked.folder)?,
         libraries: unpacked.libraries(&verified)?,
         main_library_path: verified.libraries.first().map(|main| verified.library_path(main)),
@@ -134,12 +134,12 @@ fn records_cpu_flags(unpacked: &Unpacked) -> bool {
 }
 
 /// Takes the largest library for the main one, and those that none needs for plug-ins.
-fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> Contents {
+fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> ArchiveContents {
     let mut found = readable_libraries(unpacked, progress);
     found.sort_by_key(|found| Reverse(found.library.content.len()));
     let target = found.first().map(|main| main.library.facts.target().into()).unwrap_or_default();
     let mut libraries = Vec::new();
-    for (index, Found { library, .. }) in found.iter().enumerate() {
+    for (index, FoundLibrary { library, .. }) in found.iter().enumerate() {
         let role = match index {
             0 => Role::Main,
             _ if found.iter().any(|other| needs(&other.library, library)) => Role::Needed,
@@ -153,17 +153,17 @@ fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> Contents {
         files: unpacked.files.clone(),
         ..Metadata::default()
     };
-    Contents { recorded, libraries, main_library_path: found.first().map(|main| main.path.clone()) }
+    ArchiveContents { recorded, libraries, main_library_path: found.first().map(|main| main.path.clone()) }
 }
 
-fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<Found> {
+fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<FoundLibrary> {
     let mut libraries = Vec::new();
     for (path, record) in &unpacked.files {
         if !is_shared_library_name(path) || matches!(record, FileRecord::Symlink { .. }) {
             continue;
         }
         match Library::open(&unpacked.folder.join(path), file_name(path)) {
-            Ok(library) => libraries.push(Found { path: path.clone(), library }),
+            Ok(library) => libraries.push(FoundLibrary { path: path.clone(), library }),
             Err(error) => {
                 for finding in error.findings() {
                     progress.note(&format!("left out: {}", finding.message));

@@ -1,5 +1,6 @@
 //! The folders of src/ are layers. Each may import only from those that come before it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use regex::Regex;
@@ -12,7 +13,14 @@ const LAYERS: [&str; 17] = [
 ];
 
 /// Pairs that stay apart although their order would allow an import.
-const STRANGERS: [(&str, &str); 3] = [("library", "headers"), ("archive", "plan"), ("prove", "plan")];
+const STRANGERS: [(&str, &str); 5] = [
+    ("library", "headers"),
+    // What shapes the archive asks no libclang, so that it is the same on every host.
+    ("fit", "tools"),
+    ("api", "fit"),
+    ("archive", "plan"),
+    ("prove", "plan"),
+];
 
 /// What a file of `folder` must not name. `depth` is how many `super::` lead from it to the crate's root.
 fn forbidden_imports(folder: &str, depth: usize, source: &str) -> Vec<String> {
@@ -43,4 +51,19 @@ fn each_way_to_import_upward_is_seen() {
     assert_eq!(forbidden_imports("input", 2, "use super::glob; use super::super::plan::Plan;"), ["plan"]);
     assert_eq!(forbidden_imports("input", 2, "use crate::Pack; use crate::{cli, base};"), ["Pack", "{"]);
     assert_eq!(forbidden_imports("archive", 2, "crate::plan::Plan::new()"), ["plan"]);
+}
+
+#[test]
+fn one_name_means_one_type() {
+    let declaration = Regex::new(r"(?m)^(?:pub\S* )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    let mut homes: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for entry in walkdir::WalkDir::new(Path::new(REPO).join("src")).into_iter().map(Result::unwrap) {
+        if entry.path().extension().is_some_and(|extension| extension == "rs") {
+            for found in declaration.captures_iter(&std::fs::read_to_string(entry.path()).unwrap()) {
+                homes.entry(found[1].to_owned()).or_default().push(entry.path().display().to_string());
+            }
+        }
+    }
+    homes.retain(|_, files| files.len() > 1);
+    assert!(homes.is_empty(), "{homes:#?}");
 }

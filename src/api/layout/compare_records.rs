@@ -1,12 +1,12 @@
 //! The differences between two versions of one class.
 
 use super::compare::{Aspect, Difference, storage};
-use super::{Field, Record, Virtual};
+use super::{ClassLayout, Field, Virtual};
 
 /// A field with one of these in its name keeps room for later ones.
 const SPARE_WORDS: [&str; 4] = ["padding", "reserved", "spare", "unused"];
 
-pub(super) fn differences(old: &Record, new: &Record) -> Vec<Difference> {
+pub(super) fn differences(old: &ClassLayout, new: &ClassLayout) -> Vec<Difference> {
     let mut differences = Vec::new();
     if let (Some(before), Some(after)) = (old.storage, new.storage) {
         differences.extend(storage(before, after));
@@ -19,7 +19,7 @@ pub(super) fn differences(old: &Record, new: &Record) -> Vec<Difference> {
 }
 
 /// The names of the fields that consumers can use now and could not before.
-pub(super) fn added_fields<'r>(old: &'r Record, new: &'r Record) -> impl Iterator<Item = &'r str> {
+pub(super) fn added_fields<'r>(old: &'r ClassLayout, new: &'r ClassLayout) -> impl Iterator<Item = &'r str> {
     let is_usable = |field: &&Field| !field.is_private && !field.is_spare();
     new.fields
         .iter()
@@ -38,7 +38,7 @@ fn bases(old: &[String], new: &[String], has_size: bool) -> Option<Difference> {
     Some(Difference::breaking(Aspect::Layout, text))
 }
 
-fn placed_fields(old: &Record, new: &Record) -> Vec<String> {
+fn placed_fields(old: &ClassLayout, new: &ClassLayout) -> Vec<String> {
     let mut texts = Vec::new();
     let mut added: Vec<&Field> = new.fields.iter().filter(|field| named(&old.fields, &field.name).is_none()).collect();
     let mut spends_spare_room = false;
@@ -84,7 +84,7 @@ fn changes_of_field(old: &Field, new: &Field) -> Vec<String> {
 }
 
 /// Without offsets, the order stands for them. A private field may change its name.
-fn template_fields(old: &Record, new: &Record) -> Vec<String> {
+fn template_fields(old: &ClassLayout, new: &ClassLayout) -> Vec<String> {
     let is_same = |(before, after): (&Field, &Field)| {
         let is_renamed = before.is_private && named(&new.fields, &before.name).is_none();
         before.ty == after.ty && (before.name == after.name || is_renamed)

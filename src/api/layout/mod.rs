@@ -20,7 +20,7 @@ use crate::base::finding::Place;
 /// Each map is by qualified name.
 #[derive(Default)]
 pub(crate) struct Api {
-    records: BTreeMap<String, Declared<Record>>,
+    records: BTreeMap<String, Declared<ClassLayout>>,
     /// The integer type that holds each enum.
     enums: BTreeMap<String, Declared<Storage>>,
     enumerators: BTreeMap<String, Declared<Enumerator>>,
@@ -42,7 +42,7 @@ struct Declared<T> {
 }
 
 /// A class, a union, or a template of one.
-struct Record {
+struct ClassLayout {
     /// `None` for a template.
     storage: Option<Storage>,
     bases: Vec<String>,

@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Api, Declared, Enumerator, Field, Function, Receiver, Record, Storage, classes, names};
-use crate::api::parse::{Parsed, Shipped};
+use super::{Api, ClassLayout, Declared, Enumerator, Field, Function, Receiver, Storage, classes, names};
+use crate::api::parse::{ShippedHeaders, SyntaxTree};
 use crate::tools::libclang::{Access, Cursor, Kind, Next, Type, TypeKind};
 
 struct Reader<'a, 'u> {
-    shipped: &'a Shipped<'u>,
+    shipped: &'a ShippedHeaders<'u>,
     public: &'a [String],
     api: Api,
     /// The definitions of the classes and enums that consumers may name.
@@ -26,7 +26,7 @@ struct Waiting<'u> {
 }
 
 impl Api {
-    pub(crate) fn read<'u>(parsed: &'u Parsed, shipped: &Shipped<'u>, public: &[String]) -> Self {
+    pub(crate) fn read<'u>(parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>, public: &[String]) -> Self {
         let mut reader = Reader {
             shipped,
             public,
@@ -264,7 +264,7 @@ impl<'u> Reader<'_, 'u> {
             let prefix = if base.is_virtual_base() { "virtual " } else { "" };
             bases.push(format!("{prefix}{}", names::of_type(ty)));
         }
-        let record = Record { storage, bases, fields, virtuals: classes::vtable(class) };
+        let record = ClassLayout { storage, bases, fields, virtuals: classes::vtable(class) };
         if let Some(declared) = self.declared(class, record, self.offered.contains(&class)) {
             self.api.records.insert(name, declared);
         }

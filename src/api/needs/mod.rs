@@ -1,7 +1,7 @@
 //! Finds the symbols that a consumer of the public headers may need a library to supply.
 //!
 //! `surface` lists what the public headers offer. Whatever of that has no definition needs a symbol. Whatever has one is
-//! compiled by the consumer, so `code` and `class` say what it uses in turn, and [`Search`] follows that to its end.
+//! compiled by the consumer, so `code` and `class` say what it uses in turn, and [`NeedSearch`] follows that to its end.
 
 mod class;
 mod code;
@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use self::class::Class;
 use self::probe::Probe;
 use self::surface::Surface;
-use super::parse::{Headers, Parsed, Shipped};
+use super::parse::{PublicHeaders, ShippedHeaders, SyntaxTree};
 use crate::base::finding::Place;
 use crate::format::{Os, WindowsAbi};
 use crate::library::mangling;
@@ -60,25 +60,25 @@ enum Use<'u> {
 
 /// A use, and the public declaration that it comes from.
 #[derive(Clone, Copy)]
-struct Step<'u> {
+struct TracedUse<'u> {
     used: Use<'u>,
     origin: Cursor<'u>,
 }
 
-struct Search<'a, 'u> {
-    headers: &'a Headers<'a>,
-    shipped: &'a Shipped<'u>,
+struct NeedSearch<'a, 'u> {
+    headers: &'a PublicHeaders<'a>,
+    shipped: &'a ShippedHeaders<'u>,
     surface: &'a Surface<'u>,
     /// First in, first out, so that a public declaration is seen before any inline code that calls it.
-    queue: VecDeque<Step<'u>>,
+    queue: VecDeque<TracedUse<'u>>,
     seen: FxHashSet<Use<'u>>,
     needs: BTreeMap<String, Need>,
 }
 
 impl Needs {
-    pub(super) fn of<'u>(headers: &Headers<'_>, parsed: &'u Parsed, shipped: &Shipped<'u>) -> Self {
+    pub(super) fn of<'u>(headers: &PublicHeaders<'_>, parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>) -> Self {
         let surface = Surface::of(headers, parsed, shipped);
-        let mut search = Search {
+        let mut search = NeedSearch {
             headers,
             shipped,
             surface: &surface,
@@ -105,12 +105,12 @@ impl Needs {
     }
 
     /// This may parse again, so free the first parse before.
-    pub(super) fn add_extern_templates(&mut self, headers: &Headers<'_>, libclang: &Libclang) {
+    pub(super) fn add_extern_templates(&mut self, headers: &PublicHeaders<'_>, libclang: &Libclang) {
         let probe = std::mem::take(&mut self.probe);
         if probe.headers.is_empty() {
             return;
         }
-        let headers = Headers { public: &probe.headers, ..*headers };
+        let headers = PublicHeaders { public: &probe.headers, ..*headers };
         // A header that cannot stand alone may be misread.
         let Ok(parsed) = headers.parse_followed_by(libclang, &probe.text) else { return };
         let shipped = parsed.shipped();
@@ -123,7 +123,11 @@ impl Needs {
     }
 }
 
-fn definitions<'u>(headers: &Headers<'_>, shipped: &Shipped<'u>, surface: &Surface<'u>) -> BTreeMap<String, Place> {
+fn definitions<'u>(
+    headers: &PublicHeaders<'_>,
+    shipped: &ShippedHeaders<'u>,
+    surface: &Surface<'u>,
+) -> BTreeMap<String, Place> {
     let mut places = BTreeMap::new();
     for definition in surface.written.iter().filter_map(|entity| entity.definition()) {
         if definition.is_inline() || !definition.has_external_linkage() {
@@ -136,7 +140,7 @@ fn definitions<'u>(headers: &Headers<'_>, shipped: &Shipped<'u>, surface: &Surfa
 }
 
 /// An entity's names as a [`crate::library::Library`] gives them.
-fn symbols(headers: &Headers<'_>, entity: Cursor<'_>) -> Vec<String> {
+fn symbols(headers: &PublicHeaders<'_>, entity: Cursor<'_>) -> Vec<String> {
     let names = entity.manglings();
     match headers.target.os {
         Os::Macos => names.iter().map(|name| name.strip_prefix('_').unwrap_or(name).to_owned()).collect(),
@@ -144,7 +148,7 @@ fn symbols(headers: &Headers<'_>, entity: Cursor<'_>) -> Vec<String> {
     }
 }
 
-impl<'u> Search<'_, 'u> {
+impl<'u> NeedSearch<'_, 'u> {
     fn add(&mut self, uses: impl IntoIterator<Item = Use<'u>>, origin: Cursor<'u>) {
         for used in uses {
             let identity = match used {
@@ -152,12 +156,12 @@ impl<'u> Search<'_, 'u> {
                 of_class => of_class,
             };
             if self.seen.insert(identity) {
-                self.queue.push_back(Step { used, origin });
+                self.queue.push_back(TracedUse { used, origin });
             }
         }
     }
 
-    fn follow(&mut self, Step { used, origin }: Step<'u>) {
+    fn follow(&mut self, TracedUse { used, origin }: TracedUse<'u>) {
         match used {
             Use::Entity(entity) => self.follow_entity(entity, origin),
             Use::DefaultConstructor(class) => self.add(Class::of(class).default_construction(), origin),

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::class::Class;
 use super::probe::{self, Probe};
-use super::{Step, Use, code};
-use crate::api::parse::{Headers, Parsed, Shipped};
+use super::{TracedUse, Use, code};
+use crate::api::parse::{PublicHeaders, ShippedHeaders, SyntaxTree};
 use crate::base::logical;
 use crate::headers::scan::{Operand, scan};
 use crate::tools::libclang::{Access, Cursor, Kind, Next};
@@ -15,7 +15,7 @@ use crate::tools::libclang::{Access, Cursor, Kind, Next};
 #[derive(Default)]
 pub(super) struct Surface<'u> {
     /// What a consumer can do with the public headers.
-    pub offered: Vec<Step<'u>>,
+    pub offered: Vec<TracedUse<'u>>,
     /// The functions and variables that any shipped header spells out, each by its first declaration.
     pub written: FxHashSet<Cursor<'u>>,
     /// The instances of class templates that a header names, as `extern template` does.
@@ -31,7 +31,7 @@ struct Outermost<'a, 'u> {
 }
 
 impl<'u> Surface<'u> {
-    pub(super) fn of(headers: &Headers<'_>, parsed: &'u Parsed, shipped: &Shipped<'u>) -> Self {
+    pub(super) fn of(headers: &PublicHeaders<'_>, parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>) -> Self {
         let mut surface = Self::default();
         let mut declarations = Vec::new();
         let mut probed = Vec::new();
@@ -123,7 +123,7 @@ impl<'u> Surface<'u> {
     }
 
     fn offer_uses(&mut self, uses: impl IntoIterator<Item = Use<'u>>, origin: Cursor<'u>) {
-        self.offered.extend(uses.into_iter().map(|used| Step { used, origin }));
+        self.offered.extend(uses.into_iter().map(|used| TracedUse { used, origin }));
     }
 }
 
@@ -147,7 +147,7 @@ fn is_found_by_argument<'u>(friend: Cursor<'u>, class: &Class<'u>) -> bool {
 }
 
 /// The public headers. One that declares nothing itself, such as `arrow/api.h`, stands for those that it includes.
-fn public_headers(headers: &Headers<'_>, declarations: &[Outermost<'_, '_>]) -> BTreeSet<String> {
+fn public_headers(headers: &PublicHeaders<'_>, declarations: &[Outermost<'_, '_>]) -> BTreeSet<String> {
     let declaring: FxHashSet<&str> = declarations
         .iter()
         .filter(|declaration| declaration.cursor.kind() != Kind::Other)
@@ -164,7 +164,7 @@ fn public_headers(headers: &Headers<'_>, declarations: &[Outermost<'_, '_>]) -> 
 }
 
 /// The headers of its own project that `header` includes directly. Abseil's are no part of `xla/statusor.h`.
-fn included_by(headers: &Headers<'_>, header: &str) -> Vec<String> {
+fn included_by(headers: &PublicHeaders<'_>, header: &str) -> Vec<String> {
     let text = std::fs::read(headers.include.join(header)).unwrap_or_default();
     let project = header.split_once('/').map_or("", |(top_folder, _)| top_folder);
     let is_shipped = |path: &String| headers.include.join(path).is_file();

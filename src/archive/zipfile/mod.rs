@@ -9,10 +9,10 @@
 
 mod records;
 
-use self::records::{Data, Header, Method};
-use super::block::{Block, Part};
+use self::records::{Data, Method, ZipHeader};
+use super::block::{Block, BlockPart};
 use super::compressor::Codec;
-use super::entries::Entry;
+use super::entries::ArchiveEntry;
 use super::gzip::{END_OF_STREAM, RunningChecksum};
 use super::output::Output;
 use super::workers::CompressedBlocks;
@@ -23,21 +23,25 @@ use crate::content::Item;
 pub(super) const SMALLEST_CACHED_BLOCK: u64 = 256 << 10;
 
 /// The contents of all files, in order.
-pub(super) fn blocks(entries: &[Entry<'_>]) -> Vec<Block> {
+pub(super) fn blocks(entries: &[ArchiveEntry<'_>]) -> Vec<Block> {
     entries.iter().flat_map(deflated_parts).map(Block::from).collect()
 }
 
-fn deflated_parts(entry: &Entry<'_>) -> Vec<Part> {
-    if entry.size() == 0 { Vec::new() } else { Part::all_of(entry.item, Codec::Deflate.block_size()) }
+fn deflated_parts(entry: &ArchiveEntry<'_>) -> Vec<BlockPart> {
+    if entry.size() == 0 { Vec::new() } else { BlockPart::all_of(entry.item, Codec::Deflate.block_size()) }
 }
 
 /// `compressed` gives what [`blocks`] made of the same entries.
-pub(super) fn write(entries: &[Entry<'_>], compressed: &mut CompressedBlocks<'_>, output: &mut Output) -> Result<()> {
+pub(super) fn write(
+    entries: &[ArchiveEntry<'_>],
+    compressed: &mut CompressedBlocks<'_>,
+    output: &mut Output,
+) -> Result<()> {
     let mut directory = Vec::new();
     for entry in entries {
         let offset = output.position();
         let parts = deflated_parts(entry);
-        let header = Header::of(entry, if parts.is_empty() { Method::Stored } else { Method::Deflated });
+        let header = ZipHeader::of(entry, if parts.is_empty() { Method::Stored } else { Method::Deflated });
         let data = match header.method {
             Method::Stored => write_stored(&header, entry.item, output)?,
             Method::Deflated => write_deflated(&header, &parts, compressed, output)?,
@@ -50,7 +54,7 @@ pub(super) fn write(entries: &[Entry<'_>], compressed: &mut CompressedBlocks<'_>
 }
 
 /// A folder, an empty file, or a symlink, whose data is its target.
-fn write_stored(header: &Header<'_>, item: &Item, output: &mut Output) -> Result<Data> {
+fn write_stored(header: &ZipHeader<'_>, item: &Item, output: &mut Output) -> Result<Data> {
     let bytes = match item {
         Item::Symlink(target) => target.as_bytes(),
         _ => &[],
@@ -63,8 +67,8 @@ fn write_stored(header: &Header<'_>, item: &Item, output: &mut Output) -> Result
 }
 
 fn write_deflated(
-    header: &Header<'_>,
-    parts: &[Part],
+    header: &ZipHeader<'_>,
+    parts: &[BlockPart],
     compressed: &mut CompressedBlocks<'_>,
     output: &mut Output,
 ) -> Result<Data> {
@@ -77,7 +81,7 @@ fn write_deflated(
     }
     output.write(&END_OF_STREAM)?;
 
-    let size = parts.iter().map(Part::len).sum();
+    let size = parts.iter().map(BlockPart::len).sum();
     let data = Data { crc: checksum.crc(), compressed_size: output.position() - start, size };
     output.write(&header.descriptor(data))?;
     Ok(data)

@@ -1,6 +1,6 @@
 //! The records of a zip file, as PKWARE's APPNOTE lays them out. Zip64's wide fields are used only where needed.
 
-use crate::archive::entries::Entry;
+use crate::archive::entries::ArchiveEntry;
 use crate::content::Item;
 
 /// What a narrow field holds when the value is in a Zip64 field.
@@ -41,7 +41,7 @@ impl Data {
 }
 
 /// What is known of an entry before its data is written.
-pub(super) struct Header<'a> {
+pub(super) struct ZipHeader<'a> {
     pub method: Method,
     name: &'a str,
     /// The Unix mode in the high half, and DOS attributes in the low one.
@@ -50,8 +50,8 @@ pub(super) struct Header<'a> {
     is_huge: bool,
 }
 
-impl<'a> Header<'a> {
-    pub(super) fn of(entry: &'a Entry<'_>, method: Method) -> Self {
+impl<'a> ZipHeader<'a> {
+    pub(super) fn of(entry: &'a ArchiveEntry<'_>, method: Method) -> Self {
         const DOS_FOLDER: u32 = 0x10;
         let kind = match entry.item {
             Item::Folder => 0o040_000 << 16 | DOS_FOLDER,
@@ -71,12 +71,12 @@ impl<'a> Header<'a> {
     pub(super) fn local(&self, data: Data) -> Vec<u8> {
         let wide_fields = if self.is_huge { vec![data.size, data.compressed_size] } else { Vec::new() };
         let extra = self.extra_fields(&wide_fields);
-        let record = self.common_fields(Record::new(b"PK\x03\x04"), data, !wide_fields.is_empty(), &extra);
+        let record = self.common_fields(ZipRecord::new(b"PK\x03\x04"), data, !wide_fields.is_empty(), &extra);
         record.bytes(self.name.as_bytes()).bytes(&extra).0
     }
 
     pub(super) fn descriptor(&self, data: Data) -> Vec<u8> {
-        let record = Record::new(b"PK\x07\x08").u32(data.crc);
+        let record = ZipRecord::new(b"PK\x07\x08").u32(data.crc);
         if self.is_huge {
             record.u64(data.compressed_size).u64(data.size).0
         } else {
@@ -89,7 +89,7 @@ impl<'a> Header<'a> {
         let is_zip64 = self.is_huge || offset >= SEE_ZIP64.into();
         let wide_fields = if is_zip64 { vec![data.size, data.compressed_size, offset] } else { Vec::new() };
         let extra = self.extra_fields(&wide_fields);
-        self.common_fields(Record::new(b"PK\x01\x02").u16(MADE_ON_UNIX), data, is_zip64, &extra)
+        self.common_fields(ZipRecord::new(b"PK\x01\x02").u16(MADE_ON_UNIX), data, is_zip64, &extra)
             .u16(0) // The comment's length
             .u16(0) // The disk
             .u16(0) // Internal attributes
@@ -101,7 +101,7 @@ impl<'a> Header<'a> {
     }
 
     /// Appends the fields that the local and the central header share.
-    fn common_fields(&self, record: Record, data: Data, is_zip64: bool, extra: &[u8]) -> Record {
+    fn common_fields(&self, record: ZipRecord, data: Data, is_zip64: bool, extra: &[u8]) -> ZipRecord {
         let flags = match self.method {
             Method::Stored => FLAG_UTF8_NAME,
             Method::Deflated => FLAG_UTF8_NAME | FLAG_HAS_DESCRIPTOR,
@@ -121,8 +121,8 @@ impl<'a> Header<'a> {
     /// The time once more, since the DOS one has no time zone, and any of Zip64's fields.
     fn extra_fields(&self, wide_fields: &[u64]) -> Vec<u8> {
         const HAS_MODIFICATION_TIME: u8 = 1;
-        let time = Record::new(&[HAS_MODIFICATION_TIME]).u32(self.time as u32).0;
-        let mut record = Record::new(&[]).extra_field(UNIX_TIME_FIELD, &time);
+        let time = ZipRecord::new(&[HAS_MODIFICATION_TIME]).u32(self.time as u32).0;
+        let mut record = ZipRecord::new(&[]).extra_field(UNIX_TIME_FIELD, &time);
         if !wide_fields.is_empty() {
             let values: Vec<u8> = wide_fields.iter().flat_map(|value| value.to_le_bytes()).collect();
             record = record.extra_field(ZIP64_FIELD, &values);
@@ -139,7 +139,7 @@ fn narrow(value: u64, is_zip64: bool) -> u32 {
 pub(super) fn end(entries: u64, offset: u64, size: u64) -> Vec<u8> {
     let is_zip64 = entries >= u16::MAX.into() || offset + size >= SEE_ZIP64.into();
     let narrow_entries = u16::try_from(entries).unwrap_or(u16::MAX);
-    let end = Record::new(b"PK\x05\x06")
+    let end = ZipRecord::new(b"PK\x05\x06")
         .u32(0) // This disk, and the directory's
         .u16(narrow_entries) // On this disk
         .u16(narrow_entries)
@@ -149,7 +149,7 @@ pub(super) fn end(entries: u64, offset: u64, size: u64) -> Vec<u8> {
     if !is_zip64 {
         return end.0;
     }
-    let wide_end = Record::new(b"PK\x06\x06")
+    let wide_end = ZipRecord::new(b"PK\x06\x06")
         .u64(44) // The length of the fields that follow
         .u16(MADE_ON_UNIX)
         .u16(VERSION_ZIP64)
@@ -158,7 +158,7 @@ pub(super) fn end(entries: u64, offset: u64, size: u64) -> Vec<u8> {
         .u64(entries)
         .u64(size)
         .u64(offset);
-    let locator = Record::new(b"PK\x06\x07")
+    let locator = ZipRecord::new(b"PK\x06\x07")
         .u32(0) // The disk of the wide end
         .u64(offset + size)
         .u32(1); // The number of disks
@@ -188,9 +188,9 @@ fn days_in_month(months_since_1980: u64) -> u64 {
 }
 
 /// Little-endian fields, one after another.
-struct Record(Vec<u8>);
+struct ZipRecord(Vec<u8>);
 
-impl Record {
+impl ZipRecord {
     fn new(start: &[u8]) -> Self {
         Self(start.to_vec())
     }
@@ -247,8 +247,8 @@ mod tests {
         let mut body = Vec::new();
         let mut directory = Vec::new();
         for index in 0..ENTRIES {
-            let entry = Entry { path: index.to_string(), item: &item, time: 0, is_metadata: false };
-            let header = Header::of(&entry, Method::Stored);
+            let entry = ArchiveEntry { path: index.to_string(), item: &item, time: 0, is_metadata: false };
+            let header = ZipHeader::of(&entry, Method::Stored);
             directory.extend(header.central(data, START + body.len() as u64));
             body.extend(header.local(data));
             body.extend(b"text");

@@ -7,13 +7,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use self::page::{Comparison, Page, Style};
+use self::page::{DiffPage, Page, Style};
 use self::symbols::{namespace, readable_first};
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::api::layout::Change;
 use crate::base::error::Result;
 use crate::base::text::size;
-use crate::prove::compare::{self, Changes, Diff, Part, VersionAdvice};
+use crate::prove::compare::{self, Changes, Diff, VersionAdvice, VersionPart};
 use crate::prove::inspect::inspect;
 use crate::tools::threads::with_threads;
 
@@ -31,7 +31,7 @@ pub(super) struct DiffArgs {
     markdown: bool,
 }
 
-pub(super) fn diff(args: DiffArgs, console: &Console) -> Result<Output> {
+pub(super) fn diff(args: DiffArgs, console: &Console) -> Result<CommandOutput> {
     let style = if args.markdown { Style::Markdown } else { Style::Plain };
     with_threads(0, || {
         let old = inspect(&args.old, &console.terminal)?;
@@ -39,7 +39,7 @@ pub(super) fn diff(args: DiffArgs, console: &Console) -> Result<Output> {
         let diff = compare::diff(&old, &new, &console.terminal)?;
         let finding = diff.differences.api.finding();
         let output = console.output(&diff, |diff| render(diff, style), finding.as_slice())?;
-        Ok(Output { rejected: args.check && !diff.breaks.is_empty(), ..output })
+        Ok(CommandOutput { rejected: args.check && !diff.breaks.is_empty(), ..output })
     })
 }
 
@@ -76,9 +76,11 @@ fn verdict(diff: &Diff) -> String {
             .to_owned();
     };
     let verdict = match part {
-        Part::Major => "This release breaks consumers. It needs a new major version",
-        Part::Minor => "Nothing that consumers rely on is removed or raised. The additions need a new minor version",
-        Part::Patch => "Nothing that consumers rely on is removed or raised. A new patch version is enough",
+        VersionPart::Major => "This release breaks consumers. It needs a new major version",
+        VersionPart::Minor => {
+            "Nothing that consumers rely on is removed or raised. The additions need a new minor version"
+        }
+        VersionPart::Patch => "Nothing that consumers rely on is removed or raised. A new patch version is enough",
     };
     match suggested {
         Some(version) if version.starts_with("0.") => format!("{verdict}, which before 1.0 means {version}."),
@@ -87,19 +89,19 @@ fn verdict(diff: &Diff) -> String {
     }
 }
 
-fn overview(diff: &Diff) -> Vec<Comparison> {
+fn overview(diff: &Diff) -> Vec<DiffPage> {
     let Diff { old, new, .. } = diff;
     let mut lines = vec![
-        Comparison::new("archive", &old.archive, &new.archive),
-        Comparison::new("size", size(old.size), size(new.size)),
-        Comparison::new("unpacked", size(old.unpacked_size), size(new.unpacked_size)),
-        Comparison::new("headers", old.headers, new.headers),
-        Comparison::new("exports", old.exports, new.exports),
+        DiffPage::new("archive", &old.archive, &new.archive),
+        DiffPage::new("size", size(old.size), size(new.size)),
+        DiffPage::new("unpacked", size(old.unpacked_size), size(new.unpacked_size)),
+        DiffPage::new("headers", old.headers, new.headers),
+        DiffPage::new("exports", old.exports, new.exports),
     ];
     for fact in &diff.differences.facts {
         let before = fact.old.as_deref().unwrap_or("none");
         let after = fact.new.as_deref().unwrap_or("none");
-        lines.push(Comparison::new(&fact.name, before, after));
+        lines.push(DiffPage::new(&fact.name, before, after));
     }
     lines
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::args::ManifestArgs;
-use super::{Console, Output};
+use super::{CommandOutput, Console};
 use crate::base::error::{Result, judge};
 use crate::base::scratch;
 use crate::commands;
@@ -36,7 +36,7 @@ pub(super) struct WhyArgs {
 }
 
 /// The plan is shown even when it has errors, since it helps to mend them.
-pub(super) fn plan(args: PlanArgs, console: &Console) -> Result<Output> {
+pub(super) fn plan(args: PlanArgs, console: &Console) -> Result<CommandOutput> {
     let estimate = if args.fitting || args.html.is_some() { Estimate::Always } else { Estimate::IfQuick };
     args.input.with_plan(console, |plan| {
         let mut summary = Summary::of(plan, estimate)?;
@@ -44,10 +44,10 @@ pub(super) fn plan(args: PlanArgs, console: &Console) -> Result<Output> {
         if let Some(page) = &args.html {
             scratch::write_whole(page, html::page(&summary))?;
         }
-        Ok(Output { rejected, ..console.output(&summary, text::plan, &summary.findings)? })
+        Ok(CommandOutput { rejected, ..console.output(&summary, text::plan, &summary.findings)? })
     })
 }
 
-pub(super) fn why(args: WhyArgs, console: &Console) -> Result<Output> {
+pub(super) fn why(args: WhyArgs, console: &Console) -> Result<CommandOutput> {
     args.input.with_plan(console, |plan| console.output(&commands::why::why(plan, &args.name)?, text::why, &[]))
 }

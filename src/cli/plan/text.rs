@@ -2,7 +2,7 @@
 
 use crate::base::text::{count, printable, size};
 use crate::cli::views::{consumer_flags, row, table};
-use crate::commands::plan::{Exports, Namespace, Origin, PlannedLibrary, Summary};
+use crate::commands::plan::{ExportTally, HeaderOrigin, NamespaceTally, PlannedLibrary, Summary};
 use crate::commands::why::{Why, WhyHeader, WhySymbol};
 use crate::format::{Role, flavor};
 use crate::headers::IncludeStep;
@@ -34,10 +34,10 @@ fn word(value: impl serde::Serialize) -> String {
 }
 
 fn origins(summary: &Summary) -> String {
-    let origin_row = |Origin { name, kept, dropped }: &Origin, bar: String| {
+    let origin_row = |HeaderOrigin { name, kept, dropped }: &HeaderOrigin, bar: String| {
         row![name, kept.files, size(kept.bytes), dropped.files, size(dropped.bytes), bar]
     };
-    let sum = |name: String, origins: &[Origin]| Origin {
+    let sum = |name: String, origins: &[HeaderOrigin]| HeaderOrigin {
         name,
         kept: origins.iter().map(|origin| origin.kept).sum(),
         dropped: origins.iter().map(|origin| origin.dropped).sum(),
@@ -78,7 +78,7 @@ fn libraries(summary: &Summary) -> String {
 
 fn exports(library: &PlannedLibrary) -> String {
     let largest = library.namespaces.iter().map(|namespace| namespace.exports.bytes).max().unwrap_or(0);
-    let namespace_row = |Namespace { name, exports, reached }: &Namespace, with_bar: bool| {
+    let namespace_row = |NamespaceTally { name, exports, reached }: &NamespaceTally, with_bar: bool| {
         let mut row = row![name, exports.count, size(exports.bytes)];
         if let Some(reached) = reached {
             row.extend(row![reached.count, size(reached.bytes)]);
@@ -97,14 +97,14 @@ fn exports(library: &PlannedLibrary) -> String {
     let mut rows = vec![heading];
     rows.extend(shown.iter().map(|namespace| namespace_row(namespace, true)));
     if !rest.is_empty() {
-        rows.push(namespace_row(&Namespace::sum("(others)".to_owned(), rest), false));
+        rows.push(namespace_row(&NamespaceTally::sum("(others)".to_owned(), rest), false));
     }
     format!("Exports of {}\n{}{}\n", printable(&library.file), table(layout, rows), fitting(library))
 }
 
 /// One sentence on what fitting saves.
 fn fitting(library: &PlannedLibrary) -> String {
-    let Exports { count: exported, bytes } = library.exports;
+    let ExportTally { count: exported, bytes } = library.exports;
     match (library.fitted, library.exports_before_fitting, library.reached) {
         (true, Some(before), _) => {
             format!("It is linked to fit its headers, and exports {exported} of {before} symbols.")

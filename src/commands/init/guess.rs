@@ -17,7 +17,7 @@ const PRIVATE_FOLDERS: &str = "internal detail details private impl test tests t
 const PRIVATE_WORDS: &str = "internal detail private impl test tests testing unittest gtest benchmark fuzz fuzzer";
 
 /// Headers by the names that `#include` gives them.
-pub(super) type Named<'a> = BTreeMap<String, &'a TreeFile>;
+pub(super) type NamedHeader<'a> = BTreeMap<String, &'a TreeFile>;
 
 pub(super) fn is_header(path: &str) -> bool {
     [".h", ".hh", ".hpp", ".hxx"].iter().any(|extension| path.ends_with(extension)) && !logical::is_hidden(path)
@@ -28,14 +28,14 @@ fn words(name: &str) -> Vec<&str> {
 }
 
 /// The headers that may be public for the library `link_name`, in a tree with the libraries `link_names`.
-pub(super) fn own_headers<'a>(tree: &'a Tree, link_name: &str, link_names: &BTreeSet<&str>) -> Named<'a> {
+pub(super) fn own_headers<'a>(tree: &'a Tree, link_name: &str, link_names: &BTreeSet<&str>) -> NamedHeader<'a> {
     let is_own = |file: &&TreeFile| {
         is_header(&file.path) && repo_folder(&file.path).is_none() && !looks_private(&file.path, link_name)
     };
     let own: Vec<&TreeFile> = tree.files().iter().filter(is_own).collect();
-    let in_include: Named =
+    let in_include: NamedHeader =
         own.iter().filter_map(|file| Some((below_include(&file.path)?.to_owned(), *file))).collect();
-    let all: Named = if in_include.is_empty() {
+    let all: NamedHeader = if in_include.is_empty() {
         own.into_iter().map(|file| (file.path.clone(), file)).collect()
     } else {
         in_include
@@ -66,19 +66,19 @@ fn below_include(path: &str) -> Option<&str> {
 /// How strongly a library's name claims a header. `arrow/flight/api.h` belongs to `arrow_flight` and not to `arrow`,
 /// and `parquet/arrow/reader.h` belongs to `parquet`.
 #[derive(Default, PartialEq, PartialOrd)]
-struct Claim {
+struct HeaderClaim {
     /// The number of words in the name, if the header's folders have them all.
     words: usize,
     names_top_folder: bool,
 }
 
-fn claim(link_name: &str, header: &str) -> Claim {
+fn claim(link_name: &str, header: &str) -> HeaderClaim {
     let in_folders: Vec<&str> = parent(header).split('/').flat_map(words).collect();
     let in_name = words(link_name);
     if !in_name.iter().all(|word| in_folders.contains(word)) {
-        return Claim::default();
+        return HeaderClaim::default();
     }
-    Claim { words: in_name.len(), names_top_folder: in_folders.first() == in_name.first() }
+    HeaderClaim { words: in_name.len(), names_top_folder: in_folders.first() == in_name.first() }
 }
 
 pub(super) fn looks_like_cpp(header: &TreeFile) -> bool {
@@ -93,7 +93,7 @@ pub(super) fn looks_like_cpp(header: &TreeFile) -> bool {
 }
 
 /// Leaves out the headers that others include. They ship all the same, and may be fragments or for another platform.
-pub(super) fn outermost(headers: &Named<'_>) -> Vec<String> {
+pub(super) fn outermost(headers: &NamedHeader<'_>) -> Vec<String> {
     let includes: BTreeMap<&str, Vec<&str>> =
         headers.keys().map(|name| (name.as_str(), included_by(name, headers))).collect();
     let included: BTreeSet<&str> = includes.values().flatten().copied().collect();
@@ -117,7 +117,7 @@ pub(super) fn outermost(headers: &Named<'_>) -> Vec<String> {
 }
 
 /// The others of `headers` that one of them includes, from its own folder or any above it.
-fn included_by<'a>(name: &str, headers: &'a Named<'_>) -> Vec<&'a str> {
+fn included_by<'a>(name: &str, headers: &'a NamedHeader<'_>) -> Vec<&'a str> {
     let find = |spelling: &str| {
         let mut paths = logical::ancestors(name).chain([""]).filter_map(|folder| logical::join(folder, spelling));
         paths.find_map(|path| Some(headers.get_key_value(&path)?.0.as_str()))

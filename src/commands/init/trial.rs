@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::draft::{Draft, LeftOut};
-use super::guess::{self, Named};
+use super::guess::{self, NamedHeader};
 use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::scratch::{self, Scratch};
@@ -31,7 +31,7 @@ const SOURCE: &str = "public";
 /// `spares` holds all the headers from which the public ones were guessed. Without them, none is left out.
 pub(super) fn improved(
     mut draft: Draft,
-    spares: Option<&Named<'_>>,
+    spares: Option<&NamedHeader<'_>>,
     root: &Path,
     progress: &dyn Progress,
 ) -> Result<Draft> {
@@ -61,7 +61,7 @@ pub(super) fn improved(
 }
 
 #[derive(Default)]
-struct Verdict {
+struct TrialResult {
     std: Option<&'static str>,
     /// Headers that the tree lacks and this host has.
     from_host: Vec<String>,
@@ -69,7 +69,7 @@ struct Verdict {
 }
 
 /// `None` if the draft cannot be planned at all, which `pack` will explain.
-fn try_once(draft: &Draft, root: &Path) -> Result<Option<Verdict>> {
+fn try_once(draft: &Draft, root: &Path) -> Result<Option<TrialResult>> {
     let scratch = Scratch::new()?;
     let path = scratch.path().join(MANIFEST_FILE);
     scratch::write(&path, draft.text("."))?;
@@ -81,20 +81,20 @@ fn try_once(draft: &Draft, root: &Path) -> Result<Option<Verdict>> {
         folder: scratch.path(),
         is_c,
     });
-    let unchanged = Verdict { std: draft.std, ..Verdict::default() };
+    let unchanged = TrialResult { std: draft.std, ..TrialResult::default() };
 
     let lost = lost_headers(&plan.headers.graph);
     if !lost.is_empty() {
         let is_on_host = |name: &&str| bench.as_ref().is_some_and(|bench| bench.finds(name));
         let from_host = lost.keys().copied().filter(is_on_host).map(str::to_owned).collect();
-        return Ok(Some(Verdict { from_host, failing: needing(&plan.headers.graph, &lost), ..unchanged }));
+        return Ok(Some(TrialResult { from_host, failing: needing(&plan.headers.graph, &lost), ..unchanged }));
     }
     let Some(bench) = bench else { return Ok(Some(unchanged)) };
     plan.headers.placement.link_into(&scratch.path().join("include"), &plan.tree, &plan.headers.graph)?;
     let verdict = bench.judge(&public_names(&plan.headers.graph, false), draft.std)?;
     // This host's compiler may tell the standard, but not which headers work on another system.
     let is_native = Target::host().is_some_and(|host| host.os == plan.package.target.os);
-    Ok(Some(if is_native { verdict } else { Verdict { failing: Vec::new(), ..verdict } }))
+    Ok(Some(if is_native { verdict } else { TrialResult { failing: Vec::new(), ..verdict } }))
 }
 
 /// The headers that the tree lacks and that every consumer would need, each with its includers.
@@ -165,21 +165,21 @@ impl Bench<'_> {
     }
 
     /// Tries a newer standard if none is set yet and the usual one fails.
-    fn judge(&self, headers: &[String], std: Option<&'static str>) -> Result<Verdict> {
+    fn judge(&self, headers: &[String], std: Option<&'static str>) -> Result<TrialResult> {
         let Some(failing) = self.failing(headers, std.unwrap_or(USUAL_CPP))? else {
-            return Ok(Verdict { std, ..Verdict::default() });
+            return Ok(TrialResult { std, ..TrialResult::default() });
         };
         if std.is_none() {
             let with_newer = self.failing(headers, NEWER_CPP)?;
             if with_newer.as_ref().is_none_or(|fewer| fewer.len() < failing.len()) {
-                return Ok(Verdict {
+                return Ok(TrialResult {
                     std: Some(NEWER_CPP),
                     failing: with_newer.unwrap_or_default(),
-                    ..Verdict::default()
+                    ..TrialResult::default()
                 });
             }
         }
-        Ok(Verdict { std, failing, ..Verdict::default() })
+        Ok(TrialResult { std, failing, ..TrialResult::default() })
     }
 }
 

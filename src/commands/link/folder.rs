@@ -27,7 +27,7 @@ struct Ledger {
 }
 
 /// How many entries an update wrote and removed.
-pub(super) struct Changes {
+pub(super) struct FolderChanges {
     pub written: usize,
     pub removed: usize,
 }
@@ -43,7 +43,7 @@ enum Occupant {
 }
 
 /// Changes nothing if someone else's file is in the way.
-pub(super) fn update(sdk: &Path, items: &Items) -> Result<Changes> {
+pub(super) fn update(sdk: &Path, items: &Items) -> Result<FolderChanges> {
     fs::create_dir_all(sdk).context("create", sdk)?;
     let _other_runs = scratch::lock_folder(sdk)?;
     let ours = still_ours(sdk)?;
@@ -55,7 +55,7 @@ pub(super) fn update(sdk: &Path, items: &Items) -> Result<Changes> {
     let ledger = Ledger { format_version: format::VERSION, files: wanted };
     scratch::write_whole(&sdk.join(LEDGER_FILE), format::to_json(&ledger))?;
     let written = create_missing(sdk, items)?;
-    Ok(Changes { written, removed })
+    Ok(FolderChanges { written, removed })
 }
 
 /// What lies behind a linked folder is not in the SDK, so it counts as nothing.

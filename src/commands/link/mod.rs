@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use self::folder::Changes;
+use self::folder::FolderChanges;
 use crate::base::error::{IoContext, Result, judge};
 use crate::base::finding::{Code, Finding};
 use crate::content::{Item, Items};
@@ -32,7 +32,7 @@ pub(crate) fn link(plan: &Plan<'_>, out: &Path) -> Result<Linked> {
 
     let path = out.join(&plan.package.name);
     refuse_a_source_folder(plan, &path)?;
-    let Changes { written, removed } = folder::update(&path, &items)?;
+    let FolderChanges { written, removed } = folder::update(&path, &items)?;
     Ok(Linked { path, files: items.len(), written, removed, findings })
 }
 

@@ -16,7 +16,7 @@ use crate::prove::audit::{Audit, Claims, Linkage, check_paths};
 use crate::prove::check;
 
 /// An audited SDK that is not written yet.
-pub(super) struct Contents {
+pub(super) struct SdkContents {
     pub metadata: Metadata,
     pub items: Items,
     /// What the debug archive holds, if there is one.
@@ -28,14 +28,14 @@ pub(super) struct Contents {
     _repaired: Vec<Repaired>,
 }
 
-struct Audited {
+struct AuditedSdk {
     measured: Measured,
     /// Those that are the same on every host, and so go into the archive.
     findings: Vec<Finding>,
     linkage: Linkage,
 }
 
-impl Contents {
+impl SdkContents {
     pub(super) fn assemble(plan: &Plan<'_>, options: &check::Options) -> Result<Self> {
         let repaired = repair(plan)?;
         let provenance = plan.provenance(repaired[0].had_debug_info)?;
@@ -47,7 +47,7 @@ impl Contents {
         }
 
         let (audited, files) = rayon::join(|| audit(plan, &repaired, &items, &provenance, options), || records(&items));
-        let Audited { measured, findings: mut audit_findings, linkage } = audited?;
+        let AuditedSdk { measured, findings: mut audit_findings, linkage } = audited?;
         let repair_findings = repaired.iter().flat_map(|repaired| repaired.findings.clone()).collect();
         let mut findings =
             [plan.findings.clone(), item_findings, repair_findings, audit_findings.clone(), linkage.findings.clone()]
@@ -86,7 +86,7 @@ fn audit(
     items: &Items,
     provenance: &Provenance,
     options: &check::Options,
-) -> Result<Audited> {
+) -> Result<AuditedSdk> {
     let libraries: Vec<(Library, Role)> =
         repaired.iter().map(|repaired| (repaired.library.clone(), repaired.role)).collect();
     let target = plan.package.target;
@@ -98,7 +98,7 @@ fn audit(
     let linkage = audit.linkage(claims, &options.host_libraries(target, &system))?;
     let mut findings = audit.findings(claims)?;
     findings.extend(check_paths(target, items.keys().map(String::as_str)));
-    Ok(Audited { measured: audit.measured(provenance), findings, linkage })
+    Ok(AuditedSdk { measured: audit.measured(provenance), findings, linkage })
 }
 
 fn debug_items(repaired: &[Repaired], sdk: &Metadata) -> Result<Option<Items>> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Archive;
-use super::contents::Contents;
+use super::contents::SdkContents;
 use crate::archive::Writer;
 use crate::archive::open::Unpacked;
 use crate::base::error::{Result, judge};
@@ -17,7 +17,7 @@ use crate::store::extract::Extent;
 /// All that it takes to write the archives of one SDK.
 pub(super) struct Drafter<'a> {
     pub plan: &'a Plan<'a>,
-    pub contents: &'a Contents,
+    pub contents: &'a SdkContents,
     pub writer: Writer<'a>,
     pub folder: &'a Path,
 }

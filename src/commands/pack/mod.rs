@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use self::contents::Contents;
+use self::contents::SdkContents;
 use self::drafts::Drafter;
 use self::publish::publish;
 use crate::archive::{self, Writer};
@@ -157,7 +157,7 @@ impl Pack {
         let options = check::Options::new(&manifest.check, &manifest.folder);
         let plan = Plan::new(&manifest, &self.build, progress)?;
         progress.step("Auditing the libraries", None);
-        let contents = Contents::assemble(&plan, &options)?;
+        let contents = SdkContents::assemble(&plan, &options)?;
 
         let cache = WorkCache::open(self.cache);
         let check =

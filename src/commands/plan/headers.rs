@@ -14,7 +14,7 @@ use crate::input::tree::{FileId, Tree, repo_folder};
 use crate::plan::Plan;
 
 #[derive(Serialize)]
-pub(crate) struct Kept {
+pub(crate) struct KeptHeader {
     /// Below include/.
     pub path: String,
     pub source: String,
@@ -33,7 +33,7 @@ pub(crate) struct Dropped {
 }
 
 #[derive(Default, Serialize)]
-pub(crate) struct Origin {
+pub(crate) struct HeaderOrigin {
     pub name: String,
     pub kept: Amount,
     pub dropped: Amount,
@@ -49,7 +49,7 @@ pub(crate) struct Remap {
     pub files: usize,
 }
 
-pub(super) fn kept(plan: &Plan<'_>) -> Vec<Kept> {
+pub(super) fn kept(plan: &Plan<'_>) -> Vec<KeptHeader> {
     let (graph, placement) = (&plan.headers.graph, &plan.headers.placement);
     let arrivals = graph.arrivals(|_| true);
     let mut kept = Vec::new();
@@ -59,7 +59,7 @@ pub(super) fn kept(plan: &Plan<'_>) -> Vec<Kept> {
         let asked_for = forwards_to.and(graph.requests[slot.request].target());
         let id = asked_for.unwrap_or(slot.node);
         let node = &graph.nodes[id];
-        kept.push(Kept {
+        kept.push(KeptHeader {
             path: path.clone(),
             source: plan.tree.path(node.file).to_owned(),
             origin: origin_of(plan, node.file),
@@ -118,16 +118,16 @@ fn top_folder(search: &SearchPath, path: &str) -> String {
 }
 
 /// The largest first.
-pub(super) fn by_origin(kept: &[Kept], dropped: &[Dropped]) -> Vec<Origin> {
-    let mut by_name: BTreeMap<&str, Origin> = BTreeMap::new();
+pub(super) fn by_origin(kept: &[KeptHeader], dropped: &[Dropped]) -> Vec<HeaderOrigin> {
+    let mut by_name: BTreeMap<&str, HeaderOrigin> = BTreeMap::new();
     for header in kept {
         by_name.entry(&header.origin).or_default().kept.add(header.bytes);
     }
     for header in dropped {
         by_name.entry(&header.origin).or_default().dropped.add(header.bytes);
     }
-    let mut origins: Vec<Origin> =
-        by_name.into_iter().map(|(name, amounts)| Origin { name: name.to_owned(), ..amounts }).collect();
+    let mut origins: Vec<HeaderOrigin> =
+        by_name.into_iter().map(|(name, amounts)| HeaderOrigin { name: name.to_owned(), ..amounts }).collect();
     origins.sort_by_key(|origin| Reverse((origin.kept.bytes, origin.dropped.bytes)));
     origins
 }

@@ -29,20 +29,20 @@ pub(crate) enum Estimate {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Exports {
+pub(crate) struct ExportTally {
     pub count: usize,
     /// The sizes of their own code and data. What only they call is not counted.
     pub bytes: u64,
 }
 
-impl std::ops::AddAssign for Exports {
+impl std::ops::AddAssign for ExportTally {
     fn add_assign(&mut self, more: Self) {
         self.count += more.count;
         self.bytes += more.bytes;
     }
 }
 
-impl std::iter::Sum for Exports {
+impl std::iter::Sum for ExportTally {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
         let mut sum = Self::default();
         for part in parts {
@@ -53,15 +53,15 @@ impl std::iter::Sum for Exports {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Namespace {
+pub(crate) struct NamespaceTally {
     /// An outermost C++ namespace or class, or the common start of C names, such as `SSL_*`.
     pub name: String,
-    pub exports: Exports,
+    pub exports: ExportTally,
     /// Those that fitting would keep, if that was worked out.
-    pub reached: Option<Exports>,
+    pub reached: Option<ExportTally>,
 }
 
-impl Namespace {
+impl NamespaceTally {
     pub(crate) fn sum(name: String, parts: &[Self]) -> Self {
         let exports = parts.iter().map(|part| part.exports).sum();
         Self { name, exports, reached: parts.iter().map(|part| part.reached).sum() }
@@ -73,15 +73,15 @@ pub(crate) struct PlannedLibrary {
     pub file: String,
     pub role: Role,
     pub bytes: u64,
-    pub exports: Exports,
+    pub exports: ExportTally,
     /// The largest first.
-    pub namespaces: Vec<Namespace>,
+    pub namespaces: Vec<NamespaceTally>,
     /// Whether it was linked to fit the headers.
     pub fitted: bool,
     /// If so, how many symbols it could have exported.
     pub exports_before_fitting: Option<usize>,
     /// If not, and for the main library only: the exports that fitting would keep.
-    pub reached: Option<Exports>,
+    pub reached: Option<ExportTally>,
 }
 
 pub(super) fn of(plan: &Plan<'_>, estimate: Estimate) -> Result<Vec<PlannedLibrary>> {
@@ -92,14 +92,15 @@ fn describe(plan: &Plan<'_>, member: &Bundled, estimate: Estimate) -> Result<Pla
     let is_main = member.role == Role::Main;
     let fitted = is_main && plan.is_fitted;
     let all = by_namespace(&member.library)?;
-    let exports: Exports = all.values().copied().sum();
+    let exports: ExportTally = all.values().copied().sum();
     let header_bytes: u64 = plan.headers.graph.nodes.iter().map(|node| node.size).sum();
     let is_quick = exports.count <= QUICKLY_JUDGED_EXPORTS && header_bytes <= QUICKLY_READ_BYTES;
     let is_estimated = is_main && !fitted && (estimate == Estimate::Always || is_quick);
     let reached = if is_estimated { Some(reached_by_namespace(&member.library, &plan.reach()?)?) } else { None };
 
     let reached_in = |name: &str| Some(reached.as_ref()?.get(name).copied().unwrap_or_default());
-    let namespaces = all.into_iter().map(|(name, exports)| Namespace { reached: reached_in(&name), name, exports });
+    let namespaces =
+        all.into_iter().map(|(name, exports)| NamespaceTally { reached: reached_in(&name), name, exports });
     Ok(PlannedLibrary {
         file: member.file.clone(),
         role: member.role,
@@ -112,19 +113,19 @@ fn describe(plan: &Plan<'_>, member: &Bundled, estimate: Estimate) -> Result<Pla
     })
 }
 
-fn largest_first(mut namespaces: Vec<Namespace>) -> Vec<Namespace> {
+fn largest_first(mut namespaces: Vec<NamespaceTally>) -> Vec<NamespaceTally> {
     namespaces.sort_by_cached_key(|it| (Reverse(it.exports.bytes), Reverse(it.exports.count), it.name.clone()));
     if namespaces.len() > MAX_NAMESPACES {
         let rest = namespaces.split_off(MAX_NAMESPACES - 1);
-        namespaces.push(Namespace::sum("(others)".to_owned(), &rest));
+        namespaces.push(NamespaceTally::sum("(others)".to_owned(), &rest));
     }
     namespaces
 }
 
-type Tally = FxHashMap<String, Exports>;
+type Tally = FxHashMap<String, ExportTally>;
 
 fn add(tally: &mut Tally, symbol: &str, bytes: u64) {
-    *tally.entry(namespace_of(symbol)).or_default() += Exports { count: 1, bytes };
+    *tally.entry(namespace_of(symbol)).or_default() += ExportTally { count: 1, bytes };
 }
 
 /// A universal file is counted by its first architecture.

@@ -9,9 +9,9 @@ mod libraries;
 use serde::Serialize;
 
 use self::costs::PublicCost;
-pub(crate) use self::headers::Origin;
-use self::headers::{Dropped, Kept, Remap};
-pub(crate) use self::libraries::{Estimate, Exports, Namespace, PlannedLibrary};
+pub(crate) use self::headers::HeaderOrigin;
+use self::headers::{Dropped, KeptHeader, Remap};
+pub(crate) use self::libraries::{Estimate, ExportTally, NamespaceTally, PlannedLibrary};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::format::{Flags, Package};
@@ -24,10 +24,10 @@ pub(crate) struct Summary {
     pub package: Package,
     pub kept: Amount,
     pub dropped: Amount,
-    pub origins: Vec<Origin>,
+    pub origins: Vec<HeaderOrigin>,
     pub remaps: Vec<Remap>,
     pub public: Vec<PublicCost>,
-    pub headers: Vec<Kept>,
+    pub headers: Vec<KeptHeader>,
     pub dropped_headers: Vec<Dropped>,
     /// Includes that are not in the tree, and that the check decides on. System names are left out.
     pub unresolved: Vec<IncludeStep>,

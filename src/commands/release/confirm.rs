@@ -8,7 +8,7 @@ use crate::base::digest::Sha256;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::{Progress, Reporting};
-use crate::fetch::Location;
+use crate::fetch::FetchLocation;
 use crate::format::{Index, IndexEntry};
 
 /// Downloads from `url`, or else from the one that the index records.
@@ -17,7 +17,7 @@ pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress)
     let Some(base) = url.or(index.base_url.as_deref()) else {
         return Err(Error::usage("the index records no URL", "pass one: --confirm URL"));
     };
-    let base = Location::new(base);
+    let base = FetchLocation::new(base);
     let mut findings = Vec::new();
     for entry in &index.archives {
         match confirm_one(&base.join(&entry.file), &index.name, entry, progress) {
@@ -29,7 +29,7 @@ pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress)
     if findings.is_empty() { Ok(index) } else { Err(Error::Rejected(findings)) }
 }
 
-fn confirm_one(location: &Location, package: &str, entry: &IndexEntry, progress: &dyn Progress) -> Result<()> {
+fn confirm_one(location: &FetchLocation, package: &str, entry: &IndexEntry, progress: &dyn Progress) -> Result<()> {
     progress.step(&format!("Downloading {location}"), Some(entry.size));
     let download = location.open_for(Some(package), Some(entry.size), progress)?;
     let mut hashed = Sha256::new(Reporting { inner: download, progress });

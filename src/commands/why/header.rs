@@ -28,14 +28,15 @@ pub(super) fn why(plan: &Plan<'_>, header: &str) -> Option<WhyHeader> {
     let open_request = graph.requests.iter().position(|request| {
         request.spelling == name && matches!(request.answer, Answer::Declared | Answer::Unresolved)
     });
-    let question = Question { plan, header, name: &name, exact_file, open_request, arrivals: graph.arrivals(|_| true) };
+    let question =
+        HeaderQuestion { plan, header, name: &name, exact_file, open_request, arrivals: graph.arrivals(|_| true) };
     match question.shipped_node() {
         Some(node) => Some(question.shipped(node)),
         None => question.left_out(),
     }
 }
 
-struct Question<'a> {
+struct HeaderQuestion<'a> {
     plan: &'a Plan<'a>,
     /// As the user wrote it, and as a logical path.
     header: &'a str,
@@ -47,7 +48,7 @@ struct Question<'a> {
     arrivals: Arrivals,
 }
 
-impl Question<'_> {
+impl HeaderQuestion<'_> {
     fn shipped_node(&self) -> Option<NodeId> {
         let nodes = &self.plan.headers.graph.nodes;
         if let Some(slot) = self.plan.headers.placement.slots.get(self.name) {

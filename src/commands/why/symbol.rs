@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::base::error::Result;
-use crate::fit::{Reach, Verdict};
+use crate::fit::{ExportReason, Reach};
 use crate::format::Role;
 use crate::headers::{Arrivals, IncludeStep};
 use crate::input::glob::symbol_pattern;
@@ -59,7 +59,7 @@ pub(crate) struct SymbolMatch {
 
 /// Where a symbol is defined.
 #[derive(Clone, Copy)]
-struct Definition<'a> {
+struct FoundDefinition<'a> {
     member: &'a Bundled,
     exported: bool,
 }
@@ -86,7 +86,7 @@ pub(super) fn why(plan: &Plan<'_>, query: &str) -> Result<Option<WhySymbol>> {
 }
 
 /// The symbols that match, by name. Hidden ones count only if no export does.
-fn find<'a>(plan: &'a Plan<'_>, query: &str) -> Result<BTreeMap<String, Option<Definition<'a>>>> {
+fn find<'a>(plan: &'a Plan<'_>, query: &str) -> Result<BTreeMap<String, Option<FoundDefinition<'a>>>> {
     let mut found = BTreeMap::new();
     let Some(pattern) = symbol_pattern(query) else { return Ok(found) };
     let telling_word = telling_word(query);
@@ -95,7 +95,7 @@ fn find<'a>(plan: &'a Plan<'_>, query: &str) -> Result<BTreeMap<String, Option<D
         for member in &plan.bundle.members {
             member.library.each_symbol_in(set, |symbol| {
                 if symbol.defined && is_match(symbol.name) {
-                    found.entry(symbol.name.to_owned()).or_insert(Some(Definition { member, exported }));
+                    found.entry(symbol.name.to_owned()).or_insert(Some(FoundDefinition { member, exported }));
                 }
             })?;
         }
@@ -133,15 +133,15 @@ fn explain(
     reach: &Reach,
     arrivals: &Arrivals,
     name: String,
-    definition: Option<Definition<'_>>,
+    definition: Option<FoundDefinition<'_>>,
 ) -> SymbolMatch {
     let verdict = reach.why(&name);
     let is_in_other_library = definition.is_some_and(|definition| definition.member.role != Role::Main);
-    let header = if let Verdict::Header(header) = &verdict { Some(header.clone()) } else { None };
+    let header = if let ExportReason::Header(header) = &verdict { Some(header.clone()) } else { None };
     let slot = header.as_ref().and_then(|header| plan.headers.placement.slots.get(header));
     let arrival = slot.and_then(|slot| arrivals.at(slot.node));
     let exported = definition.is_some_and(|definition| definition.exported);
-    let is_reached = !matches!(verdict, Verdict::Unreached(_));
+    let is_reached = !matches!(verdict, ExportReason::Unreached(_));
     let reason = match &header {
         Some(header) if !exported => format!("{header} has its name, but the build does not export it"),
         None if is_in_other_library => "that library ships as it was built".to_owned(),

@@ -11,7 +11,7 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::base::scratch::Scratch;
-use crate::fetch::sdk::Unpacked;
+use crate::fetch::sdk::UnpackedSdk;
 use crate::format::{DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, TargetName, from_json};
 use crate::store::cache::create_area;
 use crate::store::extract::top_folder;
@@ -34,7 +34,7 @@ enum Marker {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::fetch) struct Entry {
+pub(in crate::fetch) struct CacheEntry {
     /// The folder of all entries.
     area: PathBuf,
     name: String,
@@ -43,7 +43,7 @@ pub(in crate::fetch) struct Entry {
 /// Keeps an entry from being removed for as long as it lives.
 #[derive(Debug)]
 pub(in crate::fetch) struct Lease {
-    entry: Entry,
+    entry: CacheEntry,
     _shared_lock: File,
 }
 
@@ -58,7 +58,7 @@ impl Lease {
     }
 }
 
-impl Entry {
+impl CacheEntry {
     pub(super) fn new(area: &Path, name: &str) -> Self {
         Self { area: area.to_owned(), name: name.to_owned() }
     }
@@ -68,7 +68,7 @@ impl Entry {
         &self,
         progress: &dyn Progress,
         fill: impl FnOnce(&Path) -> Result<()>,
-    ) -> Result<Unpacked> {
+    ) -> Result<UnpackedSdk> {
         if let Some(sdk) = self.get() {
             log::debug!("cache hit for {}", sdk.dir.display());
             return Ok(sdk);
@@ -101,7 +101,7 @@ impl Entry {
     }
 
     /// The SDK, if every file is there with its size. A cache that is read-only serves too.
-    fn get(&self) -> Option<Unpacked> {
+    fn get(&self) -> Option<UnpackedSdk> {
         let used = self.open_marker(Marker::Used).ok().filter(|used| used.lock_shared().is_ok());
         let dir = self.sdk_folder();
         let metadata = self.metadata().filter(|_| dir.is_dir())?;
@@ -113,7 +113,7 @@ impl Entry {
             let _ = used.set_modified(SystemTime::now());
         }
         let lease = used.map(|used| Lease { entry: self.clone(), _shared_lock: used });
-        Some(Unpacked { dir, metadata, lease })
+        Some(UnpackedSdk { dir, metadata, lease })
     }
 
     fn wait_for_turn(&self, progress: &dyn Progress) -> Result<File> {

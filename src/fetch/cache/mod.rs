@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use self::entry::Entry;
+use self::entry::CacheEntry;
 pub(super) use self::entry::Lease;
 use crate::base::digest::is_sha256;
 use crate::base::error::{Error, IoContext, Result};
@@ -41,7 +41,7 @@ pub(crate) struct Listed {
 
 /// An SDK that is old enough to go, and stays.
 #[derive(Serialize)]
-pub(crate) struct Kept {
+pub(crate) struct KeptEntry {
     #[serde(flatten)]
     pub sdk: Listed,
     pub reason: KeptReason,
@@ -62,7 +62,7 @@ pub(crate) enum KeptReason {
 #[derive(Default)]
 pub(crate) struct Pruned {
     pub removed: Vec<Listed>,
-    pub kept: Vec<Kept>,
+    pub kept: Vec<KeptEntry>,
 }
 
 impl SdkCache {
@@ -73,8 +73,8 @@ impl SdkCache {
         Ok(Self { folder: std::path::absolute(cache.join(store::cache::SDKS)).context("find", &cache)? })
     }
 
-    pub(super) fn entry(&self, digests: &[&str]) -> Entry {
-        Entry::new(&self.folder, &digests.join(DIGEST_SEPARATOR))
+    pub(super) fn entry(&self, digests: &[&str]) -> CacheEntry {
+        CacheEntry::new(&self.folder, &digests.join(DIGEST_SEPARATOR))
     }
 
     /// The SDKs that a fetch put here, with the most recently used first.
@@ -82,7 +82,7 @@ impl SdkCache {
         let Ok(children) = fs::read_dir(&self.folder) else { return Vec::new() };
         let mut sdks = Vec::new();
         for name in children.flatten().filter_map(|child| child.file_name().into_string().ok()) {
-            let entry = Entry::new(&self.folder, &name);
+            let entry = CacheEntry::new(&self.folder, &name);
             if name.split(DIGEST_SEPARATOR).all(is_sha256) && entry.was_fetched() {
                 sdks.push(describe(name, &entry));
             }
@@ -95,7 +95,7 @@ impl SdkCache {
     pub(crate) fn prune(&self, idle: Duration, even_if_linked: bool) -> Result<Pruned> {
         let mut pruned = Pruned::default();
         for sdk in self.list().into_iter().filter(|sdk| sdk.idle_seconds >= idle.as_secs()) {
-            let entry = Entry::new(&self.folder, &sdk.digest);
+            let entry = CacheEntry::new(&self.folder, &sdk.digest);
             let foreign_files: Vec<String> =
                 entry.foreign_files().iter().map(|file| file.display().to_string()).collect();
             let reason = if !sdk.linked_by.is_empty() && !even_if_linked {
@@ -108,14 +108,14 @@ impl SdkCache {
             } else {
                 KeptReason::InUse
             };
-            pruned.kept.push(Kept { sdk, reason, foreign_files });
+            pruned.kept.push(KeptEntry { sdk, reason, foreign_files });
         }
         scratch::sweep(&self.folder);
         Ok(pruned)
     }
 }
 
-fn describe(digest: String, entry: &Entry) -> Listed {
+fn describe(digest: String, entry: &CacheEntry) -> Listed {
     let path = entry.sdk_folder();
     Listed {
         digest,

@@ -40,7 +40,7 @@ const STB_GLOBAL: u8 = 1;
 const STB_WEAK: u8 = 2;
 const VER_NDX_GLOBAL: u16 = 1;
 
-struct Header {
+struct ElfHeader {
     bytes: Vec<u8>,
     segments_offset: u64,
     sections_offset: u64,
@@ -50,7 +50,7 @@ struct Header {
 }
 
 #[derive(Clone, Copy)]
-struct Section {
+struct StubSection {
     name: u32,
     kind: u32,
     flags: u64,
@@ -74,7 +74,7 @@ struct Tables {
 }
 
 pub(super) fn write(library: &File, soname: &Path) -> io::Result<Vec<u8>> {
-    let header = Header::read(library)?;
+    let header = ElfHeader::read(library)?;
     let sections = header.sections(library)?;
     let segments = empty_segments(library, &header)?;
     let tables = Tables::read(library, &sections, soname)?;
@@ -102,7 +102,7 @@ pub(super) fn write(library: &File, soname: &Path) -> io::Result<Vec<u8>> {
     Ok(stub)
 }
 
-impl Header {
+impl ElfHeader {
     fn read(library: &File) -> io::Result<Self> {
         let bytes = read_range(library, 0, HEADER_SIZE as u64)?;
         if !bytes.starts_with(MAGIC_64_BIT_LITTLE_ENDIAN) {
@@ -122,14 +122,14 @@ impl Header {
         })
     }
 
-    fn sections(&self, library: &File) -> io::Result<Vec<Section>> {
+    fn sections(&self, library: &File) -> io::Result<Vec<StubSection>> {
         let table = read_range(library, self.sections_offset, (self.section_count * SECTION_SIZE) as u64)?;
-        table.chunks_exact(SECTION_SIZE).map(Section::parse).collect()
+        table.chunks_exact(SECTION_SIZE).map(StubSection::parse).collect()
     }
 }
 
 /// The segments by which lld tells whether a variable is read-only, with nothing of them in the file.
-fn empty_segments(library: &File, header: &Header) -> io::Result<Vec<u8>> {
+fn empty_segments(library: &File, header: &ElfHeader) -> io::Result<Vec<u8>> {
     const OFFSET_AT: usize = 8;
     const FILE_SIZE_AT: usize = 32;
     const ALIGNMENT_AT: usize = 48;
@@ -147,7 +147,7 @@ fn empty_segments(library: &File, header: &Header) -> io::Result<Vec<u8>> {
 }
 
 impl Tables {
-    fn read(library: &File, sections: &[Section], soname: &Path) -> io::Result<Self> {
+    fn read(library: &File, sections: &[StubSection], soname: &Path) -> io::Result<Self> {
         let of_kind = |kind: u32| sections.iter().find(|section| section.kind == kind);
         let no_table = || malformed("it has no section of dynamic symbols");
         let symbol_section = of_kind(SHT_DYNSYM).ok_or_else(no_table)?;
@@ -190,7 +190,7 @@ fn weaken_imports(symbols: &mut [u8], versions: &mut [u8]) {
     }
 }
 
-impl Section {
+impl StubSection {
     fn parse(bytes: &[u8]) -> io::Result<Self> {
         let mut fields = Fields(bytes);
         Ok(Self {

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use super::Sdk;
 use super::runtime::{self, SharedLibrary};
-use super::settings::Settings;
+use super::settings::FetchSettings;
 use crate::base::digest::short_sha256;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::scratch;
@@ -22,7 +22,7 @@ use crate::format::{BinaryFormat, METADATA_FILE};
 
 /// All that [`super::Fetch::for_cargo`] says.
 pub(super) fn set_up_dependents(sdk: &Sdk) -> Result<()> {
-    let mut settings = Settings::new(Some(sdk.name()).filter(|name| !name.is_empty()));
+    let mut settings = FetchSettings::new(Some(sdk.name()).filter(|name| !name.is_empty()));
     let bundle = settings.get("BUNDLE").map(PathBuf::from);
     match (bundle, sdk.binary_format()) {
         (Some(bundle), _) => fill_bundle(sdk, &bundle)?,

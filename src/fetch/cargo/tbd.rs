@@ -26,11 +26,11 @@ const EXPORT_KIND_THREAD_LOCAL: u64 = 1;
 const EXPORT_WEAK_DEFINITION: u64 = 4;
 
 /// The library for one architecture.
-struct Slice {
+struct StubSlice {
     /// Such as `arm64-macos`.
     target: &'static str,
     versions: Versions,
-    exports: Exports,
+    exports: StubExports,
 }
 
 /// The loader refuses a library that is older than the one which the program was linked against.
@@ -41,7 +41,7 @@ struct Versions {
 }
 
 #[derive(Default)]
-struct Exports {
+struct StubExports {
     plain: Vec<String>,
     weak: Vec<String>,
     thread_local: Vec<String>,
@@ -50,7 +50,7 @@ struct Exports {
 pub(super) fn write(library: &File, install_name: &Path) -> io::Result<Vec<u8>> {
     let mut slices = Vec::new();
     for offset in slice_offsets(library)? {
-        slices.extend(Slice::read(library, offset)?);
+        slices.extend(StubSlice::read(library, offset)?);
     }
     let versions = slices.first().ok_or_else(|| malformed("it is no Mach-O file for x86_64 or arm64"))?.versions;
     let targets: Vec<&str> = slices.iter().map(|slice| slice.target).collect();
@@ -64,7 +64,7 @@ pub(super) fn write(library: &File, install_name: &Path) -> io::Result<Vec<u8>> 
         format!("compatibility-version: {}", dotted(versions.compatibility)),
         "exports:".to_owned(),
     ];
-    for Slice { target, exports, .. } in &slices {
+    for StubSlice { target, exports, .. } in &slices {
         lines.push(format!("  - targets: [ {target} ]"));
         lines.push(format!("    symbols: {}", list(&exports.plain)));
         lines.push(format!("    weak-symbols: {}", list(&exports.weak)));
@@ -102,7 +102,7 @@ fn slice_offsets(library: &File) -> io::Result<Vec<u64>> {
         .collect()
 }
 
-impl Slice {
+impl StubSlice {
     /// `None` for an architecture that Rust does not build for.
     fn read(library: &File, start: u64) -> io::Result<Option<Self>> {
         let header = read_range(library, start, HEADER_SIZE)?;
@@ -115,11 +115,11 @@ impl Slice {
 
         let read_trie = |place: &mut Fields<'_>| {
             let offset = start + u64::from(place.u32()?);
-            Exports::of_trie(&read_range(library, offset, place.u32()?.into())?)
+            StubExports::of_trie(&read_range(library, offset, place.u32()?.into())?)
         };
         let mut commands = Fields(&commands);
         let mut versions = Versions::default();
-        let mut exports = Exports::default();
+        let mut exports = StubExports::default();
         for _ in 0..command_count {
             let kind = commands.u32()?;
             let size = commands.u32()? as usize;
@@ -152,12 +152,12 @@ fn target_name(cpu_type: u32, subtype_and_features: u32) -> Option<&'static str>
 }
 
 /// A node of the export trie, with the name that the edges down to it spell.
-struct Node {
+struct TrieNode {
     offset: usize,
     name: Vec<u8>,
 }
 
-impl Exports {
+impl StubExports {
     /// A node holds the export of its name, if there is one, and then its edges.
     fn of_trie(trie: &[u8]) -> io::Result<Self> {
         let mut exports = Self::default();
@@ -165,8 +165,8 @@ impl Exports {
             return Ok(exports);
         }
         let mut is_visited = vec![false; trie.len()];
-        let mut unvisited = vec![Node { offset: 0, name: Vec::new() }];
-        while let Some(Node { offset, name }) = unvisited.pop() {
+        let mut unvisited = vec![TrieNode { offset: 0, name: Vec::new() }];
+        while let Some(TrieNode { offset, name }) = unvisited.pop() {
             if is_visited.get(offset) != Some(&false) {
                 return Err(malformed("its export trie is no tree"));
             }
@@ -178,7 +178,7 @@ impl Exports {
             }
             for _ in 0..node.u8()? {
                 let child_name = [&name, node.c_string()?].concat();
-                unvisited.push(Node { offset: node.uleb128()? as usize, name: child_name });
+                unvisited.push(TrieNode { offset: node.uleb128()? as usize, name: child_name });
             }
         }
         Ok(exports)

@@ -6,9 +6,9 @@ use std::time::{Duration, SystemTime};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
-use super::failure::{CHECK_THE_URL, Failure};
+use super::failure::{CHECK_THE_URL, DownloadFailure};
 use super::proxy::proxy_for;
-use super::token::Token;
+use super::token::AccessToken;
 use crate::base::error::Result;
 use crate::fetch::url::Url;
 
@@ -19,11 +19,11 @@ pub(super) type Response = ureq::http::Response<ureq::Body>;
 pub(super) struct Client {
     /// How long the server may be silent.
     timeout: Duration,
-    token: Option<Token>,
+    token: Option<AccessToken>,
 }
 
 impl Client {
-    pub(super) fn new(timeout: Duration, token: Option<Token>) -> Self {
+    pub(super) fn new(timeout: Duration, token: Option<AccessToken>) -> Self {
         Self { timeout, token }
     }
 
@@ -38,7 +38,7 @@ impl Client {
     /// Asks for the bytes from `offset` on, and gives a response of 200 or 206.
     ///
     /// Redirects are followed here and not by ureq, since each hop has its own proxy and its own right to the token.
-    pub(super) fn get(&self, first: &Url, accept: &str, offset: u64) -> Result<Response, Failure> {
+    pub(super) fn get(&self, first: &Url, accept: &str, offset: u64) -> Result<Response, DownloadFailure> {
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
             let token = self.token.as_ref().filter(|_| url.has_same_origin(first));
@@ -47,14 +47,20 @@ impl Client {
                 return successful(response);
             };
             url = url.resolve(location).ok_or_else(|| {
-                Failure::lasting("the server redirects to what is not an http or https URL", CHECK_THE_URL)
+                DownloadFailure::lasting("the server redirects to what is not an http or https URL", CHECK_THE_URL)
             })?;
         }
-        Err(Failure::lasting(format!("more than {MAX_REDIRECTS} redirects"), CHECK_THE_URL))
+        Err(DownloadFailure::lasting(format!("more than {MAX_REDIRECTS} redirects"), CHECK_THE_URL))
     }
 
-    fn send(&self, url: &Url, token: Option<&Token>, accept: &str, offset: u64) -> Result<Response, Failure> {
-        let proxy = proxy_for(url).map_err(Failure::BadSetting)?;
+    fn send(
+        &self,
+        url: &Url,
+        token: Option<&AccessToken>,
+        accept: &str,
+        offset: u64,
+    ) -> Result<Response, DownloadFailure> {
+        let proxy = proxy_for(url).map_err(DownloadFailure::BadSetting)?;
         let route = match &proxy {
             Some(proxy) => format!(" through the proxy {}:{}", proxy.host(), proxy.port()),
             None => String::new(),
@@ -64,7 +70,7 @@ impl Client {
         if offset > 0 {
             request = request.header("range", format!("bytes={offset}-"));
         }
-        if let Some(authorization) = token.map(Token::authorization).or_else(|| url.basic_authorization()) {
+        if let Some(authorization) = token.map(AccessToken::authorization).or_else(|| url.basic_authorization()) {
             request = request.header("authorization", authorization);
         }
 
@@ -98,23 +104,24 @@ impl Client {
             .new_agent()
     }
 
-    fn explain(&self, error: &ureq::Error, route: &str) -> Failure {
+    fn explain(&self, error: &ureq::Error, route: &str) -> DownloadFailure {
         let cause = format!("{error}{route}");
         match error {
             ureq::Error::Timeout(_) => {
-                Failure::transient(format!("timed out: no answer for {} s{route}", self.timeout.as_secs()))
+                DownloadFailure::transient(format!("timed out: no answer for {} s{route}", self.timeout.as_secs()))
             }
             // ureq's own words would quote the query.
             ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
-                Failure::lasting("the URL or the token is not valid", CHECK_THE_URL)
+                DownloadFailure::lasting("the URL or the token is not valid", CHECK_THE_URL)
             }
-            ureq::Error::ConnectProxyFailed(_) if cause.contains("407") => {
-                Failure::lasting(cause, "put the proxy's credentials into its URL: http://user:password@host:port")
-            }
+            ureq::Error::ConnectProxyFailed(_) if cause.contains("407") => DownloadFailure::lasting(
+                cause,
+                "put the proxy's credentials into its URL: http://user:password@host:port",
+            ),
             _ if cause.to_lowercase().contains("certificate") => {
-                Failure::lasting(cause, "install the server's CA certificate, or name it in SSL_CERT_FILE")
+                DownloadFailure::lasting(cause, "install the server's CA certificate, or name it in SSL_CERT_FILE")
             }
-            _ => Failure::transient(cause),
+            _ => DownloadFailure::transient(cause),
         }
     }
 }
@@ -123,12 +130,12 @@ pub(super) fn header<'r>(response: &'r Response, name: &str) -> Option<&'r str> 
     response.headers().get(name)?.to_str().ok()
 }
 
-fn successful(response: Response) -> Result<Response, Failure> {
+fn successful(response: Response) -> Result<Response, DownloadFailure> {
     let cause = format!("the server answered {}", response.status());
     match response.status().as_u16() {
         200 | 206 => Ok(response),
-        408 | 425 | 429 | 500..=599 => Err(Failure::Transient { cause, retry_after: retry_after(&response) }),
-        _ => Err(Failure::lasting(cause, CHECK_THE_URL)),
+        408 | 425 | 429 | 500..=599 => Err(DownloadFailure::Transient { cause, retry_after: retry_after(&response) }),
+        _ => Err(DownloadFailure::lasting(cause, CHECK_THE_URL)),
     }
 }
 

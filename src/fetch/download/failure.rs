@@ -7,7 +7,7 @@ use crate::base::error::Error;
 pub(super) const CHECK_THE_URL: &str =
     "check the URL, and that the release is published; a private one needs SDKPACK_TOKEN";
 
-pub(super) enum Failure {
+pub(super) enum DownloadFailure {
     /// Worth another try, after the server's own delay if it gave one.
     Transient {
         cause: String,
@@ -20,7 +20,7 @@ pub(super) enum Failure {
     BadSetting(Error),
 }
 
-impl Failure {
+impl DownloadFailure {
     pub(super) fn transient(cause: impl Into<String>) -> Self {
         Self::Transient { cause: cause.into(), retry_after: None }
     }

@@ -11,7 +11,7 @@ use std::io::{BufReader, Read};
 use serde::Deserialize;
 
 use super::client::{Client, Response};
-use super::failure::Failure;
+use super::failure::DownloadFailure;
 use crate::fetch::url::Url;
 
 const JSON: &str = "application/vnd.github+json";
@@ -20,7 +20,7 @@ const LARGEST_ANSWER: u64 = 32 << 20;
 const CHECK_THE_TOKEN: &str = "check the URL, that the release is no draft, and that the token may read its contents";
 
 #[derive(Deserialize)]
-struct Release {
+struct GitHubRelease {
     assets: Vec<ListedAsset>,
 }
 
@@ -59,28 +59,28 @@ impl<'a> Asset<'a> {
     }
 
     /// Goes through the API. Other forges have URLs of this shape too, so without an API it asks for the URL itself.
-    pub(super) fn get(&self, client: &Client, offset: u64) -> Result<Response, Failure> {
+    pub(super) fn get(&self, client: &Client, offset: u64) -> Result<Response, DownloadFailure> {
         let api_failure = match self.find(client) {
             Ok(url) => return client.get(&url, BYTES, offset),
             Err(failure) => failure,
         };
         match client.get(self.download, accept_for(self.download), offset) {
-            Err(Failure::Lasting { cause, .. }) => Err(after_both(&cause, api_failure)),
+            Err(DownloadFailure::Lasting { cause, .. }) => Err(after_both(&cause, api_failure)),
             direct => direct,
         }
     }
 
     /// The asset's URL in the API. It is made from the id, so that no answer can lead the token to another host.
-    fn find(&self, client: &Client) -> Result<Url, Failure> {
-        let not_found = |cause: &str| Failure::lasting(cause, CHECK_THE_TOKEN);
+    fn find(&self, client: &Client) -> Result<Url, DownloadFailure> {
+        let not_found = |cause: &str| DownloadFailure::lasting(cause, CHECK_THE_TOKEN);
         let below_releases = |rest: &str| {
             let url = self.releases.with_path(&format!("{}/{rest}", self.releases.path()));
             url.ok_or_else(|| not_found("the URL is not valid"))
         };
         let answer = client.get(&below_releases(&self.release)?, JSON, 0)?.into_body().into_reader();
-        let release: Release = match serde_json::from_reader(BufReader::new(answer.take(LARGEST_ANSWER))) {
+        let release: GitHubRelease = match serde_json::from_reader(BufReader::new(answer.take(LARGEST_ANSWER))) {
             Ok(release) => release,
-            Err(error) if error.is_io() => return Err(Failure::transient("the list of assets was cut off")),
+            Err(error) if error.is_io() => return Err(DownloadFailure::transient("the list of assets was cut off")),
             Err(_) => return Err(not_found("the answer is no release")),
         };
         let name = self.download.file_name();
@@ -92,12 +92,14 @@ impl<'a> Asset<'a> {
 }
 
 /// One failure that tells of both ways. It is worth another try if the API's was.
-fn after_both(direct_cause: &str, api_failure: Failure) -> Failure {
+fn after_both(direct_cause: &str, api_failure: DownloadFailure) -> DownloadFailure {
     let both = |api_cause: String| format!("{direct_cause}; through GitHub's API, {api_cause}");
     match api_failure {
-        Failure::Transient { cause, retry_after } => Failure::Transient { cause: both(cause), retry_after },
-        Failure::Lasting { cause, .. } => Failure::lasting(both(cause), CHECK_THE_TOKEN),
-        Failure::BadSetting(_) => api_failure,
+        DownloadFailure::Transient { cause, retry_after } => {
+            DownloadFailure::Transient { cause: both(cause), retry_after }
+        }
+        DownloadFailure::Lasting { cause, .. } => DownloadFailure::lasting(both(cause), CHECK_THE_TOKEN),
+        DownloadFailure::BadSetting(_) => api_failure,
     }
 }
 

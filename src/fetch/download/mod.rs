@@ -16,8 +16,8 @@ use std::time::Duration;
 use ureq::BodyReader;
 
 use self::client::{Client, Response, header};
-use self::failure::{CHECK_THE_URL, Failure};
-use self::token::Token;
+use self::failure::{CHECK_THE_URL, DownloadFailure};
+use self::token::AccessToken;
 use super::url::Url;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
@@ -50,7 +50,7 @@ pub(super) struct Download<'a> {
 impl<'a> Download<'a> {
     pub(super) fn new(url: &Url, package: Option<&str>, size: Option<u64>, progress: &'a dyn Progress) -> Result<Self> {
         let timeout = Duration::from_secs(number_setting("SDKPACK_TIMEOUT", 30)?.max(1).into());
-        let token = Token::of_package(package);
+        let token = AccessToken::of_package(package);
         let token_withheld = match &token {
             Some(token) => token.reason_to_withhold_from(url)?,
             None => None,
@@ -72,7 +72,7 @@ impl<'a> Download<'a> {
         })
     }
 
-    fn try_to_read(&mut self, buffer: &mut [u8]) -> Result<usize, Failure> {
+    fn try_to_read(&mut self, buffer: &mut [u8]) -> Result<usize, DownloadFailure> {
         let mut body = match self.body.take() {
             Some(body) => body,
             None => self.connect()?,
@@ -89,7 +89,10 @@ impl<'a> Download<'a> {
         self.received += length as u64;
         let limit = self.size.unwrap_or(Extent::LIMIT.bytes);
         if self.received > limit {
-            return Err(Failure::lasting(format!("the server sent more than the expected {limit} bytes"), WRONG_FILE));
+            return Err(DownloadFailure::lasting(
+                format!("the server sent more than the expected {limit} bytes"),
+                WRONG_FILE,
+            ));
         }
         self.body = Some(body);
         self.retries_in_a_row = 0;
@@ -97,7 +100,7 @@ impl<'a> Download<'a> {
     }
 
     /// A body that goes on from the bytes received so far.
-    fn connect(&self) -> Result<BodyReader<'static>, Failure> {
+    fn connect(&self) -> Result<BodyReader<'static>, DownloadFailure> {
         let response = match github::Asset::of_url(&self.url) {
             Some(asset) if self.client.has_token() => asset.get(&self.client, self.received)?,
             _ => self.client.get(&self.url, github::accept_for(&self.url), self.received)?,
@@ -119,7 +122,7 @@ impl<'a> Download<'a> {
     }
 
     /// Where in the file a response's body starts.
-    fn start_of(&self, response: &Response) -> Result<u64, Failure> {
+    fn start_of(&self, response: &Response) -> Result<u64, DownloadFailure> {
         if response.status() == 200 {
             return Ok(0);
         }
@@ -128,27 +131,27 @@ impl<'a> Download<'a> {
         let start = range.and_then(|range| range.split_once('-')).and_then(|(start, _)| start.parse().ok());
         match start {
             Some(start) if start <= self.received => Ok(start),
-            _ => Err(Failure::lasting("the server sent another range than was asked for", CHECK_THE_URL)),
+            _ => Err(DownloadFailure::lasting("the server sent another range than was asked for", CHECK_THE_URL)),
         }
     }
 
-    fn cut_off(&self) -> Failure {
+    fn cut_off(&self) -> DownloadFailure {
         let of_size = self.size.map(|size| format!(" of {}", text::size(size))).unwrap_or_default();
-        Failure::transient(format!("the download was cut off after {}{of_size}", text::size(self.received)))
+        DownloadFailure::transient(format!("the download was cut off after {}{of_size}", text::size(self.received)))
     }
 
-    fn stalled(&self) -> Failure {
+    fn stalled(&self) -> DownloadFailure {
         let received = text::size(self.received);
         let seconds = self.client.timeout().as_secs();
-        Failure::transient(format!("the download stalled after {received}, and timed out in {seconds} s"))
+        DownloadFailure::transient(format!("the download stalled after {received}, and timed out in {seconds} s"))
     }
 
     /// Waits if the failure deserves another try, and else gives up.
-    fn recover(&mut self, failure: Failure) -> Result<()> {
+    fn recover(&mut self, failure: DownloadFailure) -> Result<()> {
         let (cause, retry_after) = match failure {
-            Failure::Transient { cause, retry_after } => (cause, retry_after),
-            Failure::Lasting { cause, fix } => return Err(self.give_up(&cause, fix)),
-            Failure::BadSetting(error) => return Err(error),
+            DownloadFailure::Transient { cause, retry_after } => (cause, retry_after),
+            DownloadFailure::Lasting { cause, fix } => return Err(self.give_up(&cause, fix)),
+            DownloadFailure::BadSetting(error) => return Err(error),
         };
         let wait = retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(self.retries_in_a_row.min(6)));
         if wait > LONGEST_WAIT {
@@ -198,21 +201,21 @@ fn is_timeout(error: &io::Error) -> bool {
 }
 
 /// A login page has the wrong size too, and deserves its own message.
-fn wrong_size(mut body: BodyReader<'_>, served: u64, pinned: u64) -> Failure {
+fn wrong_size(mut body: BodyReader<'_>, served: u64, pinned: u64) -> DownloadFailure {
     let mut start = [0; 64];
     let length = body.read(&mut start).unwrap_or(0);
     if let Err(failure) = refuse_web_page(&start[..length]) {
         return failure;
     }
     let cause = format!("the server has {served} bytes, and the index says {pinned}, so the digest cannot match");
-    Failure::lasting(cause, WRONG_FILE)
+    DownloadFailure::lasting(cause, WRONG_FILE)
 }
 
-fn refuse_web_page(start: &[u8]) -> Result<(), Failure> {
+fn refuse_web_page(start: &[u8]) -> Result<(), DownloadFailure> {
     let without_bom = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start);
     if without_bom.trim_ascii_start().starts_with(b"<") {
         let fix = "check the URL, and whether a login page or a proxy stands in the way";
-        return Err(Failure::lasting("the server sent an HTML page, not an archive", fix));
+        return Err(DownloadFailure::lasting("the server sent an HTML page, not an archive", fix));
     }
     Ok(())
 }

@@ -7,13 +7,13 @@ use crate::fetch::settings::{is_on, variables_for};
 use crate::fetch::url::{Url, is_loopback};
 
 /// It has neither `Display` nor `Debug`, so it cannot be printed by accident.
-pub(super) struct Token {
+pub(super) struct AccessToken {
     /// Where it came from. The variables that restrict it have this name and a suffix.
     variable: String,
     secret: String,
 }
 
-impl Token {
+impl AccessToken {
     /// Cargo is never asked to watch these variables, since it would write their values into the target folder.
     pub(super) fn of_package(package: Option<&str>) -> Option<Self> {
         for variable in variables_for(package, "TOKEN") {

@@ -9,7 +9,7 @@ use crate::headers::computed::{Gap, Site};
 use crate::headers::graph::Asker;
 use crate::headers::macros::MacroDefinition;
 use crate::headers::scan::first_word;
-use crate::headers::version::{self, Claim, Version, VersionMacro};
+use crate::headers::version::{self, DottedVersion, VersionClaim, VersionMacro};
 
 const KEEP_AND_ALLOW: &str = "list any other header that it can name in `headers.keep`, \
                               and add under [findings]: allow = [\"computed-include\"]";
@@ -68,17 +68,18 @@ impl Diagnosis<'_> {
     /// A consumer that asks the headers for the version must get the answer that the archive's name gives.
     pub(super) fn version_mismatch(&self) -> Vec<Finding> {
         let package = &self.query.manifest.package;
-        let Some(version) = Version::parse(&package.version) else { return Vec::new() };
-        let mut claims: Vec<Claim> = Vec::new();
+        let Some(version) = DottedVersion::parse(&package.version) else { return Vec::new() };
+        let mut claims: Vec<VersionClaim> = Vec::new();
         let mut contradicting: Vec<&MacroDefinition> = Vec::new();
         for version_macro in VersionMacro::all_of(&package.name) {
             let definitions = self.closure.computed.macros.definitions(&version_macro.name);
-            let own_claims: Option<Vec<Claim>> = definitions.iter().map(|it| version_macro.claim(&it.define)).collect();
+            let own_claims: Option<Vec<VersionClaim>> =
+                definitions.iter().map(|it| version_macro.claim(&it.define)).collect();
             // Of several definitions, the build may have taken any. One that cannot be read may be the right one.
             let Some(own_claims) = own_claims.filter(|claims| !claims.is_empty()) else { continue };
             match own_claims.iter().find(|claim| version.allows(claim)) {
                 // The numbers beside a whole version that agrees may count something else, such as the ABI.
-                Some(Claim::Whole(_)) if contradicting.is_empty() => return Vec::new(),
+                Some(VersionClaim::Whole(_)) if contradicting.is_empty() => return Vec::new(),
                 Some(allowed) => claims.push(allowed.clone()),
                 None => {
                     claims.push(own_claims[0].clone());

@@ -14,7 +14,7 @@ use crate::headers::{DirKind, infer, is_system};
 
 /// All that decides whether a request is doubtful. Thousands of requests may ask the same.
 #[derive(PartialEq, Eq, Hash)]
-enum Question<'a> {
+enum Doubt<'a> {
     /// Was this header found only because a `__has_include` asked for it?
     FoundForProbe(NodeId),
     /// Does the includer's own dir have another file of this name than the one that was found?
@@ -50,30 +50,30 @@ impl Diagnosis<'_> {
         findings
     }
 
-    fn question<'r>(&self, request: &'r Request) -> Option<Question<'r>> {
+    fn question<'r>(&self, request: &'r Request) -> Option<Doubt<'r>> {
         let spelling = request.spelling.as_str();
         match request.answer {
-            Answer::Found { node, beside: false } if request.probe => Some(Question::FoundForProbe(node)),
+            Answer::Found { node, beside: false } if request.probe => Some(Doubt::FoundForProbe(node)),
             Answer::Found { node: found, beside: false } if !request.next => {
                 // Inferred dirs have no known order, so the one that came first may hide the includer's own.
                 let own_dir = self.inferred_dir_of(request.includer()?)?;
-                (self.inferred_dir_of(found)? != own_dir).then_some(Question::HidesOwn { spelling, own_dir, found })
+                (self.inferred_dir_of(found)? != own_dir).then_some(Doubt::HidesOwn { spelling, own_dir, found })
             }
             Answer::Unresolved if request.quoted && !request.conditional => {
-                (is_system(spelling) && !is_standard(spelling)).then_some(Question::LeftToSystem(spelling))
+                (is_system(spelling) && !is_standard(spelling)).then_some(Doubt::LeftToSystem(spelling))
             }
             _ => None,
         }
     }
 
     /// The rest of a sentence that starts with the directive, if there is reason to doubt.
-    fn doubt(&self, question: &Question<'_>, probe_dirs: &BTreeSet<Rank>) -> Option<String> {
+    fn doubt(&self, question: &Doubt<'_>, probe_dirs: &BTreeSet<Rank>) -> Option<String> {
         match *question {
-            Question::FoundForProbe(node) => {
+            Doubt::FoundForProbe(node) => {
                 let is_guess = probe_dirs.contains(&self.graph.nodes[node].rank?);
                 is_guess.then(|| format!("finds {}, in a folder that nothing else needs", self.path_of(node)))
             }
-            Question::HidesOwn { spelling, own_dir, found } => {
+            Doubt::HidesOwn { spelling, own_dir, found } => {
                 let own = self.tree.find_from(&self.search.dirs()[own_dir].folder, spelling)?;
                 let own = &self.tree.files()[own];
                 let differs = blake3::hash(&read_header(&own.real).ok()?) != self.graph.nodes[found].digest;
@@ -81,7 +81,7 @@ impl Diagnosis<'_> {
                     format!("finds {}, though the includer's own folder has {}", self.path_of(found), own.path)
                 })
             }
-            Question::LeftToSystem(spelling) => {
+            Doubt::LeftToSystem(spelling) => {
                 let file = infer::dirs_for_name(self.tree, spelling).into_values().flatten().next()?;
                 Some(format!("is left to the system, though the tree has {}", self.tree.path(file)))
             }

@@ -7,11 +7,11 @@ pub(super) struct Body {
     parameter_count: usize,
     /// Whether the last parameter takes all further arguments.
     is_variadic: bool,
-    pieces: Vec<BodyPart>,
+    pieces: Vec<ReplacementPart>,
 }
 
 /// A part of the replacement. A number is the index of an argument.
-enum BodyPart {
+enum ReplacementPart {
     Plain(Spelling),
     Expanded(usize),
     /// `#argument`.
@@ -19,7 +19,7 @@ enum BodyPart {
     /// An argument beside `##`, which goes in as it was written.
     Pasted(usize),
     /// `__VA_OPT__(...)`.
-    IfVariadic(Vec<BodyPart>),
+    IfVariadic(Vec<ReplacementPart>),
 }
 
 impl Body {
@@ -66,7 +66,7 @@ impl Body {
     }
 }
 
-impl BodyPart {
+impl ReplacementPart {
     fn expands(&self, argument: usize) -> bool {
         match self {
             Self::Expanded(index) => *index == argument,
@@ -76,14 +76,14 @@ impl BodyPart {
     }
 }
 
-fn pieces(replacement: &[Spelling], parameters: &[Spelling]) -> Vec<BodyPart> {
+fn pieces(replacement: &[Spelling], parameters: &[Spelling]) -> Vec<ReplacementPart> {
     let mut pieces = Vec::new();
     let mut rest = replacement;
     while let Some(start) = rest.iter().position(|token| &**token == "__VA_OPT__")
         && let Some(optional) = Call::at_start_of(&rest[start + 1..])
     {
         pieces.extend(plain_pieces(&rest[..start], parameters));
-        pieces.push(BodyPart::IfVariadic(plain_pieces(optional.inside, parameters)));
+        pieces.push(ReplacementPart::IfVariadic(plain_pieces(optional.inside, parameters)));
         rest = optional.after;
     }
     pieces.extend(plain_pieces(rest, parameters));
@@ -91,35 +91,35 @@ fn pieces(replacement: &[Spelling], parameters: &[Spelling]) -> Vec<BodyPart> {
 }
 
 /// The pieces of a text that has no `__VA_OPT__`.
-fn plain_pieces(tokens: &[Spelling], parameters: &[Spelling]) -> Vec<BodyPart> {
+fn plain_pieces(tokens: &[Spelling], parameters: &[Spelling]) -> Vec<ReplacementPart> {
     let mut pieces = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let previous = tokens[..at].last().map(|token| &**token);
         let next = tokens.get(at + 1).map(|token| &**token);
         pieces.push(match parameters.iter().position(|parameter| parameter == token) {
             None if &**token == "#" => continue,
-            None => BodyPart::Plain(token.clone()),
-            Some(index) if previous == Some("#") => BodyPart::Quoted(index),
-            Some(index) if previous == Some("##") || next == Some("##") => BodyPart::Pasted(index),
-            Some(index) => BodyPart::Expanded(index),
+            None => ReplacementPart::Plain(token.clone()),
+            Some(index) if previous == Some("#") => ReplacementPart::Quoted(index),
+            Some(index) if previous == Some("##") || next == Some("##") => ReplacementPart::Pasted(index),
+            Some(index) => ReplacementPart::Expanded(index),
         });
     }
     pieces
 }
 
-fn put_in(pieces: &[BodyPart], written: &[&[Spelling]], expanded: &[Alternative], tokens: &mut Spellings) {
+fn put_in(pieces: &[ReplacementPart], written: &[&[Spelling]], expanded: &[Alternative], tokens: &mut Spellings) {
     for piece in pieces {
         match piece {
-            BodyPart::Plain(token) => tokens.push(token.clone()),
-            BodyPart::Expanded(index) => tokens.extend_from_slice(&expanded[*index]),
-            BodyPart::Quoted(index) => tokens.push(format!("\"{}\"", written[*index].concat()).into()),
+            ReplacementPart::Plain(token) => tokens.push(token.clone()),
+            ReplacementPart::Expanded(index) => tokens.extend_from_slice(&expanded[*index]),
+            ReplacementPart::Quoted(index) => tokens.push(format!("\"{}\"", written[*index].concat()).into()),
             // An empty token holds the place, so that `##` does not take its neighbour.
-            BodyPart::Pasted(index) if written[*index].is_empty() => tokens.push("".into()),
-            BodyPart::Pasted(index) => tokens.extend_from_slice(written[*index]),
-            BodyPart::IfVariadic(inner) if written.last().is_some_and(|rest| !rest.is_empty()) => {
+            ReplacementPart::Pasted(index) if written[*index].is_empty() => tokens.push("".into()),
+            ReplacementPart::Pasted(index) => tokens.extend_from_slice(written[*index]),
+            ReplacementPart::IfVariadic(inner) if written.last().is_some_and(|rest| !rest.is_empty()) => {
                 put_in(inner, written, expanded, tokens);
             }
-            BodyPart::IfVariadic(_) => {}
+            ReplacementPart::IfVariadic(_) => {}
         }
     }
 }

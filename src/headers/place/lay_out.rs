@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashSet;
 
 use super::redirect::next_target;
-use super::{Input, Need, Placement, Problem, Slot};
+use super::{NeededPath, Placement, PlacementInput, Problem, Slot};
 use crate::base::logical::{self, parent};
 use crate::headers::graph::{Answer, NodeId, Request, RequestId};
 use crate::headers::search::DirKind;
@@ -16,7 +16,7 @@ pub(super) struct Attempt {
     pub misplaced: Vec<NodeId>,
 }
 
-pub(super) fn attempt(input: &Input<'_>, aside: &FxHashSet<NodeId>) -> Attempt {
+pub(super) fn attempt(input: &PlacementInput<'_>, aside: &FxHashSet<NodeId>) -> Attempt {
     let placement = Placement { homes: vec![String::new(); input.graph.nodes.len()], ..Placement::default() };
     let mut placer = Placer { input, aside, placement, misplaced: Vec::new(), newly_housed: VecDeque::new() };
     placer.place_spelled_paths();
@@ -33,7 +33,7 @@ pub(super) fn attempt(input: &Input<'_>, aside: &FxHashSet<NodeId>) -> Attempt {
 }
 
 struct Placer<'a> {
-    input: &'a Input<'a>,
+    input: &'a PlacementInput<'a>,
     aside: &'a FxHashSet<NodeId>,
     placement: Placement,
     misplaced: Vec<NodeId>,
@@ -53,12 +53,12 @@ impl Placer<'_> {
     fn place_spelled_paths(&mut self) {
         for (id, request) in self.input.graph.requests.iter().enumerate() {
             if let Some(target) = next_target(request) {
-                self.claim(self.input.aside_path(target), id, Need::Spelled);
+                self.claim(self.input.aside_path(target), id, NeededPath::Spelled);
             } else if request.target().is_some()
                 && !is_relative(request)
                 && let Some(path) = logical::normalize(&request.spelling)
             {
-                self.claim(path, id, Need::Spelled);
+                self.claim(path, id, NeededPath::Spelled);
                 self.note_passed_folders("", &request.spelling);
             }
         }
@@ -75,7 +75,7 @@ impl Placer<'_> {
             }
             self.note_passed_folders(&folder, &request.spelling);
             match logical::join(&folder, &request.spelling) {
-                Some(path) => self.claim(path, id, Need::Beside(vec![includer])),
+                Some(path) => self.claim(path, id, NeededPath::Beside(vec![includer])),
                 // It climbs out of include/.
                 None if !self.aside.contains(&includer) => self.misplaced.push(includer),
                 None => {}
@@ -89,13 +89,13 @@ impl Placer<'_> {
     }
 
     /// Makes the target of `request` available at `path`. Its first path is its home, unless that is fixed.
-    fn claim(&mut self, path: String, request: RequestId, need: Need) {
+    fn claim(&mut self, path: String, request: RequestId, need: NeededPath) {
         let Some(target) = self.input.graph.requests[request].target() else { return };
         let node = self.input.originals[target];
         if self.placement.homes[node].is_empty() {
             let home = self.fixed_home(node).unwrap_or_else(|| path.clone());
             if home != path {
-                self.occupy(home.clone(), Slot { node, request, need: Need::Spelled });
+                self.occupy(home.clone(), Slot { node, request, need: NeededPath::Spelled });
             }
             self.placement.homes[node] = home;
             self.newly_housed.push_back(node);
@@ -105,7 +105,7 @@ impl Placer<'_> {
 
     /// The home of a header that is set aside or remapped.
     fn fixed_home(&self, node: NodeId) -> Option<String> {
-        let Input { tree, graph, search, .. } = self.input;
+        let PlacementInput { tree, graph, search, .. } = self.input;
         if self.aside.contains(&node) {
             return Some(self.input.aside_path(node));
         }
@@ -124,8 +124,8 @@ impl Placer<'_> {
             return;
         }
         match (&mut old.need, new.need) {
-            (Need::Beside(includers), Need::Beside(more)) => includers.extend(more),
-            _ => old.need = Need::Spelled,
+            (NeededPath::Beside(includers), NeededPath::Beside(more)) => includers.extend(more),
+            _ => old.need = NeededPath::Spelled,
         }
     }
 }

@@ -28,12 +28,12 @@ pub(crate) struct Slot {
     pub node: NodeId,
     /// The request that first needed this path.
     pub request: RequestId,
-    need: Need,
+    need: NeededPath,
 }
 
 /// Why a path is taken.
 #[derive(Clone)]
-enum Need {
+enum NeededPath {
     /// An include spells it out, so it cannot be vacated.
     Spelled,
     /// These headers need it beside them.
@@ -100,7 +100,7 @@ impl Placement {
 }
 
 /// What every attempt works from.
-struct Input<'a> {
+struct PlacementInput<'a> {
     tree: &'a Tree,
     graph: &'a Graph,
     search: &'a SearchPath,
@@ -108,7 +108,7 @@ struct Input<'a> {
     originals: Vec<NodeId>,
 }
 
-impl Input<'_> {
+impl PlacementInput<'_> {
     /// Where a header stands if it is set aside, or if an `#include_next` goes on to it.
     fn aside_path(&self, node: NodeId) -> String {
         logical::concat(ASIDE, self.tree.path(self.graph.nodes[node].file))
@@ -120,7 +120,7 @@ impl Input<'_> {
 }
 
 pub(super) fn place(tree: &Tree, graph: &Graph, search: &SearchPath) -> Placement {
-    let input = Input { tree, graph, search, originals: originals(tree, graph) };
+    let input = PlacementInput { tree, graph, search, originals: originals(tree, graph) };
     let mut aside = FxHashSet::default();
     loop {
         let lay_out::Attempt { mut placement, mut misplaced } = lay_out::attempt(&input, &aside);

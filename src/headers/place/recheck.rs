@@ -3,13 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::redirect::next_target;
-use super::{Input, Need, Placement, Problem};
+use super::{NeededPath, Placement, PlacementInput, Problem};
 use crate::base::logical::{self, parent};
 use crate::headers::graph::{Answer, NodeId, Request, RequestId};
 use crate::headers::system_names::is_standard;
 
 #[derive(Default)]
-pub(super) struct Verdict {
+pub(super) struct RecheckResult {
     /// What must be set aside in the next attempt.
     pub misplaced: Vec<NodeId>,
     /// What setting headers aside cannot mend.
@@ -18,7 +18,7 @@ pub(super) struct Verdict {
 
 /// A request of the input, as it is made in the SDK.
 #[derive(Clone, Copy)]
-struct Visit {
+struct IncludeVisit {
     request: RequestId,
     /// The header whose copy makes it there. That may be another with the same contents as the real includer.
     stand_in: Option<NodeId>,
@@ -31,16 +31,17 @@ struct Gets {
     only_beside: bool,
 }
 
-pub(super) fn recheck(input: &Input<'_>, placement: &Placement, aside: &FxHashSet<NodeId>) -> Verdict {
+pub(super) fn recheck(input: &PlacementInput<'_>, placement: &Placement, aside: &FxHashSet<NodeId>) -> RecheckResult {
     let graph = input.graph;
-    let mut checker = Checker { input, placement, aside, verdict: Verdict::default() };
+    let mut checker = Checker { input, placement, aside, verdict: RecheckResult::default() };
     // A header at the top with a name such as `time.h` would shadow the system's for every consumer.
     for path in placement.slots.keys().filter(|path| is_standard(path)) {
         checker.set_aside(checker.neighbours_needing(path));
     }
 
     let mut seen: FxHashSet<(NodeId, NodeId)> = FxHashSet::default();
-    let mut visits: Vec<Visit> = graph.roots().map(|(request, _)| Visit { request, stand_in: None }).collect();
+    let mut visits: Vec<IncludeVisit> =
+        graph.roots().map(|(request, _)| IncludeVisit { request, stand_in: None }).collect();
     while let Some(visit) = visits.pop() {
         let request = &graph.requests[visit.request];
         let gets = checker.resolve(request, visit.stand_in);
@@ -49,7 +50,7 @@ pub(super) fn recheck(input: &Input<'_>, placement: &Placement, aside: &FxHashSe
             (Some(wanted), Some(got)) if input.same_contents(wanted, got) => {
                 if seen.insert((wanted, got)) {
                     let requests = graph.nodes[wanted].requests.iter();
-                    visits.extend(requests.map(|&request| Visit { request, stand_in: Some(got) }));
+                    visits.extend(requests.map(|&request| IncludeVisit { request, stand_in: Some(got) }));
                 }
             }
             (None, None) => {}
@@ -62,10 +63,10 @@ pub(super) fn recheck(input: &Input<'_>, placement: &Placement, aside: &FxHashSe
 }
 
 struct Checker<'a> {
-    input: &'a Input<'a>,
+    input: &'a PlacementInput<'a>,
     placement: &'a Placement,
     aside: &'a FxHashSet<NodeId>,
-    verdict: Verdict,
+    verdict: RecheckResult,
 }
 
 impl<'a> Checker<'a> {
@@ -95,7 +96,7 @@ impl<'a> Checker<'a> {
         Some(self.input.aside_path(next_target(own)?))
     }
 
-    fn mend_or_report(&mut self, visit: Visit, gets: Option<Gets>) {
+    fn mend_or_report(&mut self, visit: IncludeVisit, gets: Option<Gets>) {
         let may_mend = match (&gets, visit.stand_in) {
             (Some(gets), Some(includer)) if gets.only_beside => self.set_aside(&[includer]),
             (Some(gets), _) => self.set_aside(self.neighbours_needing(&gets.path)),
@@ -109,8 +110,8 @@ impl<'a> Checker<'a> {
     /// The headers that would have to move for `path` to be free. None can free a path that is spelled out.
     fn neighbours_needing(&self, path: &str) -> &'a [NodeId] {
         match &self.placement.slots[path].need {
-            Need::Beside(includers) => includers,
-            Need::Spelled => &[],
+            NeededPath::Beside(includers) => includers,
+            NeededPath::Spelled => &[],
         }
     }
 

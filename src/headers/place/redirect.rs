@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use regex::{NoExpand, Regex};
 
-use super::{Input, Placement, Problem};
+use super::{Placement, PlacementInput, Problem};
 use crate::headers::graph::{NodeId, Request, RequestId};
 use crate::headers::scan::read_header;
 
@@ -23,7 +23,7 @@ pub(super) fn next_target(request: &Request) -> Option<NodeId> {
     if request.next && request.includer().is_some() { request.target() } else { None }
 }
 
-pub(super) fn redirect(input: &Input<'_>, placement: &mut Placement) {
+pub(super) fn redirect(input: &PlacementInput<'_>, placement: &mut Placement) {
     let mut by_includer: BTreeMap<NodeId, Vec<RequestId>> = BTreeMap::new();
     for (id, request) in input.graph.requests.iter().enumerate() {
         if let (Some(includer), Some(_)) = (request.includer(), next_target(request)) {
@@ -41,7 +41,7 @@ pub(super) fn redirect(input: &Input<'_>, placement: &mut Placement) {
 }
 
 /// The header's new text, or else the first of `requests` that cannot be rewritten.
-fn rewritten(input: &Input<'_>, includer: NodeId, requests: &[RequestId]) -> Result<String, RequestId> {
+fn rewritten(input: &PlacementInput<'_>, includer: NodeId, requests: &[RequestId]) -> Result<String, RequestId> {
     let text = text_of(input, includer).ok_or(requests[0])?;
     let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
     for &id in requests {
@@ -54,7 +54,7 @@ fn rewritten(input: &Input<'_>, includer: NodeId, requests: &[RequestId]) -> Res
 }
 
 /// The text that was scanned, if it is UTF-8 and has not changed since.
-fn text_of(input: &Input<'_>, node: NodeId) -> Option<String> {
+fn text_of(input: &PlacementInput<'_>, node: NodeId) -> Option<String> {
     let node = &input.graph.nodes[node];
     let bytes = read_header(&input.tree.files()[node.file].real).ok()?;
     if blake3::hash(&bytes) == node.digest { String::from_utf8(bytes).ok() } else { None }

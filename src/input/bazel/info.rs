@@ -82,7 +82,7 @@ pub(super) struct Context {
 }
 
 /// Where Bazel's paths lead.
-pub(super) struct Folders {
+pub(super) struct BazelFolders {
     pub workspace: PathBuf,
     pub execroot: PathBuf,
     /// Holds a folder for each other repository.
@@ -126,7 +126,7 @@ fn is_link_to(link: &str, library: &str) -> bool {
 }
 
 impl TargetInfo {
-    pub(super) fn new(answers: Answers, folders: &Folders) -> Self {
+    pub(super) fn new(answers: Answers, folders: &BazelFolders) -> Self {
         let headers = answers.merged(|context| &context.headers);
         let sources: Vec<String> = answers.commands.iter().filter_map(|command| source_of(command)).cloned().collect();
         let data = answers.data();

@@ -48,7 +48,7 @@ pub(crate) struct Link {
 
 /// The two files that steer a link.
 #[derive(Default)]
-pub(crate) struct LinkFiles {
+pub(crate) struct LinkSteering {
     pub arguments: String,
     pub exports: String,
 }
@@ -62,7 +62,7 @@ pub(super) struct PackageRoot {
 
 impl Link {
     /// Writes the files below `root`, at the paths where the link reads them.
-    pub(crate) fn write(&self, files: &LinkFiles, root: &Path) -> Result<()> {
+    pub(crate) fn write(&self, files: &LinkSteering, root: &Path) -> Result<()> {
         write_if_changed(&root.join(&self.arguments), &files.arguments)?;
         write_if_changed(&root.join(&self.exports), &files.exports)
     }
@@ -78,7 +78,7 @@ impl Link {
     }
 
     /// Fails unless the library that is on disk was linked with these files.
-    pub(crate) fn require_last_was(&self, files: &LinkFiles, info: &TargetInfo) -> Result<()> {
+    pub(crate) fn require_last_was(&self, files: &LinkSteering, info: &TargetInfo) -> Result<()> {
         let is_same = |path: &str, text: &str| {
             fs::read(output_of_aspect(info, file_name(path))).is_ok_and(|copy| copy == text.as_bytes())
         };
@@ -136,7 +136,7 @@ impl Bazel<'_> {
         Link::last_of(info)
     }
 
-    pub(crate) fn link(&self, info: &TargetInfo, link: &Link, files: &LinkFiles) -> Result<()> {
+    pub(crate) fn link(&self, info: &TargetInfo, link: &Link, files: &LinkSteering) -> Result<()> {
         link.write(files, self.package_folder())?;
         self.progress.hand_over(&format!("Linking {}", printable(file_name(&link.library))));
         if link.replaces_list {

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use self::debug::Debugging;
 pub(crate) use self::info::{TargetInfo, TargetKind};
 use self::link::PackageRoot;
-pub(crate) use self::link::{Link, LinkFiles};
+pub(crate) use self::link::{Link, LinkSteering};
 pub(crate) use self::params::read_params;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::compile::source_of;
-use super::info::{Answers, Folders};
+use super::info::{Answers, BazelFolders};
 use super::{Link, TargetInfo};
 use crate::base::error::{Error, IoContext, Result};
 
@@ -27,7 +27,7 @@ pub(crate) fn read_params(path: &Path, root: &Path) -> Result<(TargetInfo, Optio
             "use a rule and a command of the same version",
         )
     })?;
-    let folders = Folders {
+    let folders = BazelFolders {
         workspace: root.to_owned(),
         execroot: root.to_owned(),
         external: root.join(if has_sibling_layout(&params.answers) { ".." } else { "external" }),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::info::{Answers, Context, Folders};
+use super::info::{Answers, BazelFolders, Context};
 use super::{Bazel, TargetInfo, TargetKind, output_of};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
@@ -167,13 +167,13 @@ impl Info {
         self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(": ")).unwrap_or_default()
     }
 
-    fn folders(&self) -> Folders {
+    fn folders(&self) -> BazelFolders {
         let output_base = real(Path::new(self.value("output_base")));
         let execroot = match self.value("execution_root") {
             "" => output_base.join("execroot/_main"),
             told => PathBuf::from(told),
         };
-        Folders {
+        BazelFolders {
             workspace: real(Path::new(self.value("workspace"))),
             execroot: real(&execroot),
             external: output_base.join("external"),

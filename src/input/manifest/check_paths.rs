@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::CheckSettings;
+use super::CheckTable;
 
 /// The compiler options whose value is a path, either joined to the option or in the next argument.
 const PATH_OPTIONS: [&str; 7] = ["-I", "-L", "-isystem", "-iquote", "-idirafter", "--sysroot=", "--sysroot"];
 
-impl CheckSettings {
+impl CheckTable {
     pub(crate) fn make_paths_absolute(&mut self, folder: &Path) {
         let absolute = |path: &str| {
             let is_in_sysroot = path.starts_with('=') || path.starts_with("$SYSROOT");
@@ -37,7 +37,7 @@ mod tests {
     #[test]
     fn only_paths_from_the_manifests_folder_change() {
         let flags = "-Ia -L b --sysroot c --sysroot=d -I=/usr/include -isystem /e -DX";
-        let mut settings = CheckSettings { flags: flags.split(' ').map(String::from).collect(), ..Default::default() };
+        let mut settings = CheckTable { flags: flags.split(' ').map(String::from).collect(), ..Default::default() };
         settings.make_paths_absolute(Path::new("/m"));
         assert_eq!(
             settings.flags.join(" "),

@@ -5,6 +5,7 @@
 
 mod check_paths;
 mod overrides;
+mod paths;
 mod schema;
 mod shape;
 mod source;
@@ -13,11 +14,12 @@ mod validate;
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::overrides::Overrides;
+pub(crate) use self::paths::{PathEntry, Paths};
 use self::schema::Settings;
-pub(crate) use self::schema::{Check as CheckSettings, Exports, Symbols, json_schema};
+pub(crate) use self::schema::{CheckTable, Exports, Symbols, json_schema};
 pub(crate) use self::source::Source;
 use crate::base::error::{Error, IoContext, Result};
-use crate::base::finding::{Code, Finding};
+use crate::base::finding::Finding;
 use crate::format::{self, Compression, FloorKind, Requirements, System, Target};
 
 pub(crate) const MANIFEST_FILE: &str = "sdkpack.toml";
@@ -30,6 +32,7 @@ pub(crate) struct Manifest {
     pub folder: PathBuf,
     /// Absolute. It may not exist before `prepare` has run.
     pub root: PathBuf,
+    pub paths: Paths,
 }
 
 impl std::ops::Deref for Manifest {
@@ -58,7 +61,8 @@ impl Manifest {
         };
         settings.bazel.flags.extend(overrides.bazel_flags.iter().cloned());
         settings.check.make_paths_absolute(&folder);
-        let manifest = Self { settings, source, folder, root };
+        let paths = Paths::resolve(&settings, &source, &folder, &root);
+        let manifest = Self { settings, source, folder, root, paths };
         fail_on(validate::validate(&manifest))?;
         Ok(manifest)
     }
@@ -116,14 +120,6 @@ impl Manifest {
             revision: require.revision.clone(),
             max_size: require.max_size.as_deref().and_then(format::parse_size),
         }
-    }
-
-    /// An error for a path in the manifest at which there is nothing of the right kind.
-    pub(crate) fn bad_path(&self, key: &str, path: &str, problem: &str, relative_to: &Path) -> Error {
-        Finding::error(Code::BadManifest, format!("`{key}` names \"{path}\", which {problem}"))
-            .at(self.source.place_of(key, path))
-            .fix(format!("correct the path, which is relative to {}, or build it first", relative_to.display()))
-            .invalid()
     }
 }
 

@@ -18,22 +18,22 @@ macro_rules! tables {
 tables! {
     /// An sdkpack manifest.
     pub(crate) struct Settings {
-        pub package: Package,
-        pub input: Input,
-        pub bazel: Bazel,
-        pub headers: Headers,
-        pub library: Library,
+        pub package: PackageTable,
+        pub input: InputTable,
+        pub bazel: BazelTable,
+        pub headers: HeadersTable,
+        pub library: LibraryTable,
         /// Files that the library reads at run time: a folder in the SDK = globs over files under the root.
         pub data: BTreeMap<String, Vec<String>>,
-        pub consumer: Consumer,
-        pub require: Require,
-        pub check: Check,
-        pub archive: Archive,
-        pub findings: Findings,
+        pub consumer: ConsumerTable,
+        pub require: RequireTable,
+        pub check: CheckTable,
+        pub archive: ArchiveTable,
+        pub findings: FindingsTable,
     }
 
     /// What the SDK is called.
-    pub(crate) struct Package {
+    pub(crate) struct PackageTable {
         /// The archive's top folder and the start of its file name.
         pub name: String,
         /// The SDK's version, such as "1.2.0".
@@ -47,7 +47,7 @@ tables! {
     }
 
     /// The tree to read.
-    pub(crate) struct Input {
+    pub(crate) struct InputTable {
         /// A Bazel workspace, an execroot or any folder. Relative to the manifest.
         pub root: Option<String>,
         /// A program and its arguments, run first in the manifest's folder, without a shell.
@@ -57,7 +57,7 @@ tables! {
     }
 
     /// With a target here, Bazel is asked. Without one, the tree is only read.
-    pub(crate) struct Bazel {
+    pub(crate) struct BazelTable {
         /// A cc_library, a cc_binary with linkshared, or a cc_shared_library.
         pub target: Option<String>,
         /// Flags for the build, one argument each.
@@ -65,7 +65,7 @@ tables! {
     }
 
     /// Which headers ship.
-    pub(crate) struct Headers {
+    pub(crate) struct HeadersTable {
         /// The headers that consumers include, as written in #include. Globs work.
         pub public: Vec<String>,
         /// Consumer sources, relative to the manifest. What they include from the tree is public too.
@@ -83,7 +83,7 @@ tables! {
     }
 
     /// The shared library.
-    pub(crate) struct Library {
+    pub(crate) struct LibraryTable {
         /// The library, relative to the root.
         pub path: Option<String>,
         /// Consumers write -l<link-name>. By default it comes from the file name.
@@ -106,7 +106,7 @@ tables! {
     }
 
     /// What every consumer must compile with.
-    pub(crate) struct Consumer {
+    pub(crate) struct ConsumerTable {
         /// By default Bazel's, else "c++17". "c11" and the like make it a C SDK.
         pub std: Option<String>,
         /// NAME or NAME=VALUE.
@@ -120,7 +120,7 @@ tables! {
     }
 
     /// A miss fails the pack.
-    pub(crate) struct Require {
+    pub(crate) struct RequireTable {
         /// The oldest glibc that the SDK must run on.
         pub glibc: Option<String>,
         /// The oldest libstdc++ that the SDK must run on, such as "3.4.28".
@@ -140,7 +140,7 @@ tables! {
     }
 
     /// How the archive is proved.
-    pub(crate) struct Check {
+    pub(crate) struct CheckTable {
         /// Sources, relative to the manifest, that are compiled, linked and run. Exit 0 passes.
         pub programs: Vec<String>,
         /// A binding's own sources, relative to the manifest. They are linked as one shared object, and every symbol must resolve.
@@ -160,7 +160,7 @@ tables! {
     }
 
     /// What is written.
-    pub(crate) struct Archive {
+    pub(crate) struct ArchiveTable {
         /// By default ["tar.gz"].
         pub formats: Option<Vec<Compression>>,
         /// The file name without its extension. May use {name}, {version}, {target}, {variant} and {elixir-target}.
@@ -168,7 +168,7 @@ tables! {
     }
 
     /// Findings that you accept.
-    pub(crate) struct Findings {
+    pub(crate) struct FindingsTable {
         /// Codes, such as "exported-copy".
         pub allow: Vec<String>,
     }

@@ -7,12 +7,12 @@ use crate::format::{Arch, Os, Target, is_plain_name, parse_size, version_numbers
 use crate::input::glob;
 use crate::input::typo::nearest;
 
-struct Rules<'a> {
+struct ManifestRules<'a> {
     manifest: &'a Manifest,
     findings: Vec<Finding>,
 }
 
-impl Rules<'_> {
+impl ManifestRules<'_> {
     fn report(&mut self, key: &str, message: String, fix: &str) {
         self.findings.push(Finding::error(Code::BadManifest, message).at(self.manifest.source.place(key)).fix(fix));
     }
@@ -32,7 +32,7 @@ impl Rules<'_> {
 }
 
 pub(super) fn validate(manifest: &Manifest) -> Vec<Finding> {
-    let mut rules = Rules { manifest, findings: Vec::new() };
+    let mut rules = ManifestRules { manifest, findings: Vec::new() };
     required(&mut rules);
     names(&mut rules);
     allowed_findings(&mut rules);
@@ -42,7 +42,7 @@ pub(super) fn validate(manifest: &Manifest) -> Vec<Finding> {
     rules.findings
 }
 
-fn required(rules: &mut Rules<'_>) {
+fn required(rules: &mut ManifestRules<'_>) {
     let manifest = rules.manifest;
     for (missing, key, fix) in [
         (manifest.package.name.is_empty(), "package.name", "under [package], add name = \"mylib\""),
@@ -74,7 +74,7 @@ fn required(rules: &mut Rules<'_>) {
     }
 }
 
-fn names(rules: &mut Rules<'_>) {
+fn names(rules: &mut ManifestRules<'_>) {
     let manifest = rules.manifest;
     let plain = "use letters, digits and . _ + -, and start with a letter or a digit";
     let plain_if_given = |name: &str| name.is_empty() || is_plain_name(name);
@@ -94,7 +94,7 @@ fn names(rules: &mut Rules<'_>) {
     rules.each("archive.name", &manifest.archive.name, |_| stem_is_plain || name_is_reported_already, fields);
 }
 
-fn allowed_findings(rules: &mut Rules<'_>) {
+fn allowed_findings(rules: &mut ManifestRules<'_>) {
     let is_allowable = |code: &str| Code::allowable().any(|known| known == code);
     for code in &rules.manifest.findings.allow {
         let fix = match nearest(code, Code::allowable()) {
@@ -105,7 +105,7 @@ fn allowed_findings(rules: &mut Rules<'_>) {
     }
 }
 
-fn patterns(rules: &mut Rules<'_>) {
+fn patterns(rules: &mut ManifestRules<'_>) {
     let manifest = rules.manifest;
     let valid = |pattern: &str| !pattern.is_empty() && glob::is_valid(pattern);
     let fix = "write a name or a glob; each [ and { needs its ] and }";
@@ -131,7 +131,7 @@ fn patterns(rules: &mut Rules<'_>) {
     );
 }
 
-fn flags(rules: &mut Rules<'_>) {
+fn flags(rules: &mut ManifestRules<'_>) {
     let manifest = rules.manifest;
     let standard = regex::Regex::new(r"^((c|gnu)(\+\+)?[0-9][0-9a-z]|iso9899:[0-9]+)$").expect("a valid pattern");
     rules.each(
@@ -157,7 +157,7 @@ fn flags(rules: &mut Rules<'_>) {
     rules.each("library.runpath", &manifest.library.runpath, one_folder, fix);
 }
 
-fn requirements(rules: &mut Rules<'_>) {
+fn requirements(rules: &mut ManifestRules<'_>) {
     let require = &rules.manifest.require;
     for (key, floor) in [("glibc", &require.glibc), ("glibcxx", &require.glibcxx), ("macos", &require.macos)] {
         let fix = "write numbers and dots, such as \"2.31\"";

@@ -26,7 +26,7 @@ impl Namesakes {
     }
 }
 
-pub(super) struct Folders {
+pub(super) struct FolderIndex {
     /// Every file, sorted by path, so that those of one folder stand together.
     sorted_files: Vec<FileId>,
     by_name: FxHashMap<String, BTreeSet<String>>,
@@ -94,7 +94,7 @@ impl Tree {
         self.folders().by_name.get(name).into_iter().flatten().map(String::as_str)
     }
 
-    fn folders(&self) -> &Folders {
+    fn folders(&self) -> &FolderIndex {
         self.folders.get_or_init(|| {
             let mut sorted_files: Vec<FileId> = (0..self.files.len()).collect();
             sorted_files.sort_by_key(|file| self.path(*file));
@@ -108,7 +108,7 @@ impl Tree {
                     }
                 }
             }
-            Folders { sorted_files, by_name }
+            FolderIndex { sorted_files, by_name }
         })
     }
 }

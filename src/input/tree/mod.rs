@@ -20,7 +20,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::index::{Folders, Namesakes};
+use self::index::{FolderIndex, Namesakes};
 pub(crate) use self::layout::{Layout, plain_repo_name, repo_of_exec_path};
 use self::mount::Mount;
 use self::walk::Listing;
@@ -67,7 +67,7 @@ pub(crate) struct Tree {
     by_path: FxHashMap<String, FileId>,
     by_name: FxHashMap<String, Namesakes>,
     /// Built when it is first needed, since only globs need it.
-    folders: OnceLock<Folders>,
+    folders: OnceLock<FolderIndex>,
     /// Links that lead back to a folder above them, such as `include/foo -> ..`, each with that folder.
     loops: FxHashMap<String, String>,
     loops_by_name: FxHashMap<String, Vec<String>>,

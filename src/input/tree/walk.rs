@@ -57,7 +57,7 @@ struct Entered {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum WalkedKind {
     File,
     Folder,
     LinkedFolder,
@@ -67,7 +67,7 @@ enum Kind {
     Special,
 }
 
-impl Kind {
+impl WalkedKind {
     fn of(entry: &DirEntry) -> Self {
         let file_type = entry.file_type();
         if entry.depth() == 0 || file_type.is_dir() {
@@ -97,10 +97,10 @@ impl Walk<'_> {
             self.count_entry()?;
             let Some(rest) = utf8_below(entry.path(), real) else { continue };
             let path = concat(folder_path, rest);
-            let kind = Kind::of(&entry);
+            let kind = WalkedKind::of(&entry);
             if self.admit(&path, entry.path(), kind) {
                 self.visit(&path, entry.into_path(), kind)?;
-            } else if kind == Kind::Folder {
+            } else if kind == WalkedKind::Folder {
                 entries.skip_current_dir();
             }
         }
@@ -109,8 +109,8 @@ impl Walk<'_> {
     }
 
     /// Says whether an entry belongs in the tree, and records it if the manifest excludes it.
-    fn admit(&mut self, path: &str, real: &Path, kind: Kind) -> bool {
-        let is_folder = matches!(kind, Kind::Folder | Kind::LinkedFolder);
+    fn admit(&mut self, path: &str, real: &Path, kind: WalkedKind) -> bool {
+        let is_folder = matches!(kind, WalkedKind::Folder | WalkedKind::LinkedFolder);
         if let Some(pattern) = self.excluded_by(path, is_folder) {
             self.leave_out(path, real, Reason::Excluded(pattern));
             return false;
@@ -118,15 +118,15 @@ impl Walk<'_> {
         !is_folder || path.is_empty() || !self.is_no_input(real)
     }
 
-    fn visit(&mut self, path: &str, real: PathBuf, kind: Kind) -> Result<()> {
+    fn visit(&mut self, path: &str, real: PathBuf, kind: WalkedKind) -> Result<()> {
         match kind {
-            Kind::File => self.add(path, real),
-            Kind::LinkedFolder => self.linked_folder(&real, path)?,
-            Kind::BrokenLink => match self.layout.mend(&real) {
+            WalkedKind::File => self.add(path, real),
+            WalkedKind::LinkedFolder => self.linked_folder(&real, path)?,
+            WalkedKind::BrokenLink => match self.layout.mend(&real) {
                 Some(mended) => self.add(path, mended),
                 None => self.leave_out(path, &real, Reason::Dangling),
             },
-            Kind::Folder | Kind::Special => {}
+            WalkedKind::Folder | WalkedKind::Special => {}
         }
         Ok(())
     }

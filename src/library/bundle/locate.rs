@@ -11,7 +11,7 @@ use crate::input::glob::Pattern;
 use crate::input::tree::{Tree, TreeFile, excluded};
 use crate::library::{Library, from_origin};
 
-pub(super) struct Search<'a> {
+pub(super) struct LibrarySearch<'a> {
     pub members: &'a [Bundled],
     /// The index of the member that has the need.
     pub needer: usize,
@@ -19,7 +19,7 @@ pub(super) struct Search<'a> {
     pub exclude: &'a [Pattern],
 }
 
-impl Search<'_> {
+impl LibrarySearch<'_> {
     pub(super) fn find(&self, needed: &str) -> Result<Option<PathBuf>> {
         let name = needed.strip_prefix("@rpath/").or(from_origin(needed)).unwrap_or(needed);
         match self.as_the_loader_would(name) {

@@ -9,7 +9,7 @@ mod plugins;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use self::locate::Search;
+use self::locate::LibrarySearch;
 pub(crate) use self::names::link_name_of;
 use super::format::LinkFiles;
 use super::{Library, from_origin, is_declared};
@@ -180,7 +180,7 @@ impl Gatherer<'_> {
         if let Some(loaded) = self.already_loaded(needed) {
             return Ok(Some(loaded));
         }
-        let search = Search { members: &self.members, needer, tree: self.tree, exclude: self.rules.exclude };
+        let search = LibrarySearch { members: &self.members, needer, tree: self.tree, exclude: self.rules.exclude };
         let Some(path) = search.find(needed)? else { return Ok(None) };
         let library = Library::open(&path, file_name(needed))?;
         if let Some(known) = self.position_of(&path, &library)? {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::locate::{Search, spellings_of};
+use super::locate::{LibrarySearch, spellings_of};
 use super::{Bundle, Bundled, Rules};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
@@ -39,7 +39,7 @@ impl Bundle {
         let mut findings = Vec::new();
         let mut seen = BTreeSet::new();
         for (index, member) in self.members.iter().enumerate() {
-            let search = Search { members: &self.members, needer: index, tree, exclude: rules.exclude };
+            let search = LibrarySearch { members: &self.members, needer: index, tree, exclude: rules.exclude };
             for name in library_names_in(&member.library)? {
                 let is_left_to_system = member.library.format.is_base_system(&name) || is_declared(rules.system, &name);
                 if is_left_to_system || self.has_file(&name) || !seen.insert(name.clone()) {

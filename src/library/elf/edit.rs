@@ -14,7 +14,7 @@ use super::symbols;
 use super::versions::VersionNeed;
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, Strings, encode};
-use crate::library::repair::Names;
+use crate::library::repair::LibraryNames;
 
 const DT_AUXILIARY: u64 = 0x7fff_fffd;
 const DT_FILTER: u64 = 0x7fff_ffff;
@@ -34,7 +34,7 @@ struct TagPlan<'a> {
 }
 
 /// The run path goes into a tag of the kind `runpath_tag`, whichever kind held it before.
-pub(super) fn edit(elf: &ElfFile<'_>, names: &Names, runpath_tag: u64) -> Parsed<Content> {
+pub(super) fn edit(elf: &ElfFile<'_>, names: &LibraryNames, runpath_tag: u64) -> Parsed<Content> {
     let runpath = names.runpath.join(":");
     let TagPlan { tags, released } = plan_tags(elf, names, runpath_tag, &runpath)?;
     let needs = plan_version_needs(elf, names)?;
@@ -66,7 +66,12 @@ pub(super) fn edit(elf: &ElfFile<'_>, names: &Names, runpath_tag: u64) -> Parsed
     Ok(output)
 }
 
-fn plan_tags<'a>(elf: &ElfFile<'_>, names: &'a Names, runpath_tag: u64, runpath: &'a str) -> Parsed<TagPlan<'a>> {
+fn plan_tags<'a>(
+    elf: &ElfFile<'_>,
+    names: &'a LibraryNames,
+    runpath_tag: u64,
+    runpath: &'a str,
+) -> Parsed<TagPlan<'a>> {
     let mut strings = Strings::new(&elf.strings);
     let mut plan = TagPlan { tags: Vec::new(), released: Vec::new() };
     // The first tag of each of these kinds takes the text, and any further one is dropped.
@@ -100,7 +105,7 @@ fn plan_tags<'a>(elf: &ElfFile<'_>, names: &'a Names, runpath_tag: u64, runpath:
 }
 
 /// The loader matches the names in `.gnu.version_r` against the needed ones, so they change together.
-fn plan_version_needs<'a>(elf: &ElfFile<'_>, names: &'a Names) -> Parsed<Vec<Planned<'a, VersionNeed>>> {
+fn plan_version_needs<'a>(elf: &ElfFile<'_>, names: &'a LibraryNames) -> Parsed<Vec<Planned<'a, VersionNeed>>> {
     let mut strings = Strings::new(&elf.strings);
     let mut planned = Vec::new();
     for need in elf.version_needs()? {

@@ -135,7 +135,7 @@ struct Move {
 }
 
 /// Where something of the old file is now.
-struct Place {
+struct TablePlace {
     offset: u64,
     address: u64,
     /// Set for a table that grew.
@@ -162,12 +162,12 @@ impl NewSegment {
         self.moves.push(Move { from, to: start..self.content.len() });
     }
 
-    fn place_of(&self, old_offset: u64) -> Option<Place> {
+    fn place_of(&self, old_offset: u64) -> Option<TablePlace> {
         let Move { from, to } = self.moves.iter().find(|moved| moved.from.contains(&old_offset))?;
         let inside = to.start + (old_offset - from.start);
         let size = to.end - to.start;
         let new_size = (size != from.end - from.start).then_some(size);
-        Some(Place { offset: self.offset + inside, address: self.address + inside, new_size })
+        Some(TablePlace { offset: self.offset + inside, address: self.address + inside, new_size })
     }
 
     fn header(&self) -> ProgramHeader {

@@ -21,7 +21,7 @@ use goblin::elf64::program_header::{PF_W, PF_X};
 use self::file::{ElfFile, extent, has_bytes, segment_extent};
 use super::bytes::Parsed;
 use super::format::{Format, LinkFiles};
-use super::repair::{LostDebugInfo, Names, RepairJob, Shipped};
+use super::repair::{LibraryNames, LostDebugInfo, RepairJob, ShippedLibrary};
 use super::unix::Linker;
 use super::{Bundled, DebugInfo, Facts, Library, Symbol, SymbolSet};
 use crate::base::error::Result;
@@ -109,7 +109,7 @@ impl Format for Elf {
         Linker { extension: "so", reads_scripts: true }.link_files(members, link_name)
     }
 
-    fn repair(&self, job: &RepairJob<'_>) -> Result<Shipped> {
+    fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary> {
         let renamed = with_names(job.library, &job.names)?;
         let mut debug_files = Vec::new();
         let library = match job.symbols {
@@ -127,12 +127,12 @@ impl Format for Elf {
             place: ".dwo files, which do not ship",
             fix: "build with --fission=no, or without -gsplit-dwarf",
         });
-        Ok(Shipped { library, debug_files, lost_debug_info, scratch: None })
+        Ok(ShippedLibrary { library, debug_files, lost_debug_info, scratch: None })
     }
 }
 
 /// A library that has its names already stays as it is, byte for byte.
-fn with_names(library: &Library, names: &Names) -> Result<Library> {
+fn with_names(library: &Library, names: &LibraryNames) -> Result<Library> {
     let elf = library.or_error(ElfFile::parse(&library.content))?;
     let has_soname = |library: &Library| library.facts.soname.as_ref() == Some(&names.soname);
     let runpath_tag = runpath_tag(&elf, names);
@@ -146,7 +146,7 @@ fn with_names(library: &Library, names: &Names) -> Result<Library> {
 
 /// `DT_RUNPATH` is the better tag, since `LD_LIBRARY_PATH` can override it. But it serves only the library that has it,
 /// where `DT_RPATH` also serves all that this one loads. So a `DT_RPATH` that others may rely on stays one.
-fn runpath_tag(elf: &ElfFile<'_>, names: &Names) -> u64 {
+fn runpath_tag(elf: &ElfFile<'_>, names: &LibraryNames) -> u64 {
     let is_inherited = elf.tag(DT_RPATH).is_some() && elf.tag(DT_RUNPATH).is_none();
     if is_inherited && names.others_may_need_runpath { DT_RPATH } else { DT_RUNPATH }
 }

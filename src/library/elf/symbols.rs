@@ -15,7 +15,7 @@ const SYMBOL_SIZE: u64 = SIZEOF_SYM as u64;
 const SUPERSEDED: u16 = 0x8000;
 
 /// A symbol whose name has not been read yet. It is small, since a library may have a million.
-struct Entry {
+struct SymbolEntry {
     name: u32,
     size: u32,
     version: u16,
@@ -24,7 +24,7 @@ struct Entry {
     weak: bool,
 }
 
-impl Entry {
+impl SymbolEntry {
     fn new(symbol: &Sym, version: u16) -> Self {
         let kind = match st_type(symbol.st_info) {
             // The names of versions are objects without an address.
@@ -45,7 +45,7 @@ impl Entry {
     }
 }
 
-struct Version {
+struct SymbolVersion {
     name: String,
     /// The library that it is needed from, unless this one defines it.
     from: Option<String>,
@@ -78,7 +78,7 @@ pub(super) fn each(elf: &ElfFile<'_>, set: SymbolSet, visit: &mut dyn FnMut(Symb
     Ok(())
 }
 
-fn dynamic_entries(elf: &ElfFile<'_>, is_wanted: impl Fn(&Entry) -> bool) -> Parsed<Vec<Entry>> {
+fn dynamic_entries(elf: &ElfFile<'_>, is_wanted: impl Fn(&SymbolEntry) -> bool) -> Parsed<Vec<SymbolEntry>> {
     let versions: Vec<u16> = match elf.table(DT_VERSYM)? {
         Some(offset) => records(elf.content, offset, dynamic_count(elf)?, "version table")?,
         None => Vec::new(),
@@ -86,7 +86,7 @@ fn dynamic_entries(elf: &ElfFile<'_>, is_wanted: impl Fn(&Entry) -> bool) -> Par
     let mut versions = versions.into_iter();
     let mut entries = Vec::new();
     each_dynamic(elf, |symbol| {
-        let entry = Entry::new(&symbol, versions.next().unwrap_or(0));
+        let entry = SymbolEntry::new(&symbol, versions.next().unwrap_or(0));
         if st_bind(symbol.st_info) != STB_LOCAL && entry.name != 0 && is_wanted(&entry) {
             entries.push(entry);
         }
@@ -95,11 +95,11 @@ fn dynamic_entries(elf: &ElfFile<'_>, is_wanted: impl Fn(&Entry) -> bool) -> Par
 }
 
 /// The hidden symbols, and the table that holds their names.
-fn hidden_entries(elf: &ElfFile<'_>) -> Parsed<(Vec<Entry>, Content)> {
+fn hidden_entries(elf: &ElfFile<'_>) -> Parsed<(Vec<SymbolEntry>, Content)> {
     let Some(table) = elf.section_of_type(SHT_SYMTAB) else { return Ok(Default::default()) };
     let mut entries = Vec::new();
     each_record(elf.content, table.sh_offset, table.sh_size / SYMBOL_SIZE, "symbol table", |symbol: Sym| {
-        let entry = Entry::new(&symbol, 0);
+        let entry = SymbolEntry::new(&symbol, 0);
         if st_bind(symbol.st_info) == STB_LOCAL && entry.defined && entry.kind != SymbolKind::Unknown {
             entries.push(entry);
         }
@@ -151,19 +151,20 @@ fn hash_word(elf: &ElfFile<'_>, offset: u64) -> Parsed<u64> {
     record::<u32>(elf.content, offset, "hash table").map(u64::from)
 }
 
-fn versions_by_index(elf: &ElfFile<'_>) -> Parsed<FxHashMap<u16, Version>> {
+fn versions_by_index(elf: &ElfFile<'_>) -> Parsed<FxHashMap<u16, SymbolVersion>> {
     let mut strings = Strings::new(&elf.strings);
     let mut text = |offset: u32| strings.get(offset.into()).map(|text| text.into_owned());
     let mut versions = FxHashMap::default();
     for need in elf.version_needs()? {
         for version in need.versions {
-            versions.insert(version.index, Version { name: text(version.name)?, from: Some(text(need.library)?) });
+            versions
+                .insert(version.index, SymbolVersion { name: text(version.name)?, from: Some(text(need.library)?) });
         }
     }
     // Index 1 is the library's own name, which stands for no version.
     for version in elf.defined_versions()?.into_iter().filter(|version| version.index > 1) {
         if let Some(name) = version.names.first() {
-            versions.insert(version.index, Version { name: text(*name)?, from: None });
+            versions.insert(version.index, SymbolVersion { name: text(*name)?, from: None });
         }
     }
     Ok(versions)

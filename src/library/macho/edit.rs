@@ -6,19 +6,19 @@
 
 use goblin::mach::load_command::*;
 
-use super::file::{Command, FAT_MAGIC, FAT_MAGIC_64, HEADER_SIZE, LOADS_DYLIB, Slice, slices};
+use super::file::{FAT_MAGIC, FAT_MAGIC_64, HEADER_SIZE, LOADS_DYLIB, LoadCommand, MachOSlice, slices};
 use super::sign;
 use crate::base::logical::file_name;
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, encode};
-use crate::library::repair::Names;
+use crate::library::repair::LibraryNames;
 
 const PAGE_SIZE: u64 = 1 << 14;
 const SIGNATURE_ALIGNMENT: u64 = 16;
 
-pub(super) fn edit(content: &Content, names: &Names) -> Parsed<Content> {
+pub(super) fn edit(content: &Content, names: &LibraryNames) -> Parsed<Content> {
     let slices = slices(content)?;
-    if let [thin @ Slice { alignment_bits: None, .. }] = &slices[..] {
+    if let [thin @ MachOSlice { alignment_bits: None, .. }] = &slices[..] {
         return edit_slice(thin, names);
     }
     let edited = slices.iter().map(|slice| edit_slice(slice, names)).collect::<Parsed<_>>()?;
@@ -26,7 +26,7 @@ pub(super) fn edit(content: &Content, names: &Names) -> Parsed<Content> {
 }
 
 /// A universal file of the `edited` contents of the `slices`. Its table is big-endian.
-fn universal(slices: &[Slice], edited: Vec<Content>) -> Content {
+fn universal(slices: &[MachOSlice], edited: Vec<Content>) -> Content {
     const MAX_PADDING: u64 = 1 << 16;
     let is_wide = edited.iter().map(|content| content.len() + MAX_PADDING).sum::<u64>() > u32::MAX.into();
     let magic = if is_wide { FAT_MAGIC_64 } else { FAT_MAGIC };
@@ -48,7 +48,7 @@ fn universal(slices: &[Slice], edited: Vec<Content>) -> Content {
     output
 }
 
-fn edit_slice(slice: &Slice, names: &Names) -> Parsed<Content> {
+fn edit_slice(slice: &MachOSlice, names: &LibraryNames) -> Parsed<Content> {
     let text = slice.segment("__TEXT").ok_or(Fault::Damaged("set of segments"))?;
     let mut link_edit = *slice.segment("__LINKEDIT").ok_or(Fault::Damaged("set of segments"))?;
     let code_end = end_of_code(slice, &link_edit)?;
@@ -64,7 +64,7 @@ fn edit_slice(slice: &Slice, names: &Names) -> Parsed<Content> {
     link_edit.vmsize = link_edit.filesize.next_multiple_of(PAGE_SIZE);
 
     let mut commands = renamed_commands(slice, names, link_edit)?;
-    commands.push(Command::new(LC_CODE_SIGNATURE, &encode(&[signature_offset as u32, signature_size as u32])));
+    commands.push(LoadCommand::new(LC_CODE_SIGNATURE, &encode(&[signature_offset as u32, signature_size as u32])));
 
     let mut output = slice.content.slice(0..code_end);
     write_commands(slice, &commands, &mut output)?;
@@ -75,7 +75,7 @@ fn edit_slice(slice: &Slice, names: &Names) -> Parsed<Content> {
 }
 
 /// Where the old signature starts. That is the last thing in `__LINKEDIT`, which is the last thing in the file.
-fn end_of_code(slice: &Slice, link_edit: &SegmentCommand64) -> Parsed<u64> {
+fn end_of_code(slice: &MachOSlice, link_edit: &SegmentCommand64) -> Parsed<u64> {
     let end = match slice.signature()? {
         Some(signature) => signature.dataoff.into(),
         None => link_edit.fileoff + link_edit.filesize,
@@ -88,7 +88,7 @@ fn end_of_code(slice: &Slice, link_edit: &SegmentCommand64) -> Parsed<u64> {
 }
 
 /// The slice's commands with the new names and the new `__LINKEDIT`, and without the signature's.
-fn renamed_commands(slice: &Slice, names: &Names, link_edit: SegmentCommand64) -> Parsed<Vec<Command>> {
+fn renamed_commands(slice: &MachOSlice, names: &LibraryNames, link_edit: SegmentCommand64) -> Parsed<Vec<LoadCommand>> {
     let mut commands = Vec::new();
     for command in &slice.commands {
         commands.push(match command.kind {
@@ -96,7 +96,7 @@ fn renamed_commands(slice: &Slice, names: &Names, link_edit: SegmentCommand64) -
             LC_ID_DYLIB => command.with_path(&names.soname)?,
             LC_SEGMENT_64 if command.bytes[8..].starts_with(&link_edit.segname) => {
                 let sections = &command.bytes[SIZEOF_SEGMENT_COMMAND_64..];
-                Command { kind: LC_SEGMENT_64, bytes: [&encode(&[link_edit]), sections].concat() }
+                LoadCommand { kind: LC_SEGMENT_64, bytes: [&encode(&[link_edit]), sections].concat() }
             }
             kind if LOADS_DYLIB.contains(&kind) => match names.renames.get(&command.path()?) {
                 Some(new) => command.with_path(new)?,
@@ -107,12 +107,12 @@ fn renamed_commands(slice: &Slice, names: &Names, link_edit: SegmentCommand64) -
     }
     for folder in &names.runpath {
         let path_start = SIZEOF_RPATH_COMMAND as u32;
-        commands.push(Command::new(LC_RPATH, &[&path_start.to_le_bytes(), folder.as_bytes(), &[0]].concat()));
+        commands.push(LoadCommand::new(LC_RPATH, &[&path_start.to_le_bytes(), folder.as_bytes(), &[0]].concat()));
     }
     Ok(commands)
 }
 
-fn write_commands(slice: &Slice, commands: &[Command], output: &mut Content) -> Parsed<()> {
+fn write_commands(slice: &MachOSlice, commands: &[LoadCommand], output: &mut Content) -> Parsed<()> {
     let bytes: Vec<u8> = commands.iter().flat_map(|command| &command.bytes).copied().collect();
     let old_end = HEADER_SIZE + u64::from(slice.header.sizeofcmds);
     let new_end = HEADER_SIZE + bytes.len() as u64;
@@ -133,13 +133,13 @@ fn write_commands(slice: &Slice, commands: &[Command], output: &mut Content) -> 
 }
 
 /// Where the first data is. An offset of 0 belongs to the segment that holds the header, or to what has no bytes.
-fn end_of_padding(slice: &Slice) -> u64 {
+fn end_of_padding(slice: &MachOSlice) -> u64 {
     let sections = slice.sections().map(|section| u64::from(section.offset));
     let segments = slice.segments.iter().map(|segment| segment.header.fileoff);
     sections.chain(segments).filter(|offset| *offset > 0).min().unwrap_or(0)
 }
 
-impl Command {
+impl LoadCommand {
     /// A command of `fields`, which follow its kind and its size, padded to eight bytes.
     fn new(kind: u32, fields: &[u8]) -> Self {
         let size = (8 + fields.len()).next_multiple_of(8);

@@ -4,13 +4,13 @@ use goblin::mach::constants::cputype::{CPU_TYPE_ARM64, CPU_TYPE_X86_64};
 use goblin::mach::load_command::{LC_BUILD_VERSION, LC_VERSION_MIN_MACOSX, PLATFORM_MACOS};
 use goblin::mach::symbols::{N_EXT, N_OSO, N_STAB};
 
-use super::file::Slice;
+use super::file::MachOSlice;
 use super::symbols;
 use crate::format::{Arch, Os};
 use crate::library::bytes::{Fault, Parsed, decode};
 use crate::library::{DebugInfo, Facts};
 
-pub(super) fn read(slices: &[Slice]) -> Parsed<Facts> {
+pub(super) fn read(slices: &[MachOSlice]) -> Parsed<Facts> {
     let archs = slices.iter().map(arch).collect::<Parsed<_>>()?;
     // This refuses a library for iOS and the like.
     oldest_macos(slices)?;
@@ -51,7 +51,7 @@ pub(super) fn read(slices: &[Slice]) -> Parsed<Facts> {
     })
 }
 
-fn arch(slice: &Slice) -> Parsed<Arch> {
+fn arch(slice: &MachOSlice) -> Parsed<Arch> {
     match slice.header.cputype {
         CPU_TYPE_ARM64 => Ok(Arch::Aarch64),
         CPU_TYPE_X86_64 => Ok(Arch::X86_64),
@@ -60,7 +60,7 @@ fn arch(slice: &Slice) -> Parsed<Arch> {
 }
 
 /// The oldest macOS that all slices run on, such as `11.0`.
-pub(super) fn oldest_macos(slices: &[Slice]) -> Parsed<Option<String>> {
+pub(super) fn oldest_macos(slices: &[MachOSlice]) -> Parsed<Option<String>> {
     let mut oldest = None;
     for slice in slices {
         oldest = oldest.max(deployment_target(slice)?);
@@ -71,7 +71,7 @@ pub(super) fn oldest_macos(slices: &[Slice]) -> Parsed<Option<String>> {
     Ok(Some(if patch == 0 { format!("{major}.{minor}") } else { format!("{major}.{minor}.{patch}") }))
 }
 
-fn deployment_target(slice: &Slice) -> Parsed<Option<u32>> {
+fn deployment_target(slice: &MachOSlice) -> Parsed<Option<u32>> {
     if let Some(command) = slice.command(LC_BUILD_VERSION) {
         let platform: u32 = decode(&command.bytes, 8, "build version")?;
         if platform != PLATFORM_MACOS {

@@ -18,10 +18,10 @@ const MAX_SLICES: u64 = 8;
 const MAX_ALIGNMENT_BITS: u64 = 16;
 
 /// One architecture's part of a file.
-pub(super) struct Slice {
+pub(super) struct MachOSlice {
     pub content: Content,
     pub header: Header64,
-    pub commands: Vec<Command>,
+    pub commands: Vec<LoadCommand>,
     pub segments: Vec<Segment>,
     pub install_name: Option<String>,
     pub needed: Vec<String>,
@@ -36,19 +36,19 @@ pub(super) struct Segment {
 }
 
 #[derive(Clone)]
-pub(super) struct Command {
+pub(super) struct LoadCommand {
     pub kind: u32,
     /// All of it, with the kind and the size that it starts with.
     pub bytes: Vec<u8>,
 }
 
-pub(super) fn slices(content: &Content) -> Parsed<Vec<Slice>> {
+pub(super) fn slices(content: &Content) -> Parsed<Vec<MachOSlice>> {
     let start = read(content, 0, 8, "Mach-O header")?;
     // An entry is the processor in 8 bytes, then offset and size of this width, then the alignment.
     let (width, entry_size) = match big_endian(&start[..4]) as u32 {
         FAT_MAGIC => (4, 20),
         FAT_MAGIC_64 => (8, 32),
-        _ => return Ok(vec![Slice::parse(content.clone(), None)?]),
+        _ => return Ok(vec![MachOSlice::parse(content.clone(), None)?]),
     };
     let count = big_endian(&start[4..]);
     if !(1..=MAX_SLICES).contains(&count) {
@@ -63,7 +63,7 @@ pub(super) fn slices(content: &Content) -> Parsed<Vec<Slice>> {
             return Err(Fault::Damaged("universal header"));
         }
         let bytes = part(content, offset, size, "slice, which reaches past the end of the file")?;
-        slices.push(Slice::parse(bytes, Some(alignment_bits as u32))?);
+        slices.push(MachOSlice::parse(bytes, Some(alignment_bits as u32))?);
     }
     Ok(slices)
 }
@@ -72,12 +72,12 @@ pub(super) fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 
-impl Slice {
+impl MachOSlice {
     fn parse(content: Content, alignment_bits: Option<u32>) -> Parsed<Self> {
         let header = read_header(&content)?;
         let commands = read_commands(&content, &header)?;
         let of_kinds = |kinds: &'static [u32]| commands.iter().filter(|command| kinds.contains(&command.kind));
-        let paths = |kinds| of_kinds(kinds).map(Command::path).collect::<Parsed<Vec<String>>>();
+        let paths = |kinds| of_kinds(kinds).map(LoadCommand::path).collect::<Parsed<Vec<String>>>();
         let segments = of_kinds(&[LC_SEGMENT_64]).map(|command| Segment::parse(command, &content));
         Ok(Self {
             segments: segments.collect::<Parsed<_>>()?,
@@ -91,7 +91,7 @@ impl Slice {
         })
     }
 
-    pub(super) fn command(&self, kind: u32) -> Option<&Command> {
+    pub(super) fn command(&self, kind: u32) -> Option<&LoadCommand> {
         self.commands.iter().find(|command| command.kind == kind)
     }
 
@@ -134,7 +134,7 @@ fn read_header(content: &Content) -> Parsed<Header64> {
     }
 }
 
-fn read_commands(content: &Content, header: &Header64) -> Parsed<Vec<Command>> {
+fn read_commands(content: &Content, header: &Header64) -> Parsed<Vec<LoadCommand>> {
     let bytes = read(content, HEADER_SIZE, header.sizeofcmds.into(), "load commands")?;
     let mut commands = Vec::new();
     let mut rest = &bytes[..];
@@ -144,14 +144,14 @@ fn read_commands(content: &Content, header: &Header64) -> Parsed<Vec<Command>> {
         if !(8..=rest.len()).contains(&size) {
             return Err(Fault::Damaged("load command"));
         }
-        commands.push(Command { kind: cmd, bytes: rest[..size].to_vec() });
+        commands.push(LoadCommand { kind: cmd, bytes: rest[..size].to_vec() });
         rest = &rest[size..];
     }
     Ok(commands)
 }
 
 impl Segment {
-    fn parse(command: &Command, content: &Content) -> Parsed<Self> {
+    fn parse(command: &LoadCommand, content: &Content) -> Parsed<Self> {
         let header: SegmentCommand64 = decode(&command.bytes, 0, "segment")?;
         part(content, header.fileoff, header.filesize, "segment, which reaches past the end of the file")?;
         let section = |index| decode(&command.bytes, SIZEOF_SEGMENT_COMMAND_64 + SIZEOF_SECTION_64 * index, "section");
@@ -160,7 +160,7 @@ impl Segment {
     }
 }
 
-impl Command {
+impl LoadCommand {
     /// Where the path starts in a dylib or rpath command. The first field says so, and the path follows all fields.
     pub(super) fn path_start(&self) -> Parsed<usize> {
         let start = decode::<u32>(&self.bytes, 8, "load command")? as usize;

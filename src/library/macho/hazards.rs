@@ -2,7 +2,7 @@
 
 use goblin::mach::constants::cputype::CPU_TYPE_ARM64;
 
-use super::file::{Slice, slices};
+use super::file::{MachOSlice, slices};
 use super::sign;
 use crate::base::finding::{Code, Finding};
 use crate::library::Library;
@@ -39,7 +39,7 @@ pub(super) fn signed_anew(name: &str) -> Finding {
     Finding::warning(Code::StaleSignature, message).fix(fix)
 }
 
-fn misaligned_segment(slice: &Slice) -> Option<String> {
+fn misaligned_segment(slice: &MachOSlice) -> Option<String> {
     let page_size = if slice.header.cputype == CPU_TYPE_ARM64 { 16 << 10 } else { 4 << 10 };
     let headers = slice.segments.iter().map(|segment| &segment.header);
     let mut mapped = headers.filter(|header| header.vmsize > 0 && header.filesize > 0);

@@ -13,11 +13,11 @@ mod tools;
 
 use goblin::mach::constants::{S_CSTRING_LITERALS, SECTION_TYPE};
 
-use self::file::{Slice, slices};
+use self::file::{MachOSlice, slices};
 use self::hazards::has_stale_signature;
 use super::bytes::Parsed;
 use super::format::{Format, LinkFiles};
-use super::repair::{LostDebugInfo, Names, RepairJob, Shipped};
+use super::repair::{LibraryNames, LostDebugInfo, RepairJob, ShippedLibrary};
 use super::unix::Linker;
 use super::{Bundled, Facts, Library, Symbol, SymbolSet};
 use crate::base::error::Result;
@@ -107,7 +107,7 @@ impl Format for MachO {
         Linker { extension: "dylib", reads_scripts: false }.link_files(members, link_name)
     }
 
-    fn repair(&self, job: &RepairJob<'_>) -> Result<Shipped> {
+    fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary> {
         let RepairJob { library: built, names, symbols, .. } = job;
         if *symbols != Symbols::Keep {
             return without_symbols(job);
@@ -115,7 +115,7 @@ impl Format for MachO {
         let has_names = names.suit_needs_of(&built.facts) && is_named_and_signed(built, names);
         let is_right = has_names && !built.or_error(has_stale_signature(built))?;
         let library = if is_right { Library::clone(built) } else { with_names(built, names)? };
-        Ok(Shipped { library, debug_files: Vec::new(), lost_debug_info: None, scratch: None })
+        Ok(ShippedLibrary { library, debug_files: Vec::new(), lost_debug_info: None, scratch: None })
     }
 
     fn mended_faults(&self, library: &Library) -> Parsed<Vec<Finding>> {
@@ -124,7 +124,7 @@ impl Format for MachO {
 }
 
 /// The platform's tools work on the library as it was built, so they come before our edit.
-fn without_symbols(job: &RepairJob<'_>) -> Result<Shipped> {
+fn without_symbols(job: &RepairJob<'_>) -> Result<ShippedLibrary> {
     let name = &job.library.name;
     let scratch = Scratch::new()?;
     let mut debug_files = Vec::new();
@@ -144,17 +144,17 @@ fn without_symbols(job: &RepairJob<'_>) -> Result<Shipped> {
     }
     let stripped = Library::read(tools::strip(job.path, &scratch.path().join(name))?, name)?;
     let library = with_names(&stripped, &job.names)?;
-    Ok(Shipped { library, debug_files, lost_debug_info, scratch: Some(scratch) })
+    Ok(ShippedLibrary { library, debug_files, lost_debug_info, scratch: Some(scratch) })
 }
 
-fn with_names(library: &Library, names: &Names) -> Result<Library> {
+fn with_names(library: &Library, names: &LibraryNames) -> Result<Library> {
     let edited = library.or_error(edit::edit(&library.content, names))?;
     library.read_back(edited, |new| is_named_and_signed(new, names) && names.were_given(&library.facts, &new.facts))
 }
 
 /// Whether every slice has the install name, the same run path, and a signature if it needs one.
-fn is_named_and_signed(library: &Library, names: &Names) -> bool {
-    let is_right = |slice: &Slice| {
+fn is_named_and_signed(library: &Library, names: &LibraryNames) -> bool {
+    let is_right = |slice: &MachOSlice| {
         let is_named = slice.is_plugin() || slice.install_name.as_ref() == Some(&names.soname);
         is_named && slice.runpath == library.facts.runpath && !slice.lacks_signature()
     };

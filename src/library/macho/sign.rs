@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use ring::digest::{Algorithm, Digest, SHA1_FOR_LEGACY_USE_ONLY, SHA256, SHA384, digest};
 use scroll::{BE, Pread};
 
-use super::file::Slice;
+use super::file::MachOSlice;
 use crate::base::error::Result;
 use crate::content::Content;
 use crate::library::bytes::Parsed;
@@ -82,24 +82,24 @@ fn page_hashes(code: &Content, algorithm: &'static Algorithm, page_bits: u8, len
 }
 
 /// Whether a slice has a signature that does not match its bytes.
-pub(super) fn is_stale(slice: &Slice) -> Parsed<bool> {
+pub(super) fn is_stale(slice: &MachOSlice) -> Parsed<bool> {
     let Some(place) = slice.signature()? else { return Ok(false) };
     let start = u64::from(place.dataoff);
     let signature = slice.content.read(start..start + u64::from(place.datasize))?;
-    let Some(directory) = Directory::newest_in(&signature) else { return Ok(true) };
+    let Some(directory) = CodeDirectory::newest_in(&signature) else { return Ok(true) };
     let code = slice.content.slice(0..start);
     let hashes = page_hashes(&code, directory.algorithm, directory.page_bits, directory.hash_size)?;
     Ok(directory.hashes != hashes)
 }
 
-struct Directory<'a> {
+struct CodeDirectory<'a> {
     algorithm: &'static Algorithm,
     page_bits: u8,
     hash_size: usize,
     hashes: &'a [u8],
 }
 
-impl<'a> Directory<'a> {
+impl<'a> CodeDirectory<'a> {
     /// A signature for older systems has one with SHA-1, and then a better one. `None` if the signature is damaged.
     fn newest_in(signature: &'a [u8]) -> Option<Self> {
         let word = |offset: usize| signature.pread_with::<u32>(offset, BE).ok();

@@ -4,24 +4,24 @@ use goblin::mach::constants::*;
 use goblin::mach::load_command::{LC_FUNCTION_STARTS, LC_SYMTAB, LinkeditDataCommand, Section64, SymtabCommand};
 use goblin::mach::symbols::{N_EXT, N_PEXT, N_SECT, N_STAB, N_TYPE, N_UNDF, N_WEAK_DEF, N_WEAK_REF, Nlist64};
 
-use super::file::Slice;
+use super::file::MachOSlice;
 use crate::library::bytes::{self, Parsed, Strings, decode, part};
 use crate::library::{Symbol, SymbolKind, SymbolSet};
 
-fn table(slice: &Slice) -> Parsed<SymtabCommand> {
+fn table(slice: &MachOSlice) -> Parsed<SymtabCommand> {
     match slice.command(LC_SYMTAB) {
         Some(command) => decode(&command.bytes, 0, "symbol table"),
         None => Ok(SymtabCommand::new()),
     }
 }
 
-pub(super) fn each_record(slice: &Slice, visit: impl FnMut(Nlist64)) -> Parsed<()> {
+pub(super) fn each_record(slice: &MachOSlice, visit: impl FnMut(Nlist64)) -> Parsed<()> {
     let table = table(slice)?;
     bytes::each_record(&slice.content, table.symoff.into(), table.nsyms.into(), "symbol table", visit)
 }
 
 /// `index` is the slice's own, among those of its file.
-pub(super) fn each(slice: &Slice, index: usize, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
+pub(super) fn each(slice: &MachOSlice, index: usize, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
     let mut records = Vec::new();
     let mut addresses = Vec::new();
     each_record(slice, |record| {
@@ -64,7 +64,7 @@ pub(super) fn each(slice: &Slice, index: usize, set: SymbolSet, visit: &mut dyn 
 }
 
 /// Whether it has as many symbols for code as the linker has recorded functions. Stripping keeps that record.
-pub(super) fn names_every_function(slice: &Slice) -> Parsed<bool> {
+pub(super) fn names_every_function(slice: &MachOSlice) -> Parsed<bool> {
     let Some(command) = slice.command(LC_FUNCTION_STARTS) else { return Ok(false) };
     let place: LinkeditDataCommand = decode(&command.bytes, 0, "list of functions")?;
     let starts = bytes::read(&slice.content, place.dataoff.into(), place.datasize.into(), "list of functions")?;

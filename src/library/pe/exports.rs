@@ -11,7 +11,7 @@ const WHAT: &str = "export table";
 /// Exports are numbered with 16 bits.
 const MAX_EXPORTS: u32 = 1 << 16;
 
-pub(super) struct Export {
+pub(super) struct DllExport {
     /// `None` if it can be imported only by its ordinal.
     pub name: Option<String>,
     pub ordinal: u32,
@@ -28,7 +28,7 @@ pub(super) enum ExportKind {
     },
 }
 
-impl Export {
+impl DllExport {
     /// The name by which an import asks for it.
     pub(super) fn symbol(&self) -> String {
         self.name.clone().unwrap_or_else(|| ordinal_name(self.ordinal))
@@ -36,7 +36,7 @@ impl Export {
 }
 
 /// Those with a name come first, in the order of the DLL's table of names.
-pub(super) fn read(image: &Image<'_>) -> Parsed<Vec<Export>> {
+pub(super) fn read(image: &Image<'_>) -> Parsed<Vec<DllExport>> {
     let Some(table) = image.table(Table::Exports) else { return Ok(Vec::new()) };
     let header_offset = image.offset_of(table.start, WHAT)?;
     let header = bytes::read(image.content, header_offset, SIZEOF_EXPORT_DIRECTORY_TABLE as u64, WHAT)?;
@@ -46,7 +46,7 @@ pub(super) fn read(image: &Image<'_>) -> Parsed<Vec<Export>> {
     let slots_of_names: Vec<u16> = array(image, header.ordinal_table_rva, header.number_of_name_pointers)?;
 
     let mut strings = Strings::new(image.content);
-    let mut export = |slot: usize, name_address: Option<u32>| -> Parsed<Export> {
+    let mut export = |slot: usize, name_address: Option<u32>| -> Parsed<DllExport> {
         let address = u64::from(*addresses.get(slot).ok_or(Fault::Damaged(WHAT))?);
         let name = name_address.map(|address| image.string(&mut strings, address.into(), WHAT)).transpose()?;
         // An address inside the table itself is that of a text such as "other.function".
@@ -57,7 +57,7 @@ pub(super) fn read(image: &Image<'_>) -> Parsed<Vec<Export>> {
         } else {
             ExportKind::Data
         };
-        Ok(Export { name, ordinal: header.ordinal_base.wrapping_add(slot as u32), kind })
+        Ok(DllExport { name, ordinal: header.ordinal_base.wrapping_add(slot as u32), kind })
     };
 
     let mut exports = Vec::new();

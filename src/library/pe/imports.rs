@@ -2,7 +2,7 @@
 
 use goblin::pe::import::{IMPORT_BY_ORDINAL_64, ImportDirectoryEntry, SIZEOF_IMPORT_DIRECTORY_ENTRY};
 
-use super::exports::{Export, ExportKind};
+use super::exports::{DllExport, ExportKind};
 use super::image::{Image, Table};
 use crate::library::bytes::{Fault, Parsed, Strings, record};
 
@@ -25,7 +25,7 @@ pub(super) fn ordinal_name(ordinal: u32) -> String {
 }
 
 /// The addresses that an entry of either table gives.
-struct Entry {
+struct ImportEntry {
     name: u32,
     lookup_table: u32,
 }
@@ -53,7 +53,7 @@ fn read_table(image: &Image<'_>, is_delayed: bool) -> Parsed<Vec<ImportedDll>> {
     Err(Fault::Damaged(WHAT))
 }
 
-fn entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<Entry> {
+fn entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<ImportEntry> {
     let offset = table_offset + index * SIZEOF_IMPORT_DIRECTORY_ENTRY as u64;
     let entry: ImportDirectoryEntry = record(image.content, offset, WHAT)?;
     // Some linkers write only the table that the loader overwrites. On disk the two are the same.
@@ -61,15 +61,15 @@ fn entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<Entry> {
         0 => entry.import_address_table_rva,
         address => address,
     };
-    Ok(Entry { name: entry.name_rva, lookup_table })
+    Ok(ImportEntry { name: entry.name_rva, lookup_table })
 }
 
-fn delayed_entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<Entry> {
+fn delayed_entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<ImportEntry> {
     const SIZE: u64 = 32;
     const NAME: u64 = 4;
     const NAME_TABLE: u64 = 16;
     let field = |offset| record::<u32>(image.content, table_offset + index * SIZE + offset, WHAT);
-    Ok(Entry { name: field(NAME)?, lookup_table: field(NAME_TABLE)? })
+    Ok(ImportEntry { name: field(NAME)?, lookup_table: field(NAME_TABLE)? })
 }
 
 impl ImportedDll {
@@ -93,7 +93,7 @@ impl ImportedDll {
 }
 
 /// Every DLL that may be loaded on this one's behalf, once each.
-pub(super) fn needed_dlls(imports: &[ImportedDll], exports: &[Export]) -> Vec<String> {
+pub(super) fn needed_dlls(imports: &[ImportedDll], exports: &[DllExport]) -> Vec<String> {
     let forwarded_to = exports.iter().filter_map(|export| match &export.kind {
         ExportKind::Forwarded { dll, .. } => Some(dll),
         ExportKind::Code | ExportKind::Data => None,

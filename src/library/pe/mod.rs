@@ -19,7 +19,7 @@ mod tests;
 use self::image::Image;
 use super::bytes::Parsed;
 use super::format::LinkFiles;
-use super::repair::{LostDebugInfo, RepairJob, Shipped};
+use super::repair::{LostDebugInfo, RepairJob, ShippedLibrary};
 use super::{Bundled, DebugInfo, Facts, Format, Library, Symbol, SymbolSet};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -125,7 +125,7 @@ impl Format for Pe {
         link::import_libraries(members, link_name, tree)
     }
 
-    fn repair(&self, job: &RepairJob<'_>) -> Result<Shipped> {
+    fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary> {
         let (library, mut debug_files) = match job.symbols {
             Symbols::Keep => (job.library.clone(), Vec::new()),
             Symbols::Strip => (strip::stripped(job.library, None)?, Vec::new()),
@@ -140,7 +140,7 @@ impl Format for Pe {
                 None => lost_debug_info = Some(LOST_PDB),
             }
         }
-        Ok(Shipped { library, debug_files, lost_debug_info, scratch: None })
+        Ok(ShippedLibrary { library, debug_files, lost_debug_info, scratch: None })
     }
 }
 

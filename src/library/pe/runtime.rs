@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
-use super::exports::Export;
+use super::exports::DllExport;
 use super::image::Image;
 use crate::base::finding::{Code, Finding};
 use crate::format::{Floor, WindowsAbi, dll_stem};
@@ -49,7 +49,7 @@ pub(super) fn c_runtime_of(dll: &str) -> Option<String> {
 }
 
 /// No field says which compiler a DLL is from, so this goes by the evidence, the strongest first.
-pub(super) fn abi(image: &Image<'_>, needed: &[String], exports: &[Export]) -> WindowsAbi {
+pub(super) fn abi(image: &Image<'_>, needed: &[String], exports: &[DllExport]) -> WindowsAbi {
     let exports_with =
         |prefix: &str| exports.iter().flat_map(|export| &export.name).any(|name| name.starts_with(prefix));
     if exports_with("?") {

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use goblin::pe::symbol::IMAGE_SYM_CLASS_EXTERNAL;
 
-use super::exports::{self, Export, ExportKind};
+use super::exports::{self, DllExport, ExportKind};
 use super::image::{Image, SYMBOL_SIZE, long_names};
 use super::imports;
 use crate::library::bytes::{Parsed, Strings, decode, read, until_nul};
 use crate::library::{Symbol, SymbolKind, SymbolSet};
 
-type Visit<'a> = &'a mut dyn FnMut(Symbol<'_>);
+type SymbolVisitor<'a> = &'a mut dyn FnMut(Symbol<'_>);
 
-pub(super) fn each(image: &Image<'_>, set: SymbolSet, visit: Visit<'_>) -> Parsed<()> {
+pub(super) fn each(image: &Image<'_>, set: SymbolSet, visit: SymbolVisitor<'_>) -> Parsed<()> {
     let exports = exports::read(image)?;
     match set {
         SymbolSet::Dynamic => {
@@ -42,7 +42,7 @@ fn imported<'a>(name: &'a str, dll: &'a str) -> Symbol<'a> {
     Symbol { defined: false, from: Some(dll), ..defined(name, SymbolKind::Unknown) }
 }
 
-fn each_export(exports: &[Export], visit: Visit<'_>) {
+fn each_export(exports: &[DllExport], visit: SymbolVisitor<'_>) {
     for export in exports {
         let kind = match export.kind {
             ExportKind::Code => SymbolKind::Function,
@@ -54,7 +54,7 @@ fn each_export(exports: &[Export], visit: Visit<'_>) {
 }
 
 /// A forwarded export is an import too, since the other DLL must have it.
-fn each_import(image: &Image<'_>, exports: &[Export], visit: Visit<'_>) -> Parsed<()> {
+fn each_import(image: &Image<'_>, exports: &[DllExport], visit: SymbolVisitor<'_>) -> Parsed<()> {
     for import in imports::read(image)? {
         for name in import.symbols(image)? {
             visit(imported(&name, &import.dll));
@@ -69,7 +69,7 @@ fn each_import(image: &Image<'_>, exports: &[Export], visit: Visit<'_>) -> Parse
 }
 
 /// The global names in the symbol table that are not exported. MinGW leaves that table in, and MSVC never writes one.
-fn each_hidden(image: &Image<'_>, exports: &[Export], visit: Visit<'_>) -> Parsed<()> {
+fn each_hidden(image: &Image<'_>, exports: &[DllExport], visit: SymbolVisitor<'_>) -> Parsed<()> {
     const WHAT: &str = "symbol table";
     let exported: BTreeSet<&str> = exports.iter().filter_map(|export| export.name.as_deref()).collect();
     let length = u64::from(image.coff.number_of_symbol_table) * SYMBOL_SIZE;

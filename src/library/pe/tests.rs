@@ -11,9 +11,9 @@ const SOURCE: &str = "__declspec(dllimport) int other(void); __declspec(dllexpor
     __declspec(dllexport) int f(void) { return other(); } int g(void) { return 2; }
     void* __delayLoadHelper2(void* a, void* b) { return 0; }";
 
-struct Build(tempfile::TempDir);
+struct DllBuild(tempfile::TempDir);
 
-impl Build {
+impl DllBuild {
     fn new(script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a.c"), SOURCE).unwrap();
@@ -82,14 +82,14 @@ fn is_packable(bytes: &[u8]) -> bool {
 #[ignore = "needs MinGW and LLVM"]
 fn damage_to_mingws_files_never_panics() {
     let build =
-        Build::new("x86_64-w64-mingw32-gcc -shared -nostdlib -e g -g a.c other.lib -o a.dll -Wl,--out-implib,a.lib");
+        DllBuild::new("x86_64-w64-mingw32-gcc -shared -nostdlib -e g -g a.c other.lib -o a.dll -Wl,--out-implib,a.lib");
     build.dll_and_import_library_survive_damage();
 }
 
 #[test]
 #[ignore = "needs Clang and lld"]
 fn damage_to_msvc_style_files_never_panics() {
-    let build = Build::new(
+    let build = DllBuild::new(
         "clang -target x86_64-pc-windows-msvc -g -gcodeview -c a.c -o a.obj && lld-link /dll /noentry /debug \
          /delayload:other.dll /export:g,@9,NONAME /export:h=other.other a.obj other.lib /out:a.dll",
     );

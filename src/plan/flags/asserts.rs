@@ -1,7 +1,7 @@
 //! `NDEBUG`. Consumers set it as they please, so the SDK must speak up whether or not the build had it.
 
-use super::macros::{Declared, declared, name_of};
-use super::{Decision, Facts, add_to_consumer, mismatch};
+use super::macros::{ToldMacro, declared, name_of};
+use super::{Decision, FlagFacts, add_to_consumer, mismatch};
 use crate::api::flags::{Dependence, Effect, Survey, Switch};
 use crate::base::finding::{Code, Finding, Severity};
 
@@ -18,7 +18,7 @@ pub(super) fn conditional_callees<'d>(survey: &Survey<'_>, dependences: &'d [Dep
         .collect()
 }
 
-pub(super) fn decide(facts: &Facts<'_>) -> Vec<Decision> {
+pub(super) fn decide(facts: &FlagFacts<'_>) -> Vec<Decision> {
     let mut decisions = Vec::new();
     match facts.bazel {
         None => decisions.extend(build_is_unknown(facts)),
@@ -29,8 +29,8 @@ pub(super) fn decide(facts: &Facts<'_>) -> Vec<Decision> {
     decisions
 }
 
-fn build_is_unknown(facts: &Facts<'_>) -> Option<Decision> {
-    if !matches!(declared(facts, NDEBUG), Declared::Nothing) {
+fn build_is_unknown(facts: &FlagFacts<'_>) -> Option<Decision> {
+    if !matches!(declared(facts, NDEBUG), ToldMacro::Nothing) {
         return None;
     }
     let is_lacking =
@@ -45,20 +45,20 @@ fn build_is_unknown(facts: &Facts<'_>) -> Option<Decision> {
     mismatch(&dependents, NDEBUG, "the SDK does not tell consumers whether to define it", fix)
 }
 
-fn built_without(facts: &Facts<'_>) -> Option<Decision> {
+fn built_without(facts: &FlagFacts<'_>) -> Option<Decision> {
     let dependents = facts.bound_to(NDEBUG);
     match declared(facts, NDEBUG) {
         // A consumer's release build would define it.
-        Declared::Nothing if !dependents.is_empty() => Some(Decision::Pass("-UNDEBUG".to_owned())),
-        Declared::Nothing | Declared::Undefined => None,
-        Declared::As(_) => {
+        ToldMacro::Nothing if !dependents.is_empty() => Some(Decision::Pass("-UNDEBUG".to_owned())),
+        ToldMacro::Nothing | ToldMacro::Undefined => None,
+        ToldMacro::As(_) => {
             let fix = "remove it from `consumer.defines`, or build with -c opt".to_owned();
             mismatch(&dependents, NDEBUG, "Bazel builds without it, and consumers get -DNDEBUG", fix)
         }
     }
 }
 
-fn needlessly_off(facts: &Facts<'_>) -> Option<Finding> {
+fn needlessly_off(facts: &FlagFacts<'_>) -> Option<Finding> {
     if !facts.declared.turns_asserts_off() || facts.survey.mentions(NDEBUG) {
         return None;
     }

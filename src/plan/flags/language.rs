@@ -1,7 +1,7 @@
 //! The flags that choose a dialect or a runtime: RTTI, the standard library, a sanitizer, the size of enums.
 
-use super::macros::{Declared, declared};
-use super::{Decision, Facts, add_to_consumer, mismatch};
+use super::macros::{ToldMacro, declared};
+use super::{Decision, FlagFacts, add_to_consumer, mismatch};
 use crate::base::finding::{Code, Finding};
 use crate::format::{Os, StringAbi};
 use crate::input::bazel::TargetInfo;
@@ -31,9 +31,9 @@ fn flags_of(bazel: Option<&TargetInfo>) -> &[String] {
     bazel.map_or(&[], |bazel| &bazel.compiled_with.language)
 }
 
-pub(super) fn decide(facts: &Facts<'_>, string_abi: Option<StringAbi>) -> Vec<Decision> {
+pub(super) fn decide(facts: &FlagFacts<'_>, string_abi: Option<StringAbi>) -> Vec<Decision> {
     let mut decisions = Vec::new();
-    if string_abi == Some(StringAbi::Old) && matches!(declared(facts, "_GLIBCXX_USE_CXX11_ABI"), Declared::Nothing) {
+    if string_abi == Some(StringAbi::Old) && matches!(declared(facts, "_GLIBCXX_USE_CXX11_ABI"), ToldMacro::Nothing) {
         decisions.push(Decision::Define("_GLIBCXX_USE_CXX11_ABI=0".to_owned()));
     }
     // A sanitizer's runtime must be linked into the program itself.
@@ -53,14 +53,14 @@ pub(super) fn decide(facts: &Facts<'_>, string_abi: Option<StringAbi>) -> Vec<De
     decisions
 }
 
-fn noticed_by_headers(facts: &Facts<'_>, flag: &str) -> Option<Decision> {
+fn noticed_by_headers(facts: &FlagFacts<'_>, flag: &str) -> Option<Decision> {
     let macros = NOTICEABLE.iter().filter(|(noticeable, _)| *noticeable == flag);
     let mut dependents: Vec<_> = macros.flat_map(|(_, name)| facts.bound_to(name)).collect();
     dependents.retain(|found| found.is_in_own_api());
     mismatch(&dependents, flag, "Bazel builds with it, and consumers do not", add_to_consumer("flags", flag))
 }
 
-fn missing_type_info(facts: &Facts<'_>) -> Option<Finding> {
+fn missing_type_info(facts: &FlagFacts<'_>) -> Option<Finding> {
     if facts.has_flag(NO_RTTI) {
         return None;
     }
@@ -77,7 +77,7 @@ fn missing_type_info(facts: &Facts<'_>) -> Option<Finding> {
 }
 
 /// GCC refuses the flag, so only the publisher can ask for it.
-fn other_standard_library(facts: &Facts<'_>) -> Option<Finding> {
+fn other_standard_library(facts: &FlagFacts<'_>) -> Option<Finding> {
     let is_the_default = match facts.target.os {
         Os::Macos => true,
         Os::Linux(_) | Os::Windows(_) => false,

@@ -1,7 +1,7 @@
 //! The macros that Bazel's compile actions set, by `copts`, `local_defines` or `--copt`. No provider passes these on.
 
 use super::asserts::NDEBUG;
-use super::{Decision, Facts, add_to_consumer, mismatch};
+use super::{Decision, FlagFacts, add_to_consumer, mismatch};
 use crate::api::flags::Effect;
 use crate::format::Flags;
 use crate::input::bazel::TargetInfo;
@@ -49,7 +49,7 @@ pub(super) fn watched<'a>(declared: &Flags, bazel: Option<&'a TargetInfo>) -> Ve
     names
 }
 
-pub(super) fn decide(facts: &Facts<'_>) -> Vec<Decision> {
+pub(super) fn decide(facts: &FlagFacts<'_>) -> Vec<Decision> {
     let Some(TargetInfo { compiled_with, .. }) = facts.bazel else { return Vec::new() };
     let of_most = compiled_with.defined.iter().filter_map(|define| set_by_most_sources(facts, define));
     let of_some = compiled_with.defined_by_some.iter().filter_map(|define| set_by_some_sources(facts, define));
@@ -57,32 +57,32 @@ pub(super) fn decide(facts: &Facts<'_>) -> Vec<Decision> {
 }
 
 /// What consumers are told of a macro, before anything is decided here.
-pub(super) enum Declared<'a> {
+pub(super) enum ToldMacro<'a> {
     Nothing,
     Undefined,
     As(&'a str),
 }
 
-pub(super) fn declared<'a>(facts: &Facts<'a>, name: &str) -> Declared<'a> {
+pub(super) fn declared<'a>(facts: &FlagFacts<'a>, name: &str) -> ToldMacro<'a> {
     let flags = &facts.manifest.consumer.flags;
     if flags.iter().any(|flag| flag.strip_prefix("-U") == Some(name)) {
-        return Declared::Undefined;
+        return ToldMacro::Undefined;
     }
     let in_flags = flags.iter().filter_map(|flag| flag.strip_prefix("-D"));
     let mut defines = facts.declared.defines.iter().map(String::as_str).chain(in_flags);
-    defines.rfind(|define| name_of(define) == name).map_or(Declared::Nothing, Declared::As)
+    defines.rfind(|define| name_of(define) == name).map_or(ToldMacro::Nothing, ToldMacro::As)
 }
 
-fn set_by_most_sources(facts: &Facts<'_>, define: &str) -> Option<Decision> {
+fn set_by_most_sources(facts: &FlagFacts<'_>, define: &str) -> Option<Decision> {
     let name = name_of(define);
     match declared(facts, name) {
-        Declared::Nothing => is_needed(facts, name).then(|| Decision::Define(define.to_owned())),
-        Declared::As(stated) if value_of(stated) == value_of(define) => None,
-        Declared::As(stated) => {
+        ToldMacro::Nothing => is_needed(facts, name).then(|| Decision::Define(define.to_owned())),
+        ToldMacro::As(stated) if value_of(stated) == value_of(define) => None,
+        ToldMacro::As(stated) => {
             let problem = format!("Bazel builds with -D{define}, and consumers get -D{stated}");
             mismatch(&facts.bound_to(name), name, &problem, add_to_consumer("defines", define))
         }
-        Declared::Undefined => {
+        ToldMacro::Undefined => {
             let problem = format!("Bazel builds with -D{define}, and the manifest withdraws it");
             mismatch(&facts.bound_to(name), name, &problem, format!("remove -U{name} from `consumer.flags`"))
         }
@@ -90,9 +90,9 @@ fn set_by_most_sources(facts: &Facts<'_>, define: &str) -> Option<Decision> {
 }
 
 /// Which of the sources include the header is not known, so the publisher must choose.
-fn set_by_some_sources(facts: &Facts<'_>, define: &str) -> Option<Decision> {
+fn set_by_some_sources(facts: &FlagFacts<'_>, define: &str) -> Option<Decision> {
     let name = name_of(define);
-    if name == NDEBUG || !matches!(declared(facts, name), Declared::Nothing) {
+    if name == NDEBUG || !matches!(declared(facts, name), ToldMacro::Nothing) {
         return None;
     }
     let problem = format!("only some of the library's sources are built with -D{define}");
@@ -100,7 +100,7 @@ fn set_by_some_sources(facts: &Facts<'_>, define: &str) -> Option<Decision> {
     mismatch(&facts.bound_to(name), name, &problem, fix)
 }
 
-fn is_needed(facts: &Facts<'_>, name: &str) -> bool {
+fn is_needed(facts: &FlagFacts<'_>, name: &str) -> bool {
     if name == "_GLIBCXX_DEBUG" {
         return facts.survey.declares_with(&CHECKED_CONTAINERS);
     }

@@ -52,7 +52,7 @@ enum Decision {
 }
 
 /// What the rules in this folder go by.
-struct Facts<'a> {
+struct FlagFacts<'a> {
     manifest: &'a Manifest,
     bazel: Option<&'a TargetInfo>,
     target: Target,
@@ -95,7 +95,7 @@ pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery
     let libraries: Vec<&Library> = linked.map(|member| &member.library).collect();
     let symbols = Evidence::gather(&libraries, &asserts::conditional_callees(&survey, &dependences))?;
     let facts =
-        Facts { manifest, bazel, target, declared: &declared, survey: &survey, dependences: &dependences, symbols };
+        FlagFacts { manifest, bazel, target, declared: &declared, survey: &survey, dependences: &dependences, symbols };
 
     let mut decisions = macros::decide(&facts);
     decisions.extend(asserts::decide(&facts));
@@ -116,7 +116,7 @@ pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery
     Ok(Delivery { flags, findings })
 }
 
-impl<'a> Facts<'a> {
+impl<'a> FlagFacts<'a> {
     fn depending_on(&self, name: &str) -> Vec<&'a Dependence<'a>> {
         self.dependences.iter().filter(|found| found.switch == Switch::Macro(name)).collect()
     }

@@ -1,10 +1,10 @@
 //! The C++ standard. It is delivered as the oldest that consumers may use, which is too little where a layout or a
 //! symbol changes with a newer one.
 
-use super::{Decision, Facts, mismatch};
+use super::{Decision, FlagFacts, mismatch};
 use crate::api::flags::{Dependence, Switch, year_of_standard};
 
-pub(super) fn decide(facts: &Facts<'_>) -> Option<Decision> {
+pub(super) fn decide(facts: &FlagFacts<'_>) -> Option<Decision> {
     if facts.declared.is_c() || facts.has_flag("-std=") {
         return None;
     }
@@ -28,7 +28,7 @@ pub(super) fn decide(facts: &Facts<'_>) -> Option<Decision> {
     Some(Decision::Pass(format!("-std={delivered}")))
 }
 
-fn is_unknown(facts: &Facts<'_>) -> Option<Decision> {
+fn is_unknown(facts: &FlagFacts<'_>) -> Option<Decision> {
     let dependents = changing(facts, |_| true);
     let Switch::Standard(year) = dependents.first()?.switch else { return None };
     let problem = format!("the library's is not known, and consumers get {}", facts.declared.std);
@@ -43,7 +43,7 @@ fn is_unknown(facts: &Facts<'_>) -> Option<Decision> {
 
 /// The layouts and symbols that change with a standard whose year is `wanted`. Those of other repositories count only
 /// where the library's own headers use them, or Abseil would hold every consumer to one standard.
-fn changing<'a>(facts: &Facts<'a>, wanted: impl Fn(u32) -> bool) -> Vec<&'a Dependence<'a>> {
+fn changing<'a>(facts: &FlagFacts<'a>, wanted: impl Fn(u32) -> bool) -> Vec<&'a Dependence<'a>> {
     let binding = facts.dependences.iter().filter(|found| found.is_binding() && found.is_in_own_api());
     binding.filter(|found| matches!(found.switch, Switch::Standard(year) if wanted(year))).collect()
 }

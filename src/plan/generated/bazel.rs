@@ -1,13 +1,13 @@
 //! The files that make an SDK a Bazel repository.
 
-use super::{Interface, SdkLibrary, backslashed};
+use super::{ConsumerInterface, SdkLibrary, backslashed};
 use crate::format::{BinaryFormat, Role};
 use crate::tools::process::shell_word;
 
 /// `data_files` are the paths in the SDK of what the library reads at run time.
-pub(super) fn build_file(sdk: &Interface<'_>, data_files: &[String]) -> String {
+pub(super) fn build_file(sdk: &ConsumerInterface<'_>, data_files: &[String]) -> String {
     let name = &sdk.package.name;
-    let Libraries { rules, imports, attribute } = match sdk.format() {
+    let BazelLibraries { rules, imports, attribute } = match sdk.format() {
         BinaryFormat::Elf | BinaryFormat::MachO => as_sources(sdk),
         BinaryFormat::Pe => as_imports(sdk),
     };
@@ -35,7 +35,7 @@ cc_library(
 }
 
 /// The parts of the file that bring the linked libraries in.
-struct Libraries {
+struct BazelLibraries {
     /// The rules to load.
     rules: &'static str,
     /// The targets that stand before the `cc_library`.
@@ -44,13 +44,13 @@ struct Libraries {
     attribute: String,
 }
 
-fn as_sources(sdk: &Interface<'_>) -> Libraries {
+fn as_sources(sdk: &ConsumerInterface<'_>) -> BazelLibraries {
     let files = list(sdk.linked_libraries().map(|library| loaded_path(sdk, library)));
-    Libraries { rules: r#""cc_library""#, imports: String::new(), attribute: format!("srcs = {files}") }
+    BazelLibraries { rules: r#""cc_library""#, imports: String::new(), attribute: format!("srcs = {files}") }
 }
 
 /// Only `cc_import` can pair a DLL with its import library. On Windows, Bazel then copies the DLL beside each program.
-fn as_imports(sdk: &Interface<'_>) -> Libraries {
+fn as_imports(sdk: &ConsumerInterface<'_>) -> BazelLibraries {
     let mut imports = String::new();
     let mut labels = Vec::new();
     for dll in sdk.linked_libraries() {
@@ -63,15 +63,15 @@ fn as_imports(sdk: &Interface<'_>) -> Libraries {
         imports += &format!("cc_import(\n    name = \"{name}\",\n{interface}    shared_library = \"{path}\",\n)\n\n");
         labels.push(format!(":{name}"));
     }
-    Libraries { rules: r#""cc_import", "cc_library""#, imports, attribute: format!("deps = {}", list(labels)) }
+    BazelLibraries { rules: r#""cc_import", "cc_library""#, imports, attribute: format!("deps = {}", list(labels)) }
 }
 
 /// At run time Bazel provides only the names that it was given, so these must be the loader's.
-fn loaded_path(sdk: &Interface<'_>, library: &SdkLibrary<'_>) -> String {
+fn loaded_path(sdk: &ConsumerInterface<'_>, library: &SdkLibrary<'_>) -> String {
     format!("{}/{}", sdk.format().library_folder(), library.load_name)
 }
 
-fn data(sdk: &Interface<'_>, data_files: &[String]) -> Vec<String> {
+fn data(sdk: &ConsumerInterface<'_>, data_files: &[String]) -> Vec<String> {
     let plugins = sdk.libraries.iter().filter(|library| library.role == Role::Plugin);
     let mut paths: Vec<String> = plugins.map(|plugin| loaded_path(sdk, plugin)).collect();
     paths.extend(data_files.iter().filter(|path| can_be_label(path)).cloned());
@@ -83,7 +83,7 @@ fn can_be_label(path: &str) -> bool {
     !path.starts_with('@') && !path.contains(|c: char| c == ':' || c == '\\' || c.is_control())
 }
 
-fn compiler_flags(sdk: &Interface<'_>) -> String {
+fn compiler_flags(sdk: &ConsumerInterface<'_>) -> String {
     let mut words = vec![format!("-std={}", sdk.flags.std)];
     words.extend(sdk.flags.cflags.iter().map(|flag| shell_word(flag)));
     words.join(" ")

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Interface, SdkLibrary, backslashed};
+use super::{ConsumerInterface, SdkLibrary, backslashed};
 use crate::format::{BinaryFormat, Flags, Role, always_linked, standard_year};
 
 /// `dependencies` are other CMake packages, each with the targets to link.
-pub(super) fn config(sdk: &Interface<'_>, dependencies: &BTreeMap<String, Vec<String>>) -> String {
+pub(super) fn config(sdk: &ConsumerInterface<'_>, dependencies: &BTreeMap<String, Vec<String>>) -> String {
     let name = &sdk.package.name;
     let find_dependencies: String =
         dependencies.keys().map(|package| format!("find_dependency({package})\n")).collect();
@@ -49,7 +49,7 @@ if(NOT TARGET {name}::{name})
 }
 
 /// The properties that say where a library is.
-fn location(sdk: &Interface<'_>, library: &SdkLibrary<'_>) -> String {
+fn location(sdk: &ConsumerInterface<'_>, library: &SdkLibrary<'_>) -> String {
     let file = format!("IMPORTED_LOCATION \"${{_sdk}}/{}/{}\"", sdk.format().library_folder(), library.file);
     match sdk.format() {
         BinaryFormat::Elf | BinaryFormat::MachO => format!("{file}\n    IMPORTED_SONAME \"{}\"", library.soname),
@@ -62,22 +62,22 @@ fn location(sdk: &Interface<'_>, library: &SdkLibrary<'_>) -> String {
 }
 
 /// Each DLL is a target of its own, so that `$<TARGET_RUNTIME_DLLS>` lists all that a program needs beside it.
-fn other_dlls<'a>(sdk: &'a Interface<'a>) -> &'a [SdkLibrary<'a>] {
+fn other_dlls<'a>(sdk: &'a ConsumerInterface<'a>) -> &'a [SdkLibrary<'a>] {
     if sdk.format() == BinaryFormat::Pe { &sdk.libraries[1..] } else { &[] }
 }
 
-fn dll_target_name(sdk: &Interface<'_>, dll: &SdkLibrary<'_>) -> String {
+fn dll_target_name(sdk: &ConsumerInterface<'_>, dll: &SdkLibrary<'_>) -> String {
     format!("{}::{}", sdk.package.name, dll.file)
 }
 
-fn dll_target(sdk: &Interface<'_>, dll: &SdkLibrary<'_>) -> String {
+fn dll_target(sdk: &ConsumerInterface<'_>, dll: &SdkLibrary<'_>) -> String {
     let target = dll_target_name(sdk, dll);
     let location = location(sdk, dll);
     format!("  add_library({target} SHARED IMPORTED)\n  set_target_properties({target} PROPERTIES\n    {location})\n")
 }
 
 /// What of the SDK a consumer links, after the main library.
-fn own_link_items(sdk: &Interface<'_>) -> Vec<String> {
+fn own_link_items(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     let path = |library: &SdkLibrary<'_>| format!("${{_sdk}}/lib/{}", library.file);
     let needed = sdk.libraries.iter().filter(|library| library.role == Role::Needed);
     match sdk.format() {
@@ -131,7 +131,7 @@ fn list_item(text: &str) -> String {
     backslashed(text, "\\\"$;").replace(r"\$<", "$<1:$><")
 }
 
-fn notice(sdk: &Interface<'_>) -> String {
+fn notice(sdk: &ConsumerInterface<'_>) -> String {
     let Some(notice) = sdk.notice() else { return String::new() };
     format!("  if(NOT {}_FIND_QUIETLY)\n    message(STATUS \"{notice}\")\n  endif()\n", sdk.package.name)
 }

@@ -1,6 +1,6 @@
 //! The files that tell a consumer's build system how to use the SDK: pkg-config, CMake and Bazel. Also the SBOM.
 //!
-//! All three are made from one [`Interface`], so they cannot disagree. None holds a path of this host: each finds the
+//! All three are made from one [`ConsumerInterface`], so they cannot disagree. None holds a path of this host: each finds the
 //! SDK from its own place. Each format has its own quoting, and a define must come through all of them unchanged.
 
 mod bazel;
@@ -15,7 +15,7 @@ use crate::plan::{Plan, Repository};
 /// Each file's text, by its path in the SDK.
 pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Repository]) -> Vec<(String, String)> {
     let name = &plan.package.name;
-    let sdk = Interface::of(plan);
+    let sdk = ConsumerInterface::of(plan);
     let consumer = &plan.manifest.consumer;
     // A fault in `[data]` is reported when its files are added to the SDK.
     let data: Vec<String> = plan.data_files().unwrap_or_default().into_keys().collect();
@@ -31,7 +31,7 @@ pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Re
 }
 
 /// What a consumer's build must know of the SDK.
-struct Interface<'a> {
+struct ConsumerInterface<'a> {
     package: &'a Package,
     flags: &'a Flags,
     /// The main library comes first.
@@ -49,7 +49,7 @@ struct SdkLibrary<'a> {
     import_library: Option<&'a str>,
 }
 
-impl<'a> Interface<'a> {
+impl<'a> ConsumerInterface<'a> {
     fn of(plan: &'a Plan<'_>) -> Self {
         let library = |member: &'a Bundled| SdkLibrary {
             role: member.role,

@@ -1,9 +1,9 @@
 //! `lib/pkgconfig/<name>.pc`.
 
-use super::{Interface, SdkLibrary, backslashed};
+use super::{ConsumerInterface, SdkLibrary, backslashed};
 use crate::format::{BinaryFormat, Package, Role, always_linked};
 
-pub(super) fn file(sdk: &Interface<'_>, requires: &[String]) -> String {
+pub(super) fn file(sdk: &ConsumerInterface<'_>, requires: &[String]) -> String {
     let Package { name, version, target, .. } = sdk.package;
     let notice = sdk.notice_comment();
     let runtime_folder = sdk.format().library_folder();
@@ -43,14 +43,14 @@ fn default_standard(std: &str) -> String {
     format!("-Wp,-std={std}")
 }
 
-fn cflags(sdk: &Interface<'_>) -> Vec<String> {
+fn cflags(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     // pkgconf joins neighbouring flags such as -Wp, and -include, and then fails to quote them. So -I stands between.
     let mut words = vec!["${std_flag}".to_owned(), "-I${includedir}".to_owned()];
     words.extend(sdk.flags.without_std().iter().map(|flag| escape(flag)));
     words
 }
 
-fn libs(sdk: &Interface<'_>) -> Vec<String> {
+fn libs(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     const SEARCH_PATH: &str = "-L${libdir}";
     const RUN_PATH: &str = "-Wl,-rpath,${libdir}";
     let libraries = sdk.flags.libraries("${libdir}", Some(sdk.format()));

@@ -75,8 +75,8 @@ fn contributing_folders(plan: &Plan<'_>) -> BTreeSet<String> {
     let sources = plan.bazel.iter().flat_map(|bazel| &bazel.sources);
     paths.extend(sources.filter_map(|source| layout.logical(source)));
     paths.extend(plan.bundle.members.iter().filter_map(|member| layout.logical_of_real(&member.path)));
-    for entry in plan.manifest.data.values().flatten() {
-        let files = named_files::find(entry, layout, plan.bazel.as_ref());
+    for (entry, _) in &plan.manifest.paths.data {
+        let files = named_files::find(&entry.text, layout, plan.bazel.as_ref());
         paths.extend(files.iter().filter_map(|file| layout.logical(&file.spelled)));
     }
 
@@ -89,17 +89,12 @@ fn contributing_folders(plan: &Plan<'_>) -> BTreeSet<String> {
 }
 
 fn listed_in_manifest(plan: &Plan<'_>, unlisted: &LicenseFiles) -> Result<LicenseFiles> {
-    let (manifest, layout) = (plan.manifest, &plan.tree.layout);
+    let layout = &plan.tree.layout;
     let mut files = LicenseFiles::new();
-    for entry in &manifest.package.licenses {
-        let found = named_files::find(entry, layout, plan.bazel.as_ref());
+    for entry in &plan.manifest.paths.licenses {
+        let found = named_files::find(&entry.text, layout, plan.bazel.as_ref());
         if found.is_empty() {
-            return Err(manifest.bad_path(
-                "package.licenses",
-                entry,
-                "is not a file, and matches none",
-                &manifest.root,
-            ));
+            return Err(entry.error("is not a file, and matches none"));
         }
         for file in found {
             let in_tree = layout.logical(&file.spelled).filter(|_| !file.spelled.starts_with(".."));

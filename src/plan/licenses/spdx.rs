@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-struct Known {
+struct KnownLicense {
     id: &'static str,
     /// Phrases that its text has, as [`words`] spells them.
     has: &'static [&'static str],
@@ -15,16 +15,16 @@ const BSD_NO_ENDORSEMENT: &str = "to endorse or promote products derived from th
 const APACHE_2: [&str; 2] = ["apache license version 2 0 january 2004", "end of terms and conditions"];
 
 /// Where one text extends another, the longer comes first.
-const KNOWN: [Known; 8] = [
-    Known { id: "Apache-2.0", has: &APACHE_2, max_words: 1640 },
-    Known { id: "BSD-3-Clause", has: &[BSD_START, BSD_NO_ENDORSEMENT], max_words: 275 },
-    Known { id: "BSD-2-Clause", has: &[BSD_START, "redistributions in binary form must"], max_words: 215 },
-    Known {
+const KNOWN: [KnownLicense; 8] = [
+    KnownLicense { id: "Apache-2.0", has: &APACHE_2, max_words: 1640 },
+    KnownLicense { id: "BSD-3-Clause", has: &[BSD_START, BSD_NO_ENDORSEMENT], max_words: 275 },
+    KnownLicense { id: "BSD-2-Clause", has: &[BSD_START, "redistributions in binary form must"], max_words: 215 },
+    KnownLicense {
         id: "BSL-1.0",
         has: &["boost software license version 1 0", "permission is hereby granted"],
         max_words: 235,
     },
-    Known {
+    KnownLicense {
         id: "MIT",
         has: &[
             "permission is hereby granted free of charge",
@@ -32,13 +32,13 @@ const KNOWN: [Known; 8] = [
         ],
         max_words: 195,
     },
-    Known {
+    KnownLicense {
         id: "ISC",
         has: &["permission to use copy modify and or distribute", "this permission notice appear in all copies"],
         max_words: 140,
     },
-    Known { id: "MPL-2.0", has: &["mozilla public license version 2 0", "exhibit b"], max_words: 2450 },
-    Known {
+    KnownLicense { id: "MPL-2.0", has: &["mozilla public license version 2 0", "exhibit b"], max_words: 2450 },
+    KnownLicense {
         id: "Zlib",
         has: &[
             "the origin of this software must not be misrepresented",

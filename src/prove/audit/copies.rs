@@ -25,7 +25,7 @@ const BY_NAMESPACE: [(&str, &str); 5] = [
 ];
 
 /// A library that is known by the names of its functions.
-struct Known {
+struct KnownProject {
     project: &'static str,
     /// A regular expression for how those start.
     functions: &'static str,
@@ -33,12 +33,12 @@ struct Known {
     files: &'static [&'static str],
 }
 
-const fn known(project: &'static str, functions: &'static str, files: &'static [&'static str]) -> Known {
-    Known { project, functions, files }
+const fn known(project: &'static str, functions: &'static str, files: &'static [&'static str]) -> KnownProject {
+    KnownProject { project, functions, files }
 }
 
 #[rustfmt::skip]
-const BY_FUNCTION: &[Known] = &[
+const BY_FUNCTION: &[KnownProject] = &[
     known("the C++ runtime",
         "__cxa_(throw|rethrow|(allocate|free)_exception|(begin|end)_catch|guard_)|__gxx_personality_v0\
          |_ZN10__cxxabiv1|_ZNSt(3__1)?(6locale|8ios_base)|_ZSt9terminatev",
@@ -83,13 +83,13 @@ static FUNCTIONS: LazyLock<RegexSet> = LazyLock::new(|| {
 /// What one library exports of those projects.
 #[derive(Default)]
 pub(super) struct Copies {
-    by_namespace: BTreeMap<&'static str, Namespace>,
+    by_namespace: BTreeMap<&'static str, ExportedNamespace>,
     /// The names that match each entry of [`BY_FUNCTION`], by its index.
     by_function: BTreeMap<usize, Vec<String>>,
 }
 
 #[derive(Default)]
-struct Namespace {
+struct ExportedNamespace {
     symbols: usize,
     /// Inline functions and templates alone are no copy.
     has_strong: bool,
@@ -159,7 +159,7 @@ fn release_namespace(mangled: &str) -> Option<String> {
     (name.starts_with("lts_") || name.starts_with("debian")).then(|| name.to_owned())
 }
 
-impl Known {
+impl KnownProject {
     fn is_called(&self, file: &str) -> bool {
         let name = link_name_of(file).to_lowercase();
         // A wheel's copy of libz is called libz-1a2b3c4d.

@@ -8,7 +8,7 @@ use crate::format::{Floor, Provenance};
 /// Bazel's options that pass a flag to every compile of the library.
 const COMPILE_OPTIONS: [&str; 3] = ["--copt=", "--cxxopt=", "--conlyopt="];
 
-struct Level {
+struct CpuLevel {
     name: &'static str,
     /// How the values of `-march=` start that need this level.
     processors: &'static [&'static str],
@@ -18,8 +18,8 @@ struct Level {
 
 /// From the highest down, since `avx512f` also starts with `avx`.
 #[rustfmt::skip]
-const LEVELS: [Level; 3] = [
-    Level {
+const LEVELS: [CpuLevel; 3] = [
+    CpuLevel {
         name: "x86-64-v4",
         processors: &[
             "x86-64-v4", "skylake-avx512", "skx", "cascadelake", "cooperlake", "cannonlake", "icelake", "tigerlake",
@@ -27,7 +27,7 @@ const LEVELS: [Level; 3] = [
         ],
         features: &["avx512", "avx10", "amx"],
     },
-    Level {
+    CpuLevel {
         name: "x86-64-v3",
         processors: &[
             "x86-64-v3", "sandybridge", "corei7-avx", "ivybridge", "core-avx", "haswell", "broadwell", "skylake",
@@ -36,7 +36,7 @@ const LEVELS: [Level; 3] = [
         ],
         features: &["avx", "bmi", "f16c", "fma", "lzcnt", "movbe", "xsave"],
     },
-    Level {
+    CpuLevel {
         name: "x86-64-v2",
         processors: &[
             "x86-64-v2", "nocona", "core2", "nehalem", "corei7", "westmere", "silvermont", "goldmont", "tremont",

@@ -17,7 +17,7 @@ pub(super) fn findings(libraries: &[&Library], target: Target) -> Result<Vec<Fin
     if target.binary_format() != BinaryFormat::Pe {
         return Ok(Vec::new());
     }
-    let dlls: Vec<Dll<'_>> = libraries.iter().map(|library| Dll::read(library)).collect::<Result<_>>()?;
+    let dlls: Vec<AuditedDll<'_>> = libraries.iter().map(|library| AuditedDll::read(library)).collect::<Result<_>>()?;
     let mut findings = Vec::from_iter(dlls.first().and_then(|main| wrong_compiler(main, target)));
     for dll in &dlls {
         findings.extend(lacking_imports(dll.library, &dlls)?);
@@ -25,13 +25,13 @@ pub(super) fn findings(libraries: &[&Library], target: Target) -> Result<Vec<Fin
     Ok(findings)
 }
 
-struct Dll<'a> {
+struct AuditedDll<'a> {
     library: &'a Library,
     /// Every name that an import may ask for.
     exports: BTreeSet<String>,
 }
 
-impl<'a> Dll<'a> {
+impl<'a> AuditedDll<'a> {
     fn read(library: &'a Library) -> Result<Self> {
         let mut exports = BTreeSet::from_iter(library.export_aliases()?);
         library.each_symbol(|symbol| {
@@ -44,7 +44,7 @@ impl<'a> Dll<'a> {
 }
 
 /// Both compilers can call a C DLL of either. But they share neither C++'s names nor its layouts.
-fn wrong_compiler(main: &Dll<'_>, target: Target) -> Option<Finding> {
+fn wrong_compiler(main: &AuditedDll<'_>, target: Target) -> Option<Finding> {
     let built_for = main.library.facts.target();
     let exports_cxx = main.exports.iter().any(|name| is_cxx(name));
     if !exports_cxx || built_for.os == target.os || !main.library.facts.runs_on(target) {
@@ -55,7 +55,7 @@ fn wrong_compiler(main: &Dll<'_>, target: Target) -> Option<Finding> {
 }
 
 /// Each import names its DLL, and no other can supply it. So this is the same on every host.
-fn lacking_imports(importer: &Library, bundled: &[Dll<'_>]) -> Result<Vec<Finding>> {
+fn lacking_imports(importer: &Library, bundled: &[AuditedDll<'_>]) -> Result<Vec<Finding>> {
     let mut lacking: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     importer.each_symbol_in(SymbolSet::Imports, |import| {
         let named_dll = import.from.unwrap_or_default();

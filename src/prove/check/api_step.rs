@@ -6,8 +6,8 @@ use blake3::Hash;
 
 use crate::api::definitions::{self, Places};
 use crate::api::not_exported::Shortfall;
-use crate::api::parse::Headers;
-use crate::api::reading::{Reading, Unreadable};
+use crate::api::parse::PublicHeaders;
+use crate::api::reading::{ParsedApi, Unreadable};
 use crate::api::supply::Supply;
 use crate::base::digest;
 use crate::base::error::Result;
@@ -19,7 +19,7 @@ use crate::store::cache::WorkCache;
 use crate::tools::compiler::Compiler;
 use crate::tools::libclang::{HOW_TO_INSTALL, Libclang};
 
-/// Part of the cache's keys. Raise it when the same input gives another [`Reading`] or [`Supply`].
+/// Part of the cache's keys. Raise it when the same input gives another [`ParsedApi`] or [`Supply`].
 const REVISION: &str = concat!("api 2 of sdkpack ", env!("CARGO_PKG_VERSION"));
 
 pub(super) struct ApiInput<'a> {
@@ -47,7 +47,7 @@ pub(super) enum ApiOutcome {
 
 /// What [`ApiOutcome::findings_given_object`] needs of the step.
 pub(super) struct ReadHeaders {
-    reading: Reading,
+    reading: ParsedApi,
     include: PathBuf,
 }
 
@@ -57,7 +57,7 @@ pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
         Err(reason) => return Ok(ApiOutcome::NotRun { reason, fix: HOW_TO_INSTALL.to_owned() }),
     };
     let include = input.sdk.join("include");
-    let headers = Headers {
+    let headers = PublicHeaders {
         include: &include,
         public: &input.metadata.public_headers,
         flags: &input.metadata.flags,
@@ -67,10 +67,10 @@ pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
     };
 
     let key = input.key_of_headers(libclang);
-    if let Some(reading) = Reading::cached(input.cache, &key) {
+    if let Some(reading) = ParsedApi::cached(input.cache, &key) {
         return compare(input, &headers, reading, true);
     }
-    match Reading::of(&headers, libclang, input.folder)? {
+    match ParsedApi::of(&headers, libclang, input.folder)? {
         Ok(reading) => {
             reading.store(input.cache, &key);
             compare(input, &headers, reading, false)
@@ -79,7 +79,12 @@ pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
     }
 }
 
-fn compare(input: &ApiInput<'_>, headers: &Headers<'_>, mut reading: Reading, reused: bool) -> Result<ApiOutcome> {
+fn compare(
+    input: &ApiInput<'_>,
+    headers: &PublicHeaders<'_>,
+    mut reading: ParsedApi,
+    reused: bool,
+) -> Result<ApiOutcome> {
     let mut findings = reading.not_c.clone();
     let is_read_for_mingw = headers.target != input.metadata.package.target;
     if is_read_for_mingw {
@@ -106,7 +111,7 @@ fn cxx_not_compared(symbols: usize) -> Finding {
     Finding::warning(Code::NotRun, message).fix("set `check.compilers` to a Clang that has MSVC's headers")
 }
 
-fn not_run(unreadable: Unreadable, headers: &Headers<'_>) -> ApiOutcome {
+fn not_run(unreadable: Unreadable, headers: &PublicHeaders<'_>) -> ApiOutcome {
     let (reason, fix) = match unreadable {
         Unreadable::MissingInclude(message) if headers.compiler.is_none() => (
             format!("this host lacks the system headers of {}: {message}", headers.target),
@@ -153,7 +158,7 @@ impl ApiInput<'_> {
         digest::of_parts([to_json(&tools), to_json(&sdk)])
     }
 
-    fn supply(&self, reading: &Reading) -> Result<Supply> {
+    fn supply(&self, reading: &ParsedApi) -> Result<Supply> {
         const WHAT: &str = "the symbols that the libraries supply";
         let libraries = to_json(&(&self.metadata.libraries, self.metadata.library_files()));
         let key = digest::of_parts([REVISION, &to_json(&reading.needs), &libraries]);

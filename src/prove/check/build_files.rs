@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use super::jobs::Work;
-use super::link::Link;
+use super::link::LinkerRun;
 use super::stand_ins;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::error::IoContext;
@@ -98,7 +98,7 @@ impl Task<'_> {
         let output = self.check.platform().program;
         let flags = [cflags, self.ask_pkg_config("--libs")?, self.host_link_flags()].concat();
         let linked =
-            self.link(&Link { objects: vec!["consumer.o".to_owned()], flags, output, failure: PKG_CONFIG_BUILD })?;
+            self.link(&LinkerRun { objects: vec!["consumer.o".to_owned()], flags, output, failure: PKG_CONFIG_BUILD })?;
         self.must_pass(self.runnable(&self.folder.join(output))?, DID_NOT_RUN)?;
         Ok(linked)
     }

@@ -1,7 +1,7 @@
 //! The step `compile`: compiles one source, or reuses the object of an earlier run.
 
 use super::host_headers;
-use super::jobs::Source;
+use super::jobs::CompiledSource;
 use super::platform::owned;
 use super::task::{Failure, Passed, StepResult, Task};
 use super::toolchain::stamps_of_named_files;
@@ -33,12 +33,14 @@ pub(super) fn is_c_source(source: &str) -> bool {
 }
 
 impl Task<'_> {
-    pub(super) fn compile(&mut self, source: Source<'_>) -> StepResult {
+    pub(super) fn compile(&mut self, source: CompiledSource<'_>) -> StepResult {
         let file = self.source_file(source)?;
         let arguments = self.compile_arguments(&file);
         let failure = match source {
-            Source::Consumer(_) => CONSUMER_DID_NOT_COMPILE,
-            Source::AllHeaders | Source::OneHeader(_) | Source::Program(_) => SDK_DID_NOT_COMPILE,
+            CompiledSource::Consumer(_) => CONSUMER_DID_NOT_COMPILE,
+            CompiledSource::AllHeaders | CompiledSource::OneHeader(_) | CompiledSource::Program(_) => {
+                SDK_DID_NOT_COMPILE
+            }
         };
 
         let mut preprocessed = self.preprocess(&arguments, failure)?;
@@ -79,12 +81,12 @@ impl Task<'_> {
     }
 
     /// The path to give the compiler. A source that only includes headers is written first.
-    fn source_file(&self, source: Source<'_>) -> Result<String> {
+    fn source_file(&self, source: CompiledSource<'_>) -> Result<String> {
         match source {
-            Source::AllHeaders => self.write_source("headers", &including(&self.check.metadata.public_headers)),
-            Source::OneHeader(header) => self.write_source("header", &including(&[header.to_owned()])),
-            Source::Program(path) => Ok(format!("{}/{path}", self.check.workspace.relative_sources())),
-            Source::Consumer(source) => Ok(source.path.to_string_lossy().into_owned()),
+            CompiledSource::AllHeaders => self.write_source("headers", &including(&self.check.metadata.public_headers)),
+            CompiledSource::OneHeader(header) => self.write_source("header", &including(&[header.to_owned()])),
+            CompiledSource::Program(path) => Ok(format!("{}/{path}", self.check.workspace.relative_sources())),
+            CompiledSource::Consumer(source) => Ok(source.path.to_string_lossy().into_owned()),
         }
     }
 

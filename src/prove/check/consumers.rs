@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::Options;
 use super::compile::is_c_source;
-use super::link::{DID_NOT_LINK, Link, missing_symbol};
+use super::link::{DID_NOT_LINK, LinkerRun, missing_symbol};
 use super::run::ABSENT_FIX;
 use super::task::{Passed, StepResult, Stop, Task};
 use crate::archive::open::libraries_in;
@@ -89,13 +89,13 @@ impl Task<'_> {
         self.check.consumers.iter().any(|source| !is_c_source(&source.name))
     }
 
-    fn shared_object(&self, output: &'static str, more_flags: &[&str]) -> Link {
+    fn shared_object(&self, output: &'static str, more_flags: &[&str]) -> LinkerRun {
         let mut flags = vec!["-shared".to_owned()];
         flags.extend(more_flags.iter().map(|flag| (*flag).to_owned()));
         flags.extend(self.sdk_link_flags());
         flags.extend(self.check.options.flags.iter().cloned());
         flags.extend(self.cxx_runtime(self.consumer_has_cxx()));
-        Link { objects: self.compiled_objects(), flags, output, failure: DID_NOT_LINK }
+        LinkerRun { objects: self.compiled_objects(), flags, output, failure: DID_NOT_LINK }
     }
 
     /// The symbols that the shared object needs, and that no library which is loaded with it defines.
@@ -136,28 +136,34 @@ impl Task<'_> {
     }
 
     /// All of `unresolved` that `library.host-symbols` does not leave to the loading program, the hidden ones first.
-    fn describe_missing(&self, unresolved: &BTreeSet<String>, libraries: &[(Library, Role)]) -> Result<Vec<Missing>> {
+    fn describe_missing(
+        &self,
+        unresolved: &BTreeSet<String>,
+        libraries: &[(Library, Role)],
+    ) -> Result<Vec<UnresolvedSymbol>> {
         let of_host = HostSymbols::new(&self.check.metadata.system.host_symbols);
         let names: Vec<&str> = unresolved.iter().map(String::as_str).filter(|name| !of_host.contains(name)).collect();
         if names.is_empty() {
             return Ok(Vec::new());
         }
         let hidden = hidden_among(libraries.iter().map(|(library, _)| library), &names)?;
-        let mut missing: Vec<Missing> =
-            names.iter().map(|name| Missing { name: demangle(name), is_hidden: hidden.contains(*name) }).collect();
+        let mut missing: Vec<UnresolvedSymbol> = names
+            .iter()
+            .map(|name| UnresolvedSymbol { name: demangle(name), is_hidden: hidden.contains(*name) })
+            .collect();
         missing.sort_by_key(|symbol| (!symbol.is_hidden, symbol.name.clone()));
         Ok(missing)
     }
 }
 
-struct Missing {
+struct UnresolvedSymbol {
     /// Demangled.
     name: String,
     /// A library of the SDK has it, but does not export it.
     is_hidden: bool,
 }
 
-fn finding(missing: &[Missing]) -> Finding {
+fn finding(missing: &[UnresolvedSymbol]) -> Finding {
     let message = format!("the consumer's sources use {} that nothing supplies", count(missing.len(), "symbol"));
     let mut finding = Finding::error(Code::LinkFailed, message);
     for symbol in missing {

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::jobs::Source;
+use super::jobs::CompiledSource;
 use super::task::Task;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical;
@@ -27,7 +27,7 @@ enum Owner {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct File<'a> {
+struct TracedFile<'a> {
     path: &'a str,
     owner: Owner,
 }
@@ -45,7 +45,7 @@ pub(super) fn without_trace(stderr: &str) -> impl Iterator<Item = &str> {
 }
 
 /// `trace` is what `-H` printed for `source`, which the compiler knew as `file`.
-pub(super) fn supplied_by_host(task: &Task<'_>, source: Source<'_>, file: &str, trace: &str) -> Vec<Finding> {
+pub(super) fn supplied_by_host(task: &Task<'_>, source: CompiledSource<'_>, file: &str, trace: &str) -> Vec<Finding> {
     let workspace = &task.check.workspace;
     let declared = Pattern::all(&task.check.metadata.system.headers);
     let is_allowed = |spelling: &str| is_system(spelling) || any_matches(&declared, spelling);
@@ -83,10 +83,10 @@ fn leak(name: &str) -> Finding {
 /// For each file that is not the host's, the host's headers that it includes directly.
 fn includes_of_host_headers<'a>(
     task: &Task<'_>,
-    source: Source<'_>,
+    source: CompiledSource<'_>,
     file: &'a str,
     trace: &'a str,
-) -> BTreeMap<File<'a>, Vec<&'a str>> {
+) -> BTreeMap<TracedFile<'a>, Vec<&'a str>> {
     let sources = task.folder.join(task.check.workspace.relative_sources()).canonicalize().unwrap_or_default();
     let owner_of = |path: &str| {
         // An absolute path would not lead into the SDK on another host.
@@ -95,17 +95,17 @@ fn includes_of_host_headers<'a>(
             return Owner::Sdk;
         }
         match source {
-            Source::Consumer(consumer) if consumer.owns(Path::new(path)) => Owner::Consumer,
+            CompiledSource::Consumer(consumer) if consumer.owns(Path::new(path)) => Owner::Consumer,
             _ => Owner::Host,
         }
     };
-    let owner = if matches!(source, Source::Consumer(_)) { Owner::Consumer } else { Owner::Sdk };
+    let owner = if matches!(source, CompiledSource::Consumer(_)) { Owner::Consumer } else { Owner::Sdk };
 
-    let mut includes: BTreeMap<File<'a>, Vec<&str>> = BTreeMap::new();
-    let mut chain = vec![File { path: file, owner }];
+    let mut includes: BTreeMap<TracedFile<'a>, Vec<&str>> = BTreeMap::new();
+    let mut chain = vec![TracedFile { path: file, owner }];
     for (depth, path) in trace.lines().filter_map(traced) {
         chain.truncate(depth);
-        let included = File { path, owner: owner_of(path) };
+        let included = TracedFile { path, owner: owner_of(path) };
         if let Some(includer) = chain.last()
             && includer.owner != Owner::Host
             && included.owner == Owner::Host

@@ -20,7 +20,7 @@ pub(super) struct Job<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Work<'a> {
-    Compile(Source<'a>),
+    Compile(CompiledSource<'a>),
     /// Links the object of all public headers with a program that loads each library.
     LinkAndLoad,
     /// Links and runs the program at this path in the SDK.
@@ -35,7 +35,7 @@ pub(super) enum Work<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
+pub(super) enum CompiledSource<'a> {
     AllHeaders,
     OneHeader(&'a str),
     /// Its path in the SDK.
@@ -48,23 +48,27 @@ pub(super) fn list<'a>(check: &'a Check<'_>) -> Vec<Job<'a>> {
     let mut jobs = Jobs::default();
     let toolchains = &check.toolchains;
     for toolchain in toolchains {
-        jobs.compile_and_link(toolchain, [Source::AllHeaders], Work::LinkAndLoad);
+        jobs.compile_and_link(toolchain, [CompiledSource::AllHeaders], Work::LinkAndLoad);
     }
     jobs.add(&toolchains[0], Work::Api);
     for path in check.metadata.check.programs.iter().filter(|path| !looks_like_header(path)) {
         for toolchain in toolchains {
-            jobs.compile_and_link(toolchain, [Source::Program(path)], Work::LinkAndRun(path));
+            jobs.compile_and_link(toolchain, [CompiledSource::Program(path)], Work::LinkAndRun(path));
         }
     }
     if !check.consumers.is_empty() {
         for toolchain in toolchains {
-            jobs.compile_and_link(toolchain, check.consumers.iter().map(Source::Consumer), Work::LinkAndResolve);
+            jobs.compile_and_link(
+                toolchain,
+                check.consumers.iter().map(CompiledSource::Consumer),
+                Work::LinkAndResolve,
+            );
         }
     }
     if check.options.each_header {
         for header in &check.metadata.public_headers {
             for toolchain in toolchains {
-                jobs.add(toolchain, Work::Compile(Source::OneHeader(header)));
+                jobs.add(toolchain, Work::Compile(CompiledSource::OneHeader(header)));
             }
         }
     }
@@ -85,7 +89,7 @@ impl<'a> Jobs<'a> {
     fn compile_and_link(
         &mut self,
         toolchain: &'a Toolchain,
-        sources: impl IntoIterator<Item = Source<'a>>,
+        sources: impl IntoIterator<Item = CompiledSource<'a>>,
         link: Work<'a>,
     ) {
         let first = self.0.len();
@@ -104,12 +108,12 @@ impl<'a> Job<'a> {
     /// What its steps are said to be done with.
     pub(super) fn subject(&self) -> &str {
         match self.work {
-            Work::Compile(Source::AllHeaders) | Work::LinkAndLoad | Work::Api => "the public headers",
-            Work::Compile(Source::OneHeader(header)) => header,
-            Work::Compile(Source::Program(path)) | Work::LinkAndRun(path) => {
+            Work::Compile(CompiledSource::AllHeaders) | Work::LinkAndLoad | Work::Api => "the public headers",
+            Work::Compile(CompiledSource::OneHeader(header)) => header,
+            Work::Compile(CompiledSource::Program(path)) | Work::LinkAndRun(path) => {
                 path.strip_prefix("share/check/").unwrap_or(path)
             }
-            Work::Compile(Source::Consumer(source)) => &source.name,
+            Work::Compile(CompiledSource::Consumer(source)) => &source.name,
             Work::LinkAndResolve => "the consumer's sources",
             Work::PkgConfig | Work::CMake { .. } => "a consumer",
         }
@@ -132,13 +136,13 @@ impl<'a> Job<'a> {
     /// The lowest starts first. The longest jobs lead, so that the short ones fill the cores at the end.
     pub(super) fn rank(&self) -> u8 {
         match self.work {
-            Work::Compile(Source::AllHeaders) => 0,
-            Work::Compile(Source::Program(_) | Source::Consumer(_)) => 1,
+            Work::Compile(CompiledSource::AllHeaders) => 0,
+            Work::Compile(CompiledSource::Program(_) | CompiledSource::Consumer(_)) => 1,
             Work::PkgConfig => 2,
             Work::Api => 3,
             Work::CMake { .. } => 4,
             Work::LinkAndLoad | Work::LinkAndRun(_) | Work::LinkAndResolve => 5,
-            Work::Compile(Source::OneHeader(_)) => 6,
+            Work::Compile(CompiledSource::OneHeader(_)) => 6,
         }
     }
 
@@ -147,7 +151,7 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn compiles_all_headers(&self) -> bool {
-        matches!(self.work, Work::Compile(Source::AllHeaders))
+        matches!(self.work, Work::Compile(CompiledSource::AllHeaders))
     }
 
     /// Stops the program that it runs, and keeps it from starting.

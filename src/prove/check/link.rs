@@ -22,7 +22,7 @@ const NO_SUPPORT: Failure =
     Failure { code: Code::LinkFailed, problem: "got no loader", fix: "check that the compiler and `check.flags` work" };
 
 /// One run of the linker. Paths are from the job's folder.
-pub(super) struct Link {
+pub(super) struct LinkerRun {
     pub objects: Vec<String>,
     pub flags: Vec<String>,
     pub output: &'static str,
@@ -35,7 +35,8 @@ impl Task<'_> {
         let mut objects = self.compiled_objects();
         objects.push(self.compile_support(include_str!("loader.c"))?);
         let flags = [self.program_flags(), owned(self.check.platform().loader_libraries)].concat();
-        let linked = self.link(&Link { objects, flags, output: self.check.platform().program, failure: DID_NOT_LINK });
+        let linked =
+            self.link(&LinkerRun { objects, flags, output: self.check.platform().program, failure: DID_NOT_LINK });
         self.excusing_other_cxx_abi(linked, !self.check.metadata.flags.is_c())
     }
 
@@ -46,7 +47,8 @@ impl Task<'_> {
         }
         let is_cxx = !is_c_source(source);
         let flags = [self.program_flags(), self.cxx_runtime(is_cxx)].concat();
-        let linked = self.link(&Link { objects, flags, output: self.check.platform().program, failure: DID_NOT_LINK });
+        let linked =
+            self.link(&LinkerRun { objects, flags, output: self.check.platform().program, failure: DID_NOT_LINK });
         self.excusing_other_cxx_abi(linked, is_cxx)
     }
 
@@ -99,7 +101,7 @@ impl Task<'_> {
     }
 
     /// Links, or reuses the output of an earlier run.
-    pub(super) fn link(&self, link: &Link) -> StepResult {
+    pub(super) fn link(&self, link: &LinkerRun) -> StepResult {
         let cache = LinkCache::of(self, link)?;
         if cache.restore()? {
             return Ok(Passed::reused(true));

@@ -9,7 +9,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::link::Link;
+use super::link::LinkerRun;
 use super::task::Task;
 use super::toolchain::{Stamp, stamp, stamps_of_named_files};
 use crate::base::error::{IoContext, Result};
@@ -24,13 +24,13 @@ type HostInputs = BTreeMap<PathBuf, Option<Stamp>>;
 /// The place of one link in the work cache. An entry is one line of [`HostInputs`] as JSON, and then the output.
 pub(super) struct LinkCache<'a> {
     task: &'a Task<'a>,
-    link: &'a Link,
+    link: &'a LinkerRun,
     /// `None` if this link is not kept.
     key: Option<blake3::Hash>,
 }
 
 impl<'a> LinkCache<'a> {
-    pub(super) fn of(task: &'a Task<'a>, link: &'a Link) -> Result<Self> {
+    pub(super) fn of(task: &'a Task<'a>, link: &'a LinkerRun) -> Result<Self> {
         let linker_lists_its_inputs = task.check.platform().has_gnu_linkers;
         let key = if linker_lists_its_inputs && task.check.cache.is_enabled() { Some(key(task, link)?) } else { None };
         Ok(Self { task, link, key })
@@ -92,7 +92,7 @@ impl<'a> LinkCache<'a> {
     }
 }
 
-fn key(task: &Task<'_>, link: &Link) -> Result<blake3::Hash> {
+fn key(task: &Task<'_>, link: &LinkerRun) -> Result<blake3::Hash> {
     let files = &task.check.metadata.files;
     let libraries: BTreeMap<_, _> = files.iter().filter(|(path, _)| logical::parent(path) == "lib").collect();
     let mut parts = vec![

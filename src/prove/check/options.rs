@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::format::{System, Target};
-use crate::input::manifest::CheckSettings;
+use crate::input::manifest::CheckTable;
 use crate::library::{HostLibraries, folders_after_l};
 use crate::tools::compiler::COMPILE_TIMEOUT;
 use crate::tools::process;
@@ -27,7 +27,7 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub(crate) fn new(settings: &CheckSettings, folder: &Path) -> Self {
+    pub(crate) fn new(settings: &CheckTable, folder: &Path) -> Self {
         Self {
             compilers: settings.compilers.clone(),
             runner: settings.runner.clone(),

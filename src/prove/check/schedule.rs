@@ -31,7 +31,7 @@ pub(super) fn run<T>(
         jobs,
         states: jobs.iter().map(|_| State::Waiting).collect(),
         slots,
-        sdk: Sdk::Awaited,
+        sdk: SdkState::Awaited,
         untold: Vec::new(),
         error: None,
         run_job,
@@ -65,7 +65,7 @@ enum State {
 }
 
 #[derive(PartialEq)]
-enum Sdk {
+enum SdkState {
     Awaited,
     Ready,
     Failed,
@@ -76,7 +76,7 @@ struct Schedule<'a> {
     /// One for each job.
     states: Vec<State>,
     slots: usize,
-    sdk: Sdk,
+    sdk: SdkState,
     /// Steps that ended while the writing of the archive had the terminal.
     untold: Vec<Step>,
     /// The first that kept a job from reaching a verdict.
@@ -109,7 +109,7 @@ impl<'a> Schedule<'a> {
     /// Writing the archive takes a slot too, so that it slows the longest compile as little as it can.
     fn busy_slots(&self) -> usize {
         let running = self.states.iter().filter(|state| matches!(state, State::Running { .. })).count();
-        running + usize::from(self.sdk == Sdk::Awaited)
+        running + usize::from(self.sdk == SdkState::Awaited)
     }
 
     fn next_job(&self) -> Option<usize> {
@@ -123,7 +123,7 @@ impl<'a> Schedule<'a> {
         let job = &self.jobs[index];
         matches!(self.states[index], State::Waiting)
             && !job.is_cancelled()
-            && (self.sdk == Sdk::Ready || !job.needs_archive())
+            && (self.sdk == SdkState::Ready || !job.needs_archive())
             && self.states[job.needs.clone()].iter().all(|state| matches!(state, State::Ended(_)))
     }
 
@@ -144,16 +144,16 @@ impl<'a> Schedule<'a> {
     fn handle(&mut self, event: Event) {
         match event {
             Event::SdkReady => {
-                self.sdk = Sdk::Ready;
+                self.sdk = SdkState::Ready;
                 self.progress.step("Checking the archive", None);
             }
             Event::SdkFailed => {
-                self.sdk = Sdk::Failed;
+                self.sdk = SdkState::Failed;
                 self.jobs.iter().for_each(Job::cancel);
             }
             Event::JobEnded(index, result) => self.end(index, unwound(result)),
         }
-        if self.sdk == Sdk::Ready {
+        if self.sdk == SdkState::Ready {
             for step in self.untold.drain(..) {
                 self.progress.note(&step.to_string());
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use crate::api::layout::{self, Api, Change};
-use crate::api::parse::{Bodies, Headers, Parsed};
+use crate::api::parse::{Bodies, PublicHeaders, SyntaxTree};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::format::{Flags, Target};
@@ -42,7 +42,7 @@ pub(crate) struct ApiDiff {
 }
 
 /// One archive's headers, as libclang read them.
-struct Reading {
+struct ApiOfRelease {
     api: Api,
     headers: BTreeSet<String>,
     first_error: Option<String>,
@@ -94,7 +94,7 @@ pub(super) fn compare(old: &Inspection, new: &Inspection, changed: &[String], pr
     }
 }
 
-fn compare_readings(old: Reading, new: Reading, changed: &[String]) -> ApiDiff {
+fn compare_readings(old: ApiOfRelease, new: ApiOfRelease, changed: &[String]) -> ApiDiff {
     let layout::Comparison { mut changes, added } = layout::compare(&old.api, &new.api);
     // A declaration with an error was passed over, and is not gone.
     if new.first_error.is_some() {
@@ -132,7 +132,12 @@ fn public_headers(this: &Inspection, other: &Inspection) -> Vec<String> {
     public
 }
 
-fn read(libclang: &Libclang, inspection: &Inspection, public: &[String], flags: &Flags) -> Result<Reading, String> {
+fn read(
+    libclang: &Libclang,
+    inspection: &Inspection,
+    public: &[String],
+    flags: &Flags,
+) -> Result<ApiOfRelease, String> {
     let archive = &inspection.archive;
     let target = inspection.metadata.package.target.known();
     let target = target.ok_or_else(|| format!("the target of {archive} is not known"))?;
@@ -141,13 +146,13 @@ fn read(libclang: &Libclang, inspection: &Inspection, public: &[String], flags: 
     }
     let compiler = host_compiler(target, flags);
     let include = &inspection.include_folder;
-    let headers = Headers { include, public, flags, target, compiler: compiler.as_ref(), host_flags: &[] };
+    let headers = PublicHeaders { include, public, flags, target, compiler: compiler.as_ref(), host_flags: &[] };
     let parsed = headers.parse(libclang, Bodies::Skip).map_err(|reason| format!("in {archive}, {reason}"))?;
     if let Some(missing) = parsed.missing_include() {
         return Err(format!("in {archive}, {missing}"));
     }
     let shipped = parsed.shipped();
-    Ok(Reading {
+    Ok(ApiOfRelease {
         api: Api::read(&parsed, &shipped, public),
         headers: parsed.unit.files().into_iter().filter_map(|file| shipped.name(file)).map(str::to_owned).collect(),
         first_error: first_error(&parsed).map(|error| format!("in {archive}, {error}")),
@@ -161,7 +166,7 @@ fn host_compiler(target: Target, flags: &Flags) -> Option<Compiler> {
     Compiler::find(&compiler::default_name(flags.is_c())).ok()
 }
 
-fn first_error(parsed: &Parsed) -> Option<String> {
+fn first_error(parsed: &SyntaxTree) -> Option<String> {
     let error = parsed.unit.errors().into_iter().next()?;
     Some(match error.location.and_then(|location| parsed.shipped().place(location)) {
         Some(place) => format!("{}:{}: {}", place.file, place.line, error.message),

@@ -10,14 +10,14 @@ use crate::library::mangling::demangle;
 use crate::prove::inspect::Inspection;
 
 #[derive(Default)]
-struct Export {
+struct ComparedExport {
     /// A consumer cannot link to what only a plug-in has.
     is_linkable: bool,
     versions: Vec<Box<str>>,
 }
 
 /// By mangled name. Only the differences are demangled, since that is slow.
-type Exports = FxHashMap<Box<str>, Export>;
+type ComparedExports = FxHashMap<Box<str>, ComparedExport>;
 
 pub(super) fn compare(old: &Inspection, new: &Inspection) -> Result<Changes> {
     let (old, new) = rayon::join(|| exports(old), || exports(new));
@@ -26,8 +26,8 @@ pub(super) fn compare(old: &Inspection, new: &Inspection) -> Result<Changes> {
     Ok(Changes { added: only_in(&new, &old), removed: only_in(&old, &new) })
 }
 
-fn exports(inspection: &Inspection) -> Result<Exports> {
-    let mut exports = Exports::default();
+fn exports(inspection: &Inspection) -> Result<ComparedExports> {
+    let mut exports = ComparedExports::default();
     for (library, role) in &inspection.libraries {
         library.each_symbol(|symbol| {
             if symbol.defined {
@@ -40,7 +40,7 @@ fn exports(inspection: &Inspection) -> Result<Exports> {
     Ok(exports)
 }
 
-fn only_in(these: &Exports, others: &Exports) -> Vec<String> {
+fn only_in(these: &ComparedExports, others: &ComparedExports) -> Vec<String> {
     let mut names: Vec<String> =
         these.par_iter().flat_map_iter(|(name, export)| unmatched(name, export, others.get(name))).collect();
     names.par_sort();
@@ -48,7 +48,7 @@ fn only_in(these: &Exports, others: &Exports) -> Vec<String> {
 }
 
 /// What `export` offers and its `counterpart` does not: the whole symbol, some of its versions, or nothing.
-fn unmatched(name: &str, export: &Export, counterpart: Option<&Export>) -> Vec<String> {
+fn unmatched(name: &str, export: &ComparedExport, counterpart: Option<&ComparedExport>) -> Vec<String> {
     match counterpart {
         None => vec![demangle(name)],
         Some(other) if export.is_linkable && !other.is_linkable => vec![demangle(name)],

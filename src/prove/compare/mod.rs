@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use self::api::ApiDiff;
 use self::facts::Fact;
-pub(crate) use self::version::{Part, VersionAdvice};
+pub(crate) use self::version::{VersionAdvice, VersionPart};
 use crate::base::error::Result;
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
@@ -82,7 +82,7 @@ pub(crate) fn diff(old: &Inspection, new: &Inspection, progress: &dyn Progress) 
         lost_licenses: licenses::lost(old, new),
     };
     let breaks = differences.breaks();
-    let should_rise = if breaks.is_empty() { differences.rise_without_breaks() } else { Some(Part::Major) };
+    let should_rise = if breaks.is_empty() { differences.rise_without_breaks() } else { Some(VersionPart::Major) };
     let version = VersionAdvice::new(should_rise, &old.metadata.package.version, &new.metadata.package.version);
     Ok(Diff { old: Side::of(old), new: Side::of(new), differences, breaks, version })
 }
@@ -125,13 +125,13 @@ impl Differences {
         breaks
     }
 
-    fn rise_without_breaks(&self) -> Option<Part> {
+    fn rise_without_breaks(&self) -> Option<VersionPart> {
         if !self.api.is_whole() {
             return None;
         }
         let additions = [&self.api.added, &self.headers.added, &self.exports.added];
         let offers_more = additions.iter().any(|added| !added.is_empty()) || !self.api.changes.is_empty();
-        Some(if offers_more { Part::Minor } else { Part::Patch })
+        Some(if offers_more { VersionPart::Minor } else { VersionPart::Patch })
     }
 }
 

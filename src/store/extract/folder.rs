@@ -12,13 +12,13 @@ use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 
 /// One entry, as the archive states it.
-pub(super) struct Entry {
+pub(super) struct ExtractedEntry {
     pub path: PathBuf,
     pub size: u64,
-    pub kind: Kind,
+    pub kind: EntryKind,
 }
 
-pub(super) enum Kind {
+pub(super) enum EntryKind {
     Folder,
     /// `modified` is in seconds since 1970.
     File {
@@ -80,18 +80,18 @@ impl<'a> Folder<'a> {
             .rejected()
     }
 
-    pub(super) fn add(&mut self, entry: &Entry, contents: &mut dyn Read) -> Result<()> {
+    pub(super) fn add(&mut self, entry: &ExtractedEntry, contents: &mut dyn Read) -> Result<()> {
         self.count(entry)?;
         match &entry.kind {
-            Kind::Folder => {
+            EntryKind::Folder => {
                 let path = self.place(&entry.path)?;
                 self.make_folders(&entry.path, &path)
             }
-            Kind::File { mode, modified } => self.add_file(entry, *mode, *modified, contents),
-            Kind::Symlink(target) => self.add_symlink(&entry.path, target),
-            Kind::HardLink(target) => self.add_hard_link(&entry.path, target),
-            Kind::Comment => Ok(()),
-            Kind::Special => Err(self.refuse(&entry.path, "is a device or another special file")),
+            EntryKind::File { mode, modified } => self.add_file(entry, *mode, *modified, contents),
+            EntryKind::Symlink(target) => self.add_symlink(&entry.path, target),
+            EntryKind::HardLink(target) => self.add_hard_link(&entry.path, target),
+            EntryKind::Comment => Ok(()),
+            EntryKind::Special => Err(self.refuse(&entry.path, "is a device or another special file")),
         }
     }
 
@@ -110,7 +110,7 @@ impl<'a> Folder<'a> {
         }
     }
 
-    fn count(&mut self, entry: &Entry) -> Result<()> {
+    fn count(&mut self, entry: &ExtractedEntry) -> Result<()> {
         self.extent.bytes = self.extent.bytes.saturating_add(entry.size);
         self.extent.entries += 1;
         if self.extent.bytes > self.limit.bytes {
@@ -163,7 +163,7 @@ impl<'a> Folder<'a> {
         }
     }
 
-    fn add_file(&mut self, entry: &Entry, mode: u32, modified: u64, contents: &mut dyn Read) -> Result<()> {
+    fn add_file(&mut self, entry: &ExtractedEntry, mode: u32, modified: u64, contents: &mut dyn Read) -> Result<()> {
         let path = self.place(&entry.path)?;
         let full = self.top.join(&path);
         let mut file = self.created(&path, create_file(&full, mode))?;

@@ -51,14 +51,14 @@ pub(crate) struct Extracted {
 
 /// What an archive's first bytes say that it is.
 #[derive(Clone, Copy)]
-enum Format {
+enum ArchiveFormat {
     Tar,
     TarGz,
     TarZst,
     Zip,
 }
 
-impl Format {
+impl ArchiveFormat {
     fn of(start: &[u8]) -> Option<Self> {
         match start {
             [0x1f, 0x8b, ..] => Some(Self::TarGz),
@@ -119,14 +119,15 @@ fn send_and_drain(source: &mut dyn Read, sender: Sender) -> io::Result<()> {
     Ok(())
 }
 
-fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<Format> {
+fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<ArchiveFormat> {
     let start = raw.fill_buf().map_err(|error| folder.damaged(error))?;
-    let format = Format::of(start).ok_or_else(|| folder.damaged("it starts like no format that sdkpack knows"))?;
+    let format =
+        ArchiveFormat::of(start).ok_or_else(|| folder.damaged("it starts like no format that sdkpack knows"))?;
     match format {
-        Format::Tar => tar_entries::unpack(raw, folder)?,
-        Format::TarGz => unpack_compressed_tar(raw, gunzip, folder)?,
-        Format::TarZst => unpack_compressed_tar(raw, unzstd, folder)?,
-        Format::Zip => zip_entries::unpack(raw, folder)?,
+        ArchiveFormat::Tar => tar_entries::unpack(raw, folder)?,
+        ArchiveFormat::TarGz => unpack_compressed_tar(raw, gunzip, folder)?,
+        ArchiveFormat::TarZst => unpack_compressed_tar(raw, unzstd, folder)?,
+        ArchiveFormat::Zip => zip_entries::unpack(raw, folder)?,
     }
     Ok(format)
 }

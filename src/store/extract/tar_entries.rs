@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use tar::EntryType;
 
-use super::folder::{Entry, Folder, Kind};
+use super::folder::{EntryKind, ExtractedEntry, Folder};
 use super::pipe::Pipe;
 use crate::base::error::Result;
 
@@ -42,18 +42,18 @@ pub(super) fn unpack(plain: Pipe, folder: &mut Folder<'_>) -> Result<()> {
     Ok(())
 }
 
-fn describe(member: &tar::Entry<'_, Metered<'_>>) -> io::Result<Entry> {
+fn describe(member: &tar::Entry<'_, Metered<'_>>) -> io::Result<ExtractedEntry> {
     let header = member.header();
     let link_target = || -> io::Result<PathBuf> { Ok(member.link_name()?.unwrap_or_default().into_owned()) };
     let kind = match header.entry_type() {
-        EntryType::Directory => Kind::Folder,
+        EntryType::Directory => EntryKind::Folder,
         EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-            Kind::File { mode: header.mode().unwrap_or(0), modified: header.mtime().unwrap_or(0) }
+            EntryKind::File { mode: header.mode().unwrap_or(0), modified: header.mtime().unwrap_or(0) }
         }
-        EntryType::Symlink => Kind::Symlink(link_target()?),
-        EntryType::Link => Kind::HardLink(link_target()?),
-        EntryType::XGlobalHeader => Kind::Comment,
-        _ => Kind::Special,
+        EntryType::Symlink => EntryKind::Symlink(link_target()?),
+        EntryType::Link => EntryKind::HardLink(link_target()?),
+        EntryType::XGlobalHeader => EntryKind::Comment,
+        _ => EntryKind::Special,
     };
-    Ok(Entry { path: member.path()?.into_owned(), size: member.size(), kind })
+    Ok(ExtractedEntry { path: member.path()?.into_owned(), size: member.size(), kind })
 }

@@ -18,7 +18,7 @@ const EXTRA_ZIP64: u16 = 1;
 const EXTRA_UNIX_TIMES: u16 = 0x5455;
 
 /// What the directory says of one entry.
-pub(super) struct Record {
+pub(super) struct ZipDirectoryRecord {
     pub name: String,
     /// Zero if the archive was not made on Unix.
     pub mode: u32,
@@ -32,13 +32,13 @@ pub(super) struct Record {
     pub offset: u64,
 }
 
-pub(super) struct Directory<'a> {
+pub(super) struct ZipDirectory<'a> {
     zip: &'a File,
     next_offset: u64,
     records_left: u64,
 }
 
-impl<'a> Directory<'a> {
+impl<'a> ZipDirectory<'a> {
     pub(super) fn find(zip: &'a File, zip_size: u64) -> io::Result<Self> {
         // A comment may follow the end record.
         let tail_size = zip_size.min(ZIP64_LOCATOR_SIZE + END_SIZE + u64::from(u16::MAX));
@@ -67,7 +67,7 @@ impl<'a> Directory<'a> {
         Ok(Self { zip, next_offset: end.u64()?, records_left })
     }
 
-    pub(super) fn next_record(&mut self) -> io::Result<Option<Record>> {
+    pub(super) fn next_record(&mut self) -> io::Result<Option<ZipDirectoryRecord>> {
         if self.records_left == 0 {
             return Ok(None);
         }
@@ -101,7 +101,7 @@ impl<'a> Directory<'a> {
         // A number that does not fit is in the Zip64 field, in the order in which they are widened below.
         let mut zip64 = Fields(extra(extras, EXTRA_ZIP64).unwrap_or_default());
         let mut widened = |number: u32| if number == u32::MAX { zip64.u64() } else { Ok(number.into()) };
-        Ok(Some(Record {
+        Ok(Some(ZipDirectoryRecord {
             name: name.to_owned(),
             mode: if made_on == MADE_ON_UNIX { attributes >> 16 } else { 0 },
             modified: unix_time(extras).unwrap_or_else(|| dos_time.seconds_as_utc()),

@@ -6,9 +6,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use flate2::CrcReader;
 use flate2::read::DeflateDecoder;
 
-use super::folder::{Entry, Folder, Kind};
+use super::folder::{EntryKind, ExtractedEntry, Folder};
 use super::pipe::Pipe;
-use super::zip_directory::{Directory, Record};
+use super::zip_directory::{ZipDirectory, ZipDirectoryRecord};
 use crate::base::error::{IoContext, Result};
 use crate::base::scratch::Scratch;
 use crate::store::fields::{Fields, malformed, read_range};
@@ -29,7 +29,7 @@ pub(super) fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<()> {
     let mut zip = File::create_new(&path).context("create", &path)?;
     let zip_size = io::copy(&mut raw, &mut zip).context("write", &path)?;
 
-    let mut directory = Directory::find(&zip, zip_size).map_err(|error| folder.damaged(error))?;
+    let mut directory = ZipDirectory::find(&zip, zip_size).map_err(|error| folder.damaged(error))?;
     let mut unclaimed = zip_size;
     while let Some(record) = directory.next_record().map_err(|error| folder.damaged(error))? {
         // Entries that share their data could keep us busy for ever without writing a byte.
@@ -45,7 +45,7 @@ pub(super) fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<()> {
     Ok(())
 }
 
-fn open<'a>(mut zip: &'a File, record: &Record) -> io::Result<Box<dyn Read + 'a>> {
+fn open<'a>(mut zip: &'a File, record: &ZipDirectoryRecord) -> io::Result<Box<dyn Read + 'a>> {
     // The entry's own header ends in the sizes of a name and of extra fields, which stand before the data.
     let header = read_range(zip, record.offset, 30)?;
     let mut sizes = Fields(&header[26..]);
@@ -58,16 +58,16 @@ fn open<'a>(mut zip: &'a File, record: &Record) -> io::Result<Box<dyn Read + 'a>
     }
 }
 
-fn describe(record: &Record, contents: &mut dyn Read) -> io::Result<Entry> {
+fn describe(record: &ZipDirectoryRecord, contents: &mut dyn Read) -> io::Result<ExtractedEntry> {
     // Some of Windows' own tools write backslashes.
     let name = record.name.replace('\\', "/");
     let kind = match record.mode & TYPE_BITS {
-        _ if name.ends_with('/') => Kind::Folder,
-        0 | PLAIN_FILE => Kind::File { mode: record.mode, modified: record.modified },
-        SYMLINK => Kind::Symlink(io::read_to_string(contents.take(LONGEST_LINK))?.into()),
-        _ => Kind::Special,
+        _ if name.ends_with('/') => EntryKind::Folder,
+        0 | PLAIN_FILE => EntryKind::File { mode: record.mode, modified: record.modified },
+        SYMLINK => EntryKind::Symlink(io::read_to_string(contents.take(LONGEST_LINK))?.into()),
+        _ => EntryKind::Special,
     };
     // A link's target is stored as its contents. As in a tar, it does not count toward the size.
-    let size = if matches!(kind, Kind::Symlink(_)) { 0 } else { record.size };
-    Ok(Entry { path: name.into(), size, kind })
+    let size = if matches!(kind, EntryKind::Symlink(_)) { 0 } else { record.size };
+    Ok(ExtractedEntry { path: name.into(), size, kind })
 }

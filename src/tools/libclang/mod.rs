@@ -24,7 +24,7 @@ use clang_sys::{CXString, SharedLibrary, Version};
 pub(crate) use self::cursor::{Cursor, Next};
 pub(crate) use self::kinds::{Access, Kind, TypeKind};
 pub(crate) use self::types::Type;
-pub(crate) use self::unit::{File, Location, Source, Unit};
+pub(crate) use self::unit::{File, Location, ParseRequest, Unit};
 use crate::base::text::env;
 
 /// The fix for a [`Libclang::load`] that failed.
@@ -74,7 +74,7 @@ impl Libclang {
         major(release_number(&self.version)).parse().unwrap_or(0)
     }
 
-    pub(crate) fn parse(&self, source: &Source<'_>) -> Result<Unit, String> {
+    pub(crate) fn parse(&self, source: &ParseRequest<'_>) -> Result<Unit, String> {
         clang_sys::set_library(Some(Arc::clone(&self.library)));
         Unit::parse(source)
     }

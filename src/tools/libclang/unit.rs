@@ -10,7 +10,7 @@ use clang_sys::*;
 use super::{Cursor, into_string};
 
 /// What to parse.
-pub(crate) struct Source<'a> {
+pub(crate) struct ParseRequest<'a> {
     /// The name that diagnostics give it. No such file need exist.
     pub name: &'a str,
     pub text: &'a str,
@@ -50,7 +50,7 @@ pub(crate) struct Diagnostic<'u> {
 }
 
 impl Unit {
-    pub(super) fn parse(source: &Source<'_>) -> Result<Self, String> {
+    pub(super) fn parse(source: &ParseRequest<'_>) -> Result<Self, String> {
         let c_string = |text: &str| CString::new(text).map_err(|_| format!("{text:?} holds a NUL"));
         let name = c_string(source.name)?;
         let arguments = source.arguments.iter().map(|argument| c_string(argument)).collect::<Result<Vec<_>, _>>()?;

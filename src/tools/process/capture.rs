@@ -13,13 +13,13 @@ const PIPE_CAPACITY: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Capture {
-    pub stdout: Stream,
-    pub stderr: Stream,
+    pub stdout: CapturedStream,
+    pub stderr: CapturedStream,
 }
 
 /// One output. It stays empty unless it is opened.
 #[derive(Default)]
-pub(super) struct Stream {
+pub(super) struct CapturedStream {
     pipe: Option<PipeReader>,
     buffer: Vec<u8>,
     kept: Ends,
@@ -42,7 +42,7 @@ impl Capture {
     }
 }
 
-impl Stream {
+impl CapturedStream {
     /// Gives the end that the program writes to. `limit` bytes of the start are kept, and as many of the end.
     pub(super) fn open(&mut self, limit: usize) -> io::Result<PipeWriter> {
         let (reader, writer) = io::pipe()?;

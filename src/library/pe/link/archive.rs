@@ -20,20 +20,20 @@ pub(super) fn write(name: &str, members: &[ArchiveMember]) -> Vec<u8> {
     let mut symbols = Vec::new();
     for member in members {
         let offset = body.len();
-        symbols.extend(member.symbols.iter().map(|name| IndexEntry { name, offset }));
+        symbols.extend(member.symbols.iter().map(|name| IndexedSymbol { name, offset }));
         body.extend(with_header(&header_name, &member.bytes));
     }
     [MAGIC, &with_header("/", &index(&symbols)), &body].concat()
 }
 
-struct IndexEntry<'a> {
+struct IndexedSymbol<'a> {
     name: &'a str,
     /// Of its member, from the end of the index.
     offset: usize,
 }
 
 /// The number of symbols, the offset of each one's member in the file, and their names. The numbers are big-endian.
-fn index(symbols: &[IndexEntry<'_>]) -> Vec<u8> {
+fn index(symbols: &[IndexedSymbol<'_>]) -> Vec<u8> {
     let names: Vec<u8> = symbols.iter().flat_map(|symbol| symbol.name.bytes().chain([0])).collect();
     let length = 4 + 4 * symbols.len() + names.len();
     let end_of_index = MAGIC.len() + HEADER_SIZE + length.next_multiple_of(2);

@@ -11,7 +11,7 @@ mod object;
 
 use std::path::{Path, PathBuf};
 
-use super::exports::{self, Export};
+use super::exports::{self, DllExport};
 use super::image::Image;
 use super::runtime::is_runtime_or_copy;
 use crate::base::error::{IoContext, Result};
@@ -40,7 +40,7 @@ const ENTRY_POINTS: [&str; 7] = [
 pub(super) struct Dll<'a> {
     file: &'a str,
     machine: u16,
-    exports: Vec<Export>,
+    exports: Vec<DllExport>,
 }
 
 impl<'a> Dll<'a> {
@@ -55,7 +55,7 @@ impl<'a> Dll<'a> {
 }
 
 /// The name by which consumers link an export, if they can.
-fn linkable_name(export: &Export) -> Option<&str> {
+fn linkable_name(export: &DllExport) -> Option<&str> {
     export.name.as_deref().filter(|name| !name.is_empty() && !ENTRY_POINTS.contains(name))
 }
 
