@@ -89,7 +89,7 @@ impl Supply {
         let needed = sdk.iter().map(|library| library.name.clone()).chain(RUNTIMES.map(str::to_owned));
         let suppliers = Suppliers::find(needed.collect(), &sdk, host, Resolver::Linker);
         let mut unresolved: Unresolved<'_> = self.missing.keys().map(|symbol| (symbol.as_str(), None)).collect();
-        suppliers.resolve(&mut unresolved, |_| true)?;
+        suppliers.resolve(Resolver::Linker, &mut unresolved, |_| true)?;
         let unresolved: BTreeSet<String> = unresolved.into_keys().map(str::to_owned).collect();
         self.missing.retain(|symbol, _| unresolved.contains(symbol));
         Ok(Vec::from_iter(suppliers.absent_declared))

@@ -18,7 +18,6 @@ pub(crate) struct Suppliers<'a> {
     pub absent_runtimes: BTreeSet<String>,
     /// The other needed libraries that this host lacks.
     pub absent_declared: BTreeSet<String>,
-    resolver: Resolver,
 }
 
 /// Who looks a symbol up.
@@ -55,29 +54,36 @@ impl<'a> Suppliers<'a> {
             }
         }
         let (absent_runtimes, absent_declared) = absent.into_iter().partition(|name| is_base_system(name));
-        Self { bundled, on_host, absent_runtimes, absent_declared, resolver }
+        Self { bundled, on_host, absent_runtimes, absent_declared }
     }
 
     /// Takes out of `unresolved` what some library supplies. Those of the SDK that are `skipped` are not read.
-    pub(crate) fn resolve(&self, unresolved: &mut Unresolved<'_>, skipped: impl Fn(&Library) -> bool) -> Result<()> {
+    pub(crate) fn resolve(
+        &self,
+        resolver: Resolver,
+        unresolved: &mut Unresolved<'_>,
+        skipped: impl Fn(&Library) -> bool,
+    ) -> Result<()> {
         for library in self.bundled.iter().copied().filter(|library| !skipped(library)).chain(&self.on_host) {
             if unresolved.is_empty() {
                 break;
             }
             library.each_symbol(|symbol| {
-                if unresolved.get(symbol.name).is_some_and(|version| self.supplies(&symbol, *version)) {
+                if unresolved.get(symbol.name).is_some_and(|version| resolver.supplies(&symbol, *version)) {
                     unresolved.remove(symbol.name);
                 }
             })?;
         }
         Ok(())
     }
+}
 
-    fn supplies(&self, symbol: &Symbol<'_>, version: Option<&str>) -> bool {
-        match self.resolver {
-            Resolver::Linker => symbol.is_linkable(),
+impl Resolver {
+    fn supplies(self, symbol: &Symbol<'_>, version: Option<&str>) -> bool {
+        match self {
+            Self::Linker => symbol.is_linkable(),
             // Only two different versions keep a name from matching.
-            Resolver::Loader => symbol.defined && symbol.version.zip(version).is_none_or(|(has, wanted)| has == wanted),
+            Self::Loader => symbol.defined && symbol.version.zip(version).is_none_or(|(has, wanted)| has == wanted),
         }
     }
 }

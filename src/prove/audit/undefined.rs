@@ -73,7 +73,7 @@ impl<'a> LoadedProcess<'a> {
         let required = || audited.survey.imports.iter().filter(|import| !import.weak && !is_of_base_system(import));
         let mut unresolved: Unresolved<'_> =
             required().map(|import| (import.name.as_str(), import.version.as_deref())).collect();
-        self.suppliers.resolve(&mut unresolved, |library| library.name == self.subject.name)?;
+        self.suppliers.resolve(Resolver::Loader, &mut unresolved, |library| library.name == self.subject.name)?;
         Ok(required().filter(|import| unresolved.contains_key(import.name.as_str())).collect())
     }
 

@@ -116,7 +116,7 @@ impl Task<'_> {
         let needed = linked.iter().map(|library| &library.name).chain(&consumer.facts.needed).cloned().collect();
         let suppliers = Suppliers::find(needed, &linked, &self.check.host_libraries(), Resolver::Loader);
         let mut unresolved: Unresolved<'_> = imports.iter().map(|name| (name.as_str(), None)).collect();
-        suppliers.resolve(&mut unresolved, |_| false)?;
+        suppliers.resolve(Resolver::Linker, &mut unresolved, |_| false)?;
         Ok(unresolved.into_keys().map(str::to_owned).collect())
     }
 
