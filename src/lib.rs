@@ -65,7 +65,7 @@ mod commands;
 pub mod cli;
 
 pub use base::error::{Error, Result};
-pub use base::finding::{Finding, Place, Severity};
+pub use base::finding::{EditAction, Finding, ManifestEdit, Place, Severity, Subject};
 pub use base::progress::Progress;
 pub use fetch::{Fetch, Sdk};
 #[cfg(feature = "pack")]

@@ -32,6 +32,42 @@ pub struct Place {
     pub text: Option<String>,
 }
 
+/// One of the things that a finding is about, such as a symbol. A baseline lists these.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Subject {
+    /// A name that stays the same when lines move, and on other targets.
+    pub name: String,
+    /// The line of evidence for this one alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+/// A change to one key of the manifest, such as `consumer.defines`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ManifestEdit {
+    /// What to do with the value.
+    pub action: EditAction,
+    /// The table and the key, with a dot between them.
+    pub key: String,
+    /// One item of a list, or the whole of a string.
+    pub value: String,
+}
+
+/// What a [`ManifestEdit`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum EditAction {
+    /// Adds an item to a list.
+    Add,
+    /// Takes an item from a list.
+    Remove,
+    /// Sets a string.
+    Set,
+}
+
 /// One thing that a run found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -51,6 +87,12 @@ pub struct Finding {
     pub all_notes: Vec<String>,
     /// What to do.
     pub fix: Option<String>,
+    /// The symbols, headers or libraries that it is about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<Subject>,
+    /// The fix as data, where changes to the manifest mend the finding. They apply together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<ManifestEdit>,
 }
 
 impl Finding {
@@ -63,6 +105,8 @@ impl Finding {
             notes: Vec::new(),
             all_notes: Vec::new(),
             fix: None,
+            subjects: Vec::new(),
+            edits: Vec::new(),
         }
     }
 
@@ -95,6 +139,34 @@ impl Finding {
 
     pub(crate) fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// Adds subjects. A name holds no line number, count, version or path of the host, and a symbol is demangled.
+    pub(crate) fn about(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.subjects.extend(names.into_iter().map(|name| Subject { name: name.into(), note: None }));
+        self
+    }
+
+    /// Adds subjects, each with the note to show for it when a baseline lists the others.
+    pub(crate) fn about_noted(mut self, subjects: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.subjects.extend(subjects.into_iter().map(|(name, note)| Subject { name, note: Some(note) }));
+        self
+    }
+
+    /// The names that a baseline must list to accept this. A finding that names none stands for itself, by its file and cause.
+    pub(crate) fn subject_names(&self) -> Vec<String> {
+        match (&self.subjects[..], &self.place) {
+            ([], Some(place)) => vec![format!("{}: {}", place.file, self.message)],
+            ([], None) => vec![self.message.clone()],
+            (subjects, _) => subjects.iter().map(|subject| subject.name.clone()).collect(),
+        }
+    }
+
+    /// Adds one edit of `key` for each value. `init` applies these, so they must be safe without a person's judgement.
+    pub(crate) fn edit(mut self, action: EditAction, key: &str, values: impl IntoIterator<Item: Into<String>>) -> Self {
+        let edit = |value: String| ManifestEdit { action, key: key.to_owned(), value };
+        self.edits.extend(values.into_iter().map(|value| edit(value.into())));
+        self
     }
 }
 
