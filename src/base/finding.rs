@@ -41,6 +41,9 @@ pub struct Subject {
     /// The line of evidence for this one alone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// The mangled name, if it is a symbol that a library lacks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
 }
 
 /// A change to one key of the manifest, such as `consumer.defines`.
@@ -143,13 +146,20 @@ impl Finding {
 
     /// Adds subjects. A name holds no line number, count, version or path of the host, and a symbol is demangled.
     pub(crate) fn about(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.subjects.extend(names.into_iter().map(|name| Subject { name: name.into(), note: None }));
+        self.subjects.extend(names.into_iter().map(|name| Subject { name: name.into(), note: None, symbol: None }));
         self
     }
 
     /// Adds subjects, each with the note to show for it when a baseline lists the others.
     pub(crate) fn about_noted(mut self, subjects: impl IntoIterator<Item = (String, String)>) -> Self {
-        self.subjects.extend(subjects.into_iter().map(|(name, note)| Subject { name, note: Some(note) }));
+        self.subjects.extend(subjects.into_iter().map(|(name, note)| Subject { name, note: Some(note), symbol: None }));
+        self
+    }
+
+    /// Adds missing symbols, each as its mangled name, its name in a baseline and its note.
+    pub(crate) fn about_symbols(mut self, symbols: impl IntoIterator<Item = (String, String, String)>) -> Self {
+        let subject = |(symbol, name, note)| Subject { name, note: Some(note), symbol: Some(symbol) };
+        self.subjects.extend(symbols.into_iter().map(subject));
         self
     }
 
