@@ -67,6 +67,7 @@ codes! {
     PageAlignment = "page-alignment", true;
     ExportedCopy = "exported-copy", true;
     BundledRuntime = "bundled-runtime", true;
+    DuplicateState = "duplicate-state", true;
     FastMath = "fast-math", true;
     UnshippedPlugin = "unshipped-plugin", true;
     PrivateSymbol = "private-symbol", true;
