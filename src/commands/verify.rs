@@ -130,7 +130,8 @@ impl Verify {
 
     fn audit(&self, unpacked: &Unpacked, metadata: &Metadata) -> Result<(Vec<Finding>, Linkage)> {
         let libraries = unpacked.libraries(metadata)?;
-        let audit = Audit::new(&libraries)?;
+        let audit =
+            Audit::new(&libraries)?.with_unversioned_imports(Some(metadata.package.target), &metadata.system)?;
         let claims = Claims::of(metadata);
         let linkage = audit.linkage(claims, &self.options.host_libraries(claims.target, claims.system))?;
 

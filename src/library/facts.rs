@@ -1,5 +1,7 @@
 //! What a library of any format says of itself, and of its symbols.
 
+use std::hash::{BuildHasher, Hash};
+
 use crate::format::{Arch, Os, Target};
 
 /// What every format has. The rest comes as hazards and floors from [`super::Format`].
@@ -99,4 +101,32 @@ pub(crate) enum SymbolKind {
     ThreadLocal,
     /// Most imports, and marks such as `_end` or the name of a symbol version.
     Unknown,
+}
+
+/// A variable that a library can write to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Variable<'a> {
+    pub name: &'a str,
+    pub size: u64,
+    pub scope: VariableScope<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum VariableScope<'a> {
+    Exported,
+    /// Exported as one of many copies, as an inline variable is.
+    Merged,
+    /// Known throughout the library, and not outside it.
+    Hidden,
+    /// Known only in the source file of this name.
+    File(&'a str),
+    /// One of the last two, in a library that has lost the names of its source files.
+    Unknown,
+}
+
+/// Stands for a symbol's name where all of them are held, since XLA's take 90 MB.
+pub(crate) type NameKey = u64;
+
+pub(crate) fn name_key(name: impl Hash) -> NameKey {
+    rustc_hash::FxBuildHasher.hash_one(name)
 }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use super::bytes::{Fault, Parsed};
 use super::repair::{RepairJob, ShippedLibrary};
-use super::{Bundled, Facts, Library, Symbol, SymbolSet, elf, macho, pe};
+use super::{Bundled, Facts, Library, Symbol, SymbolSet, Variable, elf, macho, pe};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::content::{Content, Item};
@@ -24,6 +24,11 @@ pub(crate) trait Format: Debug + Sync {
     fn facts(&self, content: &Content) -> Parsed<Facts>;
 
     fn each_symbol(&self, content: &Content, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()>;
+
+    /// Visits its variables, exported or not. A format that cannot tell them from constants has none.
+    fn each_variable(&self, _: &Content, _: &mut dyn FnMut(Variable<'_>)) -> Parsed<()> {
+        Ok(())
+    }
 
     /// Whether it has lost the names of its internal functions.
     fn is_stripped(&self, library: &Library) -> Parsed<bool> {

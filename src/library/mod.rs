@@ -28,7 +28,9 @@ use std::path::Path;
 
 pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
 use self::bytes::Parsed;
-pub(crate) use self::facts::{DebugInfo, Facts, Symbol, SymbolKind, SymbolSet};
+pub(crate) use self::facts::{
+    DebugInfo, Facts, NameKey, Symbol, SymbolKind, SymbolSet, Variable, VariableScope, name_key,
+};
 pub(crate) use self::format::{Format, is_base_system};
 pub(crate) use self::host::{HostLibraries, HostSymbols, folders_after_l, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
@@ -72,6 +74,10 @@ impl Library {
 
     pub(crate) fn each_symbol_in(&self, set: SymbolSet, mut visit: impl FnMut(Symbol<'_>)) -> Result<()> {
         self.or_error(self.format.each_symbol(&self.content, set, &mut visit))
+    }
+
+    pub(crate) fn each_variable(&self, mut visit: impl FnMut(Variable<'_>)) -> Result<()> {
+        self.or_error(self.format.each_variable(&self.content, &mut visit))
     }
 
     pub(crate) fn hazards(&self) -> Result<Vec<Finding>> {

@@ -1,6 +1,8 @@
 //! The audit, the requirements and the provenance. All of it holds with `--no-check`.
 
+mod floors;
 mod hazards;
+mod state;
 
 use serde_json::json;
 

@@ -94,7 +94,7 @@ fn audit(
     let require = plan.manifest.requirements();
     let claims = Claims { target, flags: &plan.flags, system: &system, require: &require, provenance };
 
-    let audit = Audit::new(&libraries)?;
+    let audit = Audit::new(&libraries)?.with_unversioned_imports(Some(target), &system)?;
     let linkage = audit.linkage(claims, &options.host_libraries(target, &system))?;
     let mut findings = audit.findings(claims)?;
     findings.extend(check_paths(target, items.keys().map(String::as_str)));

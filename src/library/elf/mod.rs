@@ -13,6 +13,7 @@ mod notes;
 mod startup;
 mod strip;
 mod symbols;
+mod variables;
 mod versions;
 
 use goblin::elf64::dynamic::{DT_RPATH, DT_RUNPATH};
@@ -23,7 +24,7 @@ use super::bytes::Parsed;
 use super::format::{Format, LinkFiles};
 use super::repair::{LibraryNames, LostDebugInfo, RepairJob, ShippedLibrary};
 use super::unix::Linker;
-use super::{Bundled, DebugInfo, Facts, Library, Symbol, SymbolSet};
+use super::{Bundled, DebugInfo, Facts, Library, Symbol, SymbolSet, Variable};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::content::Content;
@@ -71,6 +72,10 @@ impl Format for Elf {
 
     fn each_symbol(&self, content: &Content, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
         symbols::each(&ElfFile::parse(content)?, set, visit)
+    }
+
+    fn each_variable(&self, content: &Content, visit: &mut dyn FnMut(Variable<'_>)) -> Parsed<()> {
+        variables::each(&ElfFile::parse(content)?, visit)
     }
 
     fn constants(&self, content: &Content) -> Parsed<Vec<Content>> {

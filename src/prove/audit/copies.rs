@@ -117,7 +117,7 @@ impl Copies {
     }
 
     /// A line for each project that the library called `file` holds a copy of.
-    fn describe(&self, file: &str) -> Vec<String> {
+    pub(super) fn describe(&self, file: &str) -> Vec<String> {
         let mut lines = Vec::new();
         for (project, namespace) in &self.by_namespace {
             if !namespace.has_strong || is_file_of(project, file) {

@@ -15,10 +15,19 @@ const ALWAYS_RECORDED: [FloorKind; 4] = [FloorKind::Cxxabi, FloorKind::Glibc, Fl
 
 /// For each kind, every version that is asked for, from the highest down.
 pub(super) fn all(audit: &Audit<'_>, provenance: &Provenance) -> BTreeMap<FloorKind, Vec<Floor>> {
+    let unversioned = audit.unversioned_floors.iter().map(|floor| (FloorKind::Glibc, floor.clone()));
+    rank(always_measured(audit, provenance).chain(unversioned))
+}
+
+/// What each sdkpack that knew a kind of floor has counted toward it.
+fn always_measured(audit: &Audit<'_>, provenance: &Provenance) -> impl Iterator<Item = (FloorKind, Floor)> {
     let of_libraries = audit.libraries.iter().flat_map(|audited| audited.survey.floors.iter().cloned());
-    let of_flags = cpu::floors(provenance).into_iter().map(|floor| (FloorKind::Cpu, floor));
+    of_libraries.chain(cpu::floors(provenance).into_iter().map(|floor| (FloorKind::Cpu, floor)))
+}
+
+fn rank(floors: impl Iterator<Item = (FloorKind, Floor)>) -> BTreeMap<FloorKind, Vec<Floor>> {
     let mut ranked: BTreeMap<FloorKind, BTreeMap<Vec<u32>, Floor>> = BTreeMap::new();
-    for (kind, Floor { version, symbols }) in of_libraries.chain(of_flags) {
+    for (kind, Floor { version, symbols }) in floors {
         let Some(rank) = kind.rank(&version) else { continue };
         let floor = ranked.entry(kind).or_default().entry(rank).or_insert(Floor { version, symbols: Vec::new() });
         floor.symbols.extend(symbols);
@@ -46,9 +55,10 @@ pub(super) fn highest(audit: &Audit<'_>, provenance: &Provenance) -> BTreeMap<Fl
 
 pub(super) fn understated(audit: &Audit<'_>, recorded: &Metadata) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (kind, Floor { version, .. }) in highest(audit, &recorded.provenance) {
+    for (kind, floors) in rank(always_measured(audit, &recorded.provenance)) {
+        let version = &floors[0].version;
         let is_understated = match recorded.floors.get(&kind) {
-            Some(said) => kind.rank(&said.version) < kind.rank(&version),
+            Some(said) => kind.rank(&said.version) < kind.rank(version),
             None => ALWAYS_RECORDED.contains(&kind),
         };
         if is_understated {

@@ -14,8 +14,10 @@ mod floors;
 mod needs;
 mod requirements;
 mod runtimes;
+mod state;
 mod survey;
 mod undefined;
+mod unversioned;
 mod windows;
 
 use rayon::prelude::*;
@@ -26,13 +28,15 @@ pub(crate) use self::undefined::Linkage;
 pub(crate) use self::windows::check_paths;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
-use crate::format::{Flags, LibraryRecord, Measured, Metadata, Provenance, Requirements, Role, System, Target};
+use crate::format::{Flags, Floor, LibraryRecord, Measured, Metadata, Provenance, Requirements, Role, System, Target};
 use crate::library::resolve::library_called;
 use crate::library::{HostLibraries, Library};
 
 pub(crate) struct Audit<'a> {
     /// The main library comes first.
     libraries: Vec<Audited<'a>>,
+    /// The versions of glibc that imports without a version ask for.
+    unversioned_floors: Vec<Floor>,
 }
 
 /// A library of an SDK, under its name there.
@@ -64,7 +68,15 @@ impl<'a> Audit<'a> {
     pub(crate) fn new(libraries: &'a [(Library, Role)]) -> Result<Self> {
         let audited =
             |(library, role): &'a (Library, Role)| Ok(Audited { library, role: *role, survey: Survey::of(library)? });
-        Ok(Self { libraries: libraries.par_iter().map(audited).collect::<Result<_>>()? })
+        Ok(Self {
+            libraries: libraries.par_iter().map(audited).collect::<Result<_>>()?,
+            unversioned_floors: Vec::new(),
+        })
+    }
+
+    /// Lets imports without a version raise the floors too. Which of them are glibc's depends on the manifest.
+    pub(crate) fn with_unversioned_imports(self, target: Option<Target>, system: &System) -> Result<Self> {
+        Ok(Self { unversioned_floors: unversioned::floors(&self, target, system)?, ..self })
     }
 
     /// The build's flags in `provenance` can raise the floor of the processor.
@@ -87,6 +99,7 @@ impl<'a> Audit<'a> {
         }
         let libraries: Vec<&Library> = self.libraries.iter().map(|audited| audited.library).collect();
         findings.extend(windows::findings(&libraries, claims.target)?);
+        findings.extend(state::check(self)?);
         findings.extend(abi::check(self, claims.flags));
         findings.extend(requirements::check(self, claims)?);
         Ok(findings)

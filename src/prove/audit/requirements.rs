@@ -40,7 +40,10 @@ fn check_floor(kind: &FloorKind, needed: &[Floor], allowed: &str) -> Option<Find
     }
     let fix = match kind {
         FloorKind::Macos => "build with a lower --macos_minimum_os",
-        _ => "build on an older system, or with an older sysroot",
+        _ => {
+            "build with the compiler and the libraries of an older system, as a manylinux image or conda-forge has them, \
+              and link with each library that the code calls"
+        }
     };
     Some(miss(message, fix).some_notes(causes))
 }
