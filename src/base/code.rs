@@ -52,6 +52,7 @@ codes! {
     AbsoluteInclude = "absolute-include", true;
     VersionMismatch = "version-mismatch", true;
     UnshippedData = "unshipped-data", true;
+    ShadowedLibrary = "shadowed-library", true;
     BadLibrary = "bad-library", false;
     CannotEdit = "cannot-edit", false;
     AlreadyStripped = "already-stripped", true;
