@@ -10,7 +10,8 @@ sdkpack reads the objects that `link()` describes, and writes two files: the lin
 LINK_ATTRS = {"_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain")}
 LINK_TOOLCHAINS = [config_common.toolchain_type("@bazel_tools//tools/cpp:toolchain_type", mandatory = False)]
 
-_LIST_OPTIONS = ("version-script", "exported_symbols_list", "unexported_symbols_list")
+# The linker's options that choose exports. Each takes one value.
+_EXPORT_OPTIONS = ("version-script", "exported_symbols_list", "unexported_symbols_list", "exported_symbol", "unexported_symbol")
 
 def is_shared_library(file):
     return file.extension in ("so", "dylib", "dll") or ".so." in file.basename
@@ -30,15 +31,31 @@ def link_inputs(target, ctx, cc):
         return _inputs_of_shared_library(target, ctx, cc)
     if cc.CcInfo not in target:
         return None
-    linker_inputs = target[cc.CcInfo].linking_context.linker_inputs.to_list()
-    if not any([_archive_of(library) for each in linker_inputs for library in each.libraries]):
-        return None
-    return _inputs(target, ctx, linker_inputs)
+    return library_inputs(ctx, cc, target[cc.CcInfo], [target.label], target.label, ctx.rule.attr.features)
 
-def _inputs(target, ctx, linker_inputs, file_name = None, objects = [], shared = [], flags = [], files = []):
+def library_inputs(ctx, cc, cc_info, owners, label, features):
+    """Gathers what goes into the link of static code.
+
+    Args:
+      ctx: The context of a rule or an aspect.
+      cc: See the top of this file.
+      cc_info: The code, with its dependencies.
+      owners: The labels whose objects are all linked, as Bazel's own shared library of a target has them.
+      label: The target that the library is named after.
+      features: That target's features.
+
+    Returns:
+      As `link_inputs()`.
+    """
+    linker_inputs = cc_info.linking_context.linker_inputs.to_list()
+    if not any([archive_of(library) for each in linker_inputs for library in each.libraries]):
+        return None
+    return _inputs(label, features, [_always_linked(each, ctx, cc) if each.owner in owners else each for each in linker_inputs])
+
+def _inputs(label, features, linker_inputs, file_name = None, objects = [], shared = [], flags = [], files = []):
     return struct(
-        label = target.label,
-        features = ctx.rule.attr.features,
+        label = label,
+        features = features,
         linker_inputs = linker_inputs,
         file_name = file_name,
         objects = objects,
@@ -68,8 +85,8 @@ def _inputs_of_shared_library(target, ctx, cc):
     of_deps = {file: True for each in linker_inputs for library in each.libraries for file in _files_of(library)}
     others = [file for file in linked if file not in of_deps]
     return _inputs(
-        target,
-        ctx,
+        target.label,
+        ctx.rule.attr.features,
         linker_inputs,
         file_name = outputs[0].basename,
         objects = _own_objects(target, ctx),
@@ -89,7 +106,7 @@ def _takes_part(linker_input, linked):
     files = [file for library in linker_input.libraries for file in _files_of(library)]
     return not files or any([file in linked for file in files])
 
-def _archive_of(library):
+def archive_of(library):
     return library.pic_static_library or library.static_library
 
 def _own_objects(target, ctx):
@@ -108,8 +125,8 @@ def _archives_in_srcs(target, ctx, cc):
 def _always_linked(linker_input, ctx, cc):
     libraries = []
     for library in linker_input.libraries:
-        archive = _archive_of(library)
-        if archive:
+        archive = archive_of(library)
+        if archive and not library.alwayslink:
             library = cc.cc_common.create_library_to_link(actions = ctx.actions, pic_static_library = archive, alwayslink = True)
         libraries.append(library)
     return _changed(linker_input, cc, libraries, linker_input.user_link_flags)
@@ -139,33 +156,44 @@ def _expanded_linkopts(ctx):
     return flags
 
 def _without_export_lists(flags):
-    """Drops the target's own version script or list of exports, since a linker takes only one."""
+    """Drops the target's own version script or list of exports, since a linker takes only one.
+
+    Args:
+      flags: A compiler's flags for a link.
+
+    Returns:
+      The other flags, and the paths of the version scripts.
+    """
     kept = []
-    awaits_file = False
+    values = []
+    awaits_value = None
     for flag in flags:
         is_for_linker = flag.startswith("-Wl,")
-        if flag == "-Xlinker" and awaits_file:
+        if flag == "-Xlinker" and awaits_value:
             continue
         words = []
         for word in flag.split(",")[1:] if is_for_linker else [flag]:
-            option, has_file, _ = word.partition("=")
-            if awaits_file:
-                awaits_file = False
-            elif option.startswith("-") and option.lstrip("-") in _LIST_OPTIONS:
-                awaits_file = not has_file
-            else:
+            option, has_value, value = word.partition("=")
+            if awaits_value:
+                values.append((awaits_value, word))
+                awaits_value = None
+            elif not option.startswith("-") or option.lstrip("-") not in _EXPORT_OPTIONS:
                 words.append(word)
+            elif has_value:
+                values.append((option.lstrip("-"), value))
+            else:
+                awaits_value = option.lstrip("-")
         if words:
             kept.append(",".join(["-Wl"] + words) if is_for_linker else flag)
         elif kept[-1:] == ["-Xlinker"]:
             kept.pop()
-    return kept
+    return kept, [value for option, value in values if option == "version-script"]
 
-def _flags_for_shared(file, ctx, folder):
+def _flags_for_shared(file, ctx, folder, is_macho):
     """Links a library under _solib_, and lets the loader find it from `folder`."""
     here = [part for part in "/".join([ctx.bin_dir.path, ctx.label.workspace_root, ctx.label.package, folder]).split("/") if part]
     there = "../" * len(here) + file.dirname
-    if file.extension == "dylib":
+    if is_macho:
         return [file.path, "-Wl,-rpath,@loader_path/" + there]
     return ["-L" + file.dirname, "-l:" + file.basename, "-Wl,-rpath,$ORIGIN/" + there]
 
@@ -177,25 +205,21 @@ def _objects_of(inputs):
 
     Returns:
       A struct of lists of files: `whole` are linked in any case, and `lazy` where something needs them.
-      `own` are the target's own archives, and `shared` are the shared libraries that it needs.
+      `shared` are the shared libraries that it needs, and `named` are the files that the linker's flags may name.
     """
-    found = struct(whole = list(inputs.objects), lazy = [], own = [], shared = list(inputs.shared))
+    named = inputs.files + [file for linker_input in inputs.linker_inputs for file in linker_input.additional_inputs]
+    found = struct(whole = list(inputs.objects), lazy = [], shared = list(inputs.shared), named = named)
     for linker_input in inputs.linker_inputs:
         for library in linker_input.libraries:
-            archive = _archive_of(library)
+            archive = archive_of(library)
             if archive:
                 (found.whole if library.alwayslink else found.lazy).append(archive)
-                if linker_input.owner == inputs.label:
-                    found.own.append(archive)
             elif library.dynamic_library:
                 found.shared.append(library.dynamic_library)
-
-    # The linker's flags may name further archives.
-    named = inputs.files + [file for linker_input in inputs.linker_inputs for file in linker_input.additional_inputs]
     found.lazy.extend([file for file in named if file.extension == "a"])
     return found
 
-def link(ctx, cc, inputs, arguments, exports):
+def link(ctx, cc, inputs, arguments, exports, toolchain = None):
     """Declares the link, into the folder NAME.sdkpack.
 
     Args:
@@ -204,6 +228,7 @@ def link(ctx, cc, inputs, arguments, exports):
       inputs: From `link_inputs()`.
       arguments: The file with the linker's arguments, which sdkpack writes.
       exports: The file with the list of exports, which sdkpack writes.
+      toolchain: The toolchain that compiled the code, if that was in another configuration than `ctx`.
 
     Returns:
       A struct: `library` is the result, `files` are all that must be on disk to read it, `objects` are all that
@@ -211,17 +236,18 @@ def link(ctx, cc, inputs, arguments, exports):
     """
     folder = ctx.label.name + ".sdkpack"
     linker_inputs = []
-    replaces_list = False
+    own_flags, version_scripts = _without_export_lists(inputs.flags)
+    replaces_list = own_flags != inputs.flags
     for linker_input in inputs.linker_inputs:
-        flags = _without_export_lists(linker_input.user_link_flags)
+        flags, scripts = _without_export_lists(linker_input.user_link_flags)
+        version_scripts += scripts
         if flags != list(linker_input.user_link_flags):
             replaces_list = True
             linker_input = _changed(linker_input, cc, linker_input.libraries, flags)
         linker_inputs.append(linker_input)
-    own_flags = _without_export_lists(inputs.flags)
-    shared_flags = [flag for file in inputs.shared for flag in _flags_for_shared(file, ctx, folder)]
 
-    toolchain = ctx.attr._cc_toolchain[cc.cc_common.CcToolchainInfo]
+    toolchain = toolchain or ctx.attr._cc_toolchain[cc.cc_common.CcToolchainInfo]
+    shared_flags = [flag for file in inputs.shared for flag in _flags_for_shared(file, ctx, folder, _is_macho(toolchain, file))]
     objects = depset(inputs.objects)
     outputs = cc.cc_common.link(
         actions = ctx.actions,
@@ -241,9 +267,8 @@ def link(ctx, cc, inputs, arguments, exports):
     ).library_to_link
     linked = outputs.resolved_symlink_dynamic_library or outputs.dynamic_library
 
-    # Bazel calls its result libSTEM.so, and the target may be called libSTEM.so.1.
     library = linked
-    if inputs.file_name and inputs.file_name != linked.basename:
+    if inputs.file_name:
         library = ctx.actions.declare_file(folder + "/" + inputs.file_name)
         ctx.actions.symlink(output = library, target_file = linked)
 
@@ -251,19 +276,27 @@ def link(ctx, cc, inputs, arguments, exports):
     return struct(
         library = library,
         files = [library, linked] + read.shared,
-        objects = read.whole + read.lazy + read.shared,
+        objects = read.whole + read.lazy + read.shared + [file for file in read.named if file.path in version_scripts],
         description = {
             "library": library.path,
             "arguments": arguments.path,
             "exports": exports.path,
             "whole": [file.path for file in read.whole],
             "lazy": [file.path for file in read.lazy],
-            "own": [file.path for file in read.own],
             "shared": [file.path for file in read.shared],
-            "replaces_list": replaces_list or own_flags != inputs.flags,
+            "replaces_list": replaces_list,
+            "version_scripts": version_scripts,
         },
     )
 
+def _is_macho(toolchain, library):
+    """A Mach-O library may be called .so, too."""
+    names = " ".join([toolchain.libc, toolchain.target_gnu_system_name, toolchain.cpu])
+    return library.extension == "dylib" or any([name in names for name in ("macos", "darwin", "apple")])
+
 def _stem(inputs):
-    name = inputs.file_name.partition(".so")[0].partition(".dylib")[0] if inputs.file_name else inputs.label.name.split("/")[-1]
+    """Bazel calls its result libSTEM.so or libSTEM.dylib. With the latter, it declares a failing libSTEM.so too."""
+    if inputs.file_name:
+        return "sdkpack-link"
+    name = inputs.label.name.split("/")[-1]
     return name.removeprefix("lib") or name

@@ -22,6 +22,8 @@ pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Result
     let exports = manifest.library.exports;
     let kind = target.filter(|_| manifest.library.path.is_none()).map(|target| target.kind);
     match (kind, exports) {
+        // With no headers to fit, all would be hidden.
+        (Some(TargetKind::Library), None) if manifest.has_no_headers() => Ok(Some(Exports::AsBuilt)),
         (Some(TargetKind::Library), _) => Ok(Some(exports.unwrap_or(Exports::Headers))),
         (_, None | Some(Exports::AsBuilt)) => Ok(None),
         (Some(_), Some(Exports::Headers)) => Ok(exports),
@@ -117,22 +119,24 @@ impl ShippedInterface<'_> {
         Ok(LinkedLibraries { libraries, candidates: Some(choice.candidates), findings: choice.findings })
     }
 
-    /// With `Exports::AsBuilt`, the link takes the same objects and all of the target's own, and hides nothing.
+    /// With `Exports::AsBuilt`, the link takes the same objects, and hides nothing.
     fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<LinkChoice> {
         let hides = exports == Exports::Headers;
         let reach = self.reach(&self.siblings(target, link))?;
         let code = |path: &String, is_whole: bool| fit::LinkInput {
             path: target.layout.real(path),
             is_whole,
-            is_wanted: !hides && link.own.contains(path),
+            is_wanted: false,
         };
         let whole = link.whole.iter().map(|path| code(path, true));
         let lazy = link.lazy.iter().map(|path| code(path, false));
         let selection = Selection::of(&whole.chain(lazy).collect::<Vec<_>>(), &reach)?;
 
-        let name = file_name(&link.library);
-        let format_by_name = if name.ends_with(".dylib") { BinaryFormat::MachO } else { BinaryFormat::Elf };
+        let built_name = file_name(&link.library);
+        let format_by_name = if built_name.ends_with(".dylib") { BinaryFormat::MachO } else { BinaryFormat::Elf };
         let format = selection.format.unwrap_or(format_by_name);
+        let chosen_name = libraries::chosen_name(self.manifest, Some(target), built_name, format)?;
+        let name = chosen_name.as_deref().unwrap_or(built_name);
         let plan = LinkPlan { format, name, required: &selection.required, list: hides.then_some(&link.exports) };
         let list = match format {
             BinaryFormat::MachO => list::macho_list(&selection.exports),
@@ -148,9 +152,13 @@ impl ShippedInterface<'_> {
     /// The SDK's other libraries, before the main one exists. What is wrong with them is reported once it does.
     fn siblings(&self, target: &TargetInfo, link: &Link) -> Vec<Bundled> {
         let named = &self.manifest.paths;
-        let rules = Rules { link_name: None, system: &named.system_libraries, exclude: &named.exclude };
+        let rules = Rules { system: &named.system_libraries, exclude: &named.exclude, ..Rules::default() };
 
-        let needed = link.shared.iter().filter(|path| !is_declared(rules.system, file_name(path)));
+        let needed = link
+            .shared
+            .iter()
+            .chain(&target.other_libraries)
+            .filter(|path| !is_declared(rules.system, file_name(path)));
         let mut paths: Vec<PathBuf> = needed.map(|path| target.layout.real(path)).collect();
         for entry in named.other_libraries() {
             let files = named_files::find(&entry.text, &self.tree.layout, Some(target));

@@ -48,7 +48,7 @@ impl<'a> Input<'a> {
         let root = real_root(manifest)?;
         let target = match (build, &manifest.bazel.target) {
             (Build::Told(params), _) => told_target(manifest, params, &root),
-            (_, Some(label)) => build_target(manifest, label, &root, build, progress),
+            (_, Some(labels)) => build_target(manifest, labels.as_slice(), &root, build, progress),
             (_, None) => return Self::on_disk(manifest, root, progress),
         };
         let BuiltTarget { info, pending } = target.map_err(|error| error.at(manifest.source.place("bazel.target")))?;
@@ -117,7 +117,7 @@ fn told_target<'a>(manifest: &Manifest, params: &Path, root: &Path) -> Result<Bu
 
 fn build_target<'a>(
     manifest: &Manifest,
-    label: &str,
+    labels: &[String],
     root: &Path,
     build: &Build,
     progress: &'a dyn Progress,
@@ -126,7 +126,7 @@ fn build_target<'a>(
     if manifest.library.exports == Some(Exports::Headers) {
         bazel.extend_package_path()?;
     }
-    let mut info = bazel.describe(label)?;
+    let mut info = bazel.describe(labels)?;
     if let Build::Debug { sources, max_actions } = build {
         bazel.debug(&info, sources, *max_actions)?;
     }

@@ -52,6 +52,10 @@ impl Plan<'_> {
         let placement = &self.headers.placement;
         let mut items: Items =
             placement.passed_folders.iter().map(|folder| (format!("include/{folder}"), Item::Folder)).collect();
+        if placement.slots.is_empty() {
+            // CMake refuses an include dir that does not exist.
+            items.insert("include".to_owned(), Item::Folder);
+        }
         // How many `#pragma once` headers with each digest have been placed so far.
         let mut twins: FxHashMap<blake3::Hash, u64> = FxHashMap::default();
         for (path, slot) in &placement.slots {

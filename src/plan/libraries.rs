@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, file_name};
-use crate::format::{Role, StringAbi, Target, is_shared_library_name};
+use crate::format::{BinaryFormat, Role, StringAbi, Target, is_shared_library_name};
 use crate::input::bazel::TargetInfo;
 use crate::input::glob::{Pattern, is_glob};
 use crate::input::manifest::{Manifest, PathEntry, Paths};
 use crate::input::tree::{Tree, excluded};
-use crate::library::{Bundle, Library, Root, Rules, StringAbiEvidence};
+use crate::library::{Bundle, Library, Root, Rules, StringAbiEvidence, is_declared, link_name_of};
 
 /// The main library, then those of `library.link-also`, then the plug-ins.
 pub(super) struct NamedLibraries(Vec<Root>);
@@ -29,9 +29,13 @@ pub(super) fn open(paths: &Paths, root: &Path, bazel: Option<&TargetInfo>) -> Re
     let opener = Opener { exclude: &paths.exclude, root, bazel };
     let main = match &paths.library {
         Some(entry) => opener.open_main(entry)?,
-        None => opener.open_built(bazel.map_or("", |bazel| &bazel.library))?,
+        None => opener.open_built(bazel.map_or("", |bazel| &bazel.library), Role::Main)?,
     };
     let mut roots = vec![main];
+    let of_target = bazel.filter(|_| paths.library.is_none()).into_iter().flat_map(|bazel| &bazel.other_libraries);
+    for library in of_target.filter(|library| !is_declared(&paths.system_libraries, file_name(library))) {
+        roots.push(opener.open_built(library, Role::Needed)?);
+    }
     for entry in &paths.link_also {
         roots.extend(opener.open_entry(entry, Role::Needed)?);
     }
@@ -41,8 +45,42 @@ pub(super) fn open(paths: &Paths, root: &Path, bazel: Option<&TargetInfo>) -> Re
     Ok(NamedLibraries(roots))
 }
 
-pub(super) fn gather(named: NamedLibraries, manifest: &Manifest, tree: &Tree) -> Result<(Bundle, Option<StringAbi>)> {
-    let bundle = Bundle::new(named.0, rules(manifest), tree)?;
+/// What the manifest calls the main library, if that is not its `built_name`.
+pub(super) fn chosen_name(
+    manifest: &Manifest,
+    bazel: Option<&TargetInfo>,
+    built_name: &str,
+    format: BinaryFormat,
+) -> Result<Option<String>> {
+    let is_linked_for_us = super::fitting::wanted(manifest, bazel)?.is_some() && manifest.library.path.is_none();
+    // Several targets have no name of their own.
+    let has_several = manifest.bazel.target.as_ref().is_some_and(|labels| labels.as_slice().len() > 1);
+    let package = &manifest.package.name;
+    let default_name = if is_linked_for_us && has_several { link_name_of(package) } else { link_name_of(built_name) };
+    let name = manifest.library.link_name.as_deref().unwrap_or(default_name);
+    let version = match &manifest.library.soversion {
+        Some(version) => format!(".{version}"),
+        None if is_linked_for_us && name != link_name_of(built_name) => String::new(),
+        None => return Ok(None),
+    };
+    match format {
+        BinaryFormat::Elf => Ok(Some(format!("lib{name}.so{version}"))),
+        BinaryFormat::MachO => Ok(Some(format!("lib{name}{version}.dylib"))),
+        BinaryFormat::Pe if version.is_empty() => Ok(None),
+        BinaryFormat::Pe => Err(Error::usage("a DLL has no SONAME", "remove `library.soversion` for this target")
+            .at(manifest.source.place("library.soversion"))),
+    }
+}
+
+pub(super) fn gather(
+    named: NamedLibraries,
+    manifest: &Manifest,
+    bazel: Option<&TargetInfo>,
+    tree: &Tree,
+) -> Result<(Bundle, Option<StringAbi>)> {
+    let built_name = file_name(&named.0[0].library.name);
+    let main_name = chosen_name(manifest, bazel, built_name, named.target().binary_format())?;
+    let bundle = Bundle::new(named.0, Rules { main_name: main_name.as_deref(), ..rules(manifest) }, tree)?;
     let string_abi = string_abi(&bundle)?;
     Ok((bundle, string_abi))
 }
@@ -54,7 +92,7 @@ pub(super) fn findings(bundle: &Bundle, manifest: &Manifest, tree: &Tree) -> Res
 
 fn rules(manifest: &Manifest) -> Rules<'_> {
     let Paths { system_libraries: system, exclude, .. } = &manifest.paths;
-    Rules { link_name: manifest.library.link_name.as_deref(), system, exclude }
+    Rules { link_name: manifest.library.link_name.as_deref(), system, exclude, ..Rules::default() }
 }
 
 /// That of the first linked library that shows one.
@@ -79,12 +117,12 @@ impl Opener<'_> {
     }
 
     /// The library of a Bazel target.
-    fn open_built(&self, spelled: &str) -> Result<Root> {
+    fn open_built(&self, spelled: &str, role: Role) -> Result<Root> {
         let path = self.real_path(spelled);
         if !path.exists() {
             return Err(Error::usage(format!("Bazel has not built {spelled}"), "run this without --no-build"));
         }
-        open_file(spelled, &path, Role::Main)
+        open_file(spelled, &path, role)
     }
 
     /// A glob may match several names of the main library, but no other library.

@@ -86,7 +86,7 @@ impl<'a> Plan<'a> {
         findings.extend(of_link);
 
         let package = package(manifest, manifest.target().unwrap_or(libraries.target()));
-        let (bundle, string_abi) = libraries::gather(libraries, manifest, &tree)?;
+        let (bundle, string_abi) = libraries::gather(libraries, manifest, bazel.as_ref(), &tree)?;
         let sources = flags::Sources {
             manifest,
             bazel: bazel.as_ref(),

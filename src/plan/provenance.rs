@@ -30,7 +30,7 @@ pub(super) fn of(plan: &Plan<'_>, built_with_debug_info: bool) -> Result<Provena
     Ok(Provenance {
         local_changes: if revision.is_some() { local_changes(root)? } else { None },
         revision,
-        bazel_target: plan.manifest.bazel.target.clone(),
+        bazel_target: plan.manifest.bazel.target.as_ref().map(ToString::to_string),
         bazel_flags: public_flags(&plan.manifest.bazel.flags),
         compilers: compilers.into_iter().collect(),
         symbols: plan.manifest.library.symbols.as_str().to_owned(),

@@ -35,11 +35,11 @@ pub(super) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Mani
             tree.add(header.file);
         }
     }
-    let target = manifest.bazel.target.as_deref().unwrap_or(&info.label);
+    let target = manifest.bazel.target.as_ref().map_or_else(|| info.label.clone(), ToString::to_string);
     let mut findings = Vec::new();
     for entry in &manifest.headers.public {
         for header in finder.find(tree, entry) {
-            let finding = not_a_dependency(&header.name, target, is_glob(entry));
+            let finding = not_a_dependency(&header.name, &target, is_glob(entry));
             findings.push(finding.at(manifest.source.place_of("headers.public", entry)));
             // It ships if the manifest allows the finding.
             if !is_glob(entry) {

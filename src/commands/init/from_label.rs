@@ -16,7 +16,7 @@ use crate::input::tree::repo_folder;
 
 pub(super) fn draft(label: &str, root: &Path, named: &[String], progress: &dyn Progress) -> Result<Draft> {
     let flags = ["-c", "opt"].map(str::to_owned);
-    let info = Bazel::find(root, &flags, progress)?.describe(label)?;
+    let info = Bazel::find(root, &flags, progress)?.describe(&[label.to_owned()])?;
     let library = info.layout.logical(&info.library).unwrap_or_default();
     let repository = repo_folder(&library);
     let public = if named.is_empty() { public_headers(&info, repository) } else { named.to_vec() };

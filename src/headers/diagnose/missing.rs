@@ -147,7 +147,7 @@ impl Diagnosis<'_> {
                 findings.push(finding.fix("remove it from one of the two"));
             }
         }
-        if self.query.public.is_empty() && self.graph.nodes.is_empty() {
+        if self.query.public.is_empty() && self.graph.nodes.is_empty() && !self.query.manifest.has_no_headers() {
             let finding =
                 Finding::error(Code::NoMatch, "the sources of `headers.used-by` include nothing from the tree")
                     .at(self.query.manifest.source.place("headers.used-by"))

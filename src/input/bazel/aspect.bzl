@@ -1,13 +1,15 @@
 """The aspect with which the sdkpack command has Bazel link a library. link.rs puts it into a package of its own."""
 
 load(":cc.bzl", "CC")
+load(":group.bzl", "GroupInfo")
 load(":link.bzl", "LINK_ATTRS", "LINK_TOOLCHAINS", "link", "link_inputs")
 
 def _link(target, ctx):
-    inputs = link_inputs(target, ctx, CC)
+    group = target[GroupInfo] if GroupInfo in target else None
+    inputs = group.inputs if group else link_inputs(target, ctx, CC)
     if not inputs:
-        fail("sdkpack finds no objects to link in this {}. To ship a library as it is, name it in library.path.".format(ctx.rule.kind))
-    fitted = link(ctx, CC, inputs, ctx.file._arguments, ctx.file._exports)
+        fail("sdkpack finds no objects to link in this target. To ship its library as it is, remove library.exports.")
+    fitted = link(ctx, CC, inputs, ctx.file._arguments, ctx.file._exports, group.toolchain if group else None)
     description = ctx.actions.declare_file(ctx.label.name + ".sdkpack/link.json")
     ctx.actions.write(description, json.encode(fitted.description))
 

@@ -12,7 +12,7 @@ impl Bazel<'_> {
     /// Builds the library, its headers, and those of `named_files` that are outputs of some rule.
     pub(crate) fn build(&self, info: &TargetInfo, named_files: &[&str]) -> Result<()> {
         self.progress.hand_over(&format!("Building {}", info.label));
-        let mut targets = vec![info.label.clone()];
+        let mut targets = vec![info.label_to_build.clone()];
         targets.extend(self.outputs_among(info, named_files));
         self.run_build(info, &[format!("--output_groups=+{HEADERS_GROUP}")], &targets)?;
         self.build_headers_of_deps(info)

@@ -28,13 +28,16 @@ pub(crate) enum TargetKind {
 /// All paths are spelled from the execroot.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TargetInfo {
+    /// For messages. Several labels have a space between them.
     pub label: String,
     pub kind: TargetKind,
     pub layout: Layout,
     /// The shared library.
     pub library: String,
+    /// The further shared libraries that the targets give their dependents.
+    pub other_libraries: Vec<String>,
     pub headers: Vec<String>,
-    /// The public headers of the target, or of its direct dependencies.
+    /// The `hdrs` and `textual_hdrs` of the target, of what it wraps, or of its direct dependencies.
     pub direct_headers: Vec<String>,
     pub quote_includes: Vec<String>,
     pub includes: Vec<String>,
@@ -50,6 +53,10 @@ pub(crate) struct TargetInfo {
     pub in_action: bool,
     /// The rule's copies of other repositories' licences and `MODULE.bazel` files.
     copies: Option<Layout>,
+    /// The target, or the group that stands for it.
+    pub(super) label_to_build: String,
+    /// Where the aspect of `link` puts its outputs.
+    pub(super) link_folder: String,
     /// The targets to ask for generated headers, where the library itself has none to give.
     pub(super) header_targets: Vec<String>,
     /// `None` in an action, and for a Bazel that was built from source.
@@ -145,6 +152,9 @@ impl TargetInfo {
             quote_includes: answers.merged(|context| &context.quote_includes),
             includes: answers.merged(|context| &context.includes),
             std: compiled_with.std.clone(),
+            label_to_build: answers.label.clone(),
+            link_folder: String::new(),
+            other_libraries: Vec::new(),
             label: answers.label,
             kind: answers.kind,
             library: answers.library,

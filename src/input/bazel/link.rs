@@ -1,30 +1,22 @@
 //! Has Bazel link a library with exports of our choosing, with nothing written to the workspace.
 //!
-//! The link is an action of an aspect, whose package lies in Bazel's output base and is found through
-//! `--package_path`. One build makes the objects, and says which they are. The caller reads them, and chooses the
-//! exports. A second build then links. The `sdkpack` rule has the same three steps as actions.
+//! The link is an action of an aspect in sdkpack's own `package`. One build makes the objects, and says which they
+//! are. The caller reads them, and chooses the exports. A second build then links. The `sdkpack` rule has the same
+//! three steps as actions.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::build::HEADERS_GROUP;
-use super::{Bazel, TargetInfo, output_of};
+use super::package::{PACKAGE, write_if_changed};
+use super::{Bazel, TargetInfo};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::logical::{concat, file_name};
-use crate::base::scratch;
 use crate::base::text::printable;
-use crate::tools::process::Process;
-
-/// The aspect's package.
-const PACKAGE: &str = "_sdkpack";
 
 const BUILD_IT: &str = "run this without --no-build";
-
-const BUILT_IN_CC: &str = "CC = struct(cc_common = cc_common, CcInfo = CcInfo)\n";
-const LOAD_CC: &str = "load('@rules_cc//cc/common:cc_common.bzl', 'cc_common')\n\
-    load('@rules_cc//cc/common:cc_info.bzl', 'CcInfo')\n";
 
 /// A link, as bazel/link.bzl describes it. All paths are spelled from the execroot.
 #[derive(Clone, Debug, Deserialize)]
@@ -38,12 +30,13 @@ pub(crate) struct Link {
     pub whole: Vec<String>,
     /// Archives whose objects are linked where something needs them, in the linker's order.
     pub lazy: Vec<String>,
-    /// The archives of the target itself, as opposed to its dependencies.
-    pub own: Vec<String>,
     /// The shared libraries that it needs.
     pub shared: Vec<String>,
     /// Whether the target has a version script of its own, which this link leaves out.
     pub replaces_list: bool,
+    /// Those version scripts, as the link's flags spell them. They are on disk once the objects are.
+    #[expect(dead_code, reason = "the exports do not keep their versions yet")]
+    pub version_scripts: Vec<String>,
 }
 
 /// The two files that steer a link.
@@ -51,13 +44,6 @@ pub(crate) struct Link {
 pub(crate) struct LinkSteering {
     pub arguments: String,
     pub exports: String,
-}
-
-/// The folder on Bazel's package path.
-pub(super) struct PackageRoot {
-    folder: PathBuf,
-    /// Another run in the same workspace would write its own list here.
-    _lock: File,
 }
 
 impl Link {
@@ -93,39 +79,13 @@ impl Link {
 
 /// A file in `NAME.sdkpack/`, among the outputs of the target's package.
 fn output_of_aspect(info: &TargetInfo, file: &str) -> PathBuf {
-    let (_, target) = info.label.split_once("//").unwrap_or_default();
-    let (package, name) = target.split_once(':').unwrap_or((target, file_name(target)));
-    let (configuration, below) = info.library.split_once("/bin/").unwrap_or_default();
-    let repository = match below.strip_prefix("external/").and_then(|rest| rest.split_once('/')) {
-        Some((repository, _)) => concat("external", repository),
-        None => String::new(),
-    };
-    let target = concat(&repository, &concat(package, name));
-    info.layout.real(&format!("{configuration}/bin/{target}.sdkpack/{file}"))
+    info.layout.real(&concat(&info.link_folder, file))
 }
 
 impl Bazel<'_> {
-    /// Puts our folder on the package path of all later commands. Bazel analyses anew whenever that path changes,
-    /// so this should come before the first question.
-    pub(crate) fn extend_package_path(&mut self) -> Result<()> {
-        if self.package_root.is_some() {
-            return Ok(());
-        }
-        // No build flag moves the output base.
-        let info = Process::new(&self.program).in_folder(&self.root).args(["info", "output_base"]);
-        let output_base = output_of(info.run()?, "tell its output base")?;
-        let folder = Path::new(String::from_utf8_lossy(&output_base).trim_end()).join("sdkpack");
-        fs::create_dir_all(&folder).context("create", &folder)?;
-        let given = self.flags.iter().rev().find_map(|flag| flag.strip_prefix("--package_path="));
-        self.flags.push(format!("--package_path={}:{}", given.unwrap_or("%workspace%"), folder.display()));
-        self.package_root = Some(PackageRoot { _lock: scratch::lock_folder(&folder)?, folder });
-        Ok(())
-    }
-
     /// Builds all that the link takes, the headers, and those of `named_files` that are outputs of some rule.
     pub(crate) fn build_objects(&mut self, info: &TargetInfo, named_files: &[&str]) -> Result<Link> {
-        self.extend_package_path()?;
-        self.write_package(info)?;
+        self.write_package(info.major_version)?;
         self.progress.hand_over(&format!("Building {}", info.label));
         self.build_aspect(info, &format!("sdkpack_objects,{HEADERS_GROUP}"))?;
         self.build_headers_of_deps(info)?;
@@ -145,24 +105,6 @@ impl Bazel<'_> {
         self.build_aspect(info, "sdkpack_library")
     }
 
-    fn package_folder(&self) -> &Path {
-        &self.package_root.as_ref().expect("the objects are built before the link").folder
-    }
-
-    fn write_package(&self, info: &TargetInfo) -> Result<()> {
-        let loads = if info.major_version.is_some_and(|version| version <= 8) { "" } else { LOAD_CC };
-        let files = [
-            ("BUILD", "exports_files(['link.args', 'exports.list'])\n"),
-            ("cc.bzl", &format!("{loads}{BUILT_IN_CC}")),
-            ("link.bzl", include_str!("../../../bazel/link.bzl")),
-            ("aspect.bzl", include_str!("aspect.bzl")),
-        ];
-        for (name, text) in files {
-            write_if_changed(&self.package_folder().join(PACKAGE).join(name), text)?;
-        }
-        Ok(())
-    }
-
     fn build_aspect(&self, info: &TargetInfo, output_groups: &str) -> Result<()> {
         let options = [
             format!("--aspects=//{PACKAGE}:aspect.bzl%sdkpack_link"),
@@ -170,14 +112,6 @@ impl Bazel<'_> {
             // Bazel would list every object.
             "--show_result=0".to_owned(),
         ];
-        self.run_build(info, &options, std::slice::from_ref(&info.label))
+        self.run_build(info, &options, std::slice::from_ref(&info.label_to_build))
     }
-}
-
-/// A file that is written again makes Bazel load its package again.
-fn write_if_changed(path: &Path, text: &str) -> Result<()> {
-    if fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-        return Ok(());
-    }
-    scratch::write(path, text)
 }

@@ -12,6 +12,7 @@ mod debug;
 mod execution_log;
 mod info;
 mod link;
+mod package;
 mod params;
 mod query;
 
@@ -19,8 +20,8 @@ use std::path::{Path, PathBuf};
 
 use self::debug::Debugging;
 pub(crate) use self::info::{TargetInfo, TargetKind};
-use self::link::PackageRoot;
 pub(crate) use self::link::{Link, LinkSteering};
+use self::package::PackageRoot;
 pub(crate) use self::params::read_params;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};

@@ -23,9 +23,18 @@ struct Configured {
     runfiles: Vec<String>,
     /// Empty if it has no `CcInfo`.
     contexts: Vec<Context>,
-    /// Whether it gives its dependents anything to link.
+    /// Whether it gives its dependents static code to link.
     has_code: bool,
     is_cc_shared_library: bool,
+    is_incompatible: bool,
+    group: Option<GroupFolders>,
+}
+
+/// See `GroupInfo` in group.bzl.
+#[derive(Deserialize)]
+struct GroupFolders {
+    outputs: String,
+    folder: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -44,36 +53,52 @@ struct Action {
 struct Info(String);
 
 impl Bazel<'_> {
-    pub(crate) fn describe(&self, target: &str) -> Result<TargetInfo> {
-        self.progress.hand_over(&format!("Asking Bazel about {target}"));
+    /// Several targets are described as one library.
+    pub(crate) fn describe(&mut self, targets: &[String]) -> Result<TargetInfo> {
+        let named = targets.join(" ");
+        self.progress.hand_over(&format!("Asking Bazel about {named}"));
         let scratch = Scratch::new()?;
         let format = scratch.path().join("describe.cquery");
         scratch::write(&format, include_str!("describe.cquery"))?;
 
-        let main = self.one_target(target, &format)?;
+        let mut found: Vec<Configured> = Vec::new();
+        for target in targets {
+            let target = self.one_target(target, &format)?;
+            if found.iter().all(|other| other.label != target.label) {
+                found.push(target);
+            }
+        }
+        let labels: Vec<&str> = found.iter().map(|target| target.label.as_str()).collect();
+        let label = labels.join(" ");
+        let server = self.info(&label)?;
+        let stem = found[0].stem().to_owned();
+        let main = match &found[..] {
+            [only] if only.library(&stem).is_some() && self.is_plain_rule(only, &format)? => found.remove(0),
+            _ => {
+                let group = self.declare_group(&labels, server.major_version())?;
+                self.one_target(&group, &format)?
+            }
+        };
         let (kind, library) = main
-            .library()
-            .ok_or_else(|| cannot_pack(target, "is not a shared library, and has no code to link one from"))?;
+            .library(&stem)
+            .ok_or_else(|| cannot_pack(&named, "is not a shared library, and has no code to link one from"))?;
+
         let deps = self.direct_deps(&main, &format)?;
         let header_targets = header_targets(&main, &deps);
-        let mut answers = Answers {
-            commands: self.compile_commands(&main.label)?,
-            label: main.label,
-            kind,
-            library,
-            contexts: main.contexts,
-            runfiles: main.runfiles,
-        };
+        let link_folder = main.link_folder(&library);
+        let other_libraries =
+            main.files.iter().filter(|file| main.group.is_some() && **file != library).cloned().collect();
+        let commands = self.compile_commands(&main.label)?;
+        let mut answers = Answers { commands, label, kind, library, contexts: main.contexts, runfiles: main.runfiles };
         for dep in deps {
             answers.contexts.extend(dep.contexts);
             answers.runfiles.extend(dep.runfiles);
         }
-        if answers.contexts.is_empty() {
-            return Err(cannot_pack(target, "has no C++ dependencies that Bazel could take headers from"));
-        }
 
-        let server = self.info(&answers.label)?;
         let mut info = TargetInfo::new(answers, &server.folders());
+        info.label_to_build = main.label;
+        info.link_folder = link_folder;
+        info.other_libraries = other_libraries;
         info.header_targets = header_targets;
         info.major_version = server.major_version();
         Ok(info)
@@ -86,13 +111,26 @@ impl Bazel<'_> {
     fn one_target(&self, target: &str, format: &Path) -> Result<Configured> {
         let cquery = self.cquery(&format!("\"{target}\""), format).show_errors();
         let found = configured(cquery, &format!("find or analyse {target}"))?;
-        let [only] = found.try_into().map_err(|_| cannot_pack(target, "is not one target"))?;
+        let [only]: [Configured; 1] = found.try_into().map_err(|_| cannot_pack(target, "is not one target"))?;
+        if only.is_incompatible {
+            return Err(Error::usage(
+                format!("{target} is incompatible with the platform that Bazel builds for"),
+                "choose a platform that suits its `target_compatible_with`, in `bazel.flags` or with --bazel-flag",
+            ));
+        }
         Ok(only)
+    }
+
+    /// Whether it is of one of the three rules whose providers tell all.
+    fn is_plain_rule(&self, target: &Configured, format: &Path) -> Result<bool> {
+        let expression = format!("kind(\"^cc_(library|binary|shared_library) rule\", \"{}\")", target.label);
+        Ok(!configured(self.cquery(&expression, format), &format!("tell the kind of {}", target.label))?.is_empty())
     }
 
     /// The dependencies whose headers count as the target's own. A `cc_library` with headers needs none.
     fn direct_deps(&self, main: &Configured, format: &Path) -> Result<Vec<Configured>> {
-        if main.has_code && main.contexts.iter().any(|context| !context.direct_headers.is_empty()) {
+        let has_headers = main.contexts.iter().any(|context| !context.direct_headers.is_empty());
+        if main.group.is_some() || (main.has_code && has_headers) {
             return Ok(Vec::new());
         }
         // `deps()` would add the copies that are built for tools.
@@ -135,23 +173,47 @@ impl Bazel<'_> {
 
 impl Configured {
     /// What kind of library it is, and its shared library's path. A `cc_library` has none, and is given a name for one.
-    fn library(&self) -> Option<(TargetKind, String)> {
+    fn library(&self, stem: &str) -> Option<(TargetKind, String)> {
         let shared: Vec<&String> = self.files.iter().filter(|file| is_shared_library_name(file)).collect();
         let has_archive = self.files.iter().any(|file| file.ends_with(".a") || file.ends_with(".lo"));
         match shared[..] {
+            [library, ..] if self.group.is_some() && !self.has_code => Some((TargetKind::Binary, library.clone())),
             [library] if self.is_cc_shared_library => Some((TargetKind::SharedLibrary, library.clone())),
-            [library] if !has_archive => Some((TargetKind::Binary, library.clone())),
-            _ if self.has_code => Some((TargetKind::Library, self.name_for_library()?)),
+            [library] if !has_archive && self.group.is_none() => Some((TargetKind::Binary, library.clone())),
+            _ if self.has_code => Some((TargetKind::Library, concat(&self.outputs()?, &format!("lib{stem}.so")))),
             _ => None,
         }
     }
 
-    fn name_for_library(&self) -> Option<String> {
+    /// The folder for the outputs of its package. For a group, that of the package that the code is from.
+    fn outputs(&self) -> Option<String> {
+        if let Some(group) = &self.group {
+            return Some(group.outputs.clone());
+        }
         // It may have no output of its own, but its repository's outputs come first among its include dirs.
         let outputs = self.contexts.first()?.quote_includes.iter().find(|dir| dir.starts_with("bazel-out/"))?;
+        Some(concat(outputs, &self.package))
+    }
+
+    fn stem(&self) -> &str {
         let name = file_name(&self.name);
-        let stem = name.strip_prefix("lib").filter(|stem| !stem.is_empty()).unwrap_or(name);
-        Some(concat(outputs, &concat(&self.package, &format!("lib{stem}.so"))))
+        name.strip_prefix("lib").filter(|stem| !stem.is_empty()).unwrap_or(name)
+    }
+
+    /// `NAME.sdkpack`, among the outputs of its package.
+    fn link_folder(&self, library: &str) -> String {
+        let package = match &self.group {
+            Some(group) => group.folder.clone(),
+            None => {
+                let (configuration, below) = library.split_once("/bin/").unwrap_or_default();
+                let repository = match below.strip_prefix("external/").and_then(|rest| rest.split_once('/')) {
+                    Some((repository, _)) => concat("external", repository),
+                    None => String::new(),
+                };
+                concat(&format!("{configuration}/bin"), &concat(&repository, &self.package))
+            }
+        };
+        concat(&package, &format!("{}.sdkpack", self.name))
     }
 }
 
@@ -201,7 +263,8 @@ fn configured(cquery: Process, task: &str) -> Result<Vec<Configured>> {
 fn cannot_pack(target: &str, reason: &str) -> Error {
     Error::usage(
         format!("{target} {reason}"),
-        "name one cc_library, one cc_binary with linkshared = True, or one cc_shared_library",
+        "name a cc_library, a cc_binary with linkshared = True, a cc_shared_library, or a rule that gives a CcInfo \
+         or a shared library",
     )
 }
 

@@ -50,6 +50,7 @@ impl Manifest {
         let schema = json_schema();
         shape::check(&table, &schema, &source)?;
         overrides.apply(&mut table, &schema, &mut source)?;
+        let lists_headers = table.get("headers").is_some_and(|headers| headers.get("public").is_some());
         let mut settings: Settings = table.try_into().map_err(|error: toml::de::Error| {
             Error::usage(format!("the manifest is not valid: {}", error.message()), "see `sdkpack schema` for its keys")
         })?;
@@ -63,7 +64,7 @@ impl Manifest {
         settings.check.make_paths_absolute(&folder);
         let paths = Paths::resolve(&settings, &source, &folder, &root);
         let manifest = Self { settings, source, folder, root, paths };
-        fail_on(validate::validate(&manifest))?;
+        fail_on(validate::validate(&manifest, lists_headers))?;
         Ok(manifest)
     }
 
@@ -84,6 +85,11 @@ impl Manifest {
     /// `package.target`, which `load` has found to be a name that we know.
     pub(crate) fn target(&self) -> Option<Target> {
         self.package.target.as_deref().and_then(Target::of_name)
+    }
+
+    /// Whether the SDK is a library alone, such as a plug-in for a virtual machine.
+    pub(crate) fn has_no_headers(&self) -> bool {
+        self.headers.public.is_empty() && self.headers.used_by.is_empty()
     }
 
     pub(crate) fn formats(&self) -> Vec<Compression> {

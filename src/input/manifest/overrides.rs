@@ -87,6 +87,9 @@ fn parse_assignment<'a>(assignment: &'a str, schema: &Schema) -> Result<(Vec<&'a
     let keys: Vec<&str> = key.trim().splitn(most_parts, '.').map(|part| part.trim_matches('"')).collect();
     let expected = keys.iter().try_fold(schema, |schema, name| shape::child(schema, name));
     let value = match expected.map(shape::kind) {
+        Some("string") if expected.is_some_and(shape::takes_array) && text.starts_with('[') => {
+            text.parse().map_err(|_| not_toml(key, "array", text))?
+        }
         None | Some("string") => Value::from(text),
         Some(kind) => text.parse().map_err(|_| not_toml(key, kind, text))?,
     };

@@ -58,15 +58,15 @@ tables! {
 
     /// With a target here, Bazel is asked. Without one, the tree is only read.
     pub(crate) struct BazelTable {
-        /// A cc_library, a cc_binary with linkshared, or a cc_shared_library.
-        pub target: Option<String>,
+        /// The label of a C++ library of any kind, or several labels that make one library.
+        pub target: Option<Labels>,
         /// Flags for the build, one argument each.
         pub flags: Vec<String>,
     }
 
     /// Which headers ship.
     pub(crate) struct HeadersTable {
-        /// The headers that consumers include, as written in #include. Globs work.
+        /// The headers that consumers include, as written in #include. Globs work. [] for a library with no headers.
         pub public: Vec<String>,
         /// Consumer sources, relative to the manifest. What they include from the tree is public too.
         pub used_by: Vec<String>,
@@ -86,8 +86,10 @@ tables! {
     pub(crate) struct LibraryTable {
         /// The library, relative to the root.
         pub path: Option<String>,
-        /// Consumers write -l<link-name>. By default it comes from the file name.
+        /// Consumers write -l<link-name>. By default it comes from the file name. It also names a library that sdkpack has Bazel link.
         pub link_name: Option<String>,
+        /// Such as "1". The library is then called lib<link-name>.so.1, or lib<link-name>.1.dylib.
+        pub soversion: Option<String>,
         /// Further libraries that consumers call directly, relative to the root. Globs work.
         pub link_also: Vec<String>,
         /// "headers" has Bazel link the library to fit the shipped headers. That is the default for a cc_library.
@@ -171,6 +173,39 @@ tables! {
     pub(crate) struct FindingsTable {
         /// Codes, such as "exported-copy".
         pub allow: Vec<String>,
+    }
+}
+
+/// One label, or an array of them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Labels {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Labels {
+    pub(crate) fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(label) => std::slice::from_ref(label),
+            Self::Several(labels) => labels,
+        }
+    }
+}
+
+impl std::fmt::Display for Labels {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.as_slice().join(" "))
+    }
+}
+
+impl JsonSchema for Labels {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Labels".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": ["string", "array"], "items": {"type": "string"}})
     }
 }
 

@@ -18,6 +18,11 @@ pub(super) fn kind(schema: &Schema) -> &str {
     schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or_default()
 }
 
+/// Whether the key takes an array, perhaps as well as a single value.
+pub(super) fn takes_array(schema: &Schema) -> bool {
+    schema.get("items").is_some()
+}
+
 fn keys(table: &Schema) -> impl Iterator<Item = &str> {
     table["properties"].as_object().into_iter().flat_map(|map| map.keys().map(String::as_str))
 }
@@ -50,7 +55,7 @@ impl Shape<'_> {
                     }
                 }
             }
-            ("array", Value::Array(items)) => {
+            (_, Value::Array(items)) if takes_array(schema) => {
                 for item in items {
                     self.check(item, &schema["items"], key);
                 }

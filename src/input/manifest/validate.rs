@@ -1,6 +1,7 @@
 //! The rules on values that types alone cannot state.
 
 use super::Manifest;
+use super::schema::Labels;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::normalize;
 use crate::format::{Arch, Os, Target, is_plain_name, parse_size, version_numbers};
@@ -31,9 +32,10 @@ impl ManifestRules<'_> {
     }
 }
 
-pub(super) fn validate(manifest: &Manifest) -> Vec<Finding> {
+/// `lists_headers` tells `headers.public = []` from a manifest that lacks the key.
+pub(super) fn validate(manifest: &Manifest, lists_headers: bool) -> Vec<Finding> {
     let mut rules = ManifestRules { manifest, findings: Vec::new() };
-    required(&mut rules);
+    required(&mut rules, lists_headers);
     names(&mut rules);
     allowed_findings(&mut rules);
     patterns(&mut rules);
@@ -42,15 +44,16 @@ pub(super) fn validate(manifest: &Manifest) -> Vec<Finding> {
     rules.findings
 }
 
-fn required(rules: &mut ManifestRules<'_>) {
+fn required(rules: &mut ManifestRules<'_>, lists_headers: bool) {
     let manifest = rules.manifest;
     for (missing, key, fix) in [
         (manifest.package.name.is_empty(), "package.name", "under [package], add name = \"mylib\""),
         (manifest.package.version.is_empty(), "package.version", "under [package], add version = \"1.0.0\""),
         (
-            manifest.headers.public.is_empty() && manifest.headers.used_by.is_empty(),
+            manifest.has_no_headers() && !lists_headers,
             "headers.public",
-            "under [headers], add public = [\"mylib/api.h\"], or used-by with the consumer's sources",
+            "under [headers], add public = [\"mylib/api.h\"], or used-by with the consumer's sources; \
+             for a library with no headers, add public = []",
         ),
         (
             manifest.library.path.is_none() && manifest.bazel.target.is_none(),
@@ -61,6 +64,11 @@ fn required(rules: &mut ManifestRules<'_>) {
             manifest.bazel.target.is_none() && !manifest.bazel.flags.is_empty(),
             "bazel.target",
             "add it, or remove `bazel.flags`",
+        ),
+        (
+            manifest.bazel.target.as_ref().is_some_and(|labels| labels.as_slice().is_empty()),
+            "bazel.target",
+            "list one or more labels",
         ),
         (
             manifest.archive.formats.as_ref().is_some_and(Vec::is_empty),
@@ -86,7 +94,10 @@ fn names(rules: &mut ManifestRules<'_>) {
     let targets = "write ARCH-linux-gnu, ARCH-linux-musl, ARCH-darwin, ARCH-windows-msvc or ARCH-windows-gnu, with an ARCH such as x86_64 or aarch64";
     rules.each("package.target", &manifest.package.target, known, targets);
     let label = |target: &str| !target.is_empty() && !target.starts_with('-') && !target.contains(['"', '\n']);
-    rules.each("bazel.target", &manifest.bazel.target, label, "write one label, such as \"//lib:libmylib.so\"");
+    let labels = manifest.bazel.target.iter().flat_map(Labels::as_slice);
+    rules.each("bazel.target", labels, label, "write one label, such as \"//lib:libmylib.so\"");
+    let fix = "write numbers and dots, such as \"1\" or \"0.3\"";
+    rules.each("library.soversion", &manifest.library.soversion, |version| version_numbers(version).is_some(), fix);
     let any_target = Target { arch: Arch::X86_64, os: Os::Macos };
     let stem_is_plain = is_plain_name(&manifest.archive_stem(any_target));
     let name_is_reported_already = !is_plain_name(&manifest.package.name);

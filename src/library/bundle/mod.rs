@@ -31,6 +31,8 @@ pub(crate) struct Root {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Rules<'a> {
     pub link_name: Option<&'a str>,
+    /// A new file name and SONAME for the main library.
+    pub main_name: Option<&'a str>,
     /// `library.system`: needed libraries that the consumer supplies.
     pub system: &'a [Pattern],
     /// `input.exclude`: parts of the tree that supply nothing.
@@ -104,7 +106,10 @@ impl Bundled {
 impl Bundle {
     /// The main library is the first of `roots`, and the plug-ins are the last.
     pub(crate) fn new(roots: Vec<Root>, rules: Rules<'_>, tree: &Tree) -> Result<Self> {
-        let members = Gatherer { members: Vec::new(), rules, tree }.gather(roots)?;
+        let mut members = Gatherer { members: Vec::new(), rules, tree }.gather(roots)?;
+        if let Some(name) = rules.main_name {
+            (members[0].file, members[0].load_name) = (name.to_owned(), name.to_owned());
+        }
         names::ensure_usable(&members)?;
         let main = &members[0];
         let link_name = rules.link_name.unwrap_or(link_name_of(&main.file)).to_owned();

@@ -27,7 +27,7 @@ cc_library(
     defines = {defines},
     includes = ["include"],
     linkopts = {linkopts},
-    textual_hdrs = glob(["include/**"]),
+    textual_hdrs = glob(["include/**"], allow_empty = True),
     visibility = ["//visibility:public"],
 )
 "#

@@ -17,7 +17,7 @@ pub fn a_cc_library_is_linked_to_fit(workspace: &Workspace) {
     let sources = workspace.out(list_sources);
     workspace.pack("shapes --no-check").never_says(&["warning["]);
     assert_eq!(workspace.out(list_sources), sources, "nothing is written to the workspace");
-    assert_eq!(run_consumer(workspace), "registered 1", "only the alwayslink registrar runs");
+    assert_eq!(run_consumer(workspace), "registered 401", "only its own registrar and the alwayslink one run");
     assert!(!exports(workspace).contains("codec_version"));
     workspace.fails("grep -l 'no header reaches' ../sdk/lib/libshapes.so", 1);
     assert_eq!(workspace.json_file("../sdk/sdkpack.json")["provenance"]["fitted"], true);
@@ -43,7 +43,7 @@ pub fn a_cc_binary_keeps_its_sources_and_linkopts(workspace: &Workspace) {
 
 pub fn a_cc_shared_library_keeps_its_direct_deps_whole(workspace: &Workspace) {
     workspace.pack("shapes --no-check --set bazel.target=//shapes:shapes_shared");
-    assert_eq!(run_consumer(workspace), "registered 101");
+    assert_eq!(run_consumer(workspace), "registered 401");
     assert!(!exports(workspace).contains("secret_helper"));
 }
 
