@@ -14,7 +14,7 @@ pub(super) const LEVEL: i32 = 5;
 /// A gzip header: deflate, with no name, no time and an unknown system.
 pub(super) const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 255];
 /// An empty final block, which ends a stream that was left open.
-pub(super) const END_OF_STREAM: [u8; 2] = [3, 0];
+const END_OF_STREAM: [u8; 2] = [3, 0];
 
 /// One thread's compressor and memory.
 #[derive(Default)]

@@ -37,11 +37,6 @@ impl Output {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// How many bytes have been written.
-    pub(super) fn position(&self) -> u64 {
-        self.position
-    }
-
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).context("write", &self.path)?;
         self.position += bytes.len() as u64;
@@ -57,6 +52,16 @@ impl Output {
         self.file.flush().context("write", &self.path)?;
         self.syncer.finish().context("write", &self.path)?;
         Ok(self.file.finish())
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Self::write(self, bytes).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }
 

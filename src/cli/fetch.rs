@@ -52,13 +52,13 @@ pub(super) struct FetchArgs {
 pub(super) enum CacheCommand {
     /// List the fetched SDKs, and the size of the packing cache
     List,
-    /// Remove the fetched SDKs that have gone unused, and empty the packing cache
+    /// Empty the packing cache, and remove fetched SDKs if asked to
     Prune {
-        /// Keep those that were used in the last DAYS; 0 keeps only those in use now
-        #[arg(long, value_name = "DAYS", default_value_t = 30)]
-        older_than: u32,
+        /// Remove the SDKs that were not fetched in the last DAYS, which breaks programs that were linked to them
+        #[arg(long, value_name = "DAYS")]
+        older_than: Option<u32>,
         /// Also remove those that programs built by cargo load their libraries from
-        #[arg(long)]
+        #[arg(long, requires = "older_than")]
         force: bool,
     },
 }
@@ -120,7 +120,8 @@ pub(super) fn cache(command: &CacheCommand, console: &Console) -> Result<Command
             kept: Vec::new(),
         },
         CacheCommand::Prune { older_than, force } => {
-            let pruned = cache.prune(Duration::from_secs(u64::from(older_than) * SECONDS_IN_A_DAY), force)?;
+            let idle = older_than.map(|days| Duration::from_secs(u64::from(days) * SECONDS_IN_A_DAY));
+            let pruned = cache.prune(idle, force)?;
             CacheListing { sdks: pruned.removed, packing_bytes: WorkCache::clear()?, removed: true, kept: pruned.kept }
         }
     };
@@ -135,7 +136,10 @@ fn render_cache(listing: &CacheListing) -> String {
     for (reason, why) in [
         (KeptReason::InUse, "that a running build uses"),
         (KeptReason::Linked, "that programs built by cargo load their libraries from; --force removes those too"),
-        (KeptReason::ForeignFiles, "with files that sdkpack did not put there; move those files out, then prune again"),
+        (
+            KeptReason::ForeignFiles,
+            "with files that sdkpack did not put there, or that were changed; move those files out, then prune again",
+        ),
     ] {
         let kept: Vec<&Listed> =
             listing.kept.iter().filter(|kept| kept.reason == reason).map(|kept| &kept.sdk).collect();

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use percent_encoding::percent_decode_str;
 
-use super::download::Download;
+use super::download::{Download, UrlSource};
 use super::url::Url;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
@@ -49,15 +49,16 @@ impl FetchLocation {
         }
     }
 
-    /// `package` chooses the token, and `size` is what the index says.
+    /// `source` and `package` choose the token, and `size` is what the index says.
     pub(crate) fn open_for<'a>(
         &self,
+        source: UrlSource,
         package: Option<&str>,
         size: Option<u64>,
         progress: &'a dyn Progress,
     ) -> Result<Box<dyn Read + Send + 'a>> {
         match self {
-            Self::Url(url) => Ok(Box::new(Download::new(url, package, size, progress)?)),
+            Self::Url(url) => Ok(Box::new(Download::new(url, source, package, size, progress)?)),
             Self::File(path) if path.exists() => Ok(Box::new(File::open(path).context("read", path)?)),
             Self::File(_) => Err(Finding::error(Code::Download, format!("there is no archive at {self}"))
                 .fix("put it there, or say where the archives are with --base-url or SDKPACK_MIRROR")

@@ -8,6 +8,7 @@
 
 pub(crate) mod cache;
 mod cargo;
+mod copies;
 mod download;
 mod location;
 mod runtime;
@@ -19,6 +20,7 @@ mod url;
 use std::path::{Path, PathBuf};
 
 use self::cache::SdkCache;
+pub(crate) use self::download::UrlSource;
 pub(crate) use self::location::FetchLocation;
 pub use self::sdk::Sdk;
 use self::sdk::{UnpackedSdk, Watched};
@@ -30,8 +32,8 @@ use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::{Progress, Reporting};
 use crate::base::text::env;
-use crate::format::{Index, IndexEntry, TargetName};
-use crate::store::extract::{Extent, extract};
+use crate::format::{Index, IndexEntry, METADATA_FILE, Target, TargetName};
+use crate::store::extract::{Extent, extract, top_folder};
 
 /// Fetches an SDK, as `sdkpack fetch` does. Made for build scripts.
 ///
@@ -63,6 +65,7 @@ enum FetchSource {
 /// One archive to get.
 struct ChosenArchive {
     location: FetchLocation,
+    source: UrlSource,
     sha256: String,
     /// What the index says.
     size: Option<u64>,
@@ -153,8 +156,8 @@ impl Fetch {
         let index = Index::read(path)?;
         let package = Some(index.name.as_str());
         let mut settings = FetchSettings::new(package);
-        let unpacked = match settings.get("SDK_DIR") {
-            Some(folder) => self.take_folder(Path::new(&folder), package)?,
+        let unpacked = match settings.get_with_variable("SDK_DIR") {
+            Some((variable, folder)) => self.take_folder(&variable, Path::new(&folder), package)?,
             None => {
                 let archives = self.archives_of_index(&index, path, &mut settings)?;
                 self.through_cache(&archives, package, &mut settings, progress)?
@@ -165,8 +168,8 @@ impl Fetch {
 
     fn run_with_url(&self, url: &str, sha256: &str, progress: &dyn Progress) -> Result<Sdk> {
         let mut settings = FetchSettings::new(None);
-        let unpacked = match settings.get("SDK_DIR") {
-            Some(folder) => self.take_folder(Path::new(&folder), None)?,
+        let unpacked = match settings.get_with_variable("SDK_DIR") {
+            Some((variable, folder)) => self.take_folder(&variable, Path::new(&folder), None)?,
             None => {
                 let archive = self.archive_of_url(url, sha256, &mut settings)?;
                 self.through_cache(&[archive], None, &mut settings, progress)?
@@ -183,13 +186,18 @@ impl Fetch {
     }
 
     /// An SDK that the user has unpacked or linked, if it is the one that is wanted.
-    fn take_folder(&self, folder: &Path, package: Option<&str>) -> Result<UnpackedSdk> {
-        log::debug!("using the SDK in {}, as the environment says", folder.display());
+    fn take_folder(&self, variable: &str, folder: &Path, package: Option<&str>) -> Result<UnpackedSdk> {
+        log::debug!("using the SDK in {}, as {variable} says", folder.display());
+        refuse_what_is_no_sdk(variable, folder)?;
         let unpacked = UnpackedSdk::open(folder)?;
         let found = &unpacked.metadata.package;
         let name = package.unwrap_or(&found.name);
         let target = self.wanted_target();
-        if name == found.name && TargetName::of_triple(found.target.as_str()).serves(&target) {
+        let made_for = Target::of_triple(found.target.as_str());
+        let through_c = made_for.and_then(Target::of_other_windows_compiler).filter(|_| unpacked.metadata.flags.is_c());
+        let serves = TargetName::of_triple(found.target.as_str()).serves(&target)
+            || through_c.is_some_and(|other| target.known() == Some(other));
+        if name == found.name && serves {
             return Ok(unpacked);
         }
         Err(Error::usage(
@@ -199,7 +207,7 @@ impl Fetch {
                 found.name,
                 found.target
             ),
-            "correct SDKPACK_SDK_DIR, or set SDKPACK_<NAME>_SDK_DIR for one SDK alone",
+            format!("correct {variable}; SDKPACK_<NAME>_SDK_DIR applies to one SDK alone"),
         ))
     }
 
@@ -209,7 +217,12 @@ impl Fetch {
         path: &Path,
         settings: &mut FetchSettings,
     ) -> Result<Vec<ChosenArchive>> {
-        let base = match settings.mirror().or(self.base_url.clone()).or(index.base_url.clone()) {
+        let (base, source) = match (settings.mirror(), &self.base_url) {
+            (Some(mirror), _) => (Some(mirror), UrlSource::Mirror),
+            (None, Some(given)) => (Some(given.clone()), UrlSource::Caller),
+            (None, None) => (index.base_url.clone(), UrlSource::Index),
+        };
+        let base = match base {
             Some(base) => FetchLocation::new(&base),
             None => FetchLocation::File(path.parent().unwrap_or(path).to_owned()),
         };
@@ -225,6 +238,7 @@ impl Fetch {
                 Some(path) if !entry.debug => FetchLocation::File(path.clone()),
                 _ => base.join(&entry.file),
             },
+            source,
             sha256: entry.sha256.clone(),
             size: Some(entry.size),
             limit: Extent { bytes: entry.unpacked_size, entries: entry.entries },
@@ -241,7 +255,8 @@ impl Fetch {
             (None, Some(mirror)) => FetchLocation::new(url).moved_to(&FetchLocation::new(&mirror)),
             (None, None) => FetchLocation::new(url),
         };
-        Ok(ChosenArchive { location, sha256: sha256.to_owned(), size: None, limit: self.limit })
+        let source = if settings.mirror().is_some() { UrlSource::Mirror } else { UrlSource::Caller };
+        Ok(ChosenArchive { location, source, sha256: sha256.to_owned(), size: None, limit: self.limit })
     }
 
     /// The archives, unpacked over one another. They are downloaded only if the cache lacks them.
@@ -281,10 +296,28 @@ impl ChosenArchive {
     fn unpack(&self, into: &Path, package: Option<&str>, progress: &dyn Progress) -> Result<()> {
         let name = self.location.to_string();
         progress.step(&format!("Fetching {name}"), self.size);
-        let bytes = Reporting { inner: self.location.open_for(package, self.size, progress)?, progress };
+        let bytes = Reporting { inner: self.location.open_for(self.source, package, self.size, progress)?, progress };
         extract(bytes, &name, into, self.limit, Some(&self.sha256))?;
         Ok(())
     }
+}
+
+fn refuse_what_is_no_sdk(variable: &str, folder: &Path) -> Result<()> {
+    if top_folder(folder).join(METADATA_FILE).is_file() {
+        return Ok(());
+    }
+    let full = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+    let (problem, fix) = if folder.is_file() {
+        ("is a file", "name the folder that it unpacks to, or set SDKPACK_ARCHIVE to the archive instead".to_owned())
+    } else if !folder.exists() {
+        ("does not exist", "give the SDK's full path, since a build script runs in its own crate's folder".to_owned())
+    } else if let Some(sdk) = full.ancestors().find(|above| above.join(METADATA_FILE).is_file()) {
+        ("is inside an SDK", format!("set it to {}", sdk.display()))
+    } else {
+        let fix = "name an unpacked SDK, or one that `sdkpack link` made of your build; or unset it to fetch one";
+        ("has no sdkpack.json", fix.to_owned())
+    };
+    Err(Error::usage(format!("{variable} names {}, which {problem}", full.display()), fix))
 }
 
 /// Outside a build script, `TARGET` may mean anything, so there it counts only if it looks like a triple.

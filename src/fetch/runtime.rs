@@ -1,18 +1,21 @@
 //! What a program needs of an SDK at run time, and copies of that for a program that is handed to others.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::Sdk;
+use super::copies::{self, RuntimePart};
 use crate::base::error::{IoContext, Result};
 use crate::base::logical::file_name;
-use crate::base::scratch;
-use crate::format::{BinaryFormat, LibraryRecord, METADATA_FILE, Role, is_shared_library_name};
+use crate::format::{BinaryFormat, DEBUG_METADATA_FILE, LibraryRecord, METADATA_FILE, Role, is_shared_library_name};
 
 /// The parts of an SDK that only a build reads.
-const FOR_BUILDS: [&str; 9] = [
+const FOR_BUILDS: [&str; 11] = [
     METADATA_FILE,
+    DEBUG_METADATA_FILE,
+    ".sdkpack-link.json",
     "BUILD.bazel",
     "MODULE.bazel",
     "WORKSPACE",
@@ -34,7 +37,7 @@ pub(super) struct SharedLibrary {
 }
 
 /// The folder of the files that the loader opens.
-fn library_folder(sdk: &Sdk) -> &'static str {
+pub(super) fn library_folder(sdk: &Sdk) -> &'static str {
     sdk.binary_format().map_or("lib", BinaryFormat::library_folder)
 }
 
@@ -113,48 +116,43 @@ fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-pub(super) fn copy_libraries(sdk: &Sdk, folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).context("create", folder)?;
+/// Each library under each of its names.
+pub(super) fn libraries(sdk: &Sdk) -> Result<Vec<RuntimePart>> {
+    let mut parts = Vec::new();
     for library in shared_libraries(sdk)? {
-        let name = Path::new(library.path.file_name().unwrap_or_default());
-        copy_file(&library.path, &folder.join(name))?;
-        for alias in library.aliases.iter().map(Path::new).filter(|alias| *alias != name) {
-            let link = folder.join(alias);
-            if !is_same_file(&library.path, &link) {
-                link_to(name, &link)?;
-            }
-        }
+        let name = library.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let part = |name: &str, alias_of: Option<String>| RuntimePart {
+            place: Path::new(library_folder(sdk)).join(name),
+            source: library.path.clone(),
+            alias_of,
+        };
+        parts.push(part(&name, None));
+        let aliases = library.aliases.iter().filter(|alias| **alias != name);
+        parts.extend(aliases.map(|alias| part(alias, Some(name.clone()))));
     }
-    Ok(())
+    Ok(parts)
 }
 
-/// `target` is absolute, or relative to the link's folder.
-#[cfg(unix)]
-pub(super) fn link_to(target: &Path, link: &Path) -> Result<()> {
-    scratch::replace(link, |draft| std::os::unix::fs::symlink(target, draft))
-}
-
-#[cfg(not(unix))]
-pub(super) fn link_to(target: &Path, link: &Path) -> Result<()> {
-    copy_file(&link.parent().unwrap_or(link).join(target), link)
-}
-
-/// The libraries and all else that a build alone does not read, each at its place in the SDK.
-pub(super) fn copy_all(sdk: &Sdk, prefix: &Path) -> Result<()> {
-    copy_libraries(sdk, &prefix.join(library_folder(sdk)))?;
+/// All but the libraries, and what only a build reads.
+pub(super) fn data_and_licenses(sdk: &Sdk) -> Result<Vec<RuntimePart>> {
+    let mut places: BTreeSet<PathBuf> = BTreeSet::new();
     let mut unvisited = children(sdk.dir())?;
     while let Some(path) = unvisited.pop() {
         let place = path.strip_prefix(sdk.dir()).unwrap_or(&path);
-        if !may_hold_data(place) || leads_back_up(&path) {
+        if !may_hold_data(place, &path) || leads_back_up(&path) {
             continue;
         }
         if path.is_dir() {
             unvisited.extend(children(&path)?);
         } else {
-            copy_file(&path, &prefix.join(place))?;
+            places.insert(place.to_owned());
         }
     }
-    Ok(())
+    for library in libraries(sdk)? {
+        places.remove(&library.place);
+    }
+    let part = |place: PathBuf| RuntimePart { source: sdk.dir().join(&place), place, alias_of: None };
+    Ok(places.into_iter().map(part).collect())
 }
 
 /// Whether `path` is a link to a folder that the way to it has passed. Following it would never end.
@@ -164,26 +162,30 @@ fn leads_back_up(path: &Path) -> bool {
     passed.any(|folder| folder.starts_with(&target))
 }
 
-fn may_hold_data(place: &Path) -> bool {
+/// For what `sdkpack.json` does not list as data: licences, and the data of an archive that has no such list.
+fn may_hold_data(place: &Path, path: &Path) -> bool {
     let name = place.file_name().unwrap_or_default().to_string_lossy();
     let folder = place.parent().unwrap_or(place);
     let is_for_builds = FOR_BUILDS.iter().any(|part| place == Path::new(part));
-    // What `link` keeps for itself.
-    let is_hidden_at_top = folder == Path::new("") && name.starts_with('.');
-    let is_binary = is_shared_library_name(&name)
-        || [".lib", ".a", ".debug", ".pdb", ".dSYM"].iter().any(|end| name.ends_with(end));
+    let is_link_name =
+        || is_shared_library_name(&name) && (path.is_symlink() || is_linker_script(path).unwrap_or(false));
+    let is_for_tools = [".lib", ".a", ".debug", ".pdb", ".dSYM"].iter().any(|end| name.ends_with(end));
     let is_in_library_folder = folder == Path::new("lib") || folder == Path::new("bin");
-    !(is_for_builds || is_hidden_at_top || (is_binary && is_in_library_folder))
+    !(is_for_builds || (is_in_library_folder && (is_for_tools || is_link_name())))
 }
 
-fn copy_file(from: &Path, to: &Path) -> Result<()> {
-    // The folder may be the SDK's own, or the build tree that a linked SDK points into.
-    if is_same_file(from, to) {
-        return Ok(());
+/// Puts the libraries into `folder` itself.
+pub(super) fn copy_libraries(sdk: &Sdk, folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut parts = libraries(sdk)?;
+    for part in &mut parts {
+        part.place = part.place.file_name().unwrap_or_default().into();
     }
-    scratch::replace(to, |draft| fs::copy(from, draft).map(drop))
+    copies::install(sdk, &parts, folder)
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+/// The libraries, the data and the licences, each at its place in the SDK.
+pub(super) fn copy_all(sdk: &Sdk, prefix: &Path) -> Result<Vec<PathBuf>> {
+    let mut parts = libraries(sdk)?;
+    parts.extend(data_and_licenses(sdk)?);
+    copies::install(sdk, &parts, prefix)
 }

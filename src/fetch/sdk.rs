@@ -11,7 +11,8 @@ use crate::store::extract::top_folder;
 
 /// An unpacked SDK: its folders, defines and flags. While this value lives, the cache keeps the folder.
 ///
-/// For an archive that sdkpack did not make, only the folders are known, and the rest is empty.
+/// For an archive that sdkpack did not make, only the folders are known, and the rest is empty. Its flags name
+/// `include` and `lib` only if it has them.
 #[derive(Debug)]
 pub struct Sdk {
     pub(super) unpacked: UnpackedSdk,
@@ -115,14 +116,22 @@ impl Sdk {
 
     /// All that a compiler needs, one argument each: `-I`, `-std`, the defines and other flags.
     pub fn compile_flags(&self) -> Vec<String> {
-        let mut flags = vec![format!("-I{}", self.include_dir().display())];
-        flags.extend(self.metadata().flags.compile());
-        flags
+        let include_dir = Some(self.include_dir()).filter(|folder| self.has_folder(folder));
+        let search = include_dir.map(|folder| format!("-I{}", folder.display()));
+        search.into_iter().chain(self.metadata().flags.compile()).collect()
     }
 
     /// All that a linker needs, one argument each, but no run path.
     pub fn link_flags(&self) -> Vec<String> {
+        if !self.has_folder(&self.lib_dir()) {
+            return Vec::new();
+        }
         self.metadata().flags.link(&self.lib_dir().to_string_lossy(), self.binary_format())
+    }
+
+    /// The archive of another tool, which has no name, may have any layout.
+    fn has_folder(&self, folder: &Path) -> bool {
+        !self.name().is_empty() || folder.is_dir()
     }
 
     /// Tells cargo to link the SDK, and to run the build script again when the choice of SDK may change.
@@ -140,12 +149,12 @@ impl Sdk {
 
     /// Copies what the loader needs into `folder`, so that a program there runs wherever the folder is moved.
     pub fn copy_libraries_to(&self, folder: impl AsRef<Path>) -> Result<()> {
-        runtime::copy_libraries(self, folder.as_ref())
+        runtime::copy_libraries(self, folder.as_ref()).map(drop)
     }
 
     /// Copies the libraries, their data and their licences into `prefix`, each to the place that it has in the SDK.
     /// A library that looks for its data relative to itself then finds it.
     pub fn copy_runtime_to(&self, prefix: impl AsRef<Path>) -> Result<()> {
-        runtime::copy_all(self, prefix.as_ref())
+        runtime::copy_all(self, prefix.as_ref()).map(drop)
     }
 }

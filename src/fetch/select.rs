@@ -43,8 +43,7 @@ fn best_sdk<'a>(index: &'a Index, choice: &ArchiveChoice) -> Result<&'a IndexEnt
         None if variants.len() == 1 => variants.first().copied().flatten(),
         named => named,
     };
-    let fitting =
-        sdks(index).filter(|entry| entry.target.serves(&choice.target) && entry.variant.as_deref() == variant);
+    let fitting = sdks(index).filter(|entry| entry.serves(&choice.target) && entry.variant.as_deref() == variant);
     let best = fitting.max_by_key(|entry| {
         let is_local_copy = Some(entry.size) == choice.local_size;
         let is_exact_target = entry.target == choice.target;
@@ -57,7 +56,7 @@ fn best_sdk<'a>(index: &'a Index, choice: &ArchiveChoice) -> Result<&'a IndexEnt
             None => String::new(),
         };
         let message = format!("{} {} has no archive for {}{which_variant}", index.name, index.version, choice.target);
-        let fix = if sdks(index).any(|entry| entry.target.serves(&choice.target)) {
+        let fix = if sdks(index).any(|entry| entry.serves(&choice.target)) {
             "choose one of those with --variant or SDKPACK_VARIANT, or build the SDK yourself and set SDKPACK_SDK_DIR"
         } else {
             "build the SDK for that target yourself, and set SDKPACK_SDK_DIR"

@@ -14,8 +14,13 @@ impl FetchSettings {
     }
 
     pub(super) fn get(&mut self, setting: &str) -> Option<String> {
+        self.get_with_variable(setting).map(|(_, value)| value)
+    }
+
+    /// The name of the variable that holds the setting, and its value.
+    pub(super) fn get_with_variable(&mut self, setting: &str) -> Option<(String, String)> {
         let variables = variables_for(self.package.as_deref(), setting);
-        let value = variables.iter().find_map(|variable| env(variable));
+        let value = variables.iter().find_map(|variable| Some((variable.clone(), env(variable)?)));
         self.read.extend(variables);
         value
     }

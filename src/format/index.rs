@@ -24,6 +24,9 @@ pub(crate) struct Index {
 pub(crate) struct IndexEntry {
     pub file: String,
     pub target: TargetName,
+    /// The other targets that can use it, where the index has no archive of their own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_serves: Vec<TargetName>,
     pub variant: Option<String>,
     pub debug: bool,
     pub size: u64,
@@ -59,6 +62,10 @@ pub(crate) fn flavor(target: impl std::fmt::Display, variant: Option<&str>) -> S
 }
 
 impl IndexEntry {
+    pub(crate) fn serves(&self, wanted: &TargetName) -> bool {
+        self.target.serves(wanted) || self.also_serves.contains(wanted)
+    }
+
     pub(crate) fn flavor(&self) -> String {
         flavor(&self.target, self.variant.as_deref())
     }

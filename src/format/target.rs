@@ -181,6 +181,16 @@ impl Target {
         self.os == wanted.os && (self.arch == wanted.arch || self.arch == Arch::Universal)
     }
 
+    /// MinGW's target for MSVC's, and the reverse. Each can call a C function in a DLL of the other.
+    pub(crate) fn of_other_windows_compiler(self) -> Option<Self> {
+        let other = match self.os {
+            Os::Windows(WindowsAbi::Msvc) => WindowsAbi::Gnu,
+            Os::Windows(WindowsAbi::Gnu) => WindowsAbi::Msvc,
+            Os::Linux(_) | Os::Macos => return None,
+        };
+        Some(Self { os: Os::Windows(other), ..self })
+    }
+
     /// Whether the two differ in their C library at most.
     pub(crate) fn is_same_machine(self, other: Self) -> bool {
         self.arch == other.arch && self.binary_format() == other.binary_format()

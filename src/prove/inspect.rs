@@ -159,11 +159,16 @@ fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> ArchiveCont
 fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<FoundLibrary> {
     let mut libraries = Vec::new();
     for (path, record) in &unpacked.files {
-        if !is_shared_library_name(path) || matches!(record, FileRecord::Symlink { .. }) {
+        let file = unpacked.folder.join(path);
+        // Add-ons and frameworks have other names, such as `a.node` and `a.pyd`, so the contents decide.
+        let is_named_so = is_shared_library_name(path);
+        if matches!(record, FileRecord::Symlink { .. }) || !(is_named_so || Library::has_known_format(&file)) {
             continue;
         }
-        match Library::open(&unpacked.folder.join(path), file_name(path)) {
+        match Library::open(&file, file_name(path)) {
             Ok(library) => libraries.push(FoundLibrary { path: path.clone(), library }),
+            // Such as a program, or an object file.
+            Err(_) if !is_named_so => {}
             Err(error) => {
                 for finding in error.findings() {
                     progress.note(&format!("left out: {}", finding.message));

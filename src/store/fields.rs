@@ -1,4 +1,4 @@
-//! Reads small binary tables, such as those that fetching needs: a zip's directory, and a library's symbols.
+//! Reads small binary tables, such as a library's symbols, which fetching needs.
 //!
 //! The parser crates that packing uses would add their compile time to every downstream build.
 

@@ -50,6 +50,62 @@ fn files_put_into_a_fetched_sdk_outlive_prune_and_repair() {
 }
 
 #[test]
+fn prune_removes_no_sdk_unless_asked_to() {
+    let project = released();
+    let sdk = project.out(FETCH);
+    project.ok("touch -d 2001-01-01 ../cache/sdks/*.used; sdkpack cache prune").says(&["Removed 0 SDKs"]);
+    assert!(project.path(&sdk).exists());
+    project.ok("sdkpack cache prune --older-than 30").says(&["Removed 1 SDK "]);
+}
+
+const FETCH_FOREIGN: &str = "sdkpack fetch --url other.tgz --sha256 $(sha256sum other.tgz | cut -c-64)";
+
+fn with_foreign_archive() -> Project {
+    let project = released();
+    project.write("other/include/api.h", "int demo(void);\n").ok("tar czf other.tgz other");
+    project
+}
+
+#[test]
+fn an_edit_that_keeps_the_size_and_the_time_is_noticed() {
+    let project = with_foreign_archive();
+    for (fetch, file) in [(FETCH, "include/api.h"), (FETCH, "sdkpack.json"), (FETCH_FOREIGN, "include/api.h")] {
+        let path = format!("{}/{file}", project.out(fetch));
+        let original = project.read(&path);
+        project.ok(&format!("cp -p {path} before"));
+        project.write(&path, original.replace("demo", "dumb")).ok(&format!("touch -r before {path}"));
+        project.ok("sdkpack cache prune --older-than 0").says(&["Kept 1 SDK", file]);
+        project.ok(fetch).says(&["Restoring"]);
+        assert_eq!(project.read(&path), original);
+    }
+}
+
+#[test]
+fn a_restored_cache_serves_without_its_archives() {
+    let project = with_foreign_archive();
+    let digest = project.out("sha256sum other.tgz | cut -c-64");
+    project.ok(&format!("{FETCH}; {FETCH_FOREIGN}; rm dist/*.tar.* other.tgz"));
+    project.ok("mv ../cache ../saved && cp -R ../saved ../cache");
+    project.ok(&format!("{FETCH} && sdkpack fetch --url other.tgz --sha256 {digest}"));
+    project.ok("sdkpack cache prune --older-than 0").says(&["Removed 2 SDKs"]);
+}
+
+#[test]
+fn files_put_into_another_tools_sdk_outlive_prune() {
+    // Release 0.2 kept no list of such an SDK's files.
+    for as_release_0_2_left_it in ["", "rm ../cache/sdks/*.files;"] {
+        let project = with_foreign_archive();
+        let sdk = project.out(FETCH_FOREIGN);
+        project.ok(&format!("{as_release_0_2_left_it} sleep 0.1; echo mine >{sdk}/notes.txt"));
+        project.ok("sdkpack cache prune --older-than 0 --force").says(&["Removed 0 SDKs", "notes.txt"]);
+        assert_eq!(project.out(FETCH_FOREIGN), sdk);
+        project.ok(&format!("mv {sdk}/notes.txt {sdk}/..; sdkpack cache prune --older-than 0")).says(&["Removed 0"]);
+        assert_eq!(project.out(FETCH_FOREIGN), sdk);
+        project.ok(&format!("rm {sdk}/../notes.txt; sdkpack cache prune --older-than 0")).says(&["Removed 1 SDK "]);
+    }
+}
+
+#[test]
 fn the_cache_is_tagged_for_backup_programs() {
     let project = Project::demo();
     let is_tag = |path: &str| project.read(path).starts_with("Signature: 8a477f597d28d172789f06886806bc55\n");

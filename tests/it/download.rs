@@ -85,7 +85,7 @@ fn a_token_goes_to_its_own_host_only() {
 #[test]
 #[ignore = "needs openssl"]
 fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials() {
-    let project = released();
+    let project = released().env("SDKPACK_RETRIES", "0");
     project.ok("new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
         $new -subj /CN=ca -keyout ca.key -out ca.pem
         $new -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \

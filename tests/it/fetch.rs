@@ -134,3 +134,63 @@ fn what_a_host_that_is_too_old_is_told() {
     let fetch = "sdkpack fetch --index index.json 2>&1 | sed 's/host has .*/host has <version>/' >&2";
     project.fails(fetch, 1).shows_finding("host-too-old");
 }
+
+const FETCH_FILE: &str = "sdkpack fetch --url a.bin --sha256 $(sha256sum a.bin | cut -c-64)";
+
+#[test]
+fn flags_name_only_folders_that_exist() {
+    let project = Project::empty();
+    project.write("pkg/include/api.h", "").write("pkg/lib/a.txt", "").write("pkg-1.dist-info/RECORD", "");
+    let sdk = project.json(&format!("tar czf a.bin pkg pkg-1.dist-info; {FETCH_FILE}"));
+    assert_eq!([&sdk["compile_flags"], &sdk["link_flags"]], [&serde_json::json!([]); 2]);
+    let sdk = project.json(&format!("tar czf a.bin pkg; {FETCH_FILE}"));
+    assert_eq!(sdk["compile_flags"][0], format!("-I{}/include", sdk["path"].as_str().unwrap()));
+}
+
+#[test]
+#[ignore = "needs xz and bzip2"]
+fn xz_is_read_and_another_format_is_named() {
+    let project = Project::empty();
+    project.write("sdk/api.h", crate::support::noise(1, 900_000));
+    project.ok(&format!("tar cJf a.bin sdk; cmp sdk/api.h $({FETCH_FILE})/api.h"));
+    project.fails(&format!("truncate -s -30 a.bin; {FETCH_FILE}"), 1).says(&["damaged", "its digest is right"]);
+    project.fails(&format!("tar cjf a.bin sdk; {FETCH_FILE}"), 1).says(&["bzip2"]).never_says(&["damaged"]);
+}
+
+#[test]
+fn add_ons_are_inspected_whatever_their_names() {
+    let project = Project::empty();
+    for name in ["addon.node", "module.pyd", "Framework"] {
+        project.library(&format!("package/{name}"), "int demo(void) { return 1; }", "");
+    }
+    project.build("cc", "package/program", "int main(void) {}", "");
+    let run = project.ok("tar czf a.tgz package; sdkpack inspect a.tgz");
+    run.says(&["addon.node", "module.pyd", "Framework"]).never_says(&["program"]);
+}
+
+#[test]
+fn a_folder_that_is_no_sdk_gets_advice() {
+    let project = released();
+    project.ok("tar xf dist/*-cpu.tar.gz; mkdir empty");
+    let inner = format!("set it to {}", project.path("demo").display());
+    for (folder, advice) in
+        [("empty", "sdkpack link"), ("gone", "does not exist"), ("api.h", "SDKPACK_ARCHIVE"), ("demo/lib", &inner)]
+    {
+        project.fails(&format!("SDKPACK_DEMO_SDK_DIR={folder} {FETCH}"), 2).says(&["SDKPACK_DEMO_SDK_DIR", advice]);
+    }
+}
+
+#[test]
+#[ignore = "needs clang and lld"]
+fn either_windows_compiler_gets_a_c_dll_and_only_its_own_a_cxx_one() {
+    let project = Project::demo();
+    let fetch = "sdkpack fetch --index dist/index.json --target x86_64-pc-windows-gnu";
+    for (linkage, std, code) in [("extern \"C\"", "c++17", 0), ("", "c11", 0), ("", "c++17", 1)] {
+        let source = format!("{linkage} __declspec(dllexport) int demo() {{ return 42; }}");
+        let clang = "clang++ -target x86_64-pc-windows-msvc -fuse-ld=lld -nostdlib -shared -Wl,/noentry";
+        project.write("demo.cc", source).ok(&format!("{clang} demo.cc -o demo.dll"));
+        project.configure(&format!("library.path = 'demo.dll'\nconsumer.std = '{std}'"));
+        project.ok("sdkpack pack --no-check && sdkpack release dist");
+        project.fails(fetch, code);
+    }
+}

@@ -45,3 +45,34 @@ fn an_index_may_name_targets_and_floors_of_a_later_version() {
     project.ok(&format!("test -f $({fetch} riscv128-plan9)/include/calc/calc.h"));
     project.fails(&format!("{fetch} aarch64-darwin"), 1).says(&["there is: riscv128-plan9"]);
 }
+
+/// Release 0.2 packed these on Debian 12, each with `library.link-also` and `[data]`.
+fn fetched_of_release_0_2(system: &str, target: &str) -> (Project, serde_json::Value) {
+    let project = Project::empty();
+    project.ok(&format!(r#"cp -R "$REPO"/fixtures/formats/0.2/{system} old"#));
+    project.ok("for archive in old/*.{zip,tar.gz,tar.zst}; do if test -f $archive; then sdkpack verify --no-check $archive; fi; done");
+    let sdk = project.json(&format!("sdkpack fetch --index old/index.json --target {target}"));
+    let pinned = crate::support::column(&project.json_file("old/index.json")["archives"], "sha256");
+    assert_eq!(crate::support::column(&project.json("sdkpack release old")["archives"], "sha256"), pinned);
+    sdkpack::Sdk::open(sdk["path"].as_str().unwrap()).unwrap().copy_runtime_to(project.path("app")).unwrap();
+    assert_eq!(project.read("app/share/demo/answer.txt"), "42\n");
+    (project, sdk)
+}
+
+#[test]
+fn a_zip_of_release_0_2_with_dlls_opens() {
+    let (project, _) = fetched_of_release_0_2("windows", "x86_64-pc-windows-gnu");
+    assert_eq!(project.listing("app/bin"), "base.dll demo.dll");
+    assert_eq!(project.json("sdkpack inspect old/*.zip")["libraries"][1]["file"], "base.dll");
+}
+
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), ignore = "the archive is for x86_64-linux-gnu")]
+fn archives_of_release_0_2_are_verified_fetched_and_used() {
+    let (project, sdk) = fetched_of_release_0_2("linux", "x86_64-linux-gnu");
+    project.ok("sdkpack verify old/*.zip").says(&["passed   run smoke.c"]);
+    let flags: Vec<String> = serde_json::from_value(sdk["link_flags"].clone()).unwrap();
+    let folder = sdk["path"].as_str().unwrap();
+    project.ok(&format!("cc {folder}/share/check/smoke.c -I{folder}/include {}", flags.join(" ")));
+    project.ok("LD_LIBRARY_PATH=app/lib ./a.out");
+}

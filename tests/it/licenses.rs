@@ -20,7 +20,7 @@ fn licences_are_kept_apart_by_repository() {
     );
     assert_eq!(
         crate::support::column(&project.json_file("../sdk/share/sbom.cdx.json")["components"], "name"),
-        ["compiler", "rpc", "wire"]
+        ["compiler", "rpc", "wire", "libcalc.so.1", "libwire.so"]
     );
 }
 
@@ -63,6 +63,8 @@ fn the_sbom_has_what_modules_and_wheels_state() {
     let project = wheel_with_a_module();
     project.pack("--no-check");
     let components = project.json_file("../sdk/share/sbom.cdx.json")["components"].clone();
+    assert_eq!(components[3]["properties"], json!([{"name": "sdkpack:path", "value": "lib/libdemo.so"}]));
+    let components = json!(components.as_array().unwrap()[..3]);
     let purls = ["pkg:bazel/dep@2.1", "pkg:bazel/old@1.2", "pkg:pypi/demo@3.0%2Bcpu"];
     assert_eq!(crate::support::column(&components, "purl"), purls);
     assert_eq!(crate::support::column(&components, "version"), ["2.1", "1.2", "3.0+cpu"]);

@@ -137,3 +137,30 @@ fn a_zip64_with_a_comment_is_read() {
     let sdk = project.write("a.zip", bytes).out(FETCH_ZIP);
     assert_eq!(project.read(&format!("{sdk}/a.h")), "int a;");
 }
+
+/// Swaps a part of the names for bytes that the zip crate would not write.
+fn with_name_replaced(mut zip: Vec<u8>, old: &[u8], new: &[u8]) -> Vec<u8> {
+    for at in memchr::memmem::find_iter(&zip.clone(), old) {
+        zip[at..at + new.len()].copy_from_slice(new);
+    }
+    zip
+}
+
+#[test]
+fn a_zip_from_windows_has_its_names_in_code_page_437() {
+    let project = Project::empty();
+    let zip = with_name_replaced(zip_archive(&[(Regular, r"sdk\cafe.h", "")]), b"cafe", b"caf\x82");
+    let sdk = project.write("a.zip", zip).out(FETCH_ZIP);
+    assert_eq!(project.listing(&sdk), "café.h");
+}
+
+#[test]
+fn a_zip_with_a_name_twice_or_with_shared_data_is_refused() {
+    let project = Project::empty();
+    let two = zip_archive(&[(Symlink, "sdk/one", "a"), (Symlink, "sdk/two", "b")]);
+    project.write("a.zip", with_name_replaced(two, b"two", b"one")).fails(FETCH_ZIP, 1).says(&["one name"]);
+
+    let mut writer = zip::ZipWriter::new_append(std::io::Cursor::new(zip_archive(&[(Regular, "a", "")]))).unwrap();
+    writer.shallow_copy_file("a", "b").unwrap();
+    project.write("a.zip", writer.finish().unwrap().into_inner()).fails(FETCH_ZIP, 1).says(&["overlap"]);
+}

@@ -8,7 +8,7 @@ use crate::base::digest::Sha256;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::{Progress, Reporting};
-use crate::fetch::FetchLocation;
+use crate::fetch::{FetchLocation, UrlSource};
 use crate::format::{Index, IndexEntry};
 
 /// Downloads from `url`, or else from the one that the index records.
@@ -18,9 +18,10 @@ pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress)
         return Err(Error::usage("the index records no URL", "pass one: --confirm URL"));
     };
     let base = FetchLocation::new(base);
+    let source = if url.is_some() { UrlSource::Caller } else { UrlSource::Index };
     let mut findings = Vec::new();
     for entry in &index.archives {
-        match confirm_one(&base.join(&entry.file), &index.name, entry, progress) {
+        match confirm_one(&base.join(&entry.file), source, &index.name, entry, progress) {
             Ok(()) => {}
             Err(Error::Rejected(faults)) => findings.extend(faults),
             Err(error) => return Err(error),
@@ -29,9 +30,15 @@ pub(crate) fn confirm(folder: &Path, url: Option<&str>, progress: &dyn Progress)
     if findings.is_empty() { Ok(index) } else { Err(Error::Rejected(findings)) }
 }
 
-fn confirm_one(location: &FetchLocation, package: &str, entry: &IndexEntry, progress: &dyn Progress) -> Result<()> {
+fn confirm_one(
+    location: &FetchLocation,
+    source: UrlSource,
+    package: &str,
+    entry: &IndexEntry,
+    progress: &dyn Progress,
+) -> Result<()> {
     progress.step(&format!("Downloading {location}"), Some(entry.size));
-    let download = location.open_for(Some(package), Some(entry.size), progress)?;
+    let download = location.open_for(source, Some(package), Some(entry.size), progress)?;
     let mut hashed = Sha256::new(Reporting { inner: download, progress });
     io::copy(&mut hashed, &mut io::sink()).context("read", location.to_string())?;
     let (sha256, _size) = hashed.finish();

@@ -8,8 +8,10 @@ use crate::archive::open::{Unpacked, recorded_digest};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::progress::Progress;
 use crate::format::{
-    self, Compression, FileRecord, IndexEntry, METADATA_FILE, Metadata, Package, Report, Status, Verdict,
+    self, Compression, FileRecord, IndexEntry, METADATA_FILE, Metadata, Package, Report, Role, Status, Verdict,
 };
+use crate::library::Library;
+use crate::library::mangling::is_cxx;
 use crate::prove::audit::Audit;
 use crate::store::extract::Extent;
 
@@ -48,10 +50,16 @@ pub(super) fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Resul
 
 fn examine_sdk(unpacked: &Unpacked, path: &Path) -> Result<Examined> {
     let metadata = unpacked.metadata()?;
-    hold_against_libraries(unpacked, &metadata)?;
+    let libraries = unpacked.libraries(&metadata)?;
+    hold_against_libraries(unpacked, &metadata, &libraries)?;
     hold_against_file_name(unpacked, &metadata.package, &metadata.archive_name)?;
     let report = Report::beside(path).ok().flatten().filter(|report| report.sha256 == unpacked.extracted.sha256);
+    let other_compiler = match metadata.package.target.of_other_windows_compiler() {
+        Some(other) if metadata.flags.is_c() || !links_to_cxx(&libraries)? => Some(other),
+        _ => None,
+    };
     let entry = IndexEntry {
+        also_serves: other_compiler.map(Into::into).into_iter().collect(),
         floors: metadata.floors.iter().map(|(kind, floor)| (kind.clone(), floor.version.clone())).collect(),
         check: Some(report.as_ref().map_or("unknown", |report| report.check.as_str()).to_owned()),
         ..entry_of(unpacked, &metadata.package)
@@ -64,6 +72,15 @@ fn examine_sdk(unpacked: &Unpacked, path: &Path) -> Result<Examined> {
         record: unpacked.files.get(METADATA_FILE).cloned(),
         gap_in_check: gap_in_check(report.as_ref()),
     })
+}
+
+/// Whether a library that consumers link exports any C++.
+fn links_to_cxx(libraries: &[(Library, Role)]) -> Result<bool> {
+    let mut exports_cxx = false;
+    for (library, _) in libraries.iter().filter(|(_, role)| *role != Role::Plugin) {
+        library.each_symbol(|symbol| exports_cxx |= symbol.defined && is_cxx(symbol.name))?;
+    }
+    Ok(exports_cxx)
 }
 
 fn examine_debug_archive(unpacked: &Unpacked) -> Result<Examined> {
@@ -85,6 +102,7 @@ fn entry_of(unpacked: &Unpacked, package: &Package) -> IndexEntry {
     IndexEntry {
         file: unpacked.name.clone(),
         target: package.target.into(),
+        also_serves: Vec::new(),
         variant: package.variant.clone(),
         debug: unpacked.is_debug(),
         size: extracted.size,
@@ -97,9 +115,8 @@ fn entry_of(unpacked: &Unpacked, package: &Package) -> IndexEntry {
 }
 
 /// Fetchers trust the recorded target and floors, so the libraries must bear them out.
-fn hold_against_libraries(unpacked: &Unpacked, metadata: &Metadata) -> Result<()> {
-    let libraries = unpacked.libraries(metadata)?;
-    let mut findings = Audit::new(&libraries)?.understated_floors(metadata);
+fn hold_against_libraries(unpacked: &Unpacked, metadata: &Metadata, libraries: &[(Library, Role)]) -> Result<()> {
+    let mut findings = Audit::new(libraries)?.understated_floors(metadata);
     for (library, _) in libraries.iter().filter(|(library, _)| !library.facts.runs_on(metadata.package.target)) {
         let message = format!("{} holds {} for {}", unpacked.name, library.name, library.facts.target());
         findings.push(bad_release(message, "pack it again"));

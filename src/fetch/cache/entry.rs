@@ -1,18 +1,17 @@
 //! One SDK in the cache: its folder, and the marker files beside it by which processes take turns.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::files_below;
+use super::inventory::{FoundFiles, Inventory};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::base::scratch::Scratch;
 use crate::fetch::sdk::UnpackedSdk;
-use crate::format::{DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, TargetName, from_json};
+use crate::format::{METADATA_FILE, Metadata, TargetName};
 use crate::store::cache::create_area;
 use crate::store::extract::top_folder;
 
@@ -27,8 +26,10 @@ enum Marker {
     Filling,
     /// The SDK's users share its lock, and its time says when the last one came.
     Used,
-    /// sdkpack did not make the archive, so there is no list of files to check.
+    /// sdkpack did not make the archive, so it has no `sdkpack.json`.
     Foreign,
+    /// Holds the folder's [`Inventory`].
+    Files,
     /// Names the crates whose programs point to the folder, one on each line.
     Linked,
 }
@@ -90,9 +91,12 @@ impl CacheEntry {
         } else {
             self.open_marker(Marker::Foreign)?;
         }
+        let inventory = Inventory::of_unpacked(&draft, &top_folder(&draft))?;
         if self.folder().exists() {
-            self.replace_damaged_with(&draft)?;
+            progress.note(&format!("Restoring the files that were changed or removed in {}", self.folder().display()));
+            self.replace_damaged_with(&draft, &inventory)?;
         } else {
+            inventory.write(&self.marker(Marker::Files))?;
             rename_folder(&draft, &self.folder()).context("create", self.folder())?;
         }
         self.get().ok_or_else(|| {
@@ -100,15 +104,19 @@ impl CacheEntry {
         })
     }
 
-    /// The SDK, if every file is there with its size. A cache that is read-only serves too.
+    /// The SDK, if every file is as it was unpacked. A cache that is read-only serves too.
     fn get(&self) -> Option<UnpackedSdk> {
         let used = self.open_marker(Marker::Used).ok().filter(|used| used.lock_shared().is_ok());
-        let dir = self.sdk_folder();
-        let metadata = self.metadata().filter(|_| dir.is_dir())?;
-        if let Some((path, _)) = metadata.files.iter().find(|(path, record)| !is_intact(&dir.join(path), record)) {
-            log::debug!("{path} is gone from {}, or has changed", dir.display());
+        let inventory = self.inventory().ok()?;
+        let dir = inventory.sdk_in(&self.folder());
+        let metadata = self.metadata_in(&dir).filter(|_| dir.is_dir())?;
+        let found = FoundFiles::below(&self.folder()).ok()?;
+        let times = inventory.times(&found);
+        if let Some(path) = inventory.first_damaged(&found) {
+            log::debug!("{path} is gone from {}, or has changed", self.folder().display());
             return None;
         }
+        inventory.note_checked(times, &self.marker(Marker::Files));
         if let Some(used) = &used {
             let _ = used.set_modified(SystemTime::now());
         }
@@ -126,20 +134,21 @@ impl CacheEntry {
     }
 
     /// Files that someone else has put into the old folder move on to the new one.
-    fn replace_damaged_with(&self, draft: &Path) -> Result<()> {
+    fn replace_damaged_with(&self, draft: &Path, inventory: &Inventory) -> Result<()> {
         let Some(_lock) = self.wait_for_sole_use()? else {
             let fix = "fetch again when the builds that use it have ended";
-            return Err(self.bad_archive("has lost files, and is in use", fix));
+            return Err(self.bad_archive("has been changed, and is in use", fix));
         };
         let folder = self.folder();
-        for file in files_below(&folder) {
-            let new_place = draft.join(file.strip_prefix(&folder).unwrap_or(&file));
+        for file in FoundFiles::below(&folder)?.paths() {
+            let new_place = draft.join(file.strip_prefix(&folder).unwrap_or(file));
             if new_place.symlink_metadata().is_err() {
                 let parent = new_place.parent().unwrap_or(draft);
-                fs::create_dir_all(parent).and_then(|()| fs::hard_link(&file, &new_place)).context("keep", &file)?;
+                fs::create_dir_all(parent).and_then(|()| fs::hard_link(file, &new_place)).context("keep", file)?;
             }
         }
         self.discard()?;
+        inventory.write(&self.marker(Marker::Files))?;
         rename_folder(draft, &folder).context("create", &folder)
     }
 
@@ -168,6 +177,7 @@ impl CacheEntry {
         }
         // The two lock files stay, since another process may have them open.
         let _ = fs::remove_file(self.marker(Marker::Linked));
+        let _ = fs::remove_file(self.marker(Marker::Files));
         Ok(true)
     }
 
@@ -182,19 +192,18 @@ impl CacheEntry {
         self.marker(Marker::Filling).is_file() && self.folder().symlink_metadata().is_ok_and(|found| found.is_dir())
     }
 
-    /// The files that came from no archive. Without a list of the archive's, there are taken to be none.
-    pub(super) fn foreign_files(&self) -> Vec<PathBuf> {
-        let sdk = self.sdk_folder();
-        let Ok(metadata) = Metadata::<TargetName>::read(&sdk) else { return Vec::new() };
-        let mut listed: Vec<String> = vec![METADATA_FILE.to_owned(), DEBUG_METADATA_FILE.to_owned()];
-        listed.extend(metadata.files.into_keys());
-        if let Ok(bytes) = fs::read(sdk.join(DEBUG_METADATA_FILE))
-            && let Ok(debug) = from_json::<DebugMetadata>(&bytes, DEBUG_METADATA_FILE, Code::BadArchive)
-        {
-            listed.extend(debug.files.into_keys());
+    /// The files that came from no archive, or that someone has changed.
+    pub(super) fn foreign_files(&self) -> Result<Vec<PathBuf>> {
+        let found = FoundFiles::below(&self.folder())?;
+        Ok(self.inventory()?.of_others(&found).into_iter().cloned().collect())
+    }
+
+    fn inventory(&self) -> Result<Inventory> {
+        if let Some(inventory) = Inventory::read(&self.marker(Marker::Files)) {
+            return Ok(inventory);
         }
-        let ours: BTreeSet<PathBuf> = listed.iter().map(|path| sdk.join(path)).collect();
-        files_below(&self.folder()).into_iter().filter(|file| !ours.contains(file)).collect()
+        let foreign_since = self.marker(Marker::Foreign).metadata().and_then(|marker| marker.modified()).ok();
+        Inventory::recover(&self.folder(), &self.sdk_folder(), foreign_since)
     }
 
     pub(super) fn linked_by(&self) -> Vec<String> {
@@ -207,11 +216,11 @@ impl CacheEntry {
         last_used.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
     }
 
-    pub(super) fn metadata(&self) -> Option<Metadata<TargetName>> {
+    pub(super) fn metadata_in(&self, sdk: &Path) -> Option<Metadata<TargetName>> {
         if self.marker(Marker::Foreign).exists() {
             return Some(Metadata::default());
         }
-        Metadata::read(&self.sdk_folder()).ok()
+        Metadata::read(sdk).ok()
     }
 
     /// Where the archives were unpacked.
@@ -222,6 +231,9 @@ impl CacheEntry {
     /// The archive's own top folder. It is known by its `sdkpack.json` too, since files may have appeared beside it.
     pub(super) fn sdk_folder(&self) -> PathBuf {
         let folder = self.folder();
+        if let Some(inventory) = Inventory::read(&self.marker(Marker::Files)) {
+            return inventory.sdk_in(&folder);
+        }
         if folder.join(METADATA_FILE).exists() || self.marker(Marker::Foreign).exists() {
             return top_folder(&folder);
         }
@@ -234,6 +246,7 @@ impl CacheEntry {
             Marker::Filling => "filling",
             Marker::Used => "used",
             Marker::Foreign => "foreign",
+            Marker::Files => "files",
             Marker::Linked => "linked",
         };
         self.folder().with_extension(extension)
@@ -247,14 +260,6 @@ impl CacheEntry {
 
     fn bad_archive(&self, problem: &str, fix: &str) -> Error {
         Finding::error(Code::BadArchive, format!("{} {problem}", self.folder().display())).fix(fix).rejected()
-    }
-}
-
-fn is_intact(path: &Path, record: &FileRecord) -> bool {
-    let Ok(found) = path.symlink_metadata() else { return false };
-    match record {
-        FileRecord::File { size, .. } => *size == found.len(),
-        FileRecord::Symlink { .. } => true,
     }
 }
 

@@ -1,8 +1,9 @@
 //! Fetched SDKs, by digest. A folder appears under its name only when it is whole and verified.
 //!
-//! [`entry`] gets or fills one. This file lists them all, and prunes those that nothing needs.
+//! [`entry`] gets or fills one, and [`inventory`] knows its files. This file lists and prunes them.
 
 mod entry;
+mod inventory;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 use self::entry::CacheEntry;
 pub(super) use self::entry::Lease;
+use self::inventory::FoundFiles;
 use crate::base::digest::is_sha256;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::scratch;
@@ -55,7 +57,7 @@ pub(crate) enum KeptReason {
     InUse,
     /// Programs that cargo built load their libraries from it.
     Linked,
-    /// Someone has put files of their own into it.
+    /// Someone has put files of their own into it, or changed one.
     ForeignFiles,
 }
 
@@ -91,13 +93,15 @@ impl SdkCache {
         sdks
     }
 
-    /// Removes the SDKs that have gone unused for `idle`, and what killed fetches left.
-    pub(crate) fn prune(&self, idle: Duration, even_if_linked: bool) -> Result<Pruned> {
+    /// Removes what killed fetches left, and the SDKs that have gone unused for `idle`, if that is given.
+    pub(crate) fn prune(&self, idle: Option<Duration>, even_if_linked: bool) -> Result<Pruned> {
+        scratch::sweep(&self.folder);
         let mut pruned = Pruned::default();
+        let Some(idle) = idle else { return Ok(pruned) };
         for sdk in self.list().into_iter().filter(|sdk| sdk.idle_seconds >= idle.as_secs()) {
             let entry = CacheEntry::new(&self.folder, &sdk.digest);
             let foreign_files: Vec<String> =
-                entry.foreign_files().iter().map(|file| file.display().to_string()).collect();
+                entry.foreign_files()?.iter().map(|file| file.display().to_string()).collect();
             let reason = if !sdk.linked_by.is_empty() && !even_if_linked {
                 KeptReason::Linked
             } else if !foreign_files.is_empty() {
@@ -110,33 +114,19 @@ impl SdkCache {
             };
             pruned.kept.push(KeptEntry { sdk, reason, foreign_files });
         }
-        scratch::sweep(&self.folder);
         Ok(pruned)
     }
 }
 
 fn describe(digest: String, entry: &CacheEntry) -> Listed {
     let path = entry.sdk_folder();
+    let size_of = |file: &PathBuf| file.symlink_metadata().map_or(0, |file| file.len());
     Listed {
         digest,
-        package: entry.metadata().unwrap_or_default().package,
-        bytes: files_below(&path).iter().filter_map(|file| file.symlink_metadata().ok()).map(|file| file.len()).sum(),
+        package: entry.metadata_in(&path).unwrap_or_default().package,
+        bytes: FoundFiles::below(&path).map_or(0, |found| found.paths().map(size_of).sum()),
         idle_seconds: entry.idle().as_secs(),
         linked_by: entry.linked_by(),
         path,
     }
-}
-
-/// Everything but folders. Links are not followed.
-fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let Ok(children) = fs::read_dir(folder) else { return Vec::new() };
-    let mut files = Vec::new();
-    for child in children.flatten() {
-        if child.file_type().is_ok_and(|kind| kind.is_dir()) {
-            files.extend(files_below(&child.path()));
-        } else {
-            files.push(child.path());
-        }
-    }
-    files
 }

@@ -3,17 +3,19 @@
 //! Cargo hands a `-sys` crate's libraries on to its dependents, but not its link arguments, so no run path arrives.
 //! What does arrive is each library's own name: the linker copies it into the program, and the loader opens a name
 //! that has a slash as a path. So programs link against a stub, which has a library's symbols and, for a name, that
-//! library's full path. [`elf_stub`] and [`tbd`] write the stubs. Windows has no such names, and gets copies.
+//! library's full path. [`elf_stub`] and [`tbd`] write the stubs. Windows has no such names, and gets copies
+//! from [`dlls`].
 
+mod dlls;
 mod elf_stub;
 mod tbd;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::Sdk;
 use super::runtime::{self, SharedLibrary};
 use super::settings::FetchSettings;
+use super::{Sdk, copies};
 use crate::base::digest::short_sha256;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::scratch;
@@ -28,7 +30,7 @@ pub(super) fn set_up_dependents(sdk: &Sdk) -> Result<()> {
         (Some(bundle), _) => fill_bundle(sdk, &bundle)?,
         (None, Some(BinaryFormat::Elf)) => link_through_stubs(sdk, "so", elf_stub::write)?,
         (None, Some(BinaryFormat::MachO)) => link_through_stubs(sdk, "tbd", tbd::write)?,
-        (None, Some(BinaryFormat::Pe)) => link_and_copy_dlls(sdk)?,
+        (None, Some(BinaryFormat::Pe)) => dlls::link_and_copy(sdk)?,
         (None, None) => link_by_name(sdk),
     }
     println!("cargo:root={}", sdk.dir().display());
@@ -69,34 +71,15 @@ fn stand_in_name(kind: &str, library: &Path) -> String {
     format!("sdkpack_{kind}_{}", short_sha256(library.as_os_str().as_encoded_bytes()))
 }
 
-fn link_and_copy_dlls(sdk: &Sdk) -> Result<()> {
-    link_by_name(sdk);
-    // Cargo puts the search folders that lie in its target folder on PATH, for `run`, tests and doctests.
-    let folder = own_folder()?;
-    runtime::copy_all(sdk, &folder)?;
-    search_in(&folder.join(BinaryFormat::Pe.library_folder()));
-    // A program that is started by hand looks beside itself. Our folder is <profile>/build/<package>/out/sdkpack.
-    if let Some(build) = folder.ancestors().nth(3).filter(|build| build.ends_with("build"))
-        && let Some(profile) = build.parent()
-    {
-        runtime::copy_libraries(sdk, profile)?;
-    }
-    Ok(())
-}
-
 /// For a program that is handed to others. It asks for the libraries by their plain names, and needs a run path.
 fn fill_bundle(sdk: &Sdk, bundle: &Path) -> Result<()> {
     if bundle.is_relative() {
         let message = format!("SDKPACK_BUNDLE is the relative path {}", bundle.display());
         return Err(Error::usage(message, "give its full path, since a build script runs in its own crate's folder"));
     }
-    runtime::copy_all(sdk, bundle)?;
-    link_by_name(sdk);
     // Cargo counts a missing file as changed, so a bundle that was deleted is filled again.
-    let format = sdk.binary_format().unwrap_or(BinaryFormat::Elf);
-    for library in runtime::shared_libraries(sdk)? {
-        watch_file(&bundle.join(format.library_folder()).join(library.path.file_name().unwrap_or_default()));
-    }
+    runtime::copy_all(sdk, bundle)?.iter().for_each(|copy| watch_file(copy));
+    link_by_name(sdk);
     Ok(())
 }
 
@@ -126,7 +109,7 @@ fn link_dylib(lib_dir: &Path, file: &str) {
     let library = lib_dir.join(file);
     let name = stand_in_name("alias", &library);
     let renamed = own_folder().and_then(|folder| {
-        runtime::link_to(&library, &folder.join(format!("lib{name}.dylib")))?;
+        copies::link_to(&library, &folder.join(format!("lib{name}.dylib")))?;
         Ok(folder)
     });
     match renamed {

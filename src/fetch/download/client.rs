@@ -1,7 +1,7 @@
 //! One GET request, with its redirects.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
@@ -114,16 +114,27 @@ impl Client {
             ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
                 DownloadFailure::lasting("the URL or the token is not valid", CHECK_THE_URL)
             }
-            ureq::Error::ConnectProxyFailed(_) if cause.contains("407") => DownloadFailure::lasting(
-                cause,
-                "put the proxy's credentials into its URL: http://user:password@host:port",
-            ),
-            _ if cause.to_lowercase().contains("certificate") => {
+            // ureq does not pass on the proxy's status, so this cannot tell a wrong password from an outage.
+            ureq::Error::ConnectProxyFailed(_) => DownloadFailure::Transient {
+                cause: format!("{cause}; if the proxy wants credentials, write http://user:password@host:port"),
+                retry_after: None,
+            },
+            _ if is_bad_certificate(error) => {
                 DownloadFailure::lasting(cause, "install the server's CA certificate, or name it in SSL_CERT_FILE")
             }
             _ => DownloadFailure::transient(cause),
         }
     }
+}
+
+fn is_bad_certificate(error: &ureq::Error) -> bool {
+    let of_tls = match error {
+        ureq::Error::Rustls(error) => Some(error),
+        ureq::Error::Io(error) => error.get_ref().and_then(|inner| inner.downcast_ref()),
+        _ => None,
+    };
+    // `General` is how the system's verifier says that it has no certificates to trust.
+    matches!(of_tls, Some(rustls::Error::InvalidCertificate(_) | rustls::Error::General(_)))
 }
 
 pub(super) fn header<'r>(response: &'r Response, name: &str) -> Option<&'r str> {
@@ -132,18 +143,28 @@ pub(super) fn header<'r>(response: &'r Response, name: &str) -> Option<&'r str> 
 
 fn successful(response: Response) -> Result<Response, DownloadFailure> {
     let cause = format!("the server answered {}", response.status());
+    let retry_after = retry_after(&response);
     match response.status().as_u16() {
         200 | 206 => Ok(response),
-        408 | 425 | 429 | 500..=599 => Err(DownloadFailure::Transient { cause, retry_after: retry_after(&response) }),
+        408 | 425 | 429 | 500..=599 => Err(DownloadFailure::Transient { cause, retry_after }),
+        // GitHub answers a rate limit with either status.
+        403 if retry_after.is_some() => Err(DownloadFailure::Transient { cause, retry_after }),
         _ => Err(DownloadFailure::lasting(cause, CHECK_THE_URL)),
     }
 }
 
-/// The header holds a number of seconds, or a date.
+/// How long the server asks us to wait: in `Retry-After`, as seconds or a date, or by GitHub's headers for a used-up quota.
 fn retry_after(response: &Response) -> Option<Duration> {
-    let value = header(response, "retry-after")?;
-    if let Ok(seconds) = value.parse() {
-        return Some(Duration::from_secs(seconds));
-    }
-    httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok()
+    let until = match header(response, "retry-after") {
+        Some(value) => match value.parse() {
+            Ok(seconds) => return Some(Duration::from_secs(seconds)),
+            Err(_) => httpdate::parse_http_date(value).ok()?,
+        },
+        None if header(response, "x-ratelimit-remaining") == Some("0") => {
+            UNIX_EPOCH.checked_add(Duration::from_secs(header(response, "x-ratelimit-reset")?.parse().ok()?))?
+        }
+        None => return None,
+    };
+    // The server's clock may be behind ours.
+    Some(until.duration_since(SystemTime::now()).unwrap_or(Duration::from_secs(1)))
 }

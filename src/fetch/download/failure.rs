@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::base::error::Error;
 
 pub(super) const CHECK_THE_URL: &str =
-    "check the URL, and that the release is published; a private one needs SDKPACK_TOKEN";
+    "check the URL, and that the release is published; a private one needs SDKPACK_<NAME>_TOKEN";
 
 pub(super) enum DownloadFailure {
     /// Worth another try, after the server's own delay if it gave one.

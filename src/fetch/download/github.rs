@@ -62,6 +62,8 @@ impl<'a> Asset<'a> {
     pub(super) fn get(&self, client: &Client, offset: u64) -> Result<Response, DownloadFailure> {
         let api_failure = match self.find(client) {
             Ok(url) => return client.get(&url, BYTES, offset),
+            // GitHub may ban a client that goes on asking while it is limited.
+            Err(limited @ DownloadFailure::Transient { retry_after: Some(_), .. }) => return Err(limited),
             Err(failure) => failure,
         };
         match client.get(self.download, accept_for(self.download), offset) {

@@ -18,6 +18,7 @@ use ureq::BodyReader;
 use self::client::{Client, Response, header};
 use self::failure::{CHECK_THE_URL, DownloadFailure};
 use self::token::AccessToken;
+pub(crate) use self::token::UrlSource;
 use super::url::Url;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
@@ -48,11 +49,17 @@ pub(super) struct Download<'a> {
 }
 
 impl<'a> Download<'a> {
-    pub(super) fn new(url: &Url, package: Option<&str>, size: Option<u64>, progress: &'a dyn Progress) -> Result<Self> {
+    pub(super) fn new(
+        url: &Url,
+        source: UrlSource,
+        package: Option<&str>,
+        size: Option<u64>,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
         let timeout = Duration::from_secs(number_setting("SDKPACK_TIMEOUT", 30)?.max(1).into());
         let token = AccessToken::of_package(package);
         let token_withheld = match &token {
-            Some(token) => token.reason_to_withhold_from(url)?,
+            Some(token) => token.reason_to_withhold_from(url, source)?,
             None => None,
         };
         if let Some(reason) = &token_withheld {

@@ -6,11 +6,21 @@ use crate::base::text::env;
 use crate::fetch::settings::{is_on, variables_for};
 use crate::fetch::url::{Url, is_loopback};
 
+/// Who chose a download's address. Without a list of hosts, that decides whether a token may go there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum UrlSource {
+    Index,
+    /// An argument of the command, or of `Fetch`.
+    Caller,
+    Mirror,
+}
+
 /// It has neither `Display` nor `Debug`, so it cannot be printed by accident.
 pub(super) struct AccessToken {
     /// Where it came from. The variables that restrict it have this name and a suffix.
     variable: String,
     secret: String,
+    is_for_one_sdk: bool,
 }
 
 impl AccessToken {
@@ -18,7 +28,7 @@ impl AccessToken {
     pub(super) fn of_package(package: Option<&str>) -> Option<Self> {
         for variable in variables_for(package, "TOKEN") {
             if let Some(secret) = env(&variable) {
-                return Some(Self { variable, secret });
+                return Some(Self { is_for_one_sdk: variable != "SDKPACK_TOKEN", variable, secret });
             }
         }
         None
@@ -32,11 +42,19 @@ impl AccessToken {
         format!("Bearer {}", self.secret.trim())
     }
 
-    pub(super) fn reason_to_withhold_from(&self, url: &Url) -> Result<Option<String>> {
+    pub(super) fn reason_to_withhold_from(&self, url: &Url, source: UrlSource) -> Result<Option<String>> {
         let variable = &self.variable;
-        if let Some(hosts) = env(&format!("{variable}_HOST"))
-            && !hosts.split([',', ' ']).any(|host| names_server(host, url))
-        {
+        // An empty list is still a list, such as one that a CI system filled from an unset variable.
+        let is_allowed = match std::env::var_os(format!("{variable}_HOST")) {
+            Some(hosts) => hosts.to_string_lossy().split([',', ' ']).any(|host| names_server(host, url)),
+            None => match source {
+                UrlSource::Caller => true,
+                UrlSource::Index => self.is_for_one_sdk,
+                // A mirror often serves every SDK, and is not who issued this one's token.
+                UrlSource::Mirror => !self.is_for_one_sdk,
+            },
+        };
+        if !is_allowed {
             return Ok(Some(format!("{variable} was not sent, since {variable}_HOST does not name this host")));
         }
         let may_go_over_http = env(&format!("{variable}_OVER_HTTP")).is_some_and(|value| is_on(&value));

@@ -48,7 +48,7 @@ impl DllBuild {
         let library = Library::read(self.read("a.dll").into(), "a.dll").unwrap();
         let dll = Dll::of(&library, "a.dll").unwrap();
         self.survives_damage("a.lib", |bytes| built::mismatch(bytes, &dll).is_none());
-        assert_eq!(built::mismatch(&make::import_library(&dll), &dll), None);
+        assert_eq!(built::mismatch(&make::import_library(&dll).unwrap(), &dll), None);
     }
 }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::format::{Provenance, to_json};
+use crate::format::{Provenance, Target, to_json};
 use crate::input::origin::Origin;
+use crate::library::Bundled;
 use crate::plan::licenses::spdx;
 use crate::plan::{Plan, Repository};
 
@@ -31,6 +32,7 @@ pub(super) fn file(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Rep
     let mut components: Vec<Component> =
         repositories.iter().filter(|other| !other.is_main).map(of_repository).collect();
     components.extend(main.and_then(|main| main.origin.as_ref()).map(of_wheel));
+    components.extend(plan.bundle.members.iter().map(|member| of_library(member, plan.package.target)));
     let references: Vec<&String> = components.iter().map(|component| &component.reference).collect();
     let sdk = Component {
         version: Some(plan.package.version.clone()),
@@ -63,6 +65,13 @@ impl Component {
 
 fn of_repository(repository: &Repository) -> Component {
     Component::new(&repository.name, repository.origin.as_ref(), licenses_of(repository))
+}
+
+/// A library's file says nothing reliable of its version or its licence.
+fn of_library(member: &Bundled, target: Target) -> Component {
+    let path = format!("{}/{}", target.binary_format().library_folder(), member.file);
+    let properties = vec![json!({"name": "sdkpack:path", "value": path})];
+    Component { reference: path, properties, ..Component::new(&member.file, None, Vec::new()) }
 }
 
 fn of_wheel(wheel: &Origin) -> Component {

@@ -11,6 +11,8 @@ use super::pipe::CHUNK;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 
+const FORMATS: &str = "tar, tar.gz, tar.zst, tar.xz and zip";
+
 /// One entry, as the archive states it.
 pub(super) struct ExtractedEntry {
     pub path: PathBuf,
@@ -45,6 +47,8 @@ pub(super) struct Folder<'a> {
     top: &'a Path,
     /// For messages.
     archive_name: &'a str,
+    /// Whether its digest is checked. A wrong one is reported first, so any other fault was published.
+    is_pinned: bool,
     limit: Extent,
     extent: Extent,
     /// Relative paths that are known to be folders, and not links to them.
@@ -54,10 +58,11 @@ pub(super) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn new(top: &'a Path, archive_name: &'a str, limit: Extent) -> Self {
+    pub(super) fn new(top: &'a Path, archive_name: &'a str, limit: Extent, is_pinned: bool) -> Self {
         Self {
             top,
             archive_name,
+            is_pinned,
             limit,
             extent: Extent { bytes: 0, entries: 0 },
             real_folders: HashSet::new(),
@@ -71,7 +76,17 @@ impl<'a> Folder<'a> {
     }
 
     pub(super) fn damaged(&self, cause: impl std::fmt::Display) -> Error {
-        super::damaged(self.archive_name, cause)
+        let message = format!("{} is damaged, cut off, or not a tar archive or a zip: {cause}", self.archive_name);
+        let advice = if self.is_pinned { "its digest is right, so ask who made it" } else { "get the file again" };
+        Finding::error(Code::BadArchive, message).fix(format!("{advice}; sdkpack reads {FORMATS}")).rejected()
+    }
+
+    pub(super) fn unknown_format(&self, format: Option<&str>) -> Error {
+        let Some(format) = format else { return self.damaged("it starts like no format that sdkpack knows") };
+        let message = format!("{} is in the {format} format, which sdkpack does not read", self.archive_name);
+        Finding::error(Code::BadArchive, message)
+            .fix(format!("pack its files again; sdkpack reads {FORMATS}"))
+            .rejected()
     }
 
     fn refuse(&self, entry: &Path, why: &str) -> Error {

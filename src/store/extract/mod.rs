@@ -14,7 +14,6 @@ pub(crate) mod exercise;
 mod folder;
 mod pipe;
 mod tar_entries;
-mod zip_directory;
 mod zip_entries;
 
 use std::fs;
@@ -25,7 +24,7 @@ use std::thread::{self, ScopedJoinHandle};
 use self::folder::Folder;
 use self::pipe::{Pipe, Pumped, Sender, pump};
 use crate::base::digest::Sha256;
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::format::Compression;
 
@@ -45,7 +44,7 @@ pub(crate) struct Extracted {
     pub sha256: String,
     pub size: u64,
     pub extent: Extent,
-    /// `None` for a plain tar.
+    /// `None` for a format that sdkpack does not write.
     pub compression: Option<Compression>,
 }
 
@@ -55,6 +54,7 @@ enum ArchiveFormat {
     Tar,
     TarGz,
     TarZst,
+    TarXz,
     Zip,
 }
 
@@ -64,6 +64,7 @@ impl ArchiveFormat {
             [0x1f, 0x8b, ..] => Some(Self::TarGz),
             // The second is a skippable frame.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::TarZst),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::TarXz),
             [b'P', b'K', 3, 4, ..] => Some(Self::Zip),
             _ if start.get(257..262) == Some(b"ustar") => Some(Self::Tar),
             _ => None,
@@ -72,12 +73,28 @@ impl ArchiveFormat {
 
     fn compression(self) -> Option<Compression> {
         match self {
-            Self::Tar => None,
+            Self::Tar | Self::TarXz => None,
             Self::TarGz => Some(Compression::Gzip),
             Self::TarZst => Some(Compression::Zstd),
             Self::Zip => Some(Compression::Zip),
         }
     }
+}
+
+/// Other formats in which SDKs are published. Such a file is not damaged.
+fn name_of_other_format(start: &[u8]) -> Option<&'static str> {
+    const SIGNATURES: [(&[u8], &str); 9] = [
+        (b"BZh", "bzip2"),
+        (b"7z\xbc\xaf", "7z"),
+        (b"\x04\x22\x4d\x18", "lz4"),
+        (b"LZIP", "lzip"),
+        (b"\x5d\0\0", "lzma"),
+        (b"Rar!", "rar"),
+        (b"!<arch>", "ar or deb"),
+        (b"\xed\xab\xee\xdb", "rpm"),
+        (b"xar!", "xar or pkg"),
+    ];
+    SIGNATURES.iter().find(|(signature, _)| start.starts_with(signature)).map(|(_, name)| *name)
 }
 
 /// Hashes `source` and unpacks it into `into`. `name` is for messages.
@@ -90,7 +107,7 @@ pub(crate) fn extract(
     expected: Option<&str>,
 ) -> Result<Extracted> {
     let mut source = Sha256::new(source);
-    let mut folder = Folder::new(into, name, limit);
+    let mut folder = Folder::new(into, name, limit, expected.is_some());
     let (sender, raw) = Pipe::new();
     let (read, unpacked) = thread::scope(|scope| {
         let reader = scope.spawn(|| send_and_drain(&mut source, sender));
@@ -121,12 +138,12 @@ fn send_and_drain(source: &mut dyn Read, sender: Sender) -> io::Result<()> {
 
 fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<ArchiveFormat> {
     let start = raw.fill_buf().map_err(|error| folder.damaged(error))?;
-    let format =
-        ArchiveFormat::of(start).ok_or_else(|| folder.damaged("it starts like no format that sdkpack knows"))?;
+    let format = ArchiveFormat::of(start).ok_or_else(|| folder.unknown_format(name_of_other_format(start)))?;
     match format {
         ArchiveFormat::Tar => tar_entries::unpack(raw, folder)?,
         ArchiveFormat::TarGz => unpack_compressed_tar(raw, gunzip, folder)?,
         ArchiveFormat::TarZst => unpack_compressed_tar(raw, unzstd, folder)?,
+        ArchiveFormat::TarXz => unpack_compressed_tar(raw, unxz, folder)?,
         ArchiveFormat::Zip => zip_entries::unpack(raw, folder)?,
     }
     Ok(format)
@@ -163,14 +180,14 @@ fn unzstd(raw: Pipe, sender: Sender) -> io::Result<()> {
     Ok(())
 }
 
-fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+fn unxz(raw: Pipe, sender: Sender) -> io::Result<()> {
+    const MEMORY_IN_KIB: u32 = 1 << 20;
+    pump(&mut lzma_rust2::XzReader::new_mem_limit(raw, true, MEMORY_IN_KIB), &sender)?;
+    Ok(())
 }
 
-fn damaged(name: &str, cause: impl std::fmt::Display) -> Error {
-    Finding::error(Code::BadArchive, format!("{name} is damaged, cut off, or not a tar archive or a zip: {cause}"))
-        .fix("get the file again; sdkpack reads tar, tar.gz, tar.zst and zip")
-        .rejected()
+fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// The one folder that an archive was packed from, or `unpacked` itself if it has several entries at its top.

@@ -1,20 +1,16 @@
 //! Reads a zip's entries.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read};
 
-use flate2::CrcReader;
-use flate2::read::DeflateDecoder;
+use zip::ZipArchive;
+use zip::extra_fields::ExtraField;
+use zip::read::ZipFile;
 
 use super::folder::{EntryKind, ExtractedEntry, Folder};
 use super::pipe::Pipe;
-use super::zip_directory::{ZipDirectory, ZipDirectoryRecord};
 use crate::base::error::{IoContext, Result};
 use crate::base::scratch::Scratch;
-use crate::store::fields::{Fields, malformed, read_range};
-
-const STORED: u16 = 0;
-const DEFLATED: u16 = 8;
 
 /// The bits of a Unix mode that give a file's type, and two of their values.
 const TYPE_BITS: u32 = 0o170_000;
@@ -22,52 +18,56 @@ const PLAIN_FILE: u32 = 0o100_000;
 const SYMLINK: u32 = 0o120_000;
 const LONGEST_LINK: u64 = 4096;
 
+type ZipMember<'a> = ZipFile<'a, BufReader<File>>;
+
 pub(super) fn unpack(mut raw: Pipe, folder: &mut Folder<'_>) -> Result<()> {
     // Beside the files, since the system's temporary folder may be small, or in memory.
     let scratch = Scratch::inside(folder.top())?;
     let path = scratch.path().join("archive.zip");
-    let mut zip = File::create_new(&path).context("create", &path)?;
-    let zip_size = io::copy(&mut raw, &mut zip).context("write", &path)?;
+    let mut file = File::create_new(&path).context("create", &path)?;
+    io::copy(&mut raw, &mut file).context("write", &path)?;
 
-    let mut directory = ZipDirectory::find(&zip, zip_size).map_err(|error| folder.damaged(error))?;
-    let mut unclaimed = zip_size;
-    while let Some(record) = directory.next_record().map_err(|error| folder.damaged(error))? {
-        // Entries that share their data could keep us busy for ever without writing a byte.
-        unclaimed =
-            unclaimed.checked_sub(record.compressed_size).ok_or_else(|| folder.damaged("its entries overlap"))?;
-        let mut contents = CrcReader::new(open(&zip, &record).map_err(|error| folder.damaged(error))?);
-        let entry = describe(&record, &mut contents).map_err(|error| folder.damaged(error))?;
-        folder.add(&entry, &mut contents)?;
-        if contents.crc().sum() != record.crc {
-            return Err(folder.damaged(format!("`{}` has the wrong checksum", record.name)));
-        }
+    let mut zip = ZipArchive::new(BufReader::new(file)).map_err(|error| folder.damaged(error))?;
+    // The zip crate would give only one of the two.
+    if zip.has_duplicate_names() {
+        return Err(folder.damaged("two entries have one name"));
+    }
+    // Entries that share their data could keep us busy for ever without writing a byte.
+    if zip.has_overlapping_files().map_err(|error| folder.damaged(error))? {
+        return Err(folder.damaged("its entries overlap"));
+    }
+    for index in 0..zip.len() {
+        let mut member = zip.by_index(index).map_err(|error| folder.damaged(error))?;
+        let entry = describe(&mut member).map_err(|error| folder.damaged(error))?;
+        folder.add(&entry, &mut member)?;
     }
     Ok(())
 }
 
-fn open<'a>(mut zip: &'a File, record: &ZipDirectoryRecord) -> io::Result<Box<dyn Read + 'a>> {
-    // The entry's own header ends in the sizes of a name and of extra fields, which stand before the data.
-    let header = read_range(zip, record.offset, 30)?;
-    let mut sizes = Fields(&header[26..]);
-    zip.seek(SeekFrom::Current(i64::from(sizes.u16()?) + i64::from(sizes.u16()?)))?;
-    let data = zip.take(record.compressed_size);
-    match record.method {
-        STORED => Ok(Box::new(data)),
-        DEFLATED => Ok(Box::new(DeflateDecoder::new(data))),
-        _ => Err(malformed("an entry is compressed with another method than deflate")),
-    }
-}
-
-fn describe(record: &ZipDirectoryRecord, contents: &mut dyn Read) -> io::Result<ExtractedEntry> {
-    // Some of Windows' own tools write backslashes.
-    let name = record.name.replace('\\', "/");
-    let kind = match record.mode & TYPE_BITS {
+fn describe(member: &mut ZipMember<'_>) -> io::Result<ExtractedEntry> {
+    // A name that is not UTF-8 is read as code page 437. Some of Windows' own tools write backslashes.
+    let name = member.name()?.replace('\\', "/");
+    let mode = member.unix_mode().unwrap_or(0);
+    let kind = match mode & TYPE_BITS {
         _ if name.ends_with('/') => EntryKind::Folder,
-        0 | PLAIN_FILE => EntryKind::File { mode: record.mode, modified: record.modified },
-        SYMLINK => EntryKind::Symlink(io::read_to_string(contents.take(LONGEST_LINK))?.into()),
+        0 | PLAIN_FILE => EntryKind::File { mode, modified: modified(member).unwrap_or(0) },
+        SYMLINK => EntryKind::Symlink(io::read_to_string(member.take(LONGEST_LINK))?.into()),
         _ => EntryKind::Special,
     };
     // A link's target is stored as its contents. As in a tar, it does not count toward the size.
-    let size = if matches!(kind, EntryKind::Symlink(_)) { 0 } else { record.size };
+    let size = if matches!(kind, EntryKind::Symlink(_)) { 0 } else { member.size() };
     Ok(ExtractedEntry { path: name.into(), size, kind })
+}
+
+/// In seconds since 1970. A zip's own time has no zone, and is taken as UTC.
+fn modified(member: &ZipMember<'_>) -> Option<u64> {
+    let unix_time = member.extra_data_fields().find_map(|field| match field {
+        ExtraField::ExtendedTimestamp(times) => times.mod_time(),
+        _ => None,
+    });
+    if let Some(seconds) = unix_time {
+        return Some(seconds.into());
+    }
+    let time = time::PrimitiveDateTime::try_from(member.last_modified()?).ok()?;
+    time.assume_utc().unix_timestamp().try_into().ok()
 }

@@ -14,6 +14,7 @@ fn acts_as_build_script() -> bool {
     println!();
     match call.as_str() {
         "for_cargo" => drop(fetch.for_cargo().unwrap()),
+        "for_windows" => drop(fetch.target("x86_64-pc-windows-gnu").for_cargo().unwrap()),
         "link_lines" => fetch.run(&()).unwrap().print_cargo_link_lines(),
         _ => panic!("{call} is no call"),
     }
@@ -204,9 +205,57 @@ fn a_bundle_holds_the_data_where_the_library_looks() {
     project.ok(&format!("cc smoke.c -I. {flags} && ./a.out"));
 
     let flags = build_script(&project, "for_cargo", "SDKPACK_BUNDLE=$PWD/bundle").link_flags();
-    assert_eq!(project.listing("bundle"), "lib/libdemo.so share/demo/answer.txt share/licenses/demo/LICENSE");
+    assert_eq!(
+        project.listing("bundle"),
+        ".sdkpack-copies.json lib/libdemo.so share/demo/answer.txt share/licenses/demo/LICENSE"
+    );
     project.ok(&format!("mkdir bundle/bin && cc smoke.c -I. {flags} -Wl,-rpath,'$ORIGIN/../lib' -o bundle/bin/smoke"));
     project.ok("rm -r ../cache && mv bundle moved && moved/bin/smoke");
+}
+
+#[test]
+fn an_sdk_replaces_its_own_library_in_a_bundle_but_not_anothers() {
+    let project = Project::demo();
+    let copy_of = |name: &str, answer: u32| {
+        project.library("libdemo.so", &format!("int demo(void) {{ return {answer}; }}"), "");
+        project.configure(&format!("package.name = '{name}'")).pack("--no-check");
+        sdkpack::Sdk::open(project.path("../sdk")).unwrap().copy_runtime_to(project.path("../bundle"))
+    };
+    copy_of("first", 1).unwrap();
+    copy_of("first", 42).unwrap();
+    let refusal = copy_of("second", 2).unwrap_err().to_string();
+    assert!(refusal.contains("libdemo.so is first's"), "{refusal}");
+    project.ok("cc smoke.c -I. -L../bundle/lib -ldemo && LD_LIBRARY_PATH=../bundle/lib ./a.out");
+    copy_of("second", 42).unwrap();
+}
+
+/// Real Cargo runs the script, and builds for the host in place of Windows.
+#[test]
+fn dlls_and_their_data_land_beside_the_programs_in_any_layout_of_cargo() {
+    if acts_as_build_script() {
+        return;
+    }
+    let project = Project::empty().env(CALL, "for_windows").env("RUSTC_BOOTSTRAP", "1");
+    project.ok(r#"cp -R "$REPO"/tests/it/cargo/relay/. . && cp -R "$REPO"/fixtures/formats/0.2/windows dist"#);
+    let script = std::env::current_exe().unwrap();
+    let cargo = format!(
+        "unset CARGO_TARGET_DIR; export SCRIPT='{}' TEST={} SDKPACK_MIRROR=dist; cargo",
+        script.display(),
+        std::thread::current().name().unwrap()
+    );
+    let host = project.out("rustc --print host-tuple");
+    let elsewhere = "--config build.build-dir=\\'../build\\'";
+    for (arguments, above, profile) in [
+        ("build".to_owned(), "target".to_owned(), "debug"),
+        (format!("check {elsewhere}; cargo build {elsewhere}"), "target".to_owned(), "debug"),
+        (format!("build --release {elsewhere} -Zbuild-dir-new-layout --target-dir out"), "out".to_owned(), "release"),
+        (format!("build {elsewhere} --target {host}"), format!("target/{host}"), "debug"),
+    ] {
+        project.ok(&format!("rm -rf target out ../build; {cargo} {arguments}"));
+        project.ok(&format!("cd {above}/{profile} && ls relay demo.dll base.dll ../share/demo/answer.txt"));
+    }
+    let without_cargo = build_script(&project, "for_windows", "SDKPACK_MIRROR=dist");
+    assert!(without_cargo.values("warning")[0].contains("the DLLs are only in"));
 }
 
 #[test]

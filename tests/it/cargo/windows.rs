@@ -111,14 +111,14 @@ fn archives_unpack_without_symlinks(project: &Project) {
 }
 
 fn for_cargo_makes_the_dlls_found(project: &Project) {
-    let out = "target/debug/build/demo-sys-1/out";
-    let printed = Printed::of(&project.out(&format!("OUT_DIR=Z:$PWD/{out} {PROGRAM} for-cargo dist/index.json")));
+    // What Cargo puts before the user's PATH. Wine takes WINEPATH for the start of PATH.
+    let as_cargo = r#"mkdir -p target/debug/examples; shim=$(wine-for-rust cmd /c 'echo %WINEPATH%' | tr -d '\r')
+        WINEPATH="Z:$PWD/target/debug;Z:/rust/lib/rustlib/lib;$shim" HOST=x86_64-pc-windows-gnu \
+        TARGET=x86_64-pc-windows-gnu OUT_DIR=Z:$PWD/elsewhere/out wine ../on-windows.exe"#;
+    let printed = Printed::of(&project.out(&format!("{as_cargo} for-cargo dist/index.json")));
     let flags = printed.link_flags().replace("Z:", "").replace('\\', "/");
     project.ok(&format!("x86_64-w64-mingw32-gcc smoke.c -I. {flags} -o smoke.exe && cp smoke.exe target/debug"));
 
-    // Cargo puts the search folders below its target folder on PATH.
-    let on_path = printed.values("rustc-link-search=native").into_iter().find(|folder| folder.contains("target"));
-    project.ok(&format!("WINEPATH='{}' wine smoke.exe", on_path.unwrap()));
-    project.ok("wine target/debug/smoke.exe");
+    project.ok("wine target/debug/smoke.exe && WINEPATH=Z:$PWD/target/debug wine smoke.exe");
     assert_ne!(project.run("wine smoke.exe").code, Some(0));
 }

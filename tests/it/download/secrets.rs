@@ -23,8 +23,38 @@ fn a_token_can_be_kept_to_one_sdk_and_to_one_host() {
         ("SDKPACK_TOKEN=hunter1 SDKPACK_TOKEN_HOST=127.0.0.1:1", None),
         ("SDKPACK_TOKEN=hunter1 SDKPACK_TOKEN_HOST=0.0.1", None),
         ("SDKPACK_DEMO_TOKEN=hunter2 SDKPACK_DEMO_TOKEN_HOST=a.test", None),
+        ("SDKPACK_TOKEN=hunter1 SDKPACK_TOKEN_HOST=", None),
+        ("SDKPACK_DEMO_TOKEN=hunter2 SDKPACK_DEMO_TOKEN_HOST=", None),
     ] {
         assert_eq!(sent(&project, &server, &server.url, variables).as_deref(), expected, "{variables}");
+    }
+}
+
+#[test]
+fn without_a_list_of_hosts_a_token_follows_who_chose_the_url() {
+    let project = released();
+    let server = Server::files(project.path("dist"));
+    project.ok(&format!("sdkpack release dist --base-url {}", server.url));
+    let mirror = format!("SDKPACK_MIRROR={} {FETCH}", server.url);
+    let url_at_mirror = format!(
+        "SDKPACK_MIRROR={} sdkpack fetch --url $(ls dist/*-cpu.tar.gz) --sha256 $(cut -c-64 dist/*-cpu.tar.gz.sha256)",
+        server.url
+    );
+    let confirm_url = format!("sdkpack release dist --confirm {}", server.url);
+    for (variables, command, is_sent) in [
+        ("SDKPACK_TOKEN=t", FETCH, false),
+        ("SDKPACK_TOKEN=t", "sdkpack release dist --confirm", false),
+        ("SDKPACK_TOKEN=t SDKPACK_TOKEN_HOST=127.0.0.1", FETCH, true),
+        ("SDKPACK_TOKEN=t", &confirm_url, true),
+        ("SDKPACK_TOKEN=t", &mirror, true),
+        ("SDKPACK_TOKEN=t", &url_at_mirror, true),
+        ("SDKPACK_DEMO_TOKEN=t", FETCH, true),
+        ("SDKPACK_DEMO_TOKEN=t", &mirror, false),
+        ("SDKPACK_DEMO_TOKEN=t SDKPACK_DEMO_TOKEN_HOST=127.0.0.1", &mirror, true),
+    ] {
+        let earlier = server.requests().len();
+        project.ok(&format!("rm -rf ../cache; {variables} {command}"));
+        assert_eq!(server.requests()[earlier].header("authorization").is_some(), is_sent, "{variables} {command}");
     }
 }
 
@@ -103,15 +133,38 @@ fn a_private_github_release_is_fetched_through_the_api() {
     let github = private_github(&project, &storage);
     project.ok(&format!("sdkpack release dist --base-url {}/corp/demo/releases/download/v1.0.0", github.url));
 
-    project.fails(FETCH, 1).says(&["404", "a private one needs SDKPACK_TOKEN"]);
-    project.fails(&format!("SDKPACK_TOKEN=stranger {FETCH}"), 1).says(&["through GitHub's API", "the token may read"]);
+    project.fails(FETCH, 1).says(&["404", "a private one needs SDKPACK_<NAME>_TOKEN"]);
+    project.fails(&format!("SDKPACK_TOKEN=hunter2 {FETCH}"), 1).says(&["SDKPACK_TOKEN_HOST does not name this host"]);
+    project
+        .fails(&format!("SDKPACK_DEMO_TOKEN=stranger {FETCH}"), 1)
+        .says(&["through GitHub's API", "the token may read"]);
     let run = project.ok(&format!("SDKPACK_DEMO_TOKEN=hunter2 {FETCH} -v"));
     run.says(&["cache miss", "/releases/tags/v1.0.0", "with SDKPACK_DEMO_TOKEN"]).never_says(&["hunter2", "s3cret"]);
-    project.ok("SDKPACK_TOKEN=hunter2 sdkpack release dist --confirm");
+    project.ok("SDKPACK_DEMO_TOKEN=hunter2 sdkpack release dist --confirm");
 
     let requests = storage.requests();
     assert!(requests[1].header("range").is_some(), "the download did not resume");
     assert!(requests.iter().all(|request| request.header("authorization").is_none()));
+}
+
+#[test]
+fn githubs_rate_limit_is_waited_for_without_a_further_request() {
+    let project = released();
+    let dist = project.path("dist");
+    let github = Server::start(move |request| {
+        Reply::Send(match request.index {
+            0 => response(403, "retry-after: 0\r\n", b""),
+            1 => response(403, "x-ratelimit-remaining: 0\r\nx-ratelimit-reset: 1\r\n", b""),
+            _ => from_folder(&dist, request),
+        })
+    });
+    let base_url = format!("{}/corp/demo/releases/download/v1.0.0", github.url);
+    sent(&project, &github, &base_url, "SDKPACK_TOKEN=hunter2");
+    assert!(github.requests()[..3].iter().all(|request| request.target.starts_with("/api/")));
+
+    let forbidding = Server::start(|_| Reply::Send(response(403, "x-ratelimit-remaining: 9\r\n", b"")));
+    project.fails(&format!("rm -r ../cache; {FETCH} --base-url {}", forbidding.url), 1).says(&["403"]);
+    assert_eq!(forbidding.requests().len(), 1);
 }
 
 #[test]

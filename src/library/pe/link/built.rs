@@ -6,10 +6,14 @@ use std::collections::BTreeSet;
 use goblin::archive::Archive;
 use goblin::pe::header::CoffHeader;
 
-use super::make::{BY_NAME, SHORT_IMPORT_START};
 use super::{Dll, linkable_name};
 use crate::library::bytes::{decode, until_nul};
 use crate::library::pe::image::{SECTION_HEADER_SIZE, Section, section_headers_offset};
+
+/// An unknown machine, 65,535 sections and version 0: what no object file starts with.
+const SHORT_IMPORT_START: [u8; 6] = [0, 0, 0xff, 0xff, 0, 0];
+/// In the flags of a short import.
+const BY_NAME: u16 = 1 << 2;
 
 /// Why `bytes` cannot serve as the import library of `dll`. `None` if they can.
 pub(in crate::library::pe) fn mismatch(bytes: &[u8], dll: &Dll<'_>) -> Option<String> {

@@ -4,10 +4,8 @@
 //! number. Otherwise one is made from the exports. Each is called `<name>.lib`, which MSVC's linker takes as it is and
 //! MinGW's finds for `-l<name>`.
 
-mod archive;
 pub(super) mod built;
 pub(super) mod make;
-mod object;
 
 use std::path::{Path, PathBuf};
 
@@ -102,7 +100,7 @@ fn import_library(member: &Bundled, tree: &Tree) -> Result<Content> {
         }
     }
     log::debug!("making an import library from the exports of {}", dll.file);
-    Ok(make::import_library(&dll).into())
+    Ok(make::import_library(&dll).context("make an import library for", &member.path)?.into())
 }
 
 /// The files that are named as MSVC, MinGW, CMake or Bazel would name the import library. Those beside it come first.
