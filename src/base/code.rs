@@ -87,6 +87,7 @@ codes! {
     HostLibrary = "host-library", true;
     NotExported = "not-exported", true;
     FlagMismatch = "flag-mismatch", true;
+    OverlayMismatch = "overlay-mismatch", true;
     AssertsOff = "asserts-off", true;
     MultipleDefinition = "multiple-definition", true;
     NotC = "not-c", true;
