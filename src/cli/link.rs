@@ -43,7 +43,8 @@ pub(super) struct DebugArgs {
 }
 
 pub(super) fn link(args: LinkArgs, console: &Console) -> Result<CommandOutput> {
-    args.input.with_plan(console, |plan| lay_out(plan, &args.out, console))
+    let manifest = Manifest::load(&args.input.manifest, &args.input.overrides.get())?;
+    lay_out(&manifest, &args.input.build(), &args.out, console)
 }
 
 pub(super) fn debug(args: DebugArgs, console: &Console) -> Result<CommandOutput> {
@@ -56,10 +57,10 @@ pub(super) fn debug(args: DebugArgs, console: &Console) -> Result<CommandOutput>
     }
     let build =
         if args.no_build { Build::Skip } else { Build::Debug { sources: args.files, max_actions: args.max_actions } };
-    lay_out(&Plan::new(&manifest, &build, &console.terminal)?, &args.out, console)
+    lay_out(&manifest, &build, &args.out, console)
 }
 
-fn lay_out(plan: &Plan<'_>, out: &Path, console: &Console) -> Result<CommandOutput> {
-    let linked = link::link(plan, out)?;
+fn lay_out(manifest: &Manifest, build: &Build, out: &Path, console: &Console) -> Result<CommandOutput> {
+    let linked = link::link(&Plan::with_libraries_as_built(manifest, build, &console.terminal)?, out)?;
     console.output(&linked, |linked| path_line(&linked.path), &linked.findings)
 }

@@ -92,7 +92,10 @@ impl Content {
     }
 
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).context("read", path)?;
+        Self::of_file(File::open(path).context("read", path)?, path)
+    }
+
+    pub(super) fn of_file(file: File, path: &Path) -> Result<Self> {
         let stamp = InputStamp::of(&file, path)?;
         Ok(Self::whole(stamp.size, Backing::Disk(Arc::new(InputFile { path: path.to_owned(), file, stamp }))))
     }

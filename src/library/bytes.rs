@@ -26,6 +26,8 @@ pub(crate) enum Fault {
     NotALibrary(&'static str),
     /// Why not, and the fix.
     CannotEdit(String, &'static str),
+    /// Why its exports cannot be hidden in place.
+    CannotFit(String),
     Other(Error),
 }
 
@@ -52,6 +54,10 @@ impl Fault {
             }
             Self::CannotEdit(why, fix) => {
                 Finding::error(Code::CannotEdit, format!("{name} cannot be made relocatable: {why}")).fix(fix)
+            }
+            Self::CannotFit(why) => {
+                Finding::error(Code::CannotEdit, format!("{name} cannot be fitted in place: {why}"))
+                    .fix("remove `library.exports`, and link the library with the list that `sdkpack exports` prints")
             }
             Self::Other(error) => return error,
         };

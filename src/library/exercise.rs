@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::fitting::SymbolEdit;
 use super::mangling::outermost;
 use super::repair::{LibraryNames, RepairJob};
 use super::{Library, SymbolSet};
@@ -14,7 +15,8 @@ pub fn library(bytes: &[u8]) -> bool {
     let Ok(library) = Library::read(bytes.to_vec().into(), "input") else { return false };
     let was_read = read_all(&library).is_ok();
     let was_repaired = repair(&library).is_ok();
-    was_read && was_repaired
+    let was_fitted = fit(&library).is_ok() || library.facts.os.binary_format() != BinaryFormat::Elf;
+    was_read && was_repaired && was_fitted
 }
 
 fn read_all(library: &Library) -> Result<()> {
@@ -24,9 +26,22 @@ fn read_all(library: &Library) -> Result<()> {
         })?;
     }
     library.or_error(library.format.constants(&library.content))?;
+    library.each_variable(|_| {})?;
+    library.each_reference(|_| {})?;
     library.hazards()?;
     library.floors()?;
     Ok(())
+}
+
+/// Hides some exports, and gives all else a version. The result is then repaired, as in a pack.
+fn fit(library: &Library) -> Result<()> {
+    let edits = |name: &str, is_defined: bool| match library.facts.needed.first() {
+        _ if is_defined && name.len().is_multiple_of(2) => SymbolEdit::Hide,
+        _ if is_defined => SymbolEdit::Define { version: "NEW" },
+        Some(library) => SymbolEdit::Need { library, version: "NEW" },
+        None => SymbolEdit::Keep,
+    };
+    repair(&library.format.edit_symbols(library, "libnew.so", &edits)?)
 }
 
 fn repair(library: &Library) -> Result<()> {
@@ -55,7 +70,8 @@ mod tests {
 
     fn built_with(compiler: &str) -> Vec<u8> {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("a.c"), "int puts(const char*); int f(void) { return puts(\"\"); }").unwrap();
+        let source = "int puts(const char*); int on; int f(void) { return on + puts(\"\"); }";
+        std::fs::write(folder.path().join("a.c"), source).unwrap();
         let script = format!("{compiler} a.c -o a.so");
         assert!(Command::new("sh").args(["-c", &script]).current_dir(&folder).status().unwrap().success());
         std::fs::read(folder.path().join("a.so")).unwrap()

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use super::bytes::{Fault, Parsed};
+use super::fitting::SymbolEdits;
 use super::repair::{RepairJob, ShippedLibrary};
 use super::{Bundled, Facts, Library, Symbol, SymbolSet, Variable, elf, macho, pe};
 use crate::base::error::Result;
@@ -89,6 +90,16 @@ pub(crate) trait Format: Debug + Sync {
 
     /// What a linker needs in order to find the `members` by `link_name`. The first member is the main library.
     fn link_files(&self, members: &[Bundled], link_name: &str, tree: &Tree) -> Result<LinkFiles>;
+
+    /// Visits the name of each symbol that the loader looks up for the library. It may be one of the library's own.
+    fn each_reference(&self, content: &Content, visit: &mut dyn FnMut(&str)) -> Parsed<()> {
+        self.each_symbol(content, SymbolSet::Imports, &mut |symbol| visit(symbol.name))
+    }
+
+    /// The library with its symbols hidden and versioned as `edits` says. It will ship as `soname`.
+    fn edit_symbols(&self, library: &Library, _soname: &str, _edits: &SymbolEdits<'_>) -> Result<Library> {
+        Err(Fault::CannotFit("it is not an ELF library".to_owned()).about(&library.name))
+    }
 
     /// The library as it ships: with the job's names, and with its symbols kept, dropped or split off.
     fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary>;

@@ -1,6 +1,7 @@
 //! Shared libraries: reading them, gathering those that an SDK needs, and making them fit to ship.
 //!
-//! `plan` opens the libraries that the manifest names, and has [`Bundle`] add what they need from the tree. `pack` then
+//! `plan` opens the libraries that the manifest names, and has [`Bundle`] add what they need from the tree. The bundle
+//! gives its members private names, and may fit them in place (`fitting`). `pack` then
 //! calls [`repair`], which gives each one names that work from any folder and deals with its debug info. `prove` reads
 //! the result as a [`Library`] again. Nothing here knows of headers.
 //!
@@ -13,6 +14,7 @@ mod elf;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod exercise;
 mod facts;
+mod fitting;
 mod format;
 mod host;
 mod macho;
@@ -21,10 +23,13 @@ pub(crate) mod objects;
 mod pe;
 mod repair;
 pub(crate) mod resolve;
+mod runtimes;
 mod string_abi;
 mod unix;
 
 use std::path::Path;
+
+use rayon::prelude::*;
 
 pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
 use self::bytes::Parsed;
@@ -34,6 +39,7 @@ pub(crate) use self::facts::{
 pub(crate) use self::format::{Format, is_base_system};
 pub(crate) use self::host::{HostLibraries, HostSymbols, folders_after_l, is_declared};
 pub(crate) use self::repair::{Repaired, repair};
+pub(crate) use self::runtimes::runtime_called;
 pub(crate) use self::string_abi::StringAbiEvidence;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -74,6 +80,42 @@ impl Library {
 
     pub(crate) fn each_symbol_in(&self, set: SymbolSet, mut visit: impl FnMut(Symbol<'_>)) -> Result<()> {
         self.or_error(self.format.each_symbol(&self.content, set, &mut visit))
+    }
+
+    /// Visits each export that `judge` has a verdict on. `judge` is called on all cores. Neither is told versions.
+    pub(crate) fn judge_exports<T: Send>(
+        &self,
+        judge: impl Fn(&Symbol<'_>) -> Option<T> + Sync,
+        mut visit: impl FnMut(&Symbol<'_>, T),
+    ) -> Result<()> {
+        const HELD_AT_ONCE: usize = 16_384;
+        let mut judge_all = |batch: &mut Vec<(String, Symbol<'static>)>| {
+            let verdicts: Vec<Option<T>> =
+                batch.par_iter().map(|(name, rest)| judge(&Symbol { name, ..*rest })).collect();
+            for ((name, rest), verdict) in batch.drain(..).zip(verdicts) {
+                if let Some(verdict) = verdict {
+                    visit(&Symbol { name: &name, ..rest }, verdict);
+                }
+            }
+        };
+        let mut batch = Vec::new();
+        self.each_symbol(|symbol| {
+            if symbol.defined {
+                let Symbol { defined, weak, is_superseded, kind, size, slice, .. } = symbol;
+                let rest =
+                    Symbol { name: "", from: None, version: None, defined, weak, is_superseded, kind, size, slice };
+                batch.push((symbol.name.to_owned(), rest));
+            }
+            if batch.len() == HELD_AT_ONCE {
+                judge_all(&mut batch);
+            }
+        })?;
+        judge_all(&mut batch);
+        Ok(())
+    }
+
+    fn each_reference(&self, mut visit: impl FnMut(&str)) -> Result<()> {
+        self.or_error(self.format.each_reference(&self.content, &mut visit))
     }
 
     pub(crate) fn each_variable(&self, mut visit: impl FnMut(Variable<'_>)) -> Result<()> {

@@ -17,22 +17,16 @@ use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::Tree;
 use crate::library::{Bundle, Bundled, Library, Root, Rules, is_declared};
 
-/// What the library is to export if sdkpack has it linked, or `None` if it ships as its own build made it.
-pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Result<Option<Exports>> {
+/// What the library is to export if sdkpack has it linked, or `None` if its own build links it.
+pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Option<Exports> {
     let exports = manifest.library.exports;
     let kind = target.filter(|_| manifest.library.path.is_none()).map(|target| target.kind);
     match (kind, exports) {
         // With no headers to fit, all would be hidden.
-        (Some(TargetKind::Library), None) if manifest.has_no_headers() => Ok(Some(Exports::AsBuilt)),
-        (Some(TargetKind::Library), _) => Ok(Some(exports.unwrap_or(Exports::Headers))),
-        (_, None | Some(Exports::AsBuilt)) => Ok(None),
-        (Some(_), Some(Exports::Headers)) => Ok(exports),
-        (None, Some(Exports::Headers)) => Err(Error::usage(
-            "exports = \"headers\" has Bazel link the library, and `library.path` names one that is linked already",
-            "name `bazel.target` in place of `library.path`; or remove `library.exports`, and give your own linker \
-             the list that `sdkpack exports` prints",
-        )
-        .at(manifest.source.place("library.exports"))),
+        (Some(TargetKind::Library), None) if manifest.has_no_headers() => Some(Exports::AsBuilt),
+        (Some(TargetKind::Library), _) => Some(exports.unwrap_or(Exports::Headers)),
+        (None, _) | (_, None | Some(Exports::AsBuilt)) => None,
+        (Some(_), Some(Exports::Headers)) => exports,
     }
 }
 
@@ -42,7 +36,7 @@ pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Findi
     let root = input::real_root(manifest)?;
     let (target, link) = crate::input::bazel::read_params(params, &root)?;
     let link = link.ok_or_else(|| Error::usage("the rule declares no link", "use a rule of the same version"))?;
-    let Some(exports) = wanted(manifest, Some(&target))? else {
+    let Some(exports) = wanted(manifest, Some(&target)) else {
         // The rule cannot read the manifest, so it links in any case. Nothing will read the result.
         link.write(&LinkSteering::default(), &root)?;
         return Ok(Vec::new());
@@ -177,7 +171,7 @@ impl ShippedInterface<'_> {
     }
 
     /// `require.exports` has a check of its own.
-    fn idle_entries(&self, idle_patterns: &[String]) -> Vec<Finding> {
+    pub(super) fn idle_entries(&self, idle_patterns: &[String]) -> Vec<Finding> {
         let finding = |entry: &String| {
             Finding::warning(Code::NoMatch, format!("\"{entry}\" matches no symbol that the library could export"))
                 .at(self.manifest.source.place_of("library.keep-exports", entry))

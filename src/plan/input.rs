@@ -103,7 +103,7 @@ fn real_folder(path: &Path) -> Option<PathBuf> {
 /// In the rule's action, everything is built and linked already.
 fn told_target<'a>(manifest: &Manifest, params: &Path, root: &Path) -> Result<BuiltTarget<'a>> {
     let (mut info, link) = bazel::read_params(params, root)?;
-    if fitting::wanted(manifest, Some(&info))?.is_some() {
+    if fitting::wanted(manifest, Some(&info)).is_some() {
         let cannot_link = || {
             Error::usage(
                 format!("the rule cannot link {} again", info.label),
@@ -130,7 +130,7 @@ fn build_target<'a>(
     if let Build::Debug { sources, max_actions } = build {
         bazel.debug(&info, sources, *max_actions)?;
     }
-    let pending = match (build, fitting::wanted(manifest, Some(&info))?) {
+    let pending = match (build, fitting::wanted(manifest, Some(&info))) {
         (Build::Skip, None) => None,
         (Build::Skip, Some(exports)) => Some(PendingLink { bazel: None, link: Link::last_of(&info)?, exports }),
         (_, None) => {

@@ -52,7 +52,7 @@ pub(super) fn chosen_name(
     built_name: &str,
     format: BinaryFormat,
 ) -> Result<Option<String>> {
-    let is_linked_for_us = super::fitting::wanted(manifest, bazel)?.is_some() && manifest.library.path.is_none();
+    let is_linked_for_us = super::fitting::wanted(manifest, bazel).is_some();
     // Several targets have no name of their own.
     let has_several = manifest.bazel.target.as_ref().is_some_and(|labels| labels.as_slice().len() > 1);
     let package = &manifest.package.name;

@@ -2,9 +2,11 @@
 //!
 //! [`Plan::new`] has the input built (`input`), asks `headers` which headers ship (`query`), and asks `library` which
 //! libraries do (`libraries`). A library that is to fit its headers is linked between those two steps (`fitting`).
+//! One that is linked already is fitted after them, when the bundled ones get their names (`editing`).
 //! The plan then gives one map from each path in the SDK to its source (`items`). It writes no file of the SDK.
 
 mod data;
+mod editing;
 mod fitting;
 mod flags;
 mod generated;
@@ -59,7 +61,7 @@ pub(crate) struct Plan<'a> {
     pub bazel: Option<TargetInfo>,
     pub headers: Headers,
     pub bundle: Bundle,
-    /// Whether the main library was linked to fit the headers.
+    /// Whether the main library is fitted to the headers.
     pub is_fitted: bool,
     /// How many symbols its objects have that it could export. Known only if this run chose its exports.
     pub symbols_before_fitting: Option<usize>,
@@ -70,8 +72,19 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub(crate) fn new(manifest: &'a Manifest, build: &Build, progress: &dyn Progress) -> Result<Self> {
+        let mut plan = Self::with_libraries_as_built(manifest, build, progress)?;
+        plan.edit_libraries(progress)?;
+        Ok(plan)
+    }
+
+    /// For an SDK of links into the build tree, whose libraries cannot be edited.
+    pub(crate) fn with_libraries_as_built(
+        manifest: &'a Manifest,
+        build: &Build,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let Input { root, tree, bazel, libraries, mut findings } = Input::gather(manifest, build, progress)?;
-        let is_fitted = fitting::wanted(manifest, bazel.as_ref())? == Some(Exports::Headers);
+        let is_fitted = fitting::wanted(manifest, bazel.as_ref()) == Some(Exports::Headers);
         let declared = flags::declared(manifest, bazel.as_ref());
         let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
@@ -120,14 +133,17 @@ impl<'a> Plan<'a> {
 
     /// Which symbols the main library exports when it is fitted. This reads every shipped header.
     pub(crate) fn reach(&self) -> Result<Reach> {
-        let interface = ShippedInterface {
+        self.interface().reach(&self.bundle.members[1..])
+    }
+
+    fn interface(&self) -> ShippedInterface<'_> {
+        ShippedInterface {
             manifest: self.manifest,
             bazel: self.bazel.as_ref(),
             tree: &self.tree,
             headers: &self.headers,
             flags: &self.flags,
-        };
-        interface.reach(&self.bundle.members[1..])
+        }
     }
 
     pub(crate) fn provenance(&self, built_with_debug_info: bool) -> Result<Provenance> {

@@ -1,6 +1,8 @@
 //! ELF repair and symbols, held against the loader, binutils and gdb.
 
 mod bundle;
+mod in_place;
+mod process;
 
 use crate::support::Project;
 
@@ -46,7 +48,7 @@ fn prove(compiler: &str, flags: &str, runner: &str, strips: &[&str]) {
         let context = format!("# {compiler} {flags} case {case}");
         let dynamic = project.ok(&format!("rm -r _solib libdemo.so; readelf -dVlW ../sdk/lib/libdemo.so {context}"));
         dynamic
-            .says(&["Library soname: [libdemo.so", "Library runpath: [$ORIGIN]", "[libdep.so]"])
+            .says(&["Library soname: [libdemo.so", "Library runpath: [$ORIGIN]", "[libdep-in-demo.so]"])
             .never_says(&["_solib", "_Sdep", "Warning", "Error"]);
         project.ok(&format!(
             "{compiler} ../main.o -o ../program -L../sdk/lib -ldemo '-Wl,-rpath,$ORIGIN/sdk/lib' {context}"
@@ -124,7 +126,10 @@ fn needs_are_bundled_transitively_and_plugins_too() {
         .configure("library.link-name = \"all\"\nlibrary.also = [\"libplug.so\"]\ncheck.programs = [\"smoke.c\"]")
         .pack("");
     let libraries: Vec<String> = project.files("../sdk/lib").into_iter().filter(|name| !name.contains('/')).collect();
-    assert_eq!(libraries, ["liba.so", "liball.so", "libb.so.2", "libb.so.2.1", "libdemo.so", "libplug.so"]);
+    assert_eq!(
+        libraries.join(" "),
+        "liba-in-demo.so liba.so liball.so libb-in-demo.so.2 libb.so.2 libb.so.2.1 libdemo.so libplug-in-demo.so libplug.so"
+    );
     project.ok("rm -r deep mid *.so; cc smoke.c -L../sdk/lib -lall -Wl,-rpath,$PWD/../sdk/lib && ./a.out");
 }
 

@@ -107,9 +107,9 @@ fn fitting(library: &PlannedLibrary) -> String {
     let ExportTally { count: exported, bytes } = library.exports;
     match (library.fitted, library.exports_before_fitting, library.reached) {
         (true, Some(before), _) => {
-            format!("It is linked to fit its headers, and exports {exported} of {before} symbols.")
+            format!("It is fitted to its headers, and exports {exported} of {before} symbols.")
         }
-        (true, None, _) => "It is linked to fit its headers.".to_owned(),
+        (true, None, _) => "It is fitted to its headers.".to_owned(),
         (false, _, Some(reached)) if reached.count == exported => "Fitting would hide nothing.".to_owned(),
         (false, _, Some(reached)) => format!(
             "Fitting would hide {} of {}, with {} of their own code and data.",

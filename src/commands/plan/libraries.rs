@@ -18,8 +18,6 @@ const QUICKLY_JUDGED_EXPORTS: usize = 100_000;
 const QUICKLY_READ_BYTES: u64 = 10_000_000;
 /// The smaller namespaces are summed up as one.
 const MAX_NAMESPACES: usize = 200;
-/// How many exports are held in memory and judged together.
-const BATCH: usize = 16_384;
 
 /// When to work out what fitting would keep.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,7 +74,7 @@ pub(crate) struct PlannedLibrary {
     pub exports: ExportTally,
     /// The largest first.
     pub namespaces: Vec<NamespaceTally>,
-    /// Whether it was linked to fit the headers.
+    /// Whether it is fitted to the headers.
     pub fitted: bool,
     /// If so, how many symbols it could have exported.
     pub exports_before_fitting: Option<usize>,
@@ -145,21 +143,7 @@ fn by_namespace(library: &Library) -> Result<Tally> {
 
 fn reached_by_namespace(library: &Library, reach: &Reach) -> Result<Tally> {
     let mut tally = Tally::default();
-    let mut judge = |batch: Vec<(String, u64)>| {
-        let kept: Vec<(String, u64)> = batch.into_par_iter().filter(|(name, _)| reach.keeps(name)).collect();
-        for (name, bytes) in kept {
-            add(&mut tally, &name, bytes);
-        }
-    };
-    let mut batch = Vec::new();
-    library.each_symbol(|symbol| {
-        if is_counted(&symbol) {
-            batch.push((symbol.name.to_owned(), symbol.size));
-        }
-        if batch.len() == BATCH {
-            judge(std::mem::take(&mut batch));
-        }
-    })?;
-    judge(batch);
+    let is_kept = |symbol: &Symbol<'_>| (is_counted(symbol) && reach.keeps(symbol.name)).then_some(());
+    library.judge_exports(is_kept, |symbol, ()| add(&mut tally, symbol.name, symbol.size))?;
     Ok(tally)
 }

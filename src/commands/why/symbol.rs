@@ -35,7 +35,7 @@ const UNSPELLED: [&str; 14] = [
 #[derive(Serialize)]
 pub(crate) struct WhySymbol {
     pub symbol: String,
-    /// Whether the main library was linked to fit. If not, `kept` and `reason` say what fitting would do.
+    /// Whether the main library is fitted. If not, `kept` and `reason` say what fitting would do.
     pub fitted: bool,
     /// An overloaded name or a glob has several.
     pub matches: Vec<SymbolMatch>,
@@ -136,7 +136,8 @@ fn explain(
     definition: Option<FoundDefinition<'_>>,
 ) -> SymbolMatch {
     let verdict = reach.why(&name);
-    let is_in_other_library = definition.is_some_and(|definition| definition.member.role != Role::Main);
+    let is_in_other_library =
+        definition.is_some_and(|definition| definition.member.role != Role::Main) && !plan.is_fitted_in_place();
     let header = if let ExportReason::Header(header) = &verdict { Some(header.clone()) } else { None };
     let slot = header.as_ref().and_then(|header| plan.headers.placement.slots.get(header));
     let arrival = slot.and_then(|slot| arrivals.at(slot.node));

@@ -92,12 +92,14 @@ tables! {
         pub soversion: Option<String>,
         /// Further libraries that consumers call directly, relative to the root. Globs work.
         pub link_also: Vec<String>,
-        /// "headers" has Bazel link the library to fit the shipped headers. That is the default for a cc_library.
+        /// "headers" hides what the shipped headers cannot reach. That is the default for a cc_library.
         pub exports: Option<Exports>,
         /// Globs over plain or demangled names that a fitted library exports too, such as those for dlsym.
         pub keep_exports: Vec<String>,
         /// Plug-ins that are loaded at run time, relative to the root.
         pub also: Vec<String>,
+        /// Globs over bundled libraries that keep their SONAME. The others get one that is private to the package.
+        pub keep_names: Vec<String>,
         /// Globs over needed libraries that the consumer supplies.
         pub system: Vec<String>,
         /// Globs over symbols that the loading program supplies.

@@ -5,6 +5,7 @@
 mod locate;
 mod names;
 mod plugins;
+mod private;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -59,10 +60,14 @@ pub(crate) struct Bundled {
     pub role: Role,
     /// Whether consumers call it directly: it is the main library, or `library.link-also` names it.
     pub is_called: bool,
+    /// Whether `library.also` names it.
+    pub is_opened_by_name: bool,
     /// Its file's name in the SDK.
     pub file: String,
     /// The name that the loader looks for.
     pub load_name: String,
+    /// What that was before it became private to the package.
+    former_name: Option<String>,
     /// The indexes of the members that it needs, by the name that it has for them.
     pub needs: BTreeMap<String, usize>,
     /// New names for the system libraries that it names by their paths in the build.
@@ -74,7 +79,19 @@ pub(crate) struct Bundled {
 impl Bundled {
     fn new(library: Library, path: PathBuf, role: Role, file: String, load_name: String) -> Self {
         let (needs, system_renames) = Default::default();
-        Self { library, path, role, is_called: false, file, load_name, needs, system_renames, loader: None }
+        Self {
+            library,
+            path,
+            role,
+            is_called: false,
+            is_opened_by_name: false,
+            file,
+            load_name,
+            former_name: None,
+            needs,
+            system_renames,
+            loader: None,
+        }
     }
 
     /// The SONAME or install name that it ships with.
@@ -84,7 +101,7 @@ impl Bundled {
 
     /// The names that it takes up in the SDK.
     pub(super) fn names(&self) -> impl Iterator<Item = &String> {
-        [&self.file, &self.load_name].into_iter()
+        [&self.file, &self.load_name].into_iter().chain(&self.former_name)
     }
 
     /// The folders of its run path that start at its own, relative to that.
@@ -155,11 +172,16 @@ impl Gatherer<'_> {
         let is_called = role != Role::Plugin;
         if let Some(known) = self.position_of(&path, &library)? {
             self.members[known].is_called |= is_called;
+            self.members[known].is_opened_by_name |= !is_called;
             return Ok(());
         }
         let file = names::file_name_of(&path);
         let load_name = names::own_load_name(&library).unwrap_or(&file).to_owned();
-        self.members.push(Bundled { is_called, ..Bundled::new(library, path, role, file, load_name) });
+        self.members.push(Bundled {
+            is_called,
+            is_opened_by_name: !is_called,
+            ..Bundled::new(library, path, role, file, load_name)
+        });
         Ok(())
     }
 

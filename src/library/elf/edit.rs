@@ -18,7 +18,7 @@ use crate::library::repair::LibraryNames;
 
 const DT_AUXILIARY: u64 = 0x7fff_fffd;
 const DT_FILTER: u64 = 0x7fff_ffff;
-const STRING_TAGS: [u64; 9] =
+pub(super) const STRING_TAGS: [u64; 9] =
     [DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH, DT_CONFIG, DT_DEPAUDIT, DT_AUDIT, DT_AUXILIARY, DT_FILTER];
 
 /// Something that holds a string's offset, with the text that it gets if that changes.

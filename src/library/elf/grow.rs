@@ -41,14 +41,40 @@ const TABLE_ALIGNMENT: u64 = 8;
 /// Covers the alignment of the sections that are not loaded.
 const UNLOADED_ALIGNMENT: u64 = 64;
 
+/// Bytes that are loaded, and that a table may take.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub offset: u64,
+    pub address: u64,
+    pub size: u64,
+}
+
 /// `output` is the file with all in-place changes made. `longer_strings` is `.dynstr`, if it grew.
 pub(super) fn grow(
     elf: &ElfFile<'_>,
+    output: Content,
+    tags: Vec<Dyn>,
+    longer_strings: Option<Content>,
+) -> Parsed<Content> {
+    add_segment(elf, NewSegment::after_all_of(elf), output, tags, longer_strings)
+}
+
+/// The same library with room for `tag_count` tags, and with `size` spare bytes.
+pub(super) fn make_room(elf: &ElfFile<'_>, tag_count: usize, size: u64) -> Parsed<(Content, Room)> {
+    let segment = NewSegment { content: Content::zeros(size), ..NewSegment::after_all_of(elf) };
+    let spare = Room { offset: segment.offset, address: segment.address, size };
+    let mut tags = elf.tags.clone();
+    tags.resize(tag_count, Dyn { d_tag: DT_NULL, d_val: 0 });
+    Ok((add_segment(elf, segment, elf.content.clone(), tags, None)?, spare))
+}
+
+fn add_segment(
+    elf: &ElfFile<'_>,
+    mut segment: NewSegment,
     mut output: Content,
     mut tags: Vec<Dyn>,
     longer_strings: Option<Content>,
 ) -> Parsed<Content> {
-    let mut segment = NewSegment::after_all_of(elf);
     let old_strings = elf.strings_offset..elf.strings_offset + elf.strings.len();
     for block in blocks_in_the_way(elf)? {
         if longer_strings.is_none() || block != old_strings {
@@ -115,7 +141,8 @@ fn with_its_notes(elf: &ElfFile<'_>, range: Range<u64>) -> Range<u64> {
 }
 
 fn refuse(why: &str) -> Fault {
-    let fix = "link it with -Wl,-soname,<file name> -Wl,-rpath,'$ORIGIN', so that it needs no more room";
+    let fix = "link it with -Wl,-soname,<file name> -Wl,-rpath,'$ORIGIN', and list the bundled libraries \
+               in `library.keep-names`, so that it needs no more room";
     Fault::CannotEdit(why.to_owned(), fix)
 }
 

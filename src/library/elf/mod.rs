@@ -1,7 +1,7 @@
 //! 64-bit little-endian ELF, the format of Linux.
 //!
 //! `file` parses the headers, and most other files here each read one thing through it. `edit` changes the names, with
-//! `grow` where they need more room, and `strip` takes the debug info out.
+//! `grow` where they need more room, `hide` changes the exports, and `strip` takes the debug info out.
 
 mod edit;
 mod facts;
@@ -9,6 +9,7 @@ mod file;
 mod floors;
 mod grow;
 mod hazards;
+mod hide;
 mod notes;
 mod startup;
 mod strip;
@@ -21,6 +22,7 @@ use goblin::elf64::program_header::{PF_W, PF_X};
 
 use self::file::{ElfFile, extent, has_bytes, segment_extent};
 use super::bytes::Parsed;
+use super::fitting::SymbolEdits;
 use super::format::{Format, LinkFiles};
 use super::repair::{LibraryNames, LostDebugInfo, RepairJob, ShippedLibrary};
 use super::unix::Linker;
@@ -112,6 +114,14 @@ impl Format for Elf {
 
     fn link_files(&self, members: &[Bundled], link_name: &str, _: &Tree) -> Result<LinkFiles> {
         Linker { extension: "so", reads_scripts: true }.link_files(members, link_name)
+    }
+
+    fn each_reference(&self, content: &Content, visit: &mut dyn FnMut(&str)) -> Parsed<()> {
+        hide::each_reference(&ElfFile::parse(content)?, visit)
+    }
+
+    fn edit_symbols(&self, library: &Library, soname: &str, edits: &SymbolEdits<'_>) -> Result<Library> {
+        hide::edit_symbols(library, soname, edits)
     }
 
     fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary> {

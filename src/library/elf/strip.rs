@@ -27,7 +27,10 @@ pub(super) fn strip(content: &Content, debug_link: Option<DebugLink<'_>>) -> Par
     *is_dropped.get_mut(usize::from(elf.header.e_shstrndx)).ok_or(Fault::Damaged("ELF header"))? = true;
 
     let mut writer = SectionWriter { output: loaded_part(&elf), headers: Vec::new(), names: vec![0] };
-    let last_loaded = elf.sections.iter().rposition(is_loaded).unwrap_or(0);
+    // Fitting adds the version tables last, and no symbol lies in those.
+    let is_version_table = |section: &SectionHeader| (SHT_GNU_VERDEF..=SHT_GNU_VERSYM).contains(&section.sh_type);
+    let last_loaded =
+        elf.sections.iter().rposition(|section| is_loaded(section) && !is_version_table(section)).unwrap_or(0);
     let mut new_indexes = vec![0; elf.sections.len()];
     for (index, section) in elf.sections.iter().enumerate() {
         if index > 0 && !is_dropped[index] {

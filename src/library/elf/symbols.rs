@@ -3,7 +3,7 @@
 use goblin::elf64::dynamic::{DT_GNU_HASH, DT_HASH, DT_SYMTAB, DT_VERSYM};
 use goblin::elf64::section_header::{SHN_ABS, SHN_UNDEF, SHT_DYNSYM, SHT_SYMTAB};
 use goblin::elf64::sym::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::ElfFile;
 use crate::content::Content;
@@ -12,7 +12,7 @@ use crate::library::{Symbol, SymbolKind, SymbolSet};
 
 const SYMBOL_SIZE: u64 = SIZEOF_SYM as u64;
 /// The top bit of a symbol's version index marks a version that new programs do not get.
-const SUPERSEDED: u16 = 0x8000;
+pub(super) const SUPERSEDED: u16 = 0x8000;
 
 /// A symbol whose name has not been read yet. It is small, since a library may have a million.
 struct SymbolEntry {
@@ -78,12 +78,16 @@ pub(super) fn each(elf: &ElfFile<'_>, set: SymbolSet, visit: &mut dyn FnMut(Symb
     Ok(())
 }
 
+/// One for each dynamic symbol, or none at all.
+pub(super) fn version_indexes(elf: &ElfFile<'_>) -> Parsed<Vec<u16>> {
+    match elf.table(DT_VERSYM)? {
+        Some(offset) => records(elf.content, offset, dynamic_count(elf)?, "version table"),
+        None => Ok(Vec::new()),
+    }
+}
+
 fn dynamic_entries(elf: &ElfFile<'_>, is_wanted: impl Fn(&SymbolEntry) -> bool) -> Parsed<Vec<SymbolEntry>> {
-    let versions: Vec<u16> = match elf.table(DT_VERSYM)? {
-        Some(offset) => records(elf.content, offset, dynamic_count(elf)?, "version table")?,
-        None => Vec::new(),
-    };
-    let mut versions = versions.into_iter();
+    let mut versions = version_indexes(elf)?.into_iter();
     let mut entries = Vec::new();
     each_dynamic(elf, |symbol| {
         let entry = SymbolEntry::new(&symbol, versions.next().unwrap_or(0));
@@ -97,10 +101,18 @@ fn dynamic_entries(elf: &ElfFile<'_>, is_wanted: impl Fn(&SymbolEntry) -> bool) 
 /// The hidden symbols, and the table that holds their names.
 fn hidden_entries(elf: &ElfFile<'_>) -> Parsed<(Vec<SymbolEntry>, Content)> {
     let Some(table) = elf.section_of_type(SHT_SYMTAB) else { return Ok(Default::default()) };
+    // Fitting in place leaves this table as it was, so a symbol that is global here may be exported no longer.
+    let mut exported = FxHashSet::default();
+    each_dynamic(elf, |symbol| {
+        if st_bind(symbol.st_info) != STB_LOCAL {
+            exported.insert((symbol.st_shndx, symbol.st_value));
+        }
+    })?;
     let mut entries = Vec::new();
     each_record(elf.content, table.sh_offset, table.sh_size / SYMBOL_SIZE, "symbol table", |symbol: Sym| {
         let entry = SymbolEntry::new(&symbol, 0);
-        if st_bind(symbol.st_info) == STB_LOCAL && entry.defined && entry.kind != SymbolKind::Unknown {
+        let is_hidden = st_bind(symbol.st_info) == STB_LOCAL || !exported.contains(&(symbol.st_shndx, symbol.st_value));
+        if is_hidden && entry.defined && entry.kind != SymbolKind::Unknown {
             entries.push(entry);
         }
     })?;

@@ -7,6 +7,7 @@ use goblin::elf64::dynamic::{DT_VERDEF, DT_VERDEFNUM, DT_VERNEED, DT_VERNEEDNUM}
 use super::file::ElfFile;
 use crate::library::bytes::{Fault, Parsed, Strings, record};
 
+/// The loader does without a needed version that has this flag.
 const VER_FLG_WEAK: u16 = 2;
 /// A longer list comes from damage.
 const MAX_ENTRIES: usize = 1 << 10;
@@ -23,13 +24,13 @@ pub(super) struct NeededVersion {
     /// The number by which symbols refer to it.
     pub index: u16,
     pub name: u32,
-    /// The loader does without it.
-    pub is_weak: bool,
+    pub flags: u16,
 }
 
 /// An entry of `.gnu.version_d`.
 pub(super) struct DefinedVersion {
     pub index: u16,
+    pub flags: u16,
     /// Its own name, and then those of its parents.
     pub names: Vec<u32>,
 }
@@ -45,7 +46,7 @@ impl ElfFile<'_> {
             // Elf64_Vernaux: hash u32, flags u16, index u16, name u32, next u32.
             for version in self.linked_list(first, self.u16_at(need + 2)?.into(), 12)? {
                 versions.push(NeededVersion {
-                    is_weak: self.u16_at(version + 4)? & VER_FLG_WEAK != 0,
+                    flags: self.u16_at(version + 4)?,
                     index: self.u16_at(version + 6)?,
                     name: self.u32_at(version + 8)?,
                 });
@@ -59,7 +60,7 @@ impl ElfFile<'_> {
     pub(super) fn required_versions(&self) -> Parsed<Vec<String>> {
         let mut strings = Strings::new(&self.strings);
         let versions = self.version_needs()?.into_iter().flat_map(|need| need.versions);
-        let required = versions.filter(|version| !version.is_weak);
+        let required = versions.filter(|version| version.flags & VER_FLG_WEAK == 0);
         required.map(|version| Ok(strings.get(version.name.into())?.into_owned())).collect()
     }
 
@@ -72,7 +73,7 @@ impl ElfFile<'_> {
             // Elf64_Verdaux: name u32, next u32.
             let entries = self.linked_list(first, self.u16_at(version + 6)?.into(), 4)?;
             let names = entries.into_iter().map(|entry| self.u32_at(entry)).collect::<Parsed<_>>()?;
-            versions.push(DefinedVersion { index: self.u16_at(version + 4)?, names });
+            versions.push(DefinedVersion { flags: self.u16_at(version + 2)?, index: self.u16_at(version + 4)?, names });
         }
         Ok(versions)
     }

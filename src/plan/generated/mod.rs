@@ -42,8 +42,10 @@ struct SdkLibrary<'a> {
     role: Role,
     /// Its file's name.
     file: &'a str,
-    /// The name that the loader looks for.
+    /// The name that the loader looks for. A plug-in is still asked for by the one that it was built with.
     load_name: &'a str,
+    /// The name that a program asks for, which for a plug-in is its file's.
+    opened_name: &'a str,
     soname: String,
     /// For a DLL that consumers link: the file in lib/ that stands for it.
     import_library: Option<&'a str>,
@@ -54,7 +56,8 @@ impl<'a> ConsumerInterface<'a> {
         let library = |member: &'a Bundled| SdkLibrary {
             role: member.role,
             file: &member.file,
-            load_name: &member.load_name,
+            load_name: if member.is_opened_by_name { member.built_name() } else { &member.load_name },
+            opened_name: member.opened_name(),
             soname: member.soname(),
             import_library: plan.bundle.import_libraries.get(&member.file).map(String::as_str),
         };

@@ -1,13 +1,13 @@
 //! `lib/pkgconfig/<name>.pc`.
 
-use super::{ConsumerInterface, SdkLibrary, backslashed};
-use crate::format::{BinaryFormat, Package, Role, always_linked};
+use super::{ConsumerInterface, backslashed};
+use crate::format::{BinaryFormat, Package, always_linked};
 
 pub(super) fn file(sdk: &ConsumerInterface<'_>, requires: &[String]) -> String {
     let Package { name, version, target, .. } = sdk.package;
     let notice = sdk.notice_comment();
     let runtime_folder = sdk.format().library_folder();
-    let runtime_libraries = sdk.libraries.iter().map(opened_name).collect::<Vec<_>>().join(" ");
+    let runtime_libraries = sdk.libraries.iter().map(|library| library.opened_name).collect::<Vec<_>>().join(" ");
     let std_flag = sdk.flags.pkg_config_std().map(default_standard).unwrap_or_default();
     let requires = requires.join(", ");
     let cflags = cflags(sdk).join(" ");
@@ -28,11 +28,6 @@ Cflags: {cflags}
 Libs: {libs}
 "
     )
-}
-
-/// The name that a library is opened by at run time.
-fn opened_name<'a>(library: &SdkLibrary<'a>) -> &'a str {
-    if library.role == Role::Plugin { library.file } else { library.load_name }
 }
 
 /// A flag that sets the standard only for a consumer who names none.

@@ -176,13 +176,13 @@ pub(super) fn check(audited: &Audited<'_>, provenance: &Provenance) -> Option<Fi
         BinaryFormat::Pe => false,
     };
     // What a fitted library exports, its headers need.
-    let is_fitted = provenance.fitted && audited.role == Role::Main;
+    let is_fitted = provenance.fitted && (audited.role == Role::Main || provenance.bazel_target.is_none());
     let copies = audited.survey.copies.describe(&library.name);
     if !can_clash || is_fitted || copies.is_empty() {
         return None;
     }
     let hide = match audited.role {
-        Role::Main if provenance.bazel_target.is_some() => {
+        Role::Main if provenance.bazel_target.is_some() || library.facts.os.binary_format() == BinaryFormat::Elf => {
             "add under [library]: exports = \"headers\", or link with the list that `sdkpack exports` prints"
         }
         Role::Main => {

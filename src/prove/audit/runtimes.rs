@@ -8,20 +8,7 @@ use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::text::toml_string;
 use crate::format::Role;
-use crate::library::link_name_of;
-
-/// What each is, and its link names.
-const RUNTIMES: [(&str, &[&str]); 9] = [
-    ("an OpenMP runtime", &["gomp", "omp", "iomp5"]),
-    ("a C++ runtime", &["stdc++", "c++", "c++abi"]),
-    ("a compiler's runtime", &["gcc_s", "unwind", "atomic"]),
-    ("a Fortran runtime", &["gfortran", "quadmath"]),
-    ("a sanitizer's runtime", &["asan", "hwasan", "lsan", "tsan", "ubsan"]),
-    ("the TBB runtime", &["tbb"]),
-    ("an MPI runtime", &["mpi", "mpich"]),
-    ("a part of the GPU's driver", &["cuda", "nvidia-ml", "GL", "EGL", "OpenCL", "vulkan"]),
-    ("a Java virtual machine", &["jvm"]),
-];
+use crate::library::runtime_called;
 
 pub(super) fn check(audited: &Audited<'_>) -> Option<Finding> {
     // The main library is what the SDK is there to deliver.
@@ -30,16 +17,9 @@ pub(super) fn check(audited: &Audited<'_>) -> Option<Finding> {
     }
     let library = audited.library;
     let load_name = file_name(library.facts.soname.as_ref().unwrap_or(&library.name));
-    let runtime = runtime_called(link_name_of(load_name))?;
+    let runtime = runtime_called(load_name)?;
     let message = format!("the SDK bundles {load_name}, {runtime} that would shadow the consumer's own");
     let note = "a process loads one library of this name, and its other code may need a newer one";
     let fix = format!("leave it to the consumer: add under [library]: system = [{}]", toml_string(load_name));
     Some(Finding::warning(Code::BundledRuntime, message).note(note).fix(fix))
-}
-
-fn runtime_called(link_name: &str) -> Option<&'static str> {
-    if link_name.starts_with("python3.") {
-        return Some("a Python interpreter");
-    }
-    RUNTIMES.iter().find(|(_, names)| names.contains(&link_name)).map(|(runtime, _)| *runtime)
 }

@@ -101,7 +101,7 @@ fn with_sibling() -> Project {
 fn link_also_puts_a_sibling_into_the_link_line() {
     let project = with_sibling();
     project.pack(r#"--set 'check.programs=["smoke.c"]'"#).says(&["passed   run"]);
-    assert_eq!(shipped(&project), "libdemo.so libdemo.so.3 libmore.so libmore.so.3");
+    assert_eq!(shipped(&project), "libdemo.so libdemo.so.3 libmore-in-demo.so.3 libmore.so libmore.so.3");
     project.ok("rm lib*");
     run_consumer(&project, "-ldemo");
     run_consumer(&project, "-lmore -ldemo");
