@@ -105,6 +105,12 @@ pub(crate) fn always_linked(libraries: &[String]) -> String {
     format!("-Wl,--push-state,--no-as-needed,{},--pop-state", libraries.join(","))
 }
 
+/// 2017 for `gnu++17`.
+pub(crate) fn year_of_standard(std: &str) -> Option<u32> {
+    let year: u32 = standard_year(std)?.parse().ok()?;
+    Some(if year >= 89 { 1900 + year } else { 2000 + year })
+}
+
 /// The two digits by which a language standard is known today: `11` for `c++0x`.
 pub(crate) fn standard_year(std: &str) -> Option<&str> {
     let last_two = std.get(std.len().checked_sub(2)?..)?;

@@ -36,7 +36,7 @@ pub(crate) use self::graph::{Answer, Arrivals, Asker, Graph, IncludeStep, NodeId
 use self::place::Placement;
 use self::roots::Roots;
 pub(crate) use self::search::{DirKind, SearchDir, SearchPath};
-pub(crate) use self::system_names::is_system;
+pub(crate) use self::system_names::{is_system, standard_c_headers};
 pub(crate) use self::tally::{Amount, looks_like_header};
 use crate::base::error::Result;
 use crate::base::finding::Finding;

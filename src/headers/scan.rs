@@ -73,6 +73,8 @@ pub(crate) struct Scan {
     pub includes: Vec<Include>,
     pub defines: Vec<Define>,
     pub pragma_once: bool,
+    /// The macro of its include guard.
+    pub guard: Option<String>,
 }
 
 pub(super) fn read_header(path: &Path) -> Result<Vec<u8>> {
@@ -98,7 +100,8 @@ pub(crate) fn scan(bytes: &[u8]) -> Scan {
             scanner.read(directive);
         }
     }
-    Scan { pragma_once: scanner.found.pragma_once || has_once_operator(bytes), ..scanner.found }
+    let guard = guard.and_then(|index| tested_as_undefined(&directives[index].text)).map(str::to_owned);
+    Scan { guard, pragma_once: scanner.found.pragma_once || has_once_operator(bytes), ..scanner.found }
 }
 
 /// Whether a header says `#pragma once` in the form that is no directive.

@@ -79,3 +79,8 @@ pub(crate) fn is_system(spelling: &str) -> bool {
     let is_platform = |stem: &str| NAMES.platform_stems.contains(stem) || stem.ends_with("intrin");
     is_standard(spelling) || spelling.strip_suffix(".h").is_some_and(is_platform)
 }
+
+/// The headers of ISO C and POSIX.
+pub(crate) fn standard_c_headers() -> impl Iterator<Item = String> {
+    C.split_whitespace().map(|stem| format!("{stem}.h"))
+}
