@@ -27,6 +27,7 @@ mod generated;
 mod headers;
 mod init;
 mod interruption;
+mod judge;
 mod layers;
 mod licenses;
 mod link;
