@@ -75,6 +75,11 @@ fn add_segment(
     mut tags: Vec<Dyn>,
     longer_strings: Option<Content>,
 ) -> Parsed<Content> {
+    // mold lists its notes first. llvm-strip takes the alignment of the first segment that starts at an offset.
+    let lists_notes_first = elf.segments.iter().take_while(|it| it.p_type != PT_LOAD).any(|it| it.p_type == PT_NOTE);
+    if lists_notes_first {
+        segment.content.append(Content::zeros(TABLE_ALIGNMENT), 1);
+    }
     let old_strings = elf.strings_offset..elf.strings_offset + elf.strings.len();
     for block in blocks_in_the_way(elf)? {
         if longer_strings.is_none() || block != old_strings {
