@@ -5,6 +5,7 @@ mod support;
 
 mod api;
 mod fit;
+mod host_libraries;
 mod install;
 mod jaxlib;
 mod pyarrow;
