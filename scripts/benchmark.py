@@ -3,7 +3,7 @@
 
 Each round runs every command once, so that a slow minute hits both sides. Needs what xla-baseline needs.
 `--only Checked` gives the three rows with the check, which take about eight minutes a round and need libclang.
-`--only Unchecked` gives the other packs.
+`--only Unchecked` gives the other packs, and `--only Fitted` what fitting in place costs and saves.
 """
 
 import argparse
@@ -92,6 +92,26 @@ def checked_rows(pigz: Job) -> list[Row]:
     ]
 
 
+def fitted_rows() -> list[Row]:
+    """The peer of each is the SDK as it was built."""
+
+    def with_sdk(exports: str, command: str) -> Job:
+        sdk = f'"$WORK/{exports}"'
+        archive = f"$({PACK} --set library.exports={exports})"
+        unpack = f'mkdir {sdk} && tar xf "{archive}" -C {sdk} --strip-components=1 && rm "$OUT"/*'
+        loader = 'cc -c "$REPO/src/prove/check/loader.c" -o "$WORK/loader.o" && cc "$WORK/loader.o" -o "$WORK/loader"'
+        return Job(f"SDK={sdk}; {command}", before=f"[ -d {sdk} ] || {{ {unpack} && {loader}; }}")
+
+    link = 'c++ -fuse-ld=bfd "$WORK/loader.o" $(pkg-config --libs "$SDK"/lib/pkgconfig/*.pc) -o "$OUT/program"'
+    load = f'"$WORK/loader" "$SDK/lib/{Path(LIBRARY).name}"'
+    cold = f"{PACK} --no-cache"
+    return [
+        Row("Fitted in place, cold tar.gz", "as built", Job(f"{cold} --set library.exports=headers"), Job(cold)),
+        Row("Fitted in place, a link with GNU ld", "as built", with_sdk("headers", link), with_sdk("as-built", link)),
+        Row("Fitted in place, dlopen", "as built", with_sdk("headers", load), with_sdk("as-built", load)),
+    ]
+
+
 def run(script: str, out: Path) -> tuple[float, int]:
     """Gives the wall time, and the peak memory of the largest process in KiB."""
     with tempfile.TemporaryFile() as log:
@@ -150,7 +170,8 @@ def main() -> None:
     arguments = parser.parse_args()
     subprocess.run(["cargo", "build", "--release"], cwd=REPO, check=True)
     pigz = Job(BASELINE.format("pigz"))
-    rows = [row for row in checked_rows(pigz) + unchecked_rows(pigz) if arguments.only in row.work + row.peer_name]
+    all_rows = checked_rows(pigz) + unchecked_rows(pigz) + fitted_rows()
+    rows = [row for row in all_rows if arguments.only in row.work + row.peer_name]
     jobs = {id(job): job for row in rows for job in (row.ours, row.peer)}.values()
     with tempfile.TemporaryDirectory() as folder:
         work, xla = Path(folder), arguments.xla.resolve()

@@ -58,6 +58,8 @@ fn recorded(record: &LibraryRecord, folder: &Path, found: &[RuntimeFile]) -> Sha
     let aliases = match path.canonicalize() {
         // A linked SDK's libraries are not edited, so they ask for one another by the names that the build gave them.
         Ok(real) if path.is_symlink() => names_of(&real, found),
+        // A bundled library has a private SONAME, and code may still open it by the one that it was built with.
+        Ok(real) if record.role != Role::Main => names_of(&real, found),
         _ => record.soname.iter().map(|soname| file_name(soname).to_owned()).collect(),
     };
     SharedLibrary { path, aliases, is_plugin: record.role == Role::Plugin }

@@ -95,7 +95,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
     }
     let ArchiveContents { recorded, libraries, main_library_path } =
         if unpacked.is_ours() { our_contents(&unpacked)? } else { foreign_contents(&unpacked, progress) };
-    let audit = Audit::new(&libraries)?;
+    let audit = Audit::new(&libraries)?.with_unversioned_imports(recorded.package.target.known(), &recorded.system)?;
     let Measured { abi, floors, libraries: records } = audit.measured(&recorded.provenance);
     let without_cpu_flags = Provenance { cpu_flags: Vec::new(), ..recorded.provenance.clone() };
     let floors_without_cpu_flags = audit.measured(&without_cpu_flags).floors;

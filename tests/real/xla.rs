@@ -99,3 +99,19 @@ fn runs_a_computation_in_a_nif() {
     ));
     assert_eq!(project.out("elixir run.exs"), "right");
 }
+
+#[test]
+#[ignore = "needs XLA, libLLVM 16 and GNU time"]
+fn runs_beside_another_llvm_once_it_is_fitted_in_place() {
+    let project = project();
+    let flags = format!("{XLA} --no-check --set library.symbols=strip --set library.exports=headers");
+    assert!(crate::measured(&project, &format!("sdkpack pack {flags} --no-cache --jobs 2 --out dist")) <= 192);
+    project.ok("mkdir ../sdk && tar xf dist/*.tar.gz -C ../sdk --strip-components=1");
+    let libraries = project.json_file("../sdk/sdkpack.json")["libraries"].clone();
+    let exports: u64 = libraries.as_array().unwrap().iter().map(|library| library["exports"].as_u64().unwrap()).sum();
+    println!("{exports} exports");
+    assert!(exports <= 135_000);
+    project.ok(r#"c++ -w "$REPO"/manifests/xla-smoke.cc $(pkg-config --cflags --libs ../sdk/lib/pkgconfig/*.pc)
+        ./a.out
+        LD_PRELOAD=$(llvm-config-16 --libdir)/libLLVM-16.so ./a.out"#);
+}

@@ -8,14 +8,14 @@ use crate::base::error::{Error, Result};
 use crate::base::text::env;
 use crate::fetch::url::Url;
 
-struct Variable {
+struct ProxyVariable {
     name: String,
     value: String,
 }
 
 /// The variable of this name in lower case, else in upper case.
-fn variable(name: &str) -> Option<Variable> {
-    [name.to_owned(), name.to_uppercase()].into_iter().find_map(|name| Some(Variable { value: env(&name)?, name }))
+fn variable(name: &str) -> Option<ProxyVariable> {
+    [name.to_owned(), name.to_uppercase()].into_iter().find_map(|name| Some(ProxyVariable { value: env(&name)?, name }))
 }
 
 pub(super) fn proxy_for(url: &Url) -> Result<Option<Proxy>> {

@@ -17,6 +17,7 @@ fn an_import_without_a_version_counts() {
     let project = Project::demo();
     project.library("libdemo.so", CALLS_GETTID, "-nostdlib");
     assert_eq!(glibc_floor(&project), json!({"version": "2.30", "symbols": ["gettid"]}));
+    assert_eq!(project.json("sdkpack inspect ../dist/*.gz")["floors"]["glibc"]["version"], "2.30");
     project.fails(&format!("{PACK} --set require.glibc=2.17"), 1).says(&["gettid needs 2.30"]);
 }
 

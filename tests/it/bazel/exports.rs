@@ -29,11 +29,6 @@ fn the_version_script_fits_another_builds_library() {
 }
 
 #[test]
-fn only_bazel_can_link_to_fit() {
-    project().fails("sdkpack pack", 2).says(&["`bazel.target`", "sdkpack exports"]);
-}
-
-#[test]
 #[ignore = "needs clang, lld and MinGW"]
 fn the_other_lists_suit_their_linkers() {
     let project = project();

@@ -44,6 +44,9 @@ fn old_names_still_link_and_open_and_a_program_runs_with_the_next_release() {
     project.pack("--no-check --set package.version=2.0.0");
     project.ok("../earlier && ../later");
     assert_eq!(project.out("../call_each ../sdk/lib/libdep.so.1.2 dep"), "42");
+
+    sdkpack::Sdk::open(project.path("../sdk")).unwrap().copy_libraries_to(project.path("../copied")).unwrap();
+    assert_eq!(project.out("../call_each ../copied/libdemo.so demo ../copied/libdep.so.1 dep"), "42 42");
 }
 
 #[test]
