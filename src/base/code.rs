@@ -76,6 +76,8 @@ codes! {
     StaleSignature = "stale-signature", true;
     DebugRuntime = "debug-runtime", true;
     WindowsPath = "windows-path", true;
+    WindowsMacro = "windows-macro", true;
+    LostSignature = "lost-signature", true;
     AbiMismatch = "abi-mismatch", true;
     Requirement = "requirement", false;
     NoLicense = "no-license", true;
