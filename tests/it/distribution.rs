@@ -13,7 +13,7 @@ fn action_scripts() -> Vec<String> {
 #[ignore = "needs actionlint, shellcheck and curl"]
 fn the_action_installs_a_release_and_runs_it() {
     let project = Project::demo();
-    project.write("../w/.github/workflows/use.yml", "on: push\njobs:\n  a:\n    runs-on: ubuntu-22.04\n    steps:\n      - uses: ./\n        with: { args: pack }\n");
+    project.write("../w/.github/workflows/use.yml", "on: push\njobs:\n  a:\n    runs-on: ubuntu-24.04\n    steps:\n      - uses: ./\n        with: { args: pack }\n");
     project.ok(r#"cd ../w && mkdir .git && cp "$REPO"/action.yml . && cp "$REPO"/.github/workflows/* .github/workflows && actionlint"#);
 
     let assets = concat!("../served/us/sdkpack/releases/download/v", env!("CARGO_PKG_VERSION"));

@@ -131,8 +131,10 @@ fn the_workflow_passes_actionlint_and_its_sdkpack_steps_work() {
             .build(compiler, "libdemo.so", "int demo(void) { return 42; }", "")
             .ok(&format!("SDK_TARGET={target}; {pack}"));
     }
-    project.ok(&format!("{release}; {confirm}")).says(&["demo-3.1.0-aarch64-darwin.tar.gz"]);
-    assert_eq!(server.requests().len(), 3);
+    assert!(workflow.contains("SDKPACK_TOKEN: "));
+    project.ok(&format!("{release}; SDKPACK_TOKEN=t {confirm}")).says(&["demo-3.1.0-aarch64-darwin.tar.gz"]);
+    let tokens: Vec<bool> = server.requests().iter().map(|request| request.header("authorization").is_some()).collect();
+    assert_eq!(tokens, [true; 3]);
 }
 
 #[test]
