@@ -23,15 +23,19 @@ const C: &str = "aio assert complex cpio ctype dirent dlfcn endian errno fcntl f
     stddef stdint stdio stdlib stdnoreturn string strings syslog tar termios tgmath threads time uchar ucontext ulimit
     unistd utime utmpx wchar wctype wordexp";
 
-/// What systems, compilers and GPU toolkits bring, each without its `.h`.
-const PLATFORM: &str = "aliases alloca ar argp argz byteswap crypt elf envz err error execinfo fpu_control fstab fts
+/// What C libraries have beyond the standards, each without its `.h`.
+const C_LIBRARY: &str = "aliases alloca ar argp argz byteswap crypt elf envz err error execinfo fpu_control fstab fts
     getopt gshadow ieee754 ifaddrs lastlog link malloc mcheck memory mntent obstack paths printf pty re_comp resolv
     shadow stdc-predef stdio_ext syscall sysexits termio thread_db ttyent utmp values wait xlocale
-    cxxabi unwind cpuid mm_malloc mm3dnow omp openacc quadmath varargs altivec msa htmxlintrin s390intrin vecintrin
+    conio direct io process share";
+
+/// What systems, compilers and GPU toolkits bring, each without its `.h`.
+const PLATFORM: &str =
+    "cxxabi unwind cpuid mm_malloc mm3dnow omp openacc quadmath varargs altivec msa htmxlintrin s390intrin vecintrin
     riscv_vector wasm_simd128 ptrauth hexagon_types hvx_hexagon_protos
     Availability AvailabilityMacros TargetConditionals crt_externs libproc libunwind
     windows Windows winsock winsock2 ws2tcpip winapifamily winbase windef winerror winnt sdkddkver basetsd BaseTsd
-    crtdbg conio dbghelp direct io process psapi sal share shlobj tchar objbase wincrypt bcrypt excpt eh
+    crtdbg dbghelp psapi sal shlobj tchar objbase wincrypt bcrypt excpt eh
     cuda cuda_runtime cuda_runtime_api cuda_fp16 cuda_bf16 cuda_fp8 cuComplex math_constants vector_types
     driver_types device_launch_parameters";
 
@@ -53,6 +57,7 @@ const ARM_INTRINSICS: &str =
 struct SystemNames {
     cpp: FxHashSet<&'static str>,
     c_stems: FxHashSet<&'static str>,
+    c_library_stems: FxHashSet<&'static str>,
     platform_stems: FxHashSet<&'static str>,
     platform_folders: FxHashSet<&'static str>,
     platform_files: FxHashSet<&'static str>,
@@ -61,14 +66,20 @@ struct SystemNames {
 static NAMES: LazyLock<SystemNames> = LazyLock::new(|| SystemNames {
     cpp: CPP.split_whitespace().collect(),
     c_stems: C.split_whitespace().collect(),
+    c_library_stems: C_LIBRARY.split_whitespace().collect(),
     platform_stems: PLATFORM.split_whitespace().chain(ARM_INTRINSICS.split_whitespace()).collect(),
     platform_folders: PLATFORM_FOLDERS.split_whitespace().collect(),
     platform_files: PLATFORM_FILES.split_whitespace().collect(),
 });
 
-/// ISO C++, ISO C and POSIX. Shipping a header of such a name would shadow it for every consumer.
+/// ISO C++, ISO C and POSIX.
 pub(crate) fn is_standard(spelling: &str) -> bool {
     NAMES.cpp.contains(spelling) || spelling.strip_suffix(".h").is_some_and(|stem| NAMES.c_stems.contains(stem))
+}
+
+/// A header that every consumer has with its C or C++ library, and that the SDK's own must not hide.
+pub(crate) fn is_of_runtime_library(spelling: &str) -> bool {
+    is_standard(spelling) || spelling.strip_suffix(".h").is_some_and(|stem| NAMES.c_library_stems.contains(stem))
 }
 
 /// A standard header, or one that a system, a compiler or a GPU toolkit brings.
@@ -77,7 +88,7 @@ pub(crate) fn is_system(spelling: &str) -> bool {
         return NAMES.platform_folders.contains(folder) || NAMES.platform_files.contains(spelling);
     }
     let is_platform = |stem: &str| NAMES.platform_stems.contains(stem) || stem.ends_with("intrin");
-    is_standard(spelling) || spelling.strip_suffix(".h").is_some_and(is_platform)
+    is_of_runtime_library(spelling) || spelling.strip_suffix(".h").is_some_and(is_platform)
 }
 
 /// The headers of ISO C and POSIX.

@@ -3,6 +3,7 @@
 mod advice;
 mod computed;
 mod include_next;
+mod system_names;
 mod version;
 
 use crate::support::{Project, column};

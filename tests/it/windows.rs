@@ -3,6 +3,7 @@
 mod audit;
 mod consumers;
 mod import_libraries;
+mod macros;
 mod symbols;
 pub mod wine;
 

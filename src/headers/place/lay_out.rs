@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::redirect::next_target;
+use super::redirect::redirect_target;
+use super::system::{Detour, detour};
 use super::{NeededPath, Placement, PlacementInput, Problem, Slot};
 use crate::base::logical::{self, parent};
 use crate::headers::graph::{Answer, NodeId, Request, RequestId};
@@ -45,14 +46,15 @@ struct Placer<'a> {
 fn is_relative(request: &Request) -> bool {
     let Answer::Found { beside, .. } = request.answer else { return false };
     let is_quoted_in_header = request.quoted && !request.next && request.includer().is_some();
-    beside || (is_quoted_in_header && logical::normalize(&request.spelling).is_none())
+    let climbs = is_quoted_in_header && logical::normalize(&request.spelling).is_none();
+    beside || climbs || detour(request) == Some(Detour::Beside)
 }
 
 impl Placer<'_> {
     /// Places what is looked up from the top of include/.
     fn place_spelled_paths(&mut self) {
         for (id, request) in self.input.graph.requests.iter().enumerate() {
-            if let Some(target) = next_target(request) {
+            if let Some(target) = redirect_target(request) {
                 self.claim(self.input.aside_path(target), id, NeededPath::Spelled);
             } else if request.target().is_some()
                 && !is_relative(request)

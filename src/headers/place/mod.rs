@@ -3,11 +3,13 @@
 //! Merging many include dirs into one can change what an include finds. So `lay_out` makes an attempt, and `recheck`
 //! resolves every include again in it. A header that would find something else is *set aside*: it stays at its
 //! logical path below `_tree/`, where its neighbours are the old ones. That repeats until nothing more can be mended.
-//! `redirect` handles `#include_next`, which needs a second include dir that the SDK does not have.
+//! `redirect` handles `#include_next`, which needs a second include dir that the SDK does not have, and `system`
+//! the headers that have a system header's name.
 
 mod lay_out;
 mod recheck;
 mod redirect;
+mod system;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::symlink;
@@ -45,7 +47,7 @@ pub(crate) enum Problem {
     Conflict { path: String, request: RequestId },
     /// In the SDK, the request would get this path, or nothing.
     Changed { request: RequestId, gets: Option<String> },
-    /// An `#include_next` goes on to a header of the tree, and its line cannot be rewritten.
+    /// An include must be redirected, and its line cannot be rewritten.
     CannotRedirect { request: RequestId },
 }
 
@@ -57,7 +59,7 @@ pub(crate) struct Placement {
     /// Folders that an include such as `a/../b.h` passes through.
     pub passed_folders: BTreeSet<String>,
     pub problems: Vec<Problem>,
-    /// The new text of each header whose `#include_next` is redirected.
+    /// The new text of each header in which an include is redirected.
     redirected: FxHashMap<NodeId, String>,
 }
 
@@ -72,7 +74,11 @@ impl Placement {
     pub(crate) fn written_text(&self, path: &str) -> Option<String> {
         let Some(home) = self.forwards_to(path) else { return self.redirected.get(&self.slots[path].node).cloned() };
         let target = logical::relative(parent(path), home);
-        Some(format!("/* Written by sdkpack: this header has two names and one copy. */\n#include \"{target}\"\n"))
+        let (reason, of_system) = match system::include_of_systems_own(path) {
+            Some(include) => ("the system may have a header of this name too", include),
+            None => ("this header has two names and one copy", String::new()),
+        };
+        Some(format!("/* Written by sdkpack: {reason}. */\n{of_system}#include \"{target}\"\n"))
     }
 
     /// Creates the folder `include`, and all that the SDK has below it.
@@ -109,7 +115,7 @@ struct PlacementInput<'a> {
 }
 
 impl PlacementInput<'_> {
-    /// Where a header stands if it is set aside, or if an `#include_next` goes on to it.
+    /// Where a header stands if it is set aside, or if an include is redirected to it.
     fn aside_path(&self, node: NodeId) -> String {
         logical::concat(ASIDE, self.tree.path(self.graph.nodes[node].file))
     }
@@ -121,7 +127,7 @@ impl PlacementInput<'_> {
 
 pub(super) fn place(tree: &Tree, graph: &Graph, search: &SearchPath) -> Placement {
     let input = PlacementInput { tree, graph, search, originals: originals(tree, graph) };
-    let mut aside = FxHashSet::default();
+    let mut aside: FxHashSet<NodeId> = system::giving_way(graph).map(|node| input.originals[node]).collect();
     loop {
         let lay_out::Attempt { mut placement, mut misplaced } = lay_out::attempt(&input, &aside);
         if placement.problems.is_empty() {

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::redirect::next_target;
+use super::redirect::{is_redirected, redirect_target};
 use super::{NeededPath, Placement, PlacementInput, Problem};
 use crate::base::logical::{self, parent};
 use crate::headers::graph::{Answer, NodeId, Request, RequestId};
-use crate::headers::system_names::is_standard;
+use crate::headers::system_names::is_of_runtime_library;
 
 #[derive(Default)]
 pub(super) struct RecheckResult {
@@ -35,7 +35,7 @@ pub(super) fn recheck(input: &PlacementInput<'_>, placement: &Placement, aside: 
     let graph = input.graph;
     let mut checker = Checker { input, placement, aside, verdict: RecheckResult::default() };
     // A header at the top with a name such as `time.h` would shadow the system's for every consumer.
-    for path in placement.slots.keys().filter(|path| is_standard(path)) {
+    for path in placement.slots.keys().filter(|path| is_of_runtime_library(path)) {
         checker.set_aside(checker.neighbours_needing(path));
     }
 
@@ -72,7 +72,7 @@ struct Checker<'a> {
 impl<'a> Checker<'a> {
     fn resolve(&self, request: &Request, stand_in: Option<NodeId>) -> Option<Gets> {
         let existing = |path: Option<String>| path.filter(|path| self.placement.slots.contains_key(path));
-        if let Some(includer) = stand_in.filter(|_| request.next) {
+        if let Some(includer) = stand_in.filter(|_| is_redirected(request)) {
             let path = existing(self.redirected_to(includer, request))?;
             return Some(Gets { path, only_beside: false });
         }
@@ -89,11 +89,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Where the copy of `includer` sends an `#include_next`, unless that goes on to the system.
+    /// Where the copy of `includer` sends a redirected include, unless that goes on to the system.
     fn redirected_to(&self, includer: NodeId, request: &Request) -> Option<String> {
         let mut own_requests = self.input.graph.requests_of(includer);
-        let own = own_requests.find(|own| own.next && own.line == request.line && own.spelling == request.spelling)?;
-        Some(self.input.aside_path(next_target(own)?))
+        let own = own_requests
+            .find(|own| is_redirected(own) && own.line == request.line && own.spelling == request.spelling)?;
+        Some(self.input.aside_path(redirect_target(own)?))
     }
 
     fn mend_or_report(&mut self, visit: IncludeVisit, gets: Option<Gets>) {

@@ -1,7 +1,8 @@
 //! Keeps the order of an `#include_next` that goes on to another header of the tree.
 //!
 //! The SDK has one include dir, so there is no next one. The later header ships below `_tree/`, and the directive
-//! is rewritten to name it. This is the only change that sdkpack makes to a header's text:
+//! is rewritten to name it. So is an `<error.h>` that means the tree's, to leave that name to the system.
+//! This is the only change that sdkpack makes to a header's text:
 //!
 //! ```text
 //! #include_next <x.h>    becomes    #include <_tree/two/x.h>
@@ -14,19 +15,26 @@ use std::collections::BTreeMap;
 
 use regex::{NoExpand, Regex};
 
+use super::system::{Detour, detour};
 use super::{Placement, PlacementInput, Problem};
 use crate::headers::graph::{NodeId, Request, RequestId};
 use crate::headers::scan::read_header;
 
-/// The header of the tree that a shipped header's `#include_next` goes on to.
-pub(super) fn next_target(request: &Request) -> Option<NodeId> {
-    if request.next && request.includer().is_some() { request.target() } else { None }
+/// Whether a request does not look at the top of include/. If it found no header of the tree, it goes to the system.
+pub(super) fn is_redirected(request: &Request) -> bool {
+    let leaves_name_to_system = request.target().is_some() && detour(request) == Some(Detour::Redirect);
+    request.includer().is_some() && (request.next || leaves_name_to_system)
+}
+
+/// The header of the tree that a shipped header's directive is rewritten to name.
+pub(super) fn redirect_target(request: &Request) -> Option<NodeId> {
+    request.target().filter(|_| is_redirected(request))
 }
 
 pub(super) fn redirect(input: &PlacementInput<'_>, placement: &mut Placement) {
     let mut by_includer: BTreeMap<NodeId, Vec<RequestId>> = BTreeMap::new();
     for (id, request) in input.graph.requests.iter().enumerate() {
-        if let (Some(includer), Some(_)) = (request.includer(), next_target(request)) {
+        if let (Some(includer), Some(_)) = (request.includer(), redirect_target(request)) {
             by_includer.entry(includer).or_default().push(id);
         }
     }
@@ -63,8 +71,9 @@ fn text_of(input: &PlacementInput<'_>, node: NodeId) -> Option<String> {
 /// `None` if the line does not spell the name out, as when a macro computes it.
 fn redirected_line(line: &str, request: &Request, path: &str) -> Option<String> {
     let name = format!(r#"[<"]{}[>"]"#, regex::escape(&request.spelling));
+    let next = if request.next { "_next" } else { "" };
     let old =
-        if request.probe { format!(r"__has_include_next\s*\(\s*{name}") } else { format!(r"include_next\s*{name}") };
+        if request.probe { format!(r"__has_include{next}\s*\(\s*{name}") } else { format!(r"include{next}\s*{name}") };
     let new = if request.probe { format!("__has_include(<{path}>") } else { format!("include <{path}>") };
     let old = Regex::new(&old).ok()?;
     (old.is_match(line) && !path.contains('>')).then(|| old.replace(line, NoExpand(&new)).into_owned())

@@ -8,6 +8,7 @@ use super::toolchain::stamps_of_named_files;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::Code;
 use crate::base::{digest, scratch};
+use crate::format::BinaryFormat;
 use crate::tools::compiler::including;
 use crate::tools::process::Outcome;
 
@@ -66,6 +67,11 @@ impl Task<'_> {
         self.done.findings.extend(from_host);
         if self.job.compiles_all_headers() && std::ptr::eq(self.job.toolchain, &self.check.toolchains[0]) {
             self.done.headers_object = Some(object);
+            if self.check.metadata.package.target.binary_format() == BinaryFormat::Pe {
+                let _memory = self.check.memory.reserve(memory);
+                let collision = self.collision_with_windows_h()?;
+                self.done.findings.extend(collision);
+            }
         }
         Ok(Passed::reused(earlier.is_some()))
     }
@@ -90,7 +96,7 @@ impl Task<'_> {
         }
     }
 
-    fn compile_arguments(&self, file: &str) -> Vec<String> {
+    pub(super) fn compile_arguments(&self, file: &str) -> Vec<String> {
         let flags = &self.check.metadata.flags;
         let is_c = is_c_source(file);
         let language = if is_c { "c" } else { "c++" };

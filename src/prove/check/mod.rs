@@ -31,6 +31,7 @@ mod stand_ins;
 mod strict;
 mod task;
 mod toolchain;
+mod windows_h;
 mod workspace;
 
 use self::consumers::ConsumerSource;
