@@ -2,7 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::BinaryFormat;
+use super::{BinaryFormat, Os, WindowsAbi};
+
+/// Has an ELF linker keep the libraries that follow. `--as-needed`, which many distributions turn on, drops a library
+/// that the program calls nothing of, such as one that only registers itself.
+///
+/// `--push-state` would limit this to the SDK's own libraries, but zig and cgo refuse that.
+pub(crate) const KEEP_LIBRARIES: &str = "-Wl,--no-as-needed";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Flags {
@@ -37,10 +43,10 @@ impl Flags {
     pub(crate) fn link(&self, lib: &str, format: Option<BinaryFormat>) -> Vec<String> {
         let libraries = self.libraries(lib, format);
         let mut arguments = vec![format!("-L{lib}")];
-        arguments.extend(libraries.iter().cloned());
         if format == Some(BinaryFormat::Elf) && !libraries.is_empty() {
-            arguments.push(always_linked(&libraries));
+            arguments.push(KEEP_LIBRARIES.to_owned());
         }
+        arguments.extend(libraries);
         arguments.extend(self.cflags_for_linking());
         arguments
     }
@@ -84,25 +90,19 @@ impl Flags {
         defines_ndebug && !self.cflags.iter().any(|flag| flag == "-UNDEBUG")
     }
 
-    /// The standard that the `.pc` file gives to a consumer who names none.
-    ///
-    /// clang++ refuses any C standard. So that of a C SDK is left out, unless it is newer than compilers' default.
-    pub(crate) fn pkg_config_std(&self) -> Option<&str> {
-        let is_default_c = self.is_c() && matches!(standard_year(&self.std), Some("90" | "99" | "11" | "17") | None);
-        if is_default_c { None } else { Some(&self.std) }
+    /// The standard for the `.pc` file, if the usual compilers for `os` default to an older one. It is left out
+    /// otherwise, since it would override a consumer's own, and Clang refuses that of the other language.
+    pub(crate) fn pkg_config_std(&self, os: Os) -> Option<&str> {
+        let default = match os {
+            Os::Macos | Os::Windows(WindowsAbi::Msvc) if !self.is_c() => 2014,
+            _ => 2017,
+        };
+        (year_of_standard(&self.std)? > default).then_some(&self.std)
     }
 
     pub(crate) fn is_c(&self) -> bool {
         !self.std.contains("++")
     }
-}
-
-/// An argument for an ELF linker that keeps `libraries` even under `--as-needed`, which many distributions turn on.
-/// That option drops a library that the program calls nothing of, such as one that only registers itself.
-///
-/// It is a single argument, since pkg-config and CMake reorder arguments and drop those that repeat.
-pub(crate) fn always_linked(libraries: &[String]) -> String {
-    format!("-Wl,--push-state,--no-as-needed,{},--pop-state", libraries.join(","))
 }
 
 /// 2017 for `gnu++17`.

@@ -74,22 +74,28 @@ fn with_cmake(project: &Project, language: &str, lines: &str) -> Run {
 
 #[test]
 #[ignore = "needs pkg-config and Clang"]
-fn pkg_config_gives_the_standard_only_to_a_consumer_who_names_none() {
+fn pkg_config_gives_a_standard_only_where_the_default_is_too_old() {
     let project = Project::demo();
-    project.write("version.cc", "__cplusplus\n");
+    project.write("version.cc", "static_assert(__cplusplus == EXPECTED, \"\");\n");
     for (sdk_std, consumer_flag, expected) in [
         ("c++20", "", "202002L"),
-        ("c++14", "", "201402L"),
+        ("c++20", "-save-temps", "202002L"),
         ("c++17", "-std=c++20", "202002L"),
+        ("c++14", "", "201703L"),
         ("c11", "-std=c++20", "202002L"),
     ] {
         pack_and_move(project.configure(&format!("consumer.std = \"{sdk_std}\"")));
         for compiler in ["g++", "clang++"] {
-            let compile =
-                format!("{PKG_CONFIG} --cflags demo | xargs {compiler} -Werror {consumer_flag} -E -P version.cc");
-            assert_eq!(project.out(&compile), expected, "{compiler} with an SDK for {sdk_std}");
+            let flags = format!("-Werror -DEXPECTED={expected} {consumer_flag}");
+            project.ok(&format!("{PKG_CONFIG} --cflags demo | xargs {compiler} {flags} -c version.cc"));
         }
     }
+
+    let clang = "clang++ --target=x86_64-pc-windows-msvc";
+    project.write("demo.cc", "__declspec(dllexport) int demo() { return 42; }");
+    project.ok(&format!("{clang} -fuse-ld=lld -nostdlib -shared -Wl,/noentry demo.cc -o demo.dll"));
+    pack_and_move(project.configure("library.path = 'demo.dll'\nconsumer.std = 'c++17'"));
+    project.ok(&format!("{PKG_CONFIG} --cflags demo | xargs {clang} -DEXPECTED=201703L -c version.cc"));
 }
 
 #[test]
@@ -115,45 +121,113 @@ fn under_cmake_the_sdk_wins_over_an_include_dir_that_is_named_later() {
     with_cmake(&project, "CXX", lines);
 }
 
-/// The API is that of libcore.so, and the main library only registers itself there.
-fn self_registering_sdk(file: &str) -> Project {
+#[test]
+#[ignore = "needs CMake 3.25 and make"]
+fn under_cmake_the_headers_warnings_can_be_silenced() {
     let project = Project::demo();
-    project.library("libcore.so", "int registered; int demo(void) { return registered; }", "");
+    pack_and_move(project.write("api.h", "int demo(void);\nstatic inline int idle(int unused) { return 0; }\n"));
+    let lines = "set_target_properties(demo::demo PROPERTIES SYSTEM ON)\nadd_compile_options(-Wextra -Werror)
+        add_executable(use smoke.c)\ntarget_link_libraries(use demo::demo)";
+    with_cmake(&project, "C", lines);
+}
+
+#[test]
+#[ignore = "needs CMake 3.24, make and zlib's headers"]
+fn cmake_fetches_an_archive_and_installs_all_that_a_program_needs() {
+    let project = self_registering("libdemo.so.1", "libcore.so");
+    project.write("table.bin", "data").write("top.txt", "data");
+    let data = "data.\"share/demo\" = ['table.bin']\ndata.\"\" = ['top.txt']";
+    project.configure(&format!("library.path = 'libdemo.so.1'\nconsumer.cmake.ZLIB = ['ZLIB::ZLIB']\n{data}"));
+    project.pack("--no-check");
+    let fetched = "include(FetchContent)\nfile(GLOB archive ../dist/*.tar.gz)
+        FetchContent_Declare(demo URL ${archive})\nFetchContent_MakeAvailable(demo)";
+    for way in [fetched, "find_package(demo REQUIRED PATHS ../sdk)\ndemo_install_runtime()"] {
+        let lists = format!(
+            "cmake_minimum_required(VERSION 3.24)\nproject(use C)\n{way}\nadd_executable(use smoke.c)
+            target_link_libraries(use demo::demo)\nset_target_properties(use PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+            install(TARGETS use)\n"
+        );
+        project.write("CMakeLists.txt", lists).ok("rm -rf ../installed && cmake -B build && cmake --build build");
+        project.ok("cmake --install build --prefix ../installed && rm -r build && ../installed/bin/use");
+        assert_eq!(
+            project.listing("../installed"),
+            "bin/use lib/libcore-in-demo.so lib/libcore.so lib/libdemo.so lib/libdemo.so.1 share/demo/table.bin share/licenses/demo/LICENSE top.txt"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs pkg-config, zig, Go and Meson"]
+fn zig_cgo_and_meson_take_the_pkg_config_file() {
+    ["libdemo.so", "libdemo.so.1"].into_iter().map(self_registering_sdk).for_each(with_zig_cgo_and_meson);
+}
+
+fn with_zig_cgo_and_meson(project: Project) {
+    project.ok(r#"mv '../my sdk' ../sdk && cp "$REPO"/tests/it/consumers/* ."#);
+    let search = project.path("../sdk/lib/pkgconfig").canonicalize().unwrap();
+    let project = project.env("PKG_CONFIG_PATH", search.to_str().unwrap());
+    project.ok("python-zig cc smoke.c $(pkg-config --cflags --libs demo) -o by-zig && ./by-zig");
+    project.ok("mkdir go && cp main.go go && cd go && CGO_LDFLAGS=-Wl,--as-needed go run main.go");
+    // Meson links with --as-needed by default.
+    project.ok("meson setup build && meson compile -C build && build/use");
+}
+
+#[test]
+#[ignore = "needs mold and zig"]
+fn the_check_links_with_mold_and_with_zig() {
+    let project = Project::demo();
+    project.configure("check.flags = ['-fuse-ld=mold']\ncheck.programs = ['smoke.c']").pack("--strict");
+    let steps = project.json("sdkpack pack --out ../dist")["steps"].clone();
+    let mut links = steps.as_array().unwrap().iter().filter(|step| step["step"] == "link");
+    assert!(links.all(|step| step["reused"] == true), "{steps}");
+    project.configure("check.compilers = ['python-zig cc']\ncheck.programs = ['smoke.c']").pack("--strict");
+}
+
+/// The API is that of `core`, and the main library only registers itself there.
+fn self_registering(file: &str, core: &str) -> Project {
+    let project = Project::demo();
+    project.library(core, "int registered; int demo(void) { return registered; }", "");
     let registers = "extern int registered; __attribute__((constructor)) static void enter(void) { registered = 42; }";
-    project.library(file, registers, "-L. -lcore");
-    pack_and_move(project.configure(&format!("library.path = \"{file}\"")));
+    project.library(file, registers, &format!("-L. -l:{core}"));
+    project.configure(&format!("library.path = \"{file}\""));
+    project
+}
+
+/// With libdemo.so.1, libdemo.so is a linker script. With libdemo.so, no plain -l names what it needs.
+fn self_registering_sdk(file: &str) -> Project {
+    let project = self_registering(file, if file == "libdemo.so" { "libcore.so.2" } else { "libcore.so" });
+    pack_and_move(&project);
     project.ok("rm lib*.so*");
     project
 }
 
 #[test]
-#[ignore = "needs pkg-config, CMake, make, gold and lld"]
+#[ignore = "needs pkg-config, CMake, make, gold, lld and mold"]
 fn as_needed_keeps_a_main_library_that_only_registers_itself() {
-    // With the second name, libdemo.so is a linker script.
     for file in ["libdemo.so", "libdemo.so.1"] {
         let project = self_registering_sdk(file);
         let link_flags = sdkpack::Sdk::open(project.path("../my sdk")).unwrap().link_flags();
         project.write("link-flags", link_flags.join("\n"));
-        for linker in ["bfd", "gold", "lld"] {
+        for linker in ["bfd", "gold", "lld", "mold"] {
             let cc = format!("cc -fuse-ld={linker} -Wl,--as-needed smoke.c");
             project.ok(&format!("{PKG_CONFIG} --cflags --libs demo | xargs {cc} && ./a.out"));
             project.ok(&format!(r"xargs -d '\n' {cc} -I. < link-flags && LD_LIBRARY_PATH='../my sdk/lib' ./a.out"));
         }
         let lines = "add_executable(use smoke.c)\ntarget_link_options(use PRIVATE -Wl,--as-needed)
-            target_link_libraries(use demo::demo m)";
+            target_link_libraries(use demo::demo)";
         with_cmake(&project, "C", lines);
-        // What the consumer links later is still dropped.
-        project.ok("readelf -d build/use").says(&[file]).never_says(&["libm.so"]);
     }
 }
 
 #[test]
 #[ignore = "needs pkg-config, CMake and make"]
-fn two_sdks_link_together_through_cmakes_own_use_of_pkg_config() {
+fn two_sdks_link_together_through_pkg_config_and_cmakes_own_use_of_it() {
     let project = self_registering_sdk("libdemo.so");
     project.library("libsecond.so", "int second(void) { return 0; }", "");
     project.configure("package.name = \"second\"\nlibrary.path = \"libsecond.so\"").pack("--no-check");
     project.ok("cp -R '../my sdk' ../first");
+    let both = "PKG_CONFIG_PATH=$PWD/../first/lib/pkgconfig:$PWD/../sdk/lib/pkgconfig pkg-config --cflags --libs";
+    project.ok(&format!("cc -Wl,--as-needed smoke.c $({both} demo second) && ./a.out"));
     let lines = r#"find_package(PkgConfig REQUIRED)
         set(ENV{PKG_CONFIG_PATH} "${CMAKE_SOURCE_DIR}/../first/lib/pkgconfig:${CMAKE_SOURCE_DIR}/../sdk/lib/pkgconfig")
         pkg_check_modules(BOTH REQUIRED IMPORTED_TARGET demo second)
@@ -180,7 +254,7 @@ fn a_flag_that_chooses_a_runtime_reaches_the_link_and_ndebug_is_announced() {
 fn the_runtime_libraries_are_all_that_a_program_needs_beside_it() {
     let project = self_registering_sdk("libdemo.so.1");
     let names = project.out(&format!("{PKG_CONFIG} --variable=runtime_libraries demo"));
-    assert_eq!(names, "libdemo.so.1 libcore.so");
+    assert_eq!(names, "libdemo.so.1 libcore-in-demo.so");
     project.ok(&format!("{PKG_CONFIG} --cflags --libs demo | xargs cc smoke.c"));
     project.ok(&format!("(cd '../my sdk/lib' && cp -L {names} ../../project) && rm -r '../my sdk'"));
     project.ok("LD_LIBRARY_PATH=. ./a.out");

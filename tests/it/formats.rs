@@ -13,7 +13,7 @@ fn version_1_opens() {
         .says(&["calc 1.2.0", "there is: x86_64-linux-gnu, needs glibc"]);
     let sdk = project.json(&format!(r#"SDKPACK_SDK_DIR="$REPO"/fixtures/formats/1 {fetch} x86_64-linux-gnu"#));
     assert_eq!(
-        (&sdk["name"], &sdk["compile_flags"][2], &sdk["link_flags"][1]),
+        (&sdk["name"], &sdk["compile_flags"][2], &sdk["link_flags"][2]),
         (&json!("calc"), &json!("-DNDEBUG"), &json!("-lcalc"))
     );
 }

@@ -1,12 +1,16 @@
-//! The files that `find_package` reads.
+//! The files that `find_package` and `FetchContent` read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{ConsumerInterface, SdkLibrary, backslashed};
-use crate::format::{BinaryFormat, Flags, Role, always_linked, standard_year};
+use crate::format::{BinaryFormat, Flags, KEEP_LIBRARIES, Role, standard_year};
 
-/// `dependencies` are other CMake packages, each with the targets to link.
-pub(super) fn config(sdk: &ConsumerInterface<'_>, dependencies: &BTreeMap<String, Vec<String>>) -> String {
+/// `dependencies` are other CMake packages, each with the targets to link. `data_files` are paths in the SDK.
+pub(super) fn config(
+    sdk: &ConsumerInterface<'_>,
+    dependencies: &BTreeMap<String, Vec<String>>,
+    data_files: &[String],
+) -> String {
     let name = &sdk.package.name;
     let find_dependencies: String =
         dependencies.keys().map(|package| format!("find_dependency({package})\n")).collect();
@@ -15,7 +19,12 @@ pub(super) fn config(sdk: &ConsumerInterface<'_>, dependencies: &BTreeMap<String
     let features = compile_feature(sdk.flags).unwrap_or_default();
     let definitions = compile_definitions(sdk.flags);
     let compile_options = compile_options(sdk.flags);
-    let link_options = options(&sdk.flags.cflags_for_linking());
+    let mut link_options = sdk.flags.cflags_for_linking();
+    if sdk.format() == BinaryFormat::Elf {
+        link_options.push(KEEP_LIBRARIES.to_owned());
+    }
+    let link_options = options(&link_options);
+    let install_function = install_function(sdk, data_files);
     let mut libraries = own_link_items(sdk);
     libraries.extend(dependencies.values().flatten().cloned());
     let libraries = libraries.join(";");
@@ -44,6 +53,69 @@ if(NOT TARGET {name}::{name})
   endif()
   unset(_sdk)
 {notice}endif()
+
+{install_function}"#
+    )
+}
+
+/// The top folder's `CMakeLists.txt`, which makes the SDK a subproject.
+pub(super) fn subproject(name: &str) -> String {
+    let install = install_function_name(name);
+    format!(
+        r#"# For FetchContent and add_subdirectory. It gives the target {name}::{name}, and installs what programs need of the SDK.
+cmake_minimum_required(VERSION 3.21)
+include("${{CMAKE_CURRENT_LIST_DIR}}/lib/cmake/{name}/{name}Config.cmake")
+
+# An imported target is otherwise known only in this folder.
+get_directory_property(_targets IMPORTED_TARGETS)
+foreach(_target IN LISTS _targets)
+  set_target_properties(${{_target}} PROPERTIES IMPORTED_GLOBAL TRUE)
+endforeach()
+
+{install}()
+"#
+    )
+}
+
+fn install_function_name(package: &str) -> String {
+    let name = package.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let lead = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+    format!("{lead}{name}_install_runtime")
+}
+
+/// A function that installs the libraries, and the data and licences where they lie as seen from the libraries.
+fn install_function(sdk: &ConsumerInterface<'_>, data_files: &[String]) -> String {
+    let function = install_function_name(&sdk.package.name);
+    let folder = sdk.format().library_folder();
+    let variable = format!("CMAKE_INSTALL_{}DIR", folder.to_uppercase());
+    let mut beside: BTreeSet<(&str, &str)> = BTreeSet::from([("DIRECTORY", "share")]);
+    beside.extend(data_files.iter().map(|path| match path.split_once('/') {
+        Some((top, _)) => ("DIRECTORY", top),
+        None => ("FILES", path.as_str()),
+    }));
+    beside.remove(&("DIRECTORY", folder));
+    let install = |(kind, path): &(&str, &str)| {
+        let options = if *kind == "FILES" { "" } else { " ${options}" };
+        format!("  install({kind} \"${{sdk}}/{}\" DESTINATION \"${{prefix}}\"{options})\n", list_item(path))
+    };
+    let beside: String = beside.iter().map(install).collect();
+    format!(
+        r#"# Installs the SDK's libraries into DESTINATION, with its data and licences. It needs CMake 3.17.
+function({function})
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" DESTINATION "")
+  if(NOT arg_DESTINATION AND {variable})
+    set(arg_DESTINATION "${{{variable}}}")
+  elseif(NOT arg_DESTINATION)
+    set(arg_DESTINATION {folder})
+  endif()
+  get_filename_component(sdk "${{CMAKE_CURRENT_FUNCTION_LIST_DIR}}/../../.." ABSOLUTE)
+  get_filename_component(prefix "${{arg_DESTINATION}}" DIRECTORY)
+  if(NOT prefix)
+    set(prefix .)
+  endif()
+  set(options OPTIONAL USE_SOURCE_PERMISSIONS REGEX "/(lib/cmake|lib/pkgconfig|share/check|share/sbom[.]cdx[.]json)$" EXCLUDE)
+  install(DIRECTORY "${{sdk}}/{folder}/" DESTINATION "${{arg_DESTINATION}}" ${{options}})
+{beside}endfunction()
 "#
     )
 }
@@ -81,14 +153,7 @@ fn own_link_items(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     let path = |library: &SdkLibrary<'_>| format!("${{_sdk}}/lib/{}", library.file);
     let needed = sdk.libraries.iter().filter(|library| library.role == Role::Needed);
     match sdk.format() {
-        BinaryFormat::Elf => {
-            // Not a link option: those come first, and the SDK's symbols would win over the consumer's static libraries.
-            // CMake puts a flag in this list on the command line as it is, so the paths need quotes of their own.
-            let quoted: Vec<String> =
-                sdk.linked_libraries().map(|library| format!("\\\"{}\\\"", path(library))).collect();
-            needed.map(path).chain([always_linked(&quoted)]).collect()
-        }
-        BinaryFormat::MachO => needed.map(path).collect(),
+        BinaryFormat::Elf | BinaryFormat::MachO => needed.map(path).collect(),
         BinaryFormat::Pe => other_dlls(sdk).iter().map(|dll| dll_target_name(sdk, dll)).collect(),
     }
 }

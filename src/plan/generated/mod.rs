@@ -19,15 +19,18 @@ pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Re
     let consumer = &plan.manifest.consumer;
     // A fault in `[data]` is reported when its files are added to the SDK.
     let data: Vec<String> = plan.data_files().unwrap_or_default().into_keys().collect();
-    vec![
+    let mut files = vec![
         (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(&sdk, &consumer.pkg_config)),
-        (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(&sdk, &consumer.cmake)),
+        (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(&sdk, &consumer.cmake, &data)),
         (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), cmake::version(&plan.package.version)),
+        ("CMakeLists.txt".to_owned(), cmake::subproject(name)),
         ("BUILD.bazel".to_owned(), bazel::build_file(&sdk, &data)),
         ("MODULE.bazel".to_owned(), bazel::module_file(name)),
         ("WORKSPACE".to_owned(), "# Bazel 6 needs this file to take the folder as a repository.\n".to_owned()),
         ("share/sbom.cdx.json".to_owned(), sbom::file(plan, provenance, repositories)),
-    ]
+    ];
+    files.extend(pkg_config::needed_script(&sdk));
+    files
 }
 
 /// What a consumer's build must know of the SDK.

@@ -1,14 +1,15 @@
-//! `lib/pkgconfig/<name>.pc`.
+//! `lib/pkgconfig/<name>.pc`. It has only flags that are usual in such files, since zig and cgo refuse all others.
 
 use super::{ConsumerInterface, backslashed};
-use crate::format::{BinaryFormat, Package, always_linked};
+use crate::format::{BinaryFormat, KEEP_LIBRARIES, Package};
 
 pub(super) fn file(sdk: &ConsumerInterface<'_>, requires: &[String]) -> String {
     let Package { name, version, target, .. } = sdk.package;
     let notice = sdk.notice_comment();
     let runtime_folder = sdk.format().library_folder();
     let runtime_libraries = sdk.libraries.iter().map(|library| library.opened_name).collect::<Vec<_>>().join(" ");
-    let std_flag = sdk.flags.pkg_config_std().map(default_standard).unwrap_or_default();
+    let std_flag = sdk.flags.pkg_config_std(target.os).map(|std| format!("-std={std}")).unwrap_or_default();
+    let std = &sdk.flags.std;
     let requires = requires.join(", ");
     let cflags = cflags(sdk).join(" ");
     let libs = libs(sdk).join(" ");
@@ -18,6 +19,7 @@ includedir=${{prefix}}/include
 libdir=${{prefix}}/lib
 runtime_dir=${{prefix}}/{runtime_folder}
 runtime_libraries={runtime_libraries}
+std={std}
 std_flag={std_flag}
 
 Name: {name}
@@ -30,16 +32,8 @@ Libs: {libs}
     )
 }
 
-/// A flag that sets the standard only for a consumer who names none.
-///
-/// The last `-std` on a command line wins, so a plain one would override the consumer's own. But GCC and Clang hand
-/// the compiler proper whatever `-Wp,` holds first, and every `-std` after it, wherever each stood.
-fn default_standard(std: &str) -> String {
-    format!("-Wp,-std={std}")
-}
-
 fn cflags(sdk: &ConsumerInterface<'_>) -> Vec<String> {
-    // pkgconf joins neighbouring flags such as -Wp, and -include, and then fails to quote them. So -I stands between.
+    // pkgconf joins neighbouring flags such as -std and -include, and then fails to quote them. So -I stands between.
     let mut words = vec!["${std_flag}".to_owned(), "-I${includedir}".to_owned()];
     words.extend(sdk.flags.without_std().iter().map(|flag| escape(flag)));
     words
@@ -48,19 +42,22 @@ fn cflags(sdk: &ConsumerInterface<'_>) -> Vec<String> {
 fn libs(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     const SEARCH_PATH: &str = "-L${libdir}";
     const RUN_PATH: &str = "-Wl,-rpath,${libdir}";
-    let libraries = sdk.flags.libraries("${libdir}", Some(sdk.format()));
     let mut words: Vec<String> = sdk.flags.cflags_for_linking().iter().map(|flag| escape(flag)).collect();
     words.push(SEARCH_PATH.to_owned());
     match sdk.format() {
         BinaryFormat::Elf => {
-            // CMake and Meson resolve each -l themselves and then drop the -L, so this argument needs its own.
-            // It stands apart from the run path, or pkgconf would join the two.
-            words.push(always_linked(&[&[SEARCH_PATH.to_owned()], &libraries[..]].concat()));
-            words.extend(libraries);
+            // Of equal flags in several packages, pkgconf keeps only the last, which comes too late for the others.
+            // But it takes neighbouring -Wl flags as one. So the second, which names no folder, makes ours unique.
+            words.extend([KEEP_LIBRARIES.to_owned(), format!("-Wl,-rpath-link,{}.pc", sdk.package.name)]);
+            words.push(format!("-l{}", sdk.flags.link_name));
+            match needed_script(sdk) {
+                Some(_) => words.push(format!("-l{}-needed", sdk.flags.link_name)),
+                None => words.extend(sdk.flags.link_also.iter().filter_map(|file| plain_flag(file))),
+            }
             words.push(RUN_PATH.to_owned());
         }
         BinaryFormat::MachO => {
-            words.extend(libraries);
+            words.extend(sdk.flags.libraries("${libdir}", Some(sdk.format())));
             words.push(RUN_PATH.to_owned());
         }
         BinaryFormat::Pe => {
@@ -70,6 +67,19 @@ fn libs(sdk: &ConsumerInterface<'_>) -> Vec<String> {
         }
     }
     words
+}
+
+/// `-lfoo` for `libfoo.so`.
+fn plain_flag(file: &str) -> Option<String> {
+    Some(format!("-l{}", file.strip_prefix("lib")?.strip_suffix(".so")?))
+}
+
+/// The path and the text of a linker script for the needed libraries, if a plain `-l` cannot name them all.
+/// CMake loses the folder of `-l:libfoo.so.1`, and cgo refuses its path.
+pub(super) fn needed_script(sdk: &ConsumerInterface<'_>) -> Option<(String, String)> {
+    let files = &sdk.flags.link_also;
+    let is_needed = sdk.format() == BinaryFormat::Elf && files.iter().any(|file| plain_flag(file).is_none());
+    is_needed.then(|| (format!("lib/lib{}-needed.so", sdk.flags.link_name), format!("INPUT({})\n", files.join(" "))))
 }
 
 /// pkg-config splits its values as a shell would, after it has removed comments and expanded `${…}`.

@@ -90,7 +90,12 @@ impl Task<'_> {
                 return Err(Stop::not_run(reason, "install it, or add its folder to PKG_CONFIG_PATH"));
             }
         }
-        let cflags = self.ask_pkg_config("--cflags")?;
+        let metadata = self.check.metadata;
+        let mut cflags = self.ask_pkg_config("--cflags")?;
+        if metadata.flags.pkg_config_std(metadata.package.target.os).is_none() {
+            // The file relies on today's default, and this compiler may be older.
+            cflags.insert(0, format!("-std={}", metadata.flags.std));
+        }
         let source = self.write_source("consumer", &self.consumer_source())?;
         let compile = self.compiler().args(&cflags).args(&self.check.options.flags).args(["-c", &source]);
         self.must_pass(compile, PKG_CONFIG_BUILD)?;

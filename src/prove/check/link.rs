@@ -107,9 +107,13 @@ impl Task<'_> {
             return Ok(Passed::reused(true));
         }
         self.with_quickest_linker(|choice| {
-            let linker = self.compiler().args(&link.objects).args(["-o", link.output]).args(&link.flags).args(choice);
-            let outcome = self.must_pass(linker.args(cache.tracing_flag()), link.failure)?;
-            cache.store(&String::from_utf8_lossy(&outcome.stdout), choice)?;
+            let linker =
+                || self.compiler().args(&link.objects).args(["-o", link.output]).args(&link.flags).args(choice);
+            // A linker may refuse to trace, as zig's does. So only a link with a consumer's flags can fail the step.
+            match cache.tracing_flag().map(|flag| self.run_unless_cancelled(linker().arg(flag))).transpose()? {
+                Some(traced) if traced.succeeded() => cache.store(&String::from_utf8_lossy(&traced.stdout), choice)?,
+                _ => drop(self.must_pass(linker(), link.failure)?),
+            }
             Ok(Passed::default())
         })
     }

@@ -38,7 +38,7 @@ impl<'a> LinkCache<'a> {
 
     /// Makes the linker print each file that it reads.
     pub(super) fn tracing_flag(&self) -> Option<&'static str> {
-        self.key.map(|_| "-Wl,-t")
+        self.key.map(|_| "-Wl,--trace")
     }
 
     /// Writes the output, if an entry serves. Says whether one did.
@@ -59,6 +59,10 @@ impl<'a> LinkCache<'a> {
     /// Keeps the output of a link that printed `trace`, with the linker that the flag `choice` chose.
     pub(super) fn store(&self, trace: &str, choice: Option<&str>) -> Result<()> {
         let Some(key) = &self.key else { return Ok(()) };
+        if trace.lines().all(|line| traced_file(line).is_none()) {
+            // Without the list, nothing would show when the entry is out of date.
+            return Ok(());
+        }
         // JSON cannot hold a path that is not UTF-8.
         let Ok(mut entry) = serde_json::to_vec(&self.host_inputs(trace, choice)) else { return Ok(()) };
         entry.push(b'\n');
@@ -115,8 +119,10 @@ fn parse_entry(entry: &[u8]) -> Option<(HostInputs, &[u8])> {
     Some((serde_json::from_slice(&entry[..line_end]).ok()?, &entry[line_end + 1..]))
 }
 
-/// The host's file in a line such as `/lib/libc.so.6`, `/lib/libgcc.a(add.o)` or `-lm (/lib/libm.so)`.
+/// The host's file in a line such as `/lib/libc.so.6`, `/lib/libgcc.a(add.o)`, `-lm (/lib/libm.so)` or
+/// mold's `trace: /lib/libc.so.6`.
 fn traced_file(line: &str) -> Option<&Path> {
+    let line = line.strip_prefix("trace: ").unwrap_or(line);
     let whole = std::iter::once(line);
     whole.chain(line.split(['(', ')'])).map(Path::new).find(|path| path.is_absolute() && path.is_file())
 }

@@ -59,5 +59,17 @@ pub fn a_consumer_builds_against_the_sdk(workspace: &Workspace) {
         "load('@rules_cc//cc:defs.bzl', 'cc_binary')\ncc_binary(name = 'use', srcs = ['smoke.c'], deps = ['@demo'])";
     workspace.write("use/BUILD", build).write("use/smoke.c", packed.read("smoke.c")).ok("$BAZEL run //use");
     let declarations = if workspace.has_modules() { "MODULE.bazel" } else { "WORKSPACE" };
-    workspace.ok(&format!("sed -i \"/'demo'/d\" {declarations}"));
+    let forget_it = format!("sed -i \"/'demo'/d\" {declarations}");
+    workspace.ok(&forget_it);
+
+    let rules = "@bazel_tools//tools/build_defs/repo:http.bzl";
+    let load = match workspace.has_modules() {
+        true => format!("http_archive = use_repo_rule('{rules}', 'http_archive')"),
+        false => format!("load('{rules}', 'http_archive')"),
+    };
+    let archive = packed.out("realpath ../dist/*.tar.gz");
+    let digest = packed.out("cut -c-64 ../dist/*.sha256");
+    let source = format!("urls = ['file://{archive}'], sha256 = '{digest}', strip_prefix = 'demo'");
+    workspace.append(declarations, &format!("{load}\nhttp_archive(name = 'demo', {source})\n"));
+    workspace.ok(&format!("$BAZEL run --distdir='{}' //use && {forget_it}", packed.path("../dist").display()));
 }

@@ -1,0 +1,2 @@
+project('use', 'c')
+executable('use', 'smoke.c', dependencies: dependency('demo'))
