@@ -129,7 +129,7 @@ fn scope_of(name: &str) -> Option<&str> {
 
 /// Tells the variables of the SDK's own code from those of the projects that it hides.
 struct OwnCode {
-    /// Those in which the SDK exports more than inline code.
+    /// The one in which the main library exports most, and each that has most of another library's exports.
     scopes: BTreeSet<String>,
     /// For each library, whether it hides a copy of a well-known project.
     hides_a_copy: Vec<bool>,
@@ -138,14 +138,18 @@ struct OwnCode {
 impl OwnCode {
     fn of(audit: &Audit<'_>) -> Result<Self> {
         let mut own = Self { scopes: BTreeSet::new(), hides_a_copy: Vec::new() };
-        for Audited { library, .. } in &audit.libraries {
+        for Audited { library, role, .. } in &audit.libraries {
+            let mut exports: BTreeMap<String, usize> = BTreeMap::new();
             library.each_symbol(|symbol| {
-                if let Some(scope) = scope_of(symbol.name).filter(|_| symbol.defined && !symbol.weak)
-                    && !own.scopes.contains(scope)
-                {
-                    own.scopes.insert(scope.to_owned());
+                if let Some(scope) = scope_of(symbol.name).filter(|_| symbol.defined && !symbol.weak) {
+                    *exports.entry(scope.to_owned()).or_default() += 1;
                 }
             })?;
+            // A version script often lets a part of a hidden project through.
+            let total: usize = exports.values().sum();
+            let largest = exports.into_iter().max_by_key(|(_, count)| *count);
+            own.scopes
+                .extend(largest.filter(|(_, count)| *role == Role::Main || count * 2 > total).map(|(scope, _)| scope));
             let mut hidden = Copies::default();
             library.each_symbol_in(SymbolSet::Hidden, |symbol| hidden.see(&symbol))?;
             own.hides_a_copy.push(!hidden.describe(&library.name).is_empty());

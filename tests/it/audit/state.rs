@@ -50,7 +50,8 @@ fn what_is_constant_or_merged_or_a_hidden_projects_own_is_not_named() {
     let state = r#"extern const int limits[] = {1, 2}; extern const char* const names[] = {"a"};
         inline std::string shared(99, 'x');
         inline int& counter() { static int n; return n; } int count() { return counter() + shared.size(); }
-        namespace vendored { HIDDEN int level; }
+        namespace vendored { HIDDEN int level; int leaked() { return level; } }
+        namespace app { int one() { return 1; } int two() { return 2; } }
         extern "C" { HIDDEN int inflate_debug; HIDDEN void inflate() {} HIDDEN void deflate() {} HIDDEN void crc32() {} }"#;
     let said = audit_of(state, "");
     assert!(!said.contains("duplicate-state"), "{said}");
