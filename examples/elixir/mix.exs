@@ -5,8 +5,7 @@ defmodule Mix.Tasks.Compile.Nif do
   @impl true
   @spec run([String.t()]) :: {:ok, []}
   def run(_arguments) do
-    erts = Path.join([:code.root_dir(), "erts-#{:erlang.system_info(:version)}", "include"])
-    env = [{"ERTS_INCLUDE_DIR", erts}, {"MIX_APP_PATH", Mix.Project.app_path()}]
+    env = Map.put(Mix.Project.config()[:make_env].(), "MIX_APP_PATH", Mix.Project.app_path())
     {_, status} = System.cmd("make", [], env: env, into: IO.stream())
     if status == 0, do: {:ok, []}, else: Mix.raise("make failed")
   end
@@ -17,6 +16,19 @@ defmodule Calc.MixProject do
 
   @spec project() :: keyword()
   def project do
-    [app: :calc, version: "0.1.0", compilers: [:nif | Mix.compilers()]]
+    [
+      app: :calc,
+      version: "0.1.0",
+      deps: [{:sdkpack, path: "../../elixir", runtime: false}],
+      compilers: [:nif | Mix.compilers()],
+      make_env: &make_env/0
+    ]
+  end
+
+  @spec make_env() :: %{String.t() => String.t()}
+  defp make_env do
+    sdk = Sdkpack.fetch!("dist/index.json")
+    Sdkpack.install!(sdk, Path.join(Mix.Project.app_path(), "priv"))
+    Sdkpack.make_env(sdk)
   end
 end

@@ -28,7 +28,7 @@ pub(super) struct FetchArgs {
     /// Such as x86_64-linux-gnu [default: cargo's $TARGET, else the host's]
     #[arg(long, conflicts_with = "url")]
     target: Option<String>,
-    /// Such as cuda12
+    /// Such as cuda12; of several, such as cuda13,cuda12,cpu, the first that this host can load
     #[arg(long, conflicts_with = "url")]
     variant: Option<String>,
     /// Also unpack the debug archive over the SDK
@@ -98,7 +98,7 @@ pub(super) fn fetch(args: FetchArgs, console: &Console) -> Result<CommandOutput>
         "compile_flags": sdk.compile_flags(),
         "link_flags": sdk.link_flags(),
     });
-    console.output(&json, |_| path_line(sdk.dir()), &[])
+    console.output(&json, |_| path_line(sdk.dir()), sdk.warnings())
 }
 
 #[derive(Serialize)]

@@ -10,6 +10,7 @@ pub(crate) mod cache;
 mod cargo;
 mod copies;
 mod download;
+mod host;
 mod location;
 mod runtime;
 mod sdk;
@@ -106,7 +107,8 @@ impl Fetch {
         Self { target: Some(target.into()), ..self }
     }
 
-    /// Such as `cuda12`. `SDKPACK_VARIANT` serves where this is not called.
+    /// Such as `cuda12`. Of several, such as `cuda13,cuda12,cpu`, the first that this host can load is taken.
+    /// `SDKPACK_VARIANT` serves where this is not called.
     pub fn variant(self, variant: impl Into<String>) -> Self {
         Self { variant: Some(variant.into()), ..self }
     }
@@ -148,6 +150,9 @@ impl Fetch {
             return Ok(None);
         }
         let sdk = self.run(&())?;
+        for warning in sdk.warnings() {
+            println!("cargo:warning={}; {}", warning.message, warning.fix.as_deref().unwrap_or_default());
+        }
         cargo::set_up_dependents(&sdk)?;
         Ok(Some(sdk))
     }
@@ -156,14 +161,16 @@ impl Fetch {
         let index = Index::read(path)?;
         let package = Some(index.name.as_str());
         let mut settings = FetchSettings::new(package);
+        let mut warnings = Vec::new();
         let unpacked = match settings.get_with_variable("SDK_DIR") {
             Some((variable, folder)) => self.take_folder(&variable, Path::new(&folder), package)?,
             None => {
-                let archives = self.archives_of_index(&index, path, &mut settings)?;
+                let archives = self.archives_of_index(&index, path, &mut settings, &mut warnings)?;
                 self.through_cache(&archives, package, &mut settings, progress)?
             }
         };
-        Ok(Sdk::new(unpacked, Watched { index: Some(path.to_owned()), variables: settings.into_variables_read() }))
+        let watched = Watched { index: Some(path.to_owned()), variables: settings.into_variables_read() };
+        Ok(Sdk { unpacked, watched, warnings })
     }
 
     fn run_with_url(&self, url: &str, sha256: &str, progress: &dyn Progress) -> Result<Sdk> {
@@ -216,6 +223,7 @@ impl Fetch {
         index: &Index,
         path: &Path,
         settings: &mut FetchSettings,
+        warnings: &mut Vec<Finding>,
     ) -> Result<Vec<ChosenArchive>> {
         let (base, source) = match (settings.mirror(), &self.base_url) {
             (Some(mirror), _) => (Some(mirror), UrlSource::Mirror),
@@ -229,7 +237,7 @@ impl Fetch {
         let local_copy = settings.get("ARCHIVE").map(PathBuf::from);
         let choice = ArchiveChoice {
             target: self.wanted_target(),
-            variant: self.variant.clone().or_else(|| settings.get("VARIANT")),
+            variants: self.variant.clone().or_else(|| settings.get("VARIANT")),
             debug: self.debug,
             local_size: local_copy.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len()),
         };
@@ -243,7 +251,7 @@ impl Fetch {
             size: Some(entry.size),
             limit: Extent { bytes: entry.unpacked_size, entries: entry.entries },
         };
-        Ok(select(index, &choice)?.into_iter().map(archive_of).collect())
+        Ok(select(index, &choice, warnings)?.into_iter().map(archive_of).collect())
     }
 
     fn archive_of_url(&self, url: &str, sha256: &str, settings: &mut FetchSettings) -> Result<ChosenArchive> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::cache::Lease;
 use super::{cargo, runtime};
 use crate::base::error::{IoContext, Result};
+use crate::base::finding::Finding;
 use crate::format::{BinaryFormat, Metadata, Target, TargetName};
 use crate::store::extract::top_folder;
 
@@ -17,6 +18,7 @@ use crate::store::extract::top_folder;
 pub struct Sdk {
     pub(super) unpacked: UnpackedSdk,
     pub(super) watched: Watched,
+    pub(super) warnings: Vec<Finding>,
 }
 
 /// An SDK's folder, and what it says of itself.
@@ -49,7 +51,7 @@ fn full_path(path: &Path) -> io::Result<PathBuf> {
 
 impl Sdk {
     pub(super) fn new(unpacked: UnpackedSdk, watched: Watched) -> Self {
-        Self { unpacked, watched }
+        Self { unpacked, watched, warnings: Vec::new() }
     }
 
     pub(super) fn metadata(&self) -> &Metadata<TargetName> {
@@ -94,6 +96,11 @@ impl Sdk {
     /// `None` for a target that this sdkpack does not know.
     pub(super) fn binary_format(&self) -> Option<BinaryFormat> {
         self.metadata().package.target.known().map(Target::binary_format)
+    }
+
+    /// Why a program that uses the SDK may not run on this host, such as a libstdc++ that is too old.
+    pub fn warnings(&self) -> &[Finding] {
+        &self.warnings
     }
 
     /// Such as `cuda12`.

@@ -1,26 +1,46 @@
-//! Picks an index's archive for a target, and refuses one that this host cannot run.
+//! Picks an index's archive for a target and a variant, or for the first of several variants that this host can load.
 
 use std::collections::BTreeSet;
 
+use super::host::{self, HostPart, Shortfall};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
-use crate::format::{Compression, FloorKind, Index, IndexEntry, TargetName, version_numbers};
+use crate::format::{Compression, FloorKind, Index, IndexEntry, TargetName};
+
+const BUILD_IT: &str = "build the SDK yourself and set SDKPACK_SDK_DIR";
 
 /// What the caller asks of an index.
 pub(super) struct ArchiveChoice {
     pub target: TargetName,
-    pub variant: Option<String>,
+    /// One variant, or several with commas.
+    pub variants: Option<String>,
     pub debug: bool,
-    /// The size of a local copy, which tells in which format it is.
+    /// The size of a local copy, which tells which archive it is.
     pub local_size: Option<u64>,
 }
 
-/// The SDK's archive, and then its debug archive if that is wanted.
-pub(super) fn select<'a>(index: &'a Index, choice: &ArchiveChoice) -> Result<Vec<&'a IndexEntry>> {
-    let sdk = best_sdk(index, choice)?;
-    if choice.target == TargetName::host() {
-        refuse_if_host_is_too_old(index, sdk)?;
+impl ArchiveChoice {
+    fn is_for_this_host(&self) -> bool {
+        self.target == TargetName::host()
     }
+
+    fn is_local_copy(&self, entry: &IndexEntry) -> bool {
+        Some(entry.size) == self.local_size
+    }
+}
+
+/// The SDK's archive, and then its debug archive if that is wanted.
+pub(super) fn select<'a>(
+    index: &'a Index,
+    choice: &ArchiveChoice,
+    warnings: &mut Vec<Finding>,
+) -> Result<Vec<&'a IndexEntry>> {
+    let named = choice.variants.as_deref().unwrap_or_default().split([',', ' ']);
+    let variants: Vec<&str> = named.filter(|variant| !variant.is_empty()).collect();
+    let sdk = match variants[..] {
+        [] | [_] => only_sdk(index, variants.first().copied(), choice, warnings)?,
+        _ => first_loadable(index, &variants, choice)?,
+    };
     if !choice.debug {
         return Ok(vec![sdk]);
     }
@@ -37,48 +57,100 @@ fn sdks(index: &Index) -> impl Iterator<Item = &IndexEntry> {
     index.archives.iter().filter(|entry| !entry.debug)
 }
 
-fn best_sdk<'a>(index: &'a Index, choice: &ArchiveChoice) -> Result<&'a IndexEntry> {
-    let variants: BTreeSet<Option<&str>> = sdks(index).map(|entry| entry.variant.as_deref()).collect();
-    let variant = match choice.variant.as_deref() {
-        None if variants.len() == 1 => variants.first().copied().flatten(),
-        named => named,
-    };
+fn best_sdk<'a>(index: &'a Index, variant: Option<&str>, choice: &ArchiveChoice) -> Option<&'a IndexEntry> {
     let fitting = sdks(index).filter(|entry| entry.serves(&choice.target) && entry.variant.as_deref() == variant);
-    let best = fitting.max_by_key(|entry| {
-        let is_local_copy = Some(entry.size) == choice.local_size;
+    fitting.max_by_key(|entry| {
         let is_exact_target = entry.target == choice.target;
-        (is_local_copy, is_exact_target, Compression::of_name(&entry.file))
-    });
-    best.ok_or_else(|| {
-        let which_variant = match variant {
-            Some(variant) => format!(" and the variant {variant}"),
-            None if variants.len() > 1 => " without a variant".to_owned(),
-            None => String::new(),
-        };
-        let message = format!("{} {} has no archive for {}{which_variant}", index.name, index.version, choice.target);
-        let fix = if sdks(index).any(|entry| entry.serves(&choice.target)) {
-            "choose one of those with --variant or SDKPACK_VARIANT, or build the SDK yourself and set SDKPACK_SDK_DIR"
-        } else {
-            "build the SDK for that target yourself, and set SDKPACK_SDK_DIR"
-        };
-        with_what_exists(Finding::error(Code::NoArchive, message).fix(fix), index)
+        (choice.is_local_copy(entry), is_exact_target, Compression::of_name(&entry.file))
     })
 }
 
-fn refuse_if_host_is_too_old(index: &Index, sdk: &IndexEntry) -> Result<()> {
-    let Some(HostVersion { of: system, version }) = host_version() else { return Ok(()) };
-    match sdk.floors.get(&system) {
-        Some(floor) if version_numbers(floor) > version_numbers(&version) => {
-            let message =
-                format!("{} {} needs {system} {floor}, and this host has {version}", index.name, index.version);
-            let fix = "use a newer system, or build the SDK yourself and set SDKPACK_SDK_DIR";
-            Err(with_what_exists(Finding::error(Code::HostTooOld, message).fix(fix), index))
+/// A program is often built where it will not run, such as on a machine without a GPU. So little is refused here.
+fn only_sdk<'a>(
+    index: &'a Index,
+    named: Option<&str>,
+    choice: &ArchiveChoice,
+    warnings: &mut Vec<Finding>,
+) -> Result<&'a IndexEntry> {
+    let offered: BTreeSet<Option<&str>> = sdks(index).map(|entry| entry.variant.as_deref()).collect();
+    let variant = if offered.len() == 1 { named.or(offered.first().copied().flatten()) } else { named };
+    let sdk = best_sdk(index, variant, choice).ok_or_else(|| no_archive(index, variant, &choice.target))?;
+
+    let shortfalls = if choice.is_for_this_host() { host::shortfalls(sdk) } else { Vec::new() };
+    for Shortfall { of, need } in shortfalls {
+        let message = format!("{} {} {need}", index.name, index.version);
+        let way_out = match of {
+            HostPart::System => {
+                let fix = format!("use a newer system, or {BUILD_IT}");
+                return Err(with_what_exists(Finding::error(Code::HostTooOld, message).fix(fix), index));
+            }
+            HostPart::CxxRuntime => "install that of a newer GCC, and put its folder on LD_LIBRARY_PATH",
+            HostPart::Processor => "run the program on such a processor",
+            HostPart::Library => {
+                log::debug!("{message}");
+                continue;
+            }
+        };
+        warnings.push(Finding::warning(Code::HostTooOld, message).fix(format!("{way_out}; or {BUILD_IT}")));
+    }
+    Ok(sdk)
+}
+
+fn first_loadable<'a>(index: &'a Index, variants: &[&str], choice: &ArchiveChoice) -> Result<&'a IndexEntry> {
+    let mut offers: Vec<_> = variants.iter().map(|variant| (variant, best_sdk(index, Some(variant), choice))).collect();
+    // A user who supplies the archive has chosen its variant.
+    let is_supplied = |sdk: &Option<&IndexEntry>| sdk.is_some_and(|sdk| choice.is_local_copy(sdk));
+    if offers.iter().any(|(_, sdk)| is_supplied(sdk)) {
+        offers.retain(|(_, sdk)| is_supplied(sdk));
+    }
+
+    let mut reasons = Vec::new();
+    for (variant, sdk) in offers {
+        let obstacles = obstacles(sdk, choice);
+        if let Some(sdk) = sdk.filter(|_| obstacles.is_empty()) {
+            if sdk.system_libraries.is_none() {
+                log::debug!("the index does not say which libraries {variant} needs");
+            }
+            return Ok(sdk);
         }
-        _ => Ok(()),
+        for obstacle in obstacles {
+            let reason = format!("the variant {variant} is not taken: it {obstacle}");
+            log::debug!("{reason}");
+            reasons.push(reason);
+        }
+    }
+    let message = format!("{} {} has none of those variants for this host", index.name, index.version);
+    let fix = format!("install what one of them needs, or name one variant alone, or {BUILD_IT}");
+    Err(with_what_exists(Finding::error(Code::NoArchive, message).some_notes(reasons).fix(fix), index))
+}
+
+fn obstacles(sdk: Option<&IndexEntry>, choice: &ArchiveChoice) -> Vec<String> {
+    match sdk {
+        None => vec![format!("has no archive for {}", choice.target)],
+        Some(sdk) if choice.is_for_this_host() => host::shortfalls(sdk).into_iter().map(|found| found.need).collect(),
+        Some(sdk) => {
+            let libraries = sdk.system_libraries.iter().flatten();
+            libraries.map(|name| format!("needs {name}, which the target may lack")).collect()
+        }
     }
 }
 
-fn with_what_exists(finding: Finding, index: &Index) -> Error {
+fn no_archive(index: &Index, variant: Option<&str>, target: &TargetName) -> Error {
+    let which_variant = match variant {
+        Some(variant) => format!(" and the variant {variant}"),
+        None if sdks(index).any(|entry| entry.variant.is_some()) => " without a variant".to_owned(),
+        None => String::new(),
+    };
+    let message = format!("{} {} has no archive for {target}{which_variant}", index.name, index.version);
+    let fix = if sdks(index).any(|entry| entry.serves(target)) {
+        format!("choose one of those with --variant or SDKPACK_VARIANT, or {BUILD_IT}")
+    } else {
+        "build the SDK for that target yourself, and set SDKPACK_SDK_DIR".to_owned()
+    };
+    with_what_exists(Finding::error(Code::NoArchive, message).fix(fix), index)
+}
+
+fn with_what_exists(mut finding: Finding, index: &Index) -> Error {
     let mut lines = BTreeSet::new();
     for sdk in sdks(index) {
         let mut line = format!("there is: {}", sdk.flavor());
@@ -89,30 +161,6 @@ fn with_what_exists(finding: Finding, index: &Index) -> Error {
         }
         lines.insert(line);
     }
-    Finding { notes: lines.into_iter().collect(), ..finding }.rejected()
-}
-
-struct HostVersion {
-    of: FloorKind,
-    version: String,
-}
-
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[allow(unsafe_code)]
-fn host_version() -> Option<HostVersion> {
-    unsafe extern "C" {
-        fn gnu_get_libc_version() -> *const std::ffi::c_char;
-    }
-    // SAFETY: glibc returns a static string that ends in NUL.
-    let version = unsafe { std::ffi::CStr::from_ptr(gnu_get_libc_version()) }.to_str().ok()?;
-    version_numbers(version).map(|_| HostVersion { of: FloorKind::Glibc, version: version.to_owned() })
-}
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn host_version() -> Option<HostVersion> {
-    let list = std::fs::read_to_string("/System/Library/CoreServices/SystemVersion.plist").ok()?;
-    let (_, after_key) = list.split_once("<key>ProductVersion</key>")?;
-    let (_, value) = after_key.split_once("<string>")?;
-    let (version, _) = value.split_once('<')?;
-    version_numbers(version).map(|_| HostVersion { of: FloorKind::Macos, version: version.to_owned() })
+    finding.notes.extend(lines);
+    finding.rejected()
 }

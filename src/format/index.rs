@@ -35,6 +35,12 @@ pub(crate) struct IndexEntry {
     pub entries: u64,
     /// The oldest versions that it runs on.
     pub floors: BTreeMap<FloorKind, String>,
+    /// What its libraries need beyond one another and the base system. An index of release 0.2 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system_libraries: Option<Vec<String>>,
+    /// The folders outside the SDK in which its libraries also look for those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runpath: Vec<String>,
     /// What its report said: `passed`, `incomplete` or `skipped`, or `unknown` without one. A debug archive has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,

@@ -2,9 +2,21 @@
 
 mod secrets;
 
-use crate::fetch::{FETCH, assert_nothing_cached, released};
+use crate::elixir::client::{Client, in_both_clients};
+use crate::fetch::{FETCH, assert_nothing_cached};
 use crate::support::server::{Reply, Request, Server, from_folder, response};
 use crate::support::{Project, wait_until};
+
+in_both_clients! {
+    each_failure_is_named_and_leaves_nothing,
+    a_download_retries_and_resumes,
+    a_server_without_ranges_serves_too_and_retries_end,
+    a_token_goes_to_its_own_host_only,
+    #[ignore = "needs openssl"]
+    tls_uses_the_systems_certificates_and_a_proxy_its_credentials,
+    a_kill_or_a_full_disk_leaves_nothing_that_is_trusted,
+    credentials_in_a_url_are_decoded,
+}
 
 /// `answer` gets the right response, and may spoil it.
 fn spoiling(project: &Project, answer: fn(&Request, Vec<u8>) -> Reply) -> (Server, String) {
@@ -14,9 +26,8 @@ fn spoiling(project: &Project, answer: fn(&Request, Vec<u8>) -> Reply) -> (Serve
     (server, fetch)
 }
 
-#[test]
-fn each_failure_is_named_and_leaves_nothing() {
-    let project = released().env("SDKPACK_RETRIES", "0").env("SDKPACK_TIMEOUT", "2");
+fn each_failure_is_named_and_leaves_nothing(client: Client) {
+    let project = client.released().env("SDKPACK_RETRIES", "0").env("SDKPACK_TIMEOUT", "2");
     type Answer = fn(&Request, Vec<u8>) -> Reply;
     let cases: [(Answer, &str); 9] = [
         (|_, _| Reply::Send(response(404, "", b"no")), "404"),
@@ -35,9 +46,8 @@ fn each_failure_is_named_and_leaves_nothing() {
     }
 }
 
-#[test]
-fn a_download_retries_and_resumes() {
-    let project = released();
+fn a_download_retries_and_resumes(client: Client) {
+    let project = client.released();
     let (server, fetch) = spoiling(&project, |request, right| match request.index {
         0 => Reply::Send(response(503, "retry-after: 1\r\n", b"")),
         1 | 2 => Reply::Send(right[..200_000].to_vec()),
@@ -52,22 +62,23 @@ fn a_download_retries_and_resumes() {
     assert!(matches!(starts[..], [0, 0, 199_000..200_000, 398_000..400_000]), "{starts:?}");
 }
 
-#[test]
-fn a_server_without_ranges_serves_too_and_retries_end() {
-    let project = released();
+fn a_server_without_ranges_serves_too_and_retries_end(client: Client) {
+    let project = client.released();
     let archive = std::fs::read(project.path(&project.out("ls dist/*-cpu.tar.zst"))).unwrap();
     let failing = Server::start(|_| Reply::Send(response(500, "retry-after: 0\r\n", b"")));
     project.fails(&format!("{FETCH} --base-url {}", failing.url), 1).says(&["500"]);
     assert_eq!(failing.requests().len(), 4);
     let plain = Server::start(move |request| {
-        Reply::Send(response(200, "", &archive).into_iter().take(200_000 << (8 * request.index)).collect())
+        let chunks = archive.chunks(70_000).chain([&[][..]]);
+        let chunks = chunks.map(|chunk| [format!("{:x}\r\n", chunk.len()).as_bytes(), chunk, b"\r\n"].concat());
+        let head = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n".iter().copied();
+        Reply::Send(head.chain(chunks.flatten()).take(200_000 << (8 * request.index)).collect())
     });
-    project.ok(&format!("{FETCH} --base-url {}", plain.url));
+    project.ok(&format!("{FETCH} --base-url {}", plain.url)).says(&["cut off"]);
 }
 
-#[test]
-fn a_token_goes_to_its_own_host_only() {
-    let project = released().env("SDKPACK_TOKEN", "hunter2");
+fn a_token_goes_to_its_own_host_only(client: Client) {
+    let project = client.released().env("SDKPACK_TOKEN", "hunter2");
     let storage = Server::files(project.path("dist"));
     let to = storage.url.clone();
     let front = Server::start(move |request| {
@@ -82,10 +93,8 @@ fn a_token_goes_to_its_own_host_only() {
         .never_says(&["hunter2", "s3cret", "pa55"]);
 }
 
-#[test]
-#[ignore = "needs openssl"]
-fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials() {
-    let project = released().env("SDKPACK_RETRIES", "0");
+fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials(client: Client) {
+    let project = client.released().env("SDKPACK_RETRIES", "0");
     project.ok("new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2'
         $new -subj /CN=ca -keyout ca.key -out ca.pem
         $new -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
@@ -93,6 +102,16 @@ fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials() {
     let server = Server::files_over_tls(project.path("dist"), &project.path("server.pem"), &project.path("server.key"));
     let fetch = format!("{FETCH} --base-url {}", server.url);
     project.fails(&fetch, 1).says(&["certificate", "SSL_CERT_FILE"]);
+
+    let by_another_name = fetch.replace("127.0.0.1", "localhost");
+    project.fails(&format!("SSL_CERT_FILE=ca.pem {by_another_name}"), 1).says(&["certificate"]);
+    project.ok("openssl req -x509 -key server.key -days 2 -subj /CN=server -out named.pem -CA ca.pem -CAkey ca.key \
+          -addext subjectAltName=DNS:localhost -addext basicConstraints=critical,CA:FALSE");
+    let named = Server::files_over_tls(project.path("dist"), &project.path("named.pem"), &project.path("server.key"));
+    let from_named = format!("SSL_CERT_FILE=ca.pem {FETCH} --base-url {}", named.url);
+    project.fails(&from_named, 1).says(&["certificate"]);
+    assert!(server.requests().is_empty() && named.requests().is_empty());
+    project.ok(&from_named.replace("127.0.0.1", "localhost"));
 
     let port = server.port;
     let proxy = Server::start(move |request| match request.header("proxy-authorization") {
@@ -113,30 +132,26 @@ fn tls_uses_the_systems_certificates_and_a_proxy_its_credentials() {
     assert_eq!(proxy.requests()[1].target, format!("127.0.0.1:{port}"));
 }
 
-#[test]
-fn a_kill_or_a_full_disk_leaves_nothing_that_is_trusted() {
-    let project = released();
+fn a_kill_or_a_full_disk_leaves_nothing_that_is_trusted(client: Client) {
+    let project = client.released();
     let (_server, fetch) = spoiling(&project, |request, right| {
         if request.index == 0 { Reply::Stall(right[..right.len() - 9].to_vec()) } else { Reply::Send(right) }
     });
     let mut child = project.command(&format!("exec {fetch}")).spawn().unwrap();
-    wait_until("part of it is unpacked", || project.files("../cache/sdks").iter().any(|path| path.ends_with("api.h")));
+    let is_large =
+        |path: &String| project.path("../cache").join(path).metadata().is_ok_and(|file| file.len() > 100_000);
+    wait_until("part of it is on the disk", || project.files("../cache").iter().any(is_large));
     child.kill().and_then(|()| child.wait()).unwrap();
     project.fails(&format!("{fetch} --offline"), 1);
 
     // A limit on file sizes fails a write as a full disk does.
-    project.fails(&format!("trap '' XFSZ; ulimit -f 100; {fetch}"), 2).says(&[
-        "cannot write",
-        "libdemo.so",
-        "File too large",
-    ]);
+    project.fails(&format!("trap '' XFSZ; ulimit -f 100; {fetch}"), 2).says(&["not write", "/cache/", "ile too large"]);
     assert_nothing_cached(&project);
     project.ok(&format!("test -s $({fetch})/lib/libdemo.so"));
 }
 
-#[test]
-fn credentials_in_a_url_are_decoded() {
-    let project = released();
+fn credentials_in_a_url_are_decoded(client: Client) {
+    let project = client.released();
     let server = Server::files(project.path("dist"));
     project.ok(&format!("{FETCH} --base-url {}", server.url.replace("//", "//me:p%40ss@")));
     assert_eq!(server.requests()[0].header("authorization"), Some("Basic bWU6cEBzcw=="));

@@ -1,9 +1,25 @@
 //! `fetch`: the choice of archive, the cache and the overrides.
 
+mod variants;
+
 use std::process::Stdio;
 
+use crate::elixir::client::{Client, in_both_clients};
 use crate::support::Project;
 use crate::support::server::{Reply, Server, from_folder};
+
+in_both_clients! {
+    a_hit_makes_no_request,
+    no_match_lists_what_exists_before_any_request,
+    eight_fetches_at_once_make_one_download,
+    the_environment_overrides_the_source,
+    a_changed_file_is_restored_and_an_added_one_stays,
+    what_each_kind_of_tar_writes_is_read,
+    flags_name_only_folders_that_exist,
+    a_folder_that_is_no_sdk_gets_advice,
+    #[ignore = "needs clang and lld"]
+    either_windows_compiler_gets_a_c_dll_and_only_its_own_a_cxx_one,
+}
 
 pub const FETCH: &str = "sdkpack fetch --index dist/index.json --variant cpu";
 
@@ -15,13 +31,13 @@ pub fn released() -> Project {
 
 #[track_caller]
 pub fn assert_nothing_cached(project: &Project) {
-    let entries = std::fs::read_dir(project.path("../cache/sdks")).into_iter().flatten().flatten();
+    let areas = ["../cache/sdks", "../cache/mix"].map(|area| std::fs::read_dir(project.path(area)));
+    let entries = areas.into_iter().flatten().flatten().flatten();
     assert_eq!(entries.filter(|entry| entry.path().is_dir()).count(), 0);
 }
 
-#[test]
-fn a_hit_makes_no_request() {
-    let project = released();
+fn a_hit_makes_no_request(client: Client) {
+    let project = client.released();
     let server = Server::files(project.path("dist"));
     project.ok(&format!("sdkpack release dist --base-url {}/v1", server.url));
     project.fails(&format!("{FETCH} --offline"), 1).says(&["this build is offline"]);
@@ -39,15 +55,14 @@ fn a_hit_makes_no_request() {
     project.ok(&format!("test -f $({FETCH} --debug)/lib/libdemo.so.debug"));
 }
 
-#[test]
-fn no_match_lists_what_exists_before_any_request() {
-    let project = released();
+fn no_match_lists_what_exists_before_any_request(client: Client) {
+    let project = client.released();
     let server = Server::files(project.path("dist"));
     let fetch = format!("sdkpack fetch --index dist/index.json --base-url {}", server.url);
     project.fails(&fetch, 1).says(&["without a variant", "-cpu, needs glibc", "-gpu, needs glibc"]);
     project.fails(&format!("{fetch} --variant tpu"), 1).says(&["the variant tpu"]);
     project
-        .fails(&format!("TARGET=aarch64-apple-darwin {fetch} --variant cpu"), 1)
+        .fails(&format!("{fetch} --target aarch64-apple-darwin --variant cpu"), 1)
         .says(&["no archive for aarch64-darwin"]);
     let mut index = project.json_file("dist/index.json");
     index["archives"].as_array_mut().unwrap().iter_mut().for_each(|entry| entry["floors"]["glibc"] = "2.999".into());
@@ -60,9 +75,8 @@ fn no_match_lists_what_exists_before_any_request() {
     assert!(server.requests().is_empty());
 }
 
-#[test]
-fn eight_fetches_at_once_make_one_download() {
-    let project = released();
+fn eight_fetches_at_once_make_one_download(client: Client) {
+    let project = client.released();
     let (dist, logs) = (project.path("dist"), project.path("logs"));
     let server = Server::start(move |request| {
         let waiting = || std::fs::read_to_string(&logs).unwrap().matches("Waiting for another").count();
@@ -76,9 +90,8 @@ fn eight_fetches_at_once_make_one_download() {
     assert_eq!(server.requests().len(), 1);
 }
 
-#[test]
-fn the_environment_overrides_the_source() {
-    let project = released();
+fn the_environment_overrides_the_source(client: Client) {
+    let project = client.released();
     let (recorded, mirror) = (Server::files(project.path("none")), Server::files(project.path("dist")));
     project.ok(&format!("sdkpack release dist --base-url {}", recorded.url));
     let fetch = "sdkpack fetch --index dist/index.json";
@@ -117,7 +130,7 @@ fn prune_spares_what_is_in_use_and_a_damaged_entry_is_fetched_again() {
 fn what_a_refusal_looks_like() {
     let project = Project::empty();
     project.ok(r#"cp "$REPO"/fixtures/formats/1/index.json ."#);
-    project.fails("sdkpack fetch --index index.json --target aarch64-darwin", 1).shows_finding("no-archive");
+    project.fails("TARGET=aarch64-apple-darwin sdkpack fetch --index index.json", 1).shows_finding("no-archive");
     project.write("sdk.tar.gz", "other bytes");
     project.fails(&format!("sdkpack fetch --url sdk.tar.gz --sha256 {:064}", 0), 1).shows_finding("wrong-digest");
 }
@@ -137,9 +150,40 @@ fn what_a_host_that_is_too_old_is_told() {
 
 const FETCH_FILE: &str = "sdkpack fetch --url a.bin --sha256 $(sha256sum a.bin | cut -c-64)";
 
-#[test]
-fn flags_name_only_folders_that_exist() {
-    let project = Project::empty();
+fn a_changed_file_is_restored_and_an_added_one_stays(client: Client) {
+    let project = client.released();
+    let sdk = project.out(FETCH);
+    let header = format!("{sdk}/include/api.h");
+    project.write(&format!("{sdk}/notes.txt"), "mine");
+    let keeping_size_and_time = format!("cp -p {header} old; sed s/int/lnt/ old >{header}; touch -r old {header}");
+    for damage in [keeping_size_and_time, format!("rm {header}"), format!("rm {sdk}/sdkpack.json")] {
+        assert_eq!(project.out(&format!("{damage}; {FETCH}")), sdk);
+        project.ok(&format!("cmp api.h {header}; test -f {sdk}/sdkpack.json; grep mine {sdk}/notes.txt"));
+    }
+}
+
+fn what_each_kind_of_tar_writes_is_read(client: Client) {
+    let project = client.of(Project::empty());
+    let long = format!("{}é.h", "folder/".repeat(20));
+    project
+        .write(&format!("sdk/{long}"), crate::support::noise(2, 700_000))
+        .write("sdk/empty", "")
+        .write("sdk/tool", "#");
+    project.ok("chmod +x sdk/tool; touch sdk/$'caf\\xe9'");
+    let links = format!("ln -s {long} sdk/link; ln sdk/{long} sdk/hard");
+    for pack in [
+        "tar --format=ustar -cf a.bin ./sdk",
+        &format!("{links}; tar --format=gnu -czf a.bin sdk"),
+        "tar --format=pax -czf a.bin sdk; head -c 999 /dev/zero >>a.bin",
+        "tar cf a.tar sdk; split -b 300k --filter=gzip a.tar >a.bin",
+    ] {
+        project.ok(&format!("{pack}; out=$({FETCH_FILE}); diff -r --no-dereference sdk $out; test -x $out/tool"));
+    }
+    project.fails(&format!("truncate -s -999 a.bin; {FETCH_FILE}"), 1).says(&["damaged", "its digest is right"]);
+}
+
+fn flags_name_only_folders_that_exist(client: Client) {
+    let project = client.of(Project::empty());
     project.write("pkg/include/api.h", "").write("pkg/lib/a.txt", "").write("pkg-1.dist-info/RECORD", "");
     let sdk = project.json(&format!("tar czf a.bin pkg pkg-1.dist-info; {FETCH_FILE}"));
     assert_eq!([&sdk["compile_flags"], &sdk["link_flags"]], [&serde_json::json!([]); 2]);
@@ -168,9 +212,8 @@ fn add_ons_are_inspected_whatever_their_names() {
     run.says(&["addon.node", "module.pyd", "Framework"]).never_says(&["program"]);
 }
 
-#[test]
-fn a_folder_that_is_no_sdk_gets_advice() {
-    let project = released();
+fn a_folder_that_is_no_sdk_gets_advice(client: Client) {
+    let project = client.released();
     project.ok("tar xf dist/*-cpu.tar.gz; mkdir empty");
     let inner = format!("set it to {}", project.path("demo").display());
     for (folder, advice) in
@@ -180,10 +223,8 @@ fn a_folder_that_is_no_sdk_gets_advice() {
     }
 }
 
-#[test]
-#[ignore = "needs clang and lld"]
-fn either_windows_compiler_gets_a_c_dll_and_only_its_own_a_cxx_one() {
-    let project = Project::demo();
+fn either_windows_compiler_gets_a_c_dll_and_only_its_own_a_cxx_one(client: Client) {
+    let project = client.of(Project::demo());
     let fetch = "sdkpack fetch --index dist/index.json --target x86_64-pc-windows-gnu";
     for (linkage, std, code) in [("extern \"C\"", "c++17", 0), ("", "c11", 0), ("", "c++17", 1)] {
         let source = format!("{linkage} __declspec(dllexport) int demo() {{ return 42; }}");

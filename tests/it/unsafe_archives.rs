@@ -2,8 +2,19 @@
 
 use tar::EntryType::{self, Char, Fifo, Link, Regular, Symlink};
 
-use crate::fetch::{FETCH, assert_nothing_cached, released};
+use crate::elixir::client::{Client, in_both_clients};
+use crate::fetch::{FETCH, assert_nothing_cached};
 use crate::support::Project;
+
+in_both_clients! {
+    fetch_and_verify_refuse_them,
+    the_index_limits_bytes_and_entries,
+    a_zip_has_the_same_guards,
+    a_zip_of_another_tool_keeps_its_links_modes_and_times,
+    a_zip64_with_a_comment_is_read,
+    a_zip_from_windows_has_its_names_in_code_page_437,
+    a_zip_with_a_name_twice_or_with_shared_data_is_refused,
+}
 
 /// Its kind, its path and its link's target.
 pub type Entry<'a> = (EntryType, &'a str, &'a str);
@@ -23,9 +34,8 @@ pub fn archive(entries: &[Entry<'_>]) -> Vec<u8> {
     builder.into_inner().unwrap().finish().unwrap()
 }
 
-#[test]
-fn fetch_and_verify_refuse_them() {
-    let project = Project::empty();
+fn fetch_and_verify_refuse_them(client: Client) {
+    let project = client.of(Project::empty());
     let outside = project.path("escaped");
     let (folder, outside) = (project.dir.to_str().unwrap(), outside.to_str().unwrap());
     let cases: [(&[Entry<'_>], &str); 10] = [
@@ -38,21 +48,20 @@ fn fetch_and_verify_refuse_them() {
         (&[(Link, "sdk/hard", outside)], "leaves the folder"),
         (&[(Char, "sdk/device", "")], "a device"),
         (&[(Fifo, "sdk/pipe", "")], "special file"),
-        (&[(Regular, "sdk/a", ""), (Regular, "sdk/b", "")], "past the limit of 3000 bytes"),
+        (&[(Symlink, "sdk/a", "b"), (Regular, "sdk/./a", "")], "is there twice"),
     ];
     for (entries, message) in cases {
         project.write("bad.tar.gz", archive(entries));
         for command in ["verify bad.tar.gz", "fetch --url bad.tar.gz --sha256 $(sha256sum bad.tar.gz | cut -c-64)"] {
-            project.fails(&format!("sdkpack {command} --max-unpacked 3kB"), 1).says(&["unsafe-archive", message]);
+            project.fails(&format!("sdkpack {command}"), 1).says(&["unsafe-archive", message]);
         }
         assert_nothing_cached(&project);
         assert_eq!(project.listing("."), "bad.tar.gz");
     }
 }
 
-#[test]
-fn the_index_limits_bytes_and_entries() {
-    let project = released();
+fn the_index_limits_bytes_and_entries(client: Client) {
+    let project = client.released();
     let index = project.json_file("dist/index.json");
     for (field, unit) in [("unpacked_size", "bytes"), ("entries", "entries")] {
         let mut lowered = index.clone();
@@ -81,27 +90,37 @@ fn zip_archive(entries: &[Entry<'_>]) -> Vec<u8> {
     writer.finish().unwrap().into_inner()
 }
 
-const FETCH_ZIP: &str = "sdkpack fetch --url a.zip --sha256 $(sha256sum a.zip | cut -c-64) --max-unpacked 3kB";
+const FETCH_ZIP: &str = "sdkpack fetch --url a.zip --sha256 $(sha256sum a.zip | cut -c-64)";
 
 #[test]
-fn a_zip_has_the_same_guards() {
+fn the_caller_limits_the_bytes_of_an_archive_without_an_index() {
     let project = Project::empty();
+    let entries = [(Regular, "sdk/a", ""), (Regular, "sdk/b", "")];
+    let fetch = format!("{FETCH_ZIP} --max-unpacked 3kB");
+    project.write("a.zip", zip_archive(&entries)).fails(&fetch, 1).shows_finding("unsafe-archive");
+    project.write("a.zip", archive(&entries));
+    for command in [&fetch, "sdkpack verify a.zip --max-unpacked 3kB"] {
+        project.fails(command, 1).says(&["past the limit of 3000 bytes"]);
+    }
+    assert_nothing_cached(&project);
+}
+
+fn a_zip_has_the_same_guards(client: Client) {
+    let project = client.of(Project::empty());
     let outside = project.path("escaped");
-    let cases: [(&[Entry<'_>], &str); 7] = [
+    let cases: [(&[Entry<'_>], &str); 6] = [
         (&[(Regular, "sdk/../../../../project/escaped", "")], "leaves the folder"),
         (&[(Regular, r"sdk\..\..\..\..\project\escaped", "")], "leaves the folder"),
         (&[(Regular, outside.to_str().unwrap(), "")], "leaves the folder"),
         (&[(Symlink, "sdk/out", "../../..")], "a link that leaves"),
         (&[(Symlink, "sdk/top", ".."), (Regular, "sdk/top/a", "")], "goes through a link"),
         (&[(Symlink, "sdk/a", "b"), (Regular, "sdk/./a", "")], "is there twice"),
-        (&[(Regular, "sdk/a", ""), (Regular, "sdk/b", "")], "past the limit of 3000 bytes"),
     ];
     for (entries, message) in cases {
         project.write("a.zip", zip_archive(entries)).fails(FETCH_ZIP, 1).says(&["unsafe-archive", message]);
         assert_nothing_cached(&project);
         assert_eq!(project.listing("."), "a.zip");
     }
-    project.fails(FETCH_ZIP, 1).shows_finding("unsafe-archive");
 
     // It claims 10 bytes in both of its headers, and holds 2000.
     let mut lying = zip_archive(&[(Regular, "sdk/a", "")]);
@@ -112,9 +131,8 @@ fn a_zip_has_the_same_guards() {
     assert_nothing_cached(&project);
 }
 
-#[test]
-fn a_zip_of_another_tool_keeps_its_links_modes_and_times() {
-    let project = Project::empty();
+fn a_zip_of_another_tool_keeps_its_links_modes_and_times(client: Client) {
+    let project = client.of(Project::empty());
     project.write("a.zip", zip_archive(&[(Regular, "sdk/lib/tool", ""), (Symlink, "sdk/lib/alias", "tool")]));
     let fetched = project.json(FETCH_ZIP);
     let sdk = fetched["path"].as_str().unwrap();
@@ -123,8 +141,7 @@ fn a_zip_of_another_tool_keeps_its_links_modes_and_times() {
     assert_eq!(fetched["link_flags"], serde_json::json!([format!("-L{sdk}/lib")]));
 }
 
-#[test]
-fn a_zip64_with_a_comment_is_read() {
+fn a_zip64_with_a_comment_is_read(client: Client) {
     let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     writer.set_raw_zip64_extensible_data_sector(Box::default());
     writer.set_comment("made elsewhere").unwrap();
@@ -133,7 +150,7 @@ fn a_zip64_with_a_comment_is_read() {
     let bytes = writer.finish().unwrap().into_inner();
     assert!(memchr::memmem::find(&bytes, b"PK\x06\x07").is_some(), "the writer made no Zip64 record");
 
-    let project = Project::empty();
+    let project = client.of(Project::empty());
     let sdk = project.write("a.zip", bytes).out(FETCH_ZIP);
     assert_eq!(project.read(&format!("{sdk}/a.h")), "int a;");
 }
@@ -146,17 +163,15 @@ fn with_name_replaced(mut zip: Vec<u8>, old: &[u8], new: &[u8]) -> Vec<u8> {
     zip
 }
 
-#[test]
-fn a_zip_from_windows_has_its_names_in_code_page_437() {
-    let project = Project::empty();
+fn a_zip_from_windows_has_its_names_in_code_page_437(client: Client) {
+    let project = client.of(Project::empty());
     let zip = with_name_replaced(zip_archive(&[(Regular, r"sdk\cafe.h", "")]), b"cafe", b"caf\x82");
     let sdk = project.write("a.zip", zip).out(FETCH_ZIP);
     assert_eq!(project.listing(&sdk), "café.h");
 }
 
-#[test]
-fn a_zip_with_a_name_twice_or_with_shared_data_is_refused() {
-    let project = Project::empty();
+fn a_zip_with_a_name_twice_or_with_shared_data_is_refused(client: Client) {
+    let project = client.of(Project::empty());
     let two = zip_archive(&[(Symlink, "sdk/one", "a"), (Symlink, "sdk/two", "b")]);
     project.write("a.zip", with_name_replaced(two, b"two", b"one")).fails(FETCH_ZIP, 1).says(&["one name"]);
 

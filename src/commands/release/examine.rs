@@ -1,6 +1,6 @@
 //! Holds one archive of a release against its own digests, its libraries, its file name and its report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::bad_release;
@@ -12,6 +12,7 @@ use crate::format::{
 };
 use crate::library::Library;
 use crate::library::mangling::is_cxx;
+use crate::library::resolve::library_called;
 use crate::prove::audit::Audit;
 use crate::store::extract::Extent;
 
@@ -61,6 +62,8 @@ fn examine_sdk(unpacked: &Unpacked, path: &Path) -> Result<Examined> {
     let entry = IndexEntry {
         also_serves: other_compiler.map(Into::into).into_iter().collect(),
         floors: metadata.floors.iter().map(|(kind, floor)| (kind.clone(), floor.version.clone())).collect(),
+        system_libraries: Some(left_to_the_system(&libraries)),
+        runpath: metadata.system.runpath.iter().filter(|folder| folder.starts_with('/')).cloned().collect(),
         check: Some(report.as_ref().map_or("unknown", |report| report.check.as_str()).to_owned()),
         ..entry_of(unpacked, &metadata.package)
     };
@@ -72,6 +75,17 @@ fn examine_sdk(unpacked: &Unpacked, path: &Path) -> Result<Examined> {
         record: unpacked.files.get(METADATA_FILE).cloned(),
         gap_in_check: gap_in_check(report.as_ref()),
     })
+}
+
+/// Those of the plug-ins count too, since a GPU variant often differs in a plug-in alone.
+fn left_to_the_system(libraries: &[(Library, Role)]) -> Vec<String> {
+    let own = || libraries.iter().map(|(library, _)| library);
+    let mut names = BTreeSet::new();
+    for library in own() {
+        let is_left = |name: &&String| !library.format.is_base_system(name) && library_called(name, own()).is_none();
+        names.extend(library.facts.needed.iter().filter(is_left).cloned());
+    }
+    names.into_iter().collect()
 }
 
 /// Whether a library that consumers link exports any C++.
@@ -110,6 +124,8 @@ fn entry_of(unpacked: &Unpacked, package: &Package) -> IndexEntry {
         unpacked_size: extracted.extent.bytes,
         entries: extracted.extent.entries,
         floors: BTreeMap::new(),
+        system_libraries: None,
+        runpath: Vec::new(),
         check: None,
     }
 }

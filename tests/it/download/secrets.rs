@@ -1,8 +1,19 @@
 //! Who gets to see a token or a password.
 
-use crate::fetch::{FETCH, released};
+use crate::elixir::client::{Client, in_both_clients};
+use crate::fetch::FETCH;
 use crate::support::Project;
 use crate::support::server::{Reply, Request, Server, from_folder, response};
+
+in_both_clients! {
+    a_token_can_be_kept_to_one_sdk_and_to_one_host,
+    without_a_list_of_hosts_a_token_follows_who_chose_the_url,
+    a_token_goes_over_plain_http_only_when_told_to,
+    a_password_with_a_slash_is_never_shown,
+    a_private_github_release_is_fetched_through_the_api,
+    githubs_rate_limit_is_waited_for_without_a_further_request,
+    another_forge_with_githubs_urls_still_serves,
+}
 
 /// The `Authorization` header that `server` sees when a fetch with an empty cache has these variables.
 fn sent(project: &Project, server: &Server, base_url: &str, variables: &str) -> Option<String> {
@@ -10,9 +21,8 @@ fn sent(project: &Project, server: &Server, base_url: &str, variables: &str) -> 
     server.requests().last().unwrap().header("authorization").map(str::to_owned)
 }
 
-#[test]
-fn a_token_can_be_kept_to_one_sdk_and_to_one_host() {
-    let project = released();
+fn a_token_can_be_kept_to_one_sdk_and_to_one_host(client: Client) {
+    let project = client.released();
     let server = Server::files(project.path("dist"));
     let with_port = format!("SDKPACK_TOKEN=hunter1 SDKPACK_TOKEN_HOST=a.test,127.0.0.1:{}", server.port);
     for (variables, expected) in [
@@ -30,9 +40,8 @@ fn a_token_can_be_kept_to_one_sdk_and_to_one_host() {
     }
 }
 
-#[test]
-fn without_a_list_of_hosts_a_token_follows_who_chose_the_url() {
-    let project = released();
+fn without_a_list_of_hosts_a_token_follows_who_chose_the_url(client: Client) {
+    let project = client.released();
     let server = Server::files(project.path("dist"));
     project.ok(&format!("sdkpack release dist --base-url {}", server.url));
     let mirror = format!("SDKPACK_MIRROR={} {FETCH}", server.url);
@@ -58,9 +67,8 @@ fn without_a_list_of_hosts_a_token_follows_who_chose_the_url() {
     }
 }
 
-#[test]
-fn a_token_goes_over_plain_http_only_when_told_to() {
-    let project = released();
+fn a_token_goes_over_plain_http_only_when_told_to(client: Client) {
+    let project = client.released();
     let server = Server::files(project.path("dist"));
     // The proxy stands in for a network: it leads every name to our own server.
     let port = server.port;
@@ -72,12 +80,14 @@ fn a_token_goes_over_plain_http_only_when_told_to() {
 
     let refused =
         project.fails(&format!("rm -r ../cache dist/*.zst; {variables} {FETCH} --base-url http://files.test"), 1);
-    refused.says(&["SDKPACK_TOKEN_OVER_HTTP=1"]).shows_finding("download");
+    refused.says(&["SDKPACK_TOKEN_OVER_HTTP=1"]);
+    if client == Client::Command {
+        refused.shows_finding("download");
+    }
 }
 
-#[test]
-fn a_password_with_a_slash_is_never_shown() {
-    let project = released();
+fn a_password_with_a_slash_is_never_shown(client: Client) {
+    let project = client.released();
     for credentials in ["ci:dummy/s3cret", "ci:4711/s3cret", "ci:s3cret?x", "ci:s3cret#x"] {
         let url = format!("http://{credentials}@files.test/v1");
         for command in [
@@ -119,9 +129,8 @@ fn private_github(project: &Project, storage: &Server) -> Server {
     })
 }
 
-#[test]
-fn a_private_github_release_is_fetched_through_the_api() {
-    let project = released();
+fn a_private_github_release_is_fetched_through_the_api(client: Client) {
+    let project = client.released();
     let dist = project.path("dist");
     let storage = Server::start(move |request| {
         let mut bytes = from_folder(&dist, request);
@@ -147,9 +156,8 @@ fn a_private_github_release_is_fetched_through_the_api() {
     assert!(requests.iter().all(|request| request.header("authorization").is_none()));
 }
 
-#[test]
-fn githubs_rate_limit_is_waited_for_without_a_further_request() {
-    let project = released();
+fn githubs_rate_limit_is_waited_for_without_a_further_request(client: Client) {
+    let project = client.released();
     let dist = project.path("dist");
     let github = Server::start(move |request| {
         Reply::Send(match request.index {
@@ -167,9 +175,8 @@ fn githubs_rate_limit_is_waited_for_without_a_further_request() {
     assert_eq!(forbidding.requests().len(), 1);
 }
 
-#[test]
-fn another_forge_with_githubs_urls_still_serves() {
-    let project = released();
+fn another_forge_with_githubs_urls_still_serves(client: Client) {
+    let project = client.released();
     let server = Server::files(project.path("dist"));
     let base_url = format!("{}/corp/demo/releases/download/v1.0.0", server.url);
     assert_eq!(sent(&project, &server, &base_url, "SDKPACK_TOKEN=hunter2").as_deref(), Some("Bearer hunter2"));
