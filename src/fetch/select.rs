@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::host::{self, HostPart, Shortfall};
+use super::host::{self, HostPart, UnmetNeed};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::format::{Compression, FloorKind, Index, IndexEntry, TargetName};
@@ -77,7 +77,7 @@ fn only_sdk<'a>(
     let sdk = best_sdk(index, variant, choice).ok_or_else(|| no_archive(index, variant, &choice.target))?;
 
     let shortfalls = if choice.is_for_this_host() { host::shortfalls(sdk) } else { Vec::new() };
-    for Shortfall { of, need } in shortfalls {
+    for UnmetNeed { of, need } in shortfalls {
         let message = format!("{} {} {need}", index.name, index.version);
         let way_out = match of {
             HostPart::System => {

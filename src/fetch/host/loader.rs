@@ -10,14 +10,14 @@ use std::process::Command;
 use crate::base::logical::file_name;
 use crate::format::{Libc, Os, Target};
 
-pub(super) enum Lookup {
+pub(super) enum LoaderAnswer {
     Found(PathBuf),
     /// The library, or one that it needs in turn.
     Lacks(String),
 }
 
 /// `runpath` has the folders that the SDK's libraries also search. `None` if the loader does not answer.
-pub(super) fn find(name: &str, runpath: &[String]) -> Option<Lookup> {
+pub(super) fn find(name: &str, runpath: &[String]) -> Option<LoaderAnswer> {
     let host = Target::host()?;
     let folders = |variable: &str| -> Vec<PathBuf> {
         let list = env::var_os(variable).unwrap_or_default();
@@ -31,7 +31,7 @@ pub(super) fn find(name: &str, runpath: &[String]) -> Option<Lookup> {
     }
 }
 
-fn ask(host: Target, name: &str, folders: &[PathBuf]) -> Option<Lookup> {
+fn ask(host: Target, name: &str, folders: &[PathBuf]) -> Option<LoaderAnswer> {
     let musl_loader = format!("/lib/ld-musl-{}.so.1", host.arch.name());
     // Should the loader run the shell after all, its script is empty.
     let [program, arguments @ ..] =
@@ -42,22 +42,22 @@ fn ask(host: Target, name: &str, folders: &[PathBuf]) -> Option<Lookup> {
 
     // A line is `name => path (address)`, `path (address)` or `name => not found`.
     let listing = String::from_utf8_lossy(&output.stdout);
-    let mut lookup = None;
+    let mut answer = None;
     for line in listing.lines().map(str::trim) {
         if let Some(lacking) = line.strip_suffix(" => not found") {
-            return Some(Lookup::Lacks(lacking.to_owned()));
+            return Some(LoaderAnswer::Lacks(lacking.to_owned()));
         }
         let entry = line.rsplit_once(" (0x").map_or(line, |(entry, _address)| entry);
         match entry.split_once(" => ").unwrap_or((entry, entry)) {
-            (listed, path) if listed == name => lookup = Some(Lookup::Found(path.into())),
-            _ => lookup = lookup.or(Some(Lookup::Lacks(name.to_owned()))),
+            (listed, path) if listed == name => answer = Some(LoaderAnswer::Found(path.into())),
+            _ => answer = answer.or(Some(LoaderAnswer::Lacks(name.to_owned()))),
         }
     }
-    lookup
+    answer
 }
 
-fn search(name: &str, folders: &[PathBuf]) -> Lookup {
+fn search(name: &str, folders: &[PathBuf]) -> LoaderAnswer {
     let own = Some(Path::new(name)).filter(|path| path.is_absolute()).map(Path::to_owned);
     let mut paths = own.into_iter().chain(folders.iter().map(|folder| folder.join(file_name(name))));
-    paths.find(|path| path.is_file()).map_or_else(|| Lookup::Lacks(name.to_owned()), Lookup::Found)
+    paths.find(|path| path.is_file()).map_or_else(|| LoaderAnswer::Lacks(name.to_owned()), LoaderAnswer::Found)
 }

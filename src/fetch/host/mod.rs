@@ -4,11 +4,11 @@ mod loader;
 
 use std::path::Path;
 
-use self::loader::Lookup;
+use self::loader::LoaderAnswer;
 use crate::format::{FloorKind, IndexEntry, version_numbers};
 
 #[derive(PartialEq, Eq)]
-pub(super) struct Shortfall {
+pub(super) struct UnmetNeed {
     pub of: HostPart,
     /// It goes on from the SDK's name: `needs glibc 2.38, and this host has 2.36`.
     pub need: String,
@@ -24,8 +24,8 @@ pub(super) enum HostPart {
     Library,
 }
 
-pub(super) fn shortfalls(sdk: &IndexEntry) -> Vec<Shortfall> {
-    let mut found: Vec<Shortfall> = Vec::new();
+pub(super) fn shortfalls(sdk: &IndexEntry) -> Vec<UnmetNeed> {
+    let mut found: Vec<UnmetNeed> = Vec::new();
     let of_floors = sdk.floors.iter().filter_map(|(kind, floor)| unmet(kind, floor, &sdk.runpath));
     let of_libraries = sdk.system_libraries.iter().flatten().filter_map(|name| missing(name, &sdk.runpath));
     for shortfall in of_floors.chain(of_libraries) {
@@ -36,28 +36,28 @@ pub(super) fn shortfalls(sdk: &IndexEntry) -> Vec<Shortfall> {
     found
 }
 
-fn missing(name: &str, runpath: &[String]) -> Option<Shortfall> {
+fn missing(name: &str, runpath: &[String]) -> Option<UnmetNeed> {
     match loader::find(name, runpath) {
-        Some(Lookup::Found(_)) => None,
-        Some(Lookup::Lacks(lacking)) => Some(lacks(name, &lacking)),
+        Some(LoaderAnswer::Found(_)) => None,
+        Some(LoaderAnswer::Lacks(lacking)) => Some(lacks(name, &lacking)),
         None => Some(lacks(name, name)),
     }
 }
 
-fn lacks(name: &str, lacking: &str) -> Shortfall {
+fn lacks(name: &str, lacking: &str) -> UnmetNeed {
     let need = if name == lacking {
         format!("needs {name}, which this host lacks")
     } else {
         format!("needs {name}, and this host lacks its {lacking}")
     };
-    Shortfall { of: HostPart::Library, need }
+    UnmetNeed { of: HostPart::Library, need }
 }
 
 /// A floor that cannot be measured here counts as met.
-fn unmet(kind: &FloorKind, floor: &str, runpath: &[String]) -> Option<Shortfall> {
+fn unmet(kind: &FloorKind, floor: &str, runpath: &[String]) -> Option<UnmetNeed> {
     let if_older = |version: String, of: HostPart, label: &str, holder: &str| {
         let need = format!("needs {label}{floor}, and {holder} has {version}");
-        (version_numbers(floor) > version_numbers(&version)).then_some(Shortfall { of, need })
+        (version_numbers(floor) > version_numbers(&version)).then_some(UnmetNeed { of, need })
     };
     let (library, prefix) = match kind {
         FloorKind::Glibc => ("libc.so.6", "release version "),
@@ -67,16 +67,16 @@ fn unmet(kind: &FloorKind, floor: &str, runpath: &[String]) -> Option<Shortfall>
         FloorKind::Macos => return if_older(macos_version()?, HostPart::System, "macos ", "this host"),
         FloorKind::Cpu if lacks_processor_level(floor) => {
             let need = format!("needs an {floor} processor, which this host lacks");
-            return Some(Shortfall { of: HostPart::Processor, need });
+            return Some(UnmetNeed { of: HostPart::Processor, need });
         }
         FloorKind::Cpu | FloorKind::Vcruntime | FloorKind::Other(_) => return None,
     };
     match loader::find(library, runpath)? {
-        Lookup::Lacks(lacking) => Some(lacks(library, &lacking)),
-        Lookup::Found(path) if *kind == FloorKind::Glibc => {
+        LoaderAnswer::Lacks(lacking) => Some(lacks(library, &lacking)),
+        LoaderAnswer::Found(path) if *kind == FloorKind::Glibc => {
             if_older(newest_in(&path, prefix)?, HostPart::System, "glibc ", "this host")
         }
-        Lookup::Found(path) => {
+        LoaderAnswer::Found(path) => {
             if_older(newest_in(&path, prefix)?, HostPart::CxxRuntime, prefix, &path.to_string_lossy())
         }
     }
