@@ -98,7 +98,7 @@ def _run(ctx, command, params, inputs, outputs, mnemonic, message):
     ctx.actions.run(
         executable = ctx.executable.tool,
         arguments = arguments,
-        inputs = depset([params, ctx.file.manifest] + ctx.files.data + inputs, transitive = headers),
+        inputs = depset([params, ctx.file.manifest] + ctx.files.baseline + ctx.files.data + inputs, transitive = headers),
         outputs = outputs,
         use_default_shell_env = True,
         mnemonic = mnemonic,
@@ -179,6 +179,7 @@ def make_rule(cc, aspects):
     attrs = {
         "library": attr.label(mandatory = True, aspects = aspects, doc = "A cc_library, or a shared library's target."),
         "manifest": attr.label(mandatory = True, allow_single_file = True, doc = "The sdkpack.toml."),
+        "baseline": attr.label(allow_single_file = True, doc = "The sdkpack.baseline beside the manifest."),
         "data": attr.label_list(allow_files = True, doc = "Licences, and other files that the manifest names."),
         "variant": attr.string(doc = "As --variant."),
         "set": attr.string_dict(doc = "As --set."),
@@ -199,3 +200,21 @@ def make_rule(cc, aspects):
         fragments = ["cpp"],
         toolchains = LINK_TOOLCHAINS,
     )
+
+def with_baseline(attributes):
+    """Adds the baseline that lies beside the manifest, since an action sees no file that it is not given.
+
+    Args:
+      attributes: Those of the rule, as a BUILD file gives them.
+
+    Returns:
+      The same, with `baseline` if the manifest is in this package and has one.
+    """
+    manifest = attributes.get("manifest")
+    if "baseline" in attributes or type(manifest) != "string":
+        return attributes
+    path = manifest.removeprefix("//" + native.package_name() + ":").removeprefix(":")
+    if path.startswith(("//", "@")):
+        return attributes
+    found = native.glob([path[:path.rfind("/") + 1] + "sdkpack.baseline"], allow_empty = True)
+    return attributes | {"baseline": found[0]} if found else attributes

@@ -62,6 +62,15 @@ impl Error {
         Finding::error(Code::Usage, message).fix(fix).invalid()
     }
 
+    /// The same error with other findings. One of I/O has none.
+    pub(crate) fn map_findings(self, change: impl FnOnce(Vec<Finding>) -> Vec<Finding>) -> Self {
+        match self {
+            Self::Rejected(findings) => Self::Rejected(change(findings)),
+            Self::Invalid(findings) => Self::Invalid(change(findings)),
+            other => other,
+        }
+    }
+
     /// Points the findings that have no place yet at `place`.
     pub(crate) fn at(mut self, place: Option<Place>) -> Self {
         if let Self::Rejected(findings) | Self::Invalid(findings) = &mut self {

@@ -180,6 +180,38 @@ impl Finding {
     }
 }
 
+/// Makes one warning of those that differ only in their subjects, as when each library of a bundle gets the same.
+pub(crate) fn grouped(findings: Vec<Finding>) -> Vec<Finding> {
+    let is_alike = |a: &Finding, b: &Finding| {
+        let can_join = |it: &Finding| it.severity == Severity::Warning && it.place.is_none() && !it.subjects.is_empty();
+        can_join(a) && can_join(b) && (&a.code, &a.fix, &a.edits) == (&b.code, &b.fix, &b.edits)
+    };
+    let mut groups: Vec<(Finding, Vec<Finding>)> = Vec::new();
+    for finding in findings {
+        match groups.iter_mut().find(|(first, _)| is_alike(first, &finding)) {
+            Some((_, others)) => others.push(finding),
+            None => groups.push((finding, Vec::new())),
+        }
+    }
+    groups.into_iter().map(|(first, others)| if others.is_empty() { first } else { first.joined_by(others) }).collect()
+}
+
+impl Finding {
+    fn joined_by(mut self, others: Vec<Self>) -> Self {
+        let whole_notes = |it: &Self| if it.all_notes.is_empty() { it.notes.clone() } else { it.all_notes.clone() };
+        self.message += &format!(" (and {} more like it)", others.len());
+        self.all_notes = whole_notes(&self);
+        let mut shown = Vec::new();
+        for other in others {
+            let indented = |notes: Vec<String>| notes.into_iter().map(|note| format!("  {note}"));
+            shown.extend([other.message.clone()].into_iter().chain(indented(other.notes.clone())));
+            self.all_notes.extend([other.message.clone()].into_iter().chain(indented(whole_notes(&other))));
+            self.subjects.extend(other.subjects);
+        }
+        self.some_notes(shown)
+    }
+}
+
 impl Severity {
     fn name(self) -> &'static str {
         match self {

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{CommandOutput, Console, diff, exports, fetch, init, inspect, link, pack, plan, release};
+use super::{CommandOutput, Console, accept, diff, exports, fetch, init, inspect, link, pack, plan, release};
 use crate::base::error::Result;
+use crate::commands::pack::Pack;
 use crate::format::parse_size;
 use crate::input::manifest::{MANIFEST_FILE, Manifest, Overrides};
 use crate::plan::{Build, Plan};
@@ -33,6 +34,8 @@ pub(super) struct Cli {
 pub(super) enum Command {
     /// Make the archive, and prove it by compiling, linking and running against it
     Pack(pack::PackArgs),
+    /// Run the check, and write its warnings to sdkpack.baseline, so that only new ones fail --strict
+    Accept(accept::AcceptArgs),
     /// Show what would be shipped and dropped, by origin and size
     Plan(plan::PlanArgs),
     /// Show why a header or a symbol ships, or why it is left out
@@ -123,6 +126,13 @@ impl ManifestArgs {
         // The process is about to exit, which frees it faster.
         std::mem::forget(plan);
         output
+    }
+
+    pub(super) fn pack(&self) -> Pack {
+        let mut pack = Pack::new(&self.manifest);
+        pack.overrides = self.overrides.get();
+        pack.build = self.build();
+        pack
     }
 
     pub(super) fn build(&self) -> Build {

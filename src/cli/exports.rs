@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 
 use super::args::ManifestArgs;
 use super::{CommandOutput, Console};
-use crate::base::error::{Result, judge};
+use crate::base::error::Result;
 use crate::base::progress::Progress;
 use crate::base::text::count;
 use crate::commands::exports::ExportList;
@@ -51,7 +51,7 @@ pub(super) fn exports(args: ExportsArgs, console: &Console) -> Result<CommandOut
     }
     let plan = Plan::new(&manifest, &build, &console.terminal)?;
     let mut findings = plan.findings.clone();
-    judge(&mut findings, &manifest.findings.allow)?;
+    manifest.judge(&mut findings)?;
     let list = ExportList::of(&plan)?;
     let format = match args.format {
         Some(ListFormat::VersionScript) => BinaryFormat::Elf,

@@ -3,6 +3,7 @@
 //! Each command has a file here with its arguments and its text. The work itself is in `commands` and the folders
 //! before it, which never print.
 
+mod accept;
 mod args;
 mod diff;
 mod exports;
@@ -129,6 +130,7 @@ fn print(text: &str) -> Result<()> {
 fn run(command: Command, console: &Console) -> Result<CommandOutput> {
     match command {
         Command::Pack(args) => pack::pack(args, console),
+        Command::Accept(args) => accept::accept(args, console),
         Command::Plan(args) => plan::plan(args, console),
         Command::Why(args) => plan::why(args, console),
         Command::Exports(args) => exports::exports(args, console),

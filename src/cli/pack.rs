@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::accept::mention_obsolete;
 use super::args::{ManifestArgs, size};
 use super::views::path_line;
 use super::{CommandOutput, Console};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::progress::Progress;
 use crate::base::text::{self, count, printable};
-use crate::commands::pack::Pack;
 use crate::commands::verify::Verify;
 use crate::format::{Status, Step, Verdict};
 use crate::input::manifest::CheckTable;
@@ -83,16 +83,10 @@ impl WorkArgs {
 }
 
 pub(super) fn pack(PackArgs { input, out, work }: PackArgs, console: &Console) -> Result<CommandOutput> {
-    let mut pack = Pack::new(&input.manifest)
-        .out(out)
-        .check(!work.no_check)
-        .strict(work.strict)
-        .cache(!work.no_cache)
-        .jobs(work.jobs());
-    pack.overrides = input.overrides.get();
-    pack.build = input.build();
+    let pack = input.pack().out(out).check(!work.no_check).strict(work.strict).cache(!work.no_cache).jobs(work.jobs());
     let packed = pack.run(&console.terminal)?;
 
+    mention_obsolete(&packed.obsolete_in_baseline, console);
     let headers = count(packed.headers, "header");
     let size = text::size(packed.archives[0].size);
     console.terminal.hand_over(&format!("Packed {headers} into {size}; {}", verdict(&packed.steps)));

@@ -7,6 +7,8 @@ pub(crate) mod pack;
 pub(crate) mod verify;
 
 #[cfg(feature = "cli")]
+pub(crate) mod accept;
+#[cfg(feature = "cli")]
 pub(crate) mod exports;
 #[cfg(feature = "cli")]
 pub(crate) mod init;

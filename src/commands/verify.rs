@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use crate::archive::open::{Unpacked, recorded_digest};
 use crate::base::error::{Result, judge};
-use crate::base::finding::Finding;
+use crate::base::finding::{Finding, grouped};
 use crate::base::progress::Progress;
 use crate::base::scratch;
 use crate::format::{Metadata, Report, Step, Verdict, to_json};
+use crate::input::baseline::Baseline;
 use crate::prove::audit::{self, Audit, Claims, Linkage};
 use crate::prove::check::{self, Check, Checked, enforce_strict};
 use crate::store::cache::WorkCache;
@@ -111,6 +112,8 @@ impl Verify {
         let metadata = unpacked.metadata()?;
         progress.step("Auditing the libraries", None);
         let (mut findings, linkage) = self.audit(unpacked, &metadata)?;
+        let baseline = Baseline { entries: metadata.baseline.iter().cloned().collect() };
+        baseline.apply(&mut findings);
         judge(&mut findings, &metadata.allow)?;
 
         let mut steps = Vec::new();
@@ -120,8 +123,10 @@ impl Verify {
             steps = checked.steps;
             findings.extend(checked.findings);
             findings.extend(cache.size_warning());
+            baseline.apply(&mut findings);
             judge(&mut findings, &metadata.allow)?;
         }
+        let findings = grouped(findings);
         if self.strict {
             enforce_strict(&steps, &findings)?;
         }

@@ -31,6 +31,9 @@ pub(crate) struct Metadata<T = Target> {
     pub check: CheckRecord,
     /// The codes of the findings that the manifest allows.
     pub allow: Vec<String>,
+    /// The lines of the manifest's `sdkpack.baseline`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub baseline: Vec<String>,
     /// Those of the audit's findings that are the same on every host.
     pub audit: Vec<Finding>,
     pub provenance: Provenance,

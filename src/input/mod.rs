@@ -2,6 +2,7 @@
 //!
 //! Only this folder knows how Bazel lays out its files. The folders after it see logical paths in a [`tree::Tree`].
 
+pub(crate) mod baseline;
 pub(crate) mod bazel;
 pub(crate) mod glob;
 pub(crate) mod manifest;

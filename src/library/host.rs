@@ -1,11 +1,14 @@
 //! The libraries and symbols that an SDK leaves to the consumer, and where this host has them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use super::Library;
 use super::elf::is_musl;
+use super::resolve::library_called;
+use super::{Library, SymbolSet};
+use crate::base::error::Result;
 use crate::base::logical::file_name;
 use crate::format::Target;
 use crate::input::glob::{Pattern, symbol_pattern};
@@ -65,6 +68,31 @@ impl HostLibraries {
         let paths = self.named.iter().chain(&self.usual).map(|folder| folder.join(&name));
         let mut libraries = paths.filter(|path| path.is_file()).filter_map(|path| Library::open(&path, needed).ok());
         libraries.find(|library| library.facts.runs_on(self.target))
+    }
+
+    /// For each library of this host that is too old for `sdk`, the symbol versions that it lacks.
+    pub(crate) fn missing_versions(&self, sdk: &[&Library]) -> Result<BTreeMap<String, BTreeSet<String>>> {
+        let mut missing: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for library in sdk {
+            library.each_symbol_in(SymbolSet::Imports, |symbol| {
+                if let Some((from, version)) = symbol.from.zip(symbol.version) {
+                    missing.entry(from.to_owned()).or_default().insert(version.to_owned());
+                }
+            })?;
+        }
+        for (needed, versions) in &mut missing {
+            match self.find(needed).filter(|_| library_called(needed, sdk.iter().copied()).is_none()) {
+                Some(on_host) => on_host.each_symbol(|symbol| {
+                    // A version may have only the symbol that bears its name.
+                    if symbol.defined {
+                        versions.remove(symbol.version.unwrap_or(symbol.name));
+                    }
+                })?,
+                None => versions.clear(),
+            }
+        }
+        missing.retain(|_, versions| !versions.is_empty());
+        Ok(missing)
     }
 
     /// The file that a needed name stands for: absolute, or relative to each searched folder.

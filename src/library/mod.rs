@@ -31,7 +31,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
+pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, TreeLibrary, link_name_of};
 use self::bytes::Parsed;
 pub(crate) use self::facts::{
     DebugInfo, Facts, NameKey, Symbol, SymbolKind, SymbolSet, Variable, VariableScope, name_key,
@@ -120,6 +120,11 @@ impl Library {
 
     pub(crate) fn each_variable(&self, mut visit: impl FnMut(Variable<'_>)) -> Result<()> {
         self.or_error(self.format.each_variable(&self.content, &mut visit))
+    }
+
+    /// How a baseline names it, on every target and in every version.
+    pub(crate) fn subject(&self) -> &str {
+        link_name_of(logical::file_name(&self.name))
     }
 
     pub(crate) fn hazards(&self) -> Result<Vec<Finding>> {

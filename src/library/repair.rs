@@ -115,7 +115,7 @@ impl RepairJob<'_> {
             && self.symbols != Symbols::Strip
         {
             let message = format!("{} has debug info in {place}", library.name);
-            findings.push(Finding::warning(Code::IncompleteDebugInfo, message).fix(fix));
+            findings.push(Finding::warning(Code::IncompleteDebugInfo, message).about([library.subject()]).fix(fix));
         }
         Ok(Repaired { library, role, had_debug_info, debug_files, findings, _scratch: scratch })
     }
@@ -134,7 +134,7 @@ impl RepairJob<'_> {
         };
         let message = format!("{} {problem}, so a crash in it will show few names", library.name);
         let fix = format!("{how_to_build}; if you cannot, add under [library]: symbols = \"strip\"");
-        Ok(Some(Finding::warning(Code::AlreadyStripped, message).fix(fix)))
+        Ok(Some(Finding::warning(Code::AlreadyStripped, message).about([library.subject()]).fix(fix)))
     }
 }
 

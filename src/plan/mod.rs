@@ -171,6 +171,7 @@ impl<'a> Plan<'a> {
             require: self.manifest.requirements(),
             check: format::CheckRecord { programs: self.programs().into_iter().map(|(path, _)| path).collect() },
             allow: self.manifest.findings.allow.clone(),
+            baseline: self.manifest.baseline.entries.iter().cloned().collect(),
             audit,
             provenance,
             files,

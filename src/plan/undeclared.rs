@@ -82,6 +82,7 @@ fn not_a_dependency(name: &str, target: &str, is_from_glob: bool) -> Finding {
     );
     if is_from_glob {
         return Finding::warning(Code::NotADependency, message)
+            .about([name])
             .note("it is left out")
             .fix("add its cc_library to the target's deps, or the file to `input.exclude`");
     }
@@ -116,7 +117,7 @@ pub(super) fn unshipped_data(plan: &Plan<'_>, exclude: &[Pattern]) -> Result<Opt
         toml_string(plan.package.target.binary_format().library_folder()),
         short_entries(&missing).join(", ")
     );
-    Ok(Some(Finding::warning(Code::UnshippedData, message).some_notes(missing).fix(fix)))
+    Ok(Some(Finding::warning(Code::UnshippedData, message).about(&missing).some_notes(missing).fix(fix)))
 }
 
 /// The real paths of the data, the libraries and the headers.

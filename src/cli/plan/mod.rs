@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::args::ManifestArgs;
 use super::{CommandOutput, Console};
-use crate::base::error::{Result, judge};
+use crate::base::error::Result;
 use crate::base::scratch;
 use crate::commands;
 use crate::commands::plan::{Estimate, Summary};
@@ -40,7 +40,7 @@ pub(super) fn plan(args: PlanArgs, console: &Console) -> Result<CommandOutput> {
     let estimate = if args.fitting || args.html.is_some() { Estimate::Always } else { Estimate::IfQuick };
     args.input.with_plan(console, |plan| {
         let mut summary = Summary::of(plan, estimate)?;
-        let rejected = judge(&mut summary.findings, &plan.manifest.findings.allow).is_err();
+        let rejected = plan.manifest.judge(&mut summary.findings).is_err();
         if let Some(page) = &args.html {
             scratch::write_whole(page, html::page(&summary))?;
         }

@@ -1,35 +1,73 @@
 //! A manifest that is not written yet, and its text.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
+use super::relative;
+use crate::base::error::Result;
+use crate::base::finding::{EditAction, ManifestEdit};
+use crate::base::progress::Progress;
+use crate::base::scratch::{self, Scratch};
 use crate::base::text::{printable, toml_string};
 use crate::format::is_plain_name;
-use crate::headers::version;
-use crate::input::origin::Origin;
+use crate::input::manifest::{MANIFEST_FILE, Manifest, Overrides};
 use crate::library::link_name_of;
+use crate::plan::{Build, Plan};
+
+const HEADING: &str = "# `sdkpack plan` shows what this ships, and `sdkpack pack` makes and checks the archive.\n";
+const TABLES: [&str; 8] = ["package", "input", "bazel", "headers", "library", "consumer", "require", "check"];
+const LEFT_OUT_SHOWN: usize = 40;
+
+/// The keys in their order, each with its comment, and with an example to show if it is not set.
+const KEYS: [(&str, &str, &str); 19] = [
+    ("package.name", "", ""),
+    ("package.version", "", ""),
+    ("bazel.target", "Bazel builds this, and tells its include dirs, defines and standard.", ""),
+    ("bazel.flags", "", ""),
+    ("headers.include-dirs", "", ""),
+    ("headers.public", "What consumers include, as they write it. Globs work. All that these include ships too.", ""),
+    ("headers.keep", "These ship too, but the check does not compile them with the others.", ""),
+    ("headers.system", "Headers that consumers have a copy of their own:", r#"["zlib.h"]"#),
+    ("library.path", "", ""),
+    ("library.link-also", "Consumers link these too.", ""),
+    (
+        "library.exports",
+        "\"headers\" has Bazel link the library to export what the shipped headers reach, and drop the rest.\n\
+         Names that are only looked up with dlsym must then be listed in keep-exports.",
+        "",
+    ),
+    ("library.system", "Needed libraries that consumers supply.", ""),
+    ("library.symbols", "\"split\" moves the symbols to a debug archive, and \"strip\" drops them.", r#""keep""#),
+    ("consumer.std", "What every consumer must compile with.", r#""c++17""#),
+    ("consumer.defines", "", r#"["NDEBUG"]"#),
+    ("consumer.flags", "", ""),
+    ("consumer.pkg-config", "Packages that consumers supply.", ""),
+    ("check.flags", "Where the check finds the parts that consumers supply.", ""),
+    ("check.programs", "Only running a program shows that it works. Exit 0 passes.", r#"["smoke.cc"]"#),
+];
 
 #[derive(Clone)]
 pub(super) struct Draft {
-    pub name: String,
-    /// `None` if nothing states it.
-    pub version: Option<String>,
-    pub licenses: Vec<String>,
-    pub library: LibrarySource,
-    pub public: Vec<String>,
-    /// Headers that looked public, and failed the trial.
+    /// Canonical.
+    pub root: PathBuf,
+    /// By dotted key.
+    values: BTreeMap<String, DraftValue>,
+    /// Headers that looked public, and are not.
     pub left_out: Vec<LeftOut>,
-    pub system_headers: Vec<String>,
-    pub std: Option<&'static str>,
+    /// A folder of the tree with a newer C++ runtime than this host's, which the check needs.
+    pub runtime_folder: Option<PathBuf>,
 }
 
 #[derive(Clone)]
-pub(super) enum LibrarySource {
-    Bazel { target: String, is_fitted: bool },
-    File { path: String, system_libraries: Vec<String> },
+enum DraftValue {
+    String(String),
+    List(Vec<String>),
 }
 
-#[derive(Clone)]
-pub(super) struct LeftOut {
+#[derive(Clone, Serialize)]
+pub(crate) struct LeftOut {
     pub header: String,
     pub reason: String,
 }
@@ -39,91 +77,125 @@ pub(super) fn package_name(library_file: &str) -> String {
     if is_plain_name(link_name) { link_name } else { "sdk" }.to_owned()
 }
 
-/// The version that the module or the wheel states, or else the one in the package's own macros.
-pub(super) fn stated_version(origin: Option<&Origin>, package: &str, headers: &[PathBuf]) -> Option<String> {
-    let stated = origin.map(|origin| origin.version.clone()).or_else(|| version::stated_in(package, headers));
-    stated.filter(|version| is_plain_name(version))
-}
-
 impl Draft {
-    /// `root` is the tree, as seen from the manifest's folder.
-    pub(super) fn text(&self, root: &str) -> String {
-        let tables = [
-            "# `sdkpack plan` shows what this ships, and `sdkpack pack` makes and checks the archive.\n".to_owned(),
-            self.package_table(),
-            self.input_tables(root),
-            self.headers_table(),
-            self.library_table(),
-            self.consumer_table(),
-            "[check]\n# Only running a program shows that it works. Exit 0 passes.\n# programs = [\"smoke.cc\"]\n"
-                .to_owned(),
-        ];
-        tables.join("\n")
+    /// It takes the first of `versions` that can stand in a file name.
+    pub(super) fn new(root: &Path, name: &str, mut versions: impl Iterator<Item = String>) -> Self {
+        let mut draft =
+            Self { root: root.to_owned(), values: BTreeMap::new(), left_out: Vec::new(), runtime_folder: None };
+        draft.set("package.name", name);
+        draft.set("package.version", &versions.find(|version| is_plain_name(version)).unwrap_or("0.1.0".to_owned()));
+        draft
     }
 
-    fn package_table(&self) -> String {
-        let version = self.version.as_deref().unwrap_or("0.1.0");
-        let mut text = format!("[package]\nname = {}\nversion = {}\n", toml_string(&self.name), toml_string(version));
-        if !self.licenses.is_empty() {
-            text += &list_line("licenses", &self.licenses);
-        }
-        text
+    pub(super) fn string(&self, key: &str) -> Option<&str> {
+        if let Some(DraftValue::String(text)) = self.values.get(key) { Some(text) } else { None }
     }
 
-    fn input_tables(&self, root: &str) -> String {
-        let mut text = format!("[input]\nroot = {}\n", toml_string(root));
-        if let LibrarySource::Bazel { target, .. } = &self.library {
-            text += "\n[bazel]\n# Bazel builds this, and tells its include dirs, defines and standard.\n";
-            text += &format!("target = {}\nflags = [\"-c\", \"opt\"]\n", toml_string(target));
-        }
-        text
+    pub(super) fn list(&self, key: &str) -> &[String] {
+        if let Some(DraftValue::List(items)) = self.values.get(key) { items } else { &[] }
     }
 
-    fn headers_table(&self) -> String {
-        let mut text = "[headers]\n".to_owned();
-        text += "# What consumers include, as they write it. Globs work. All that these include ships too.\n";
-        text += &list_line("public", &self.public);
-        for LeftOut { header, reason } in &self.left_out {
-            text += &format!("# Left out: {} {}\n", printable(header), printable(reason));
-        }
-        text += "# Headers that consumers have a copy of their own:\n";
-        if self.system_headers.is_empty() {
-            text + "# system = [\"zlib.h\"]\n"
+    pub(super) fn set(&mut self, key: &str, text: &str) {
+        self.values.insert(key.to_owned(), DraftValue::String(text.to_owned()));
+    }
+
+    pub(super) fn set_list(&mut self, key: &str, items: Vec<String>) {
+        if items.is_empty() {
+            self.values.remove(key);
         } else {
-            text + &list_line("system", &self.system_headers)
+            self.values.insert(key.to_owned(), DraftValue::List(items));
         }
     }
 
-    fn library_table(&self) -> String {
-        let mut text = "[library]\n".to_owned();
-        match &self.library {
-            LibrarySource::Bazel { is_fitted, .. } => {
-                text += "# \"headers\" has Bazel link the library to export what the shipped headers reach, and drop the rest.\n";
-                text += "# Names that are only looked up with dlsym must then be listed in keep-exports.\n";
-                text += if *is_fitted { "exports = \"headers\"\n" } else { "# exports = \"headers\"\n" };
-            }
-            LibrarySource::File { path, system_libraries } => {
-                text += &format!("path = {}\n", toml_string(path));
-                if !system_libraries.is_empty() {
-                    text += "# Needed, but not in the tree, so consumers supply them.\n";
-                    text += &list_line("system", system_libraries);
-                }
+    /// Adds the items that the list lacks.
+    pub(super) fn add(&mut self, key: &str, items: impl IntoIterator<Item: Into<String>>) {
+        let mut list = self.list(key).to_vec();
+        for item in items.into_iter().map(Into::into) {
+            if !list.contains(&item) {
+                list.push(item);
             }
         }
-        text + "# \"split\" moves the symbols to a debug archive, and \"strip\" drops them.\nsymbols = \"keep\"\n"
+        self.set_list(key, list);
     }
 
-    fn consumer_table(&self) -> String {
-        let std = self.std.map_or_else(|| "# std = \"c++17\"".to_owned(), |std| format!("std = \"{std}\""));
-        format!("[consumer]\n# What every consumer must compile with.\n{std}\n# defines = [\"NDEBUG\"]\n")
+    pub(super) fn apply(&mut self, ManifestEdit { action, key, value }: &ManifestEdit) {
+        match action {
+            EditAction::Add => self.add(key, [value]),
+            EditAction::Remove => {
+                self.set_list(key, self.list(key).iter().filter(|it| *it != value).cloned().collect())
+            }
+            EditAction::Set => self.set(key, value),
+        }
+    }
+
+    /// Writes it into a scratch folder, and gives the file's path.
+    pub(super) fn write_into(&self, scratch: &Scratch) -> Result<PathBuf> {
+        let path = scratch.path().join(MANIFEST_FILE);
+        scratch::write(&path, self.text(&scratch.path().canonicalize().unwrap_or_default()))?;
+        Ok(path)
+    }
+
+    pub(super) fn with_plan<T>(&self, progress: &dyn Progress, view: impl FnOnce(&Plan<'_>) -> Result<T>) -> Result<T> {
+        let scratch = Scratch::new()?;
+        let manifest = Manifest::load(&self.write_into(&scratch)?, &Overrides::default())?;
+        // The scratch file's lines would mean nothing to the user.
+        let plan = Plan::new(&manifest, &Build::Run, progress).map_err(|error| {
+            error.map_findings(|findings| findings.into_iter().map(|finding| finding.at(None)).collect())
+        })?;
+        view(&plan)
+    }
+
+    /// For a manifest in `folder`, which is canonical.
+    pub(super) fn text(&self, folder: &Path) -> String {
+        let mut placed = self.clone();
+        placed.set("input.root", &relative(folder, &self.root));
+        placed.add("check.flags", self.runtime_folder.iter().map(|runtime| format!("-L{}", relative(folder, runtime))));
+        TABLES.iter().fold(HEADING.to_owned(), |text, table| match placed.table(table) {
+            lines if lines.is_empty() => text,
+            lines => format!("{text}\n[{table}]\n{lines}"),
+        })
+    }
+
+    fn table(&self, table: &str) -> String {
+        let others = self.values.keys().filter(|key| KEYS.iter().all(|(known, ..)| known != key));
+        let mut text = String::new();
+        for (key, comment, example) in KEYS.into_iter().chain(others.map(|key| (key.as_str(), "", ""))) {
+            let Some(name) = key.strip_prefix(table).and_then(|rest| rest.strip_prefix('.')) else { continue };
+            let line = match self.values.get(key) {
+                Some(value) => format!("{name} = {}\n", value.text()),
+                None if example.is_empty() => continue,
+                None => format!("# {name} = {example}\n"),
+            };
+            text.extend(comment.lines().map(|line| format!("# {line}\n")));
+            text += &line;
+            if key == "headers.public" {
+                text += &self.left_out_comments();
+            }
+        }
+        text
+    }
+
+    fn left_out_comments(&self) -> String {
+        let comment =
+            |LeftOut { header, reason }: &LeftOut| printable(&format!("# Left out: {header} {reason}")) + "\n";
+        let shown: String = self.left_out.iter().take(LEFT_OUT_SHOWN).map(comment).collect();
+        match self.left_out.len().saturating_sub(LEFT_OUT_SHOWN) {
+            0 => shown,
+            more => format!("{shown}# Left out: {more} more\n"),
+        }
     }
 }
 
-/// One item stays on the key's line, and several get a line each.
-fn list_line(key: &str, items: &[String]) -> String {
-    if let [only] = items {
-        return format!("{key} = [{}]\n", toml_string(only));
+impl DraftValue {
+    /// A short list stays on the key's line, and in a long one each item gets its own.
+    fn text(&self) -> String {
+        let items: Vec<String> = match self {
+            Self::String(text) => return toml_string(text),
+            Self::List(items) => items.iter().map(|item| toml_string(item)).collect(),
+        };
+        match items.join(", ") {
+            line if items.len() == 1 || line.len() <= 80 => format!("[{line}]"),
+            _ => format!("[\n    {},\n]", items.join(",\n    ")),
+        }
     }
-    let lines: Vec<String> = items.iter().map(|item| format!("    {},\n", toml_string(item))).collect();
-    format!("{key} = [\n{}]\n", lines.concat())
 }

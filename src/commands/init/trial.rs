@@ -1,204 +1,431 @@
-//! Tries a draft as `pack` would, and mends it.
+//! Chooses the public headers among the candidates, with the compiler's help.
 //!
-//! A tree often holds headers that its users cannot compile: they need a package that is not there, or another
-//! platform. The trial plans the draft and compiles its public headers. It leaves out the guessed ones that fail,
-//! declares what this host supplies, and finds the oldest standard that serves.
+//! A tree often holds headers that its users cannot include: they need a package that is not there or another platform,
+//! or they are fragments of others. So the outermost ones are tried first. Those that fail are left out, and what only
+//! they included is tried in turn. Last come the headers that the others include.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::LazyLock;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
-use regex::Regex;
+use rayon::prelude::*;
 
+use super::bare_name;
+use super::bench::{Bench, Depth};
 use super::draft::{Draft, LeftOut};
-use super::guess::{self, NamedHeader};
-use crate::base::error::Result;
+use super::header_file::hash_of;
+use crate::base::error::{Error, Result};
+use crate::base::logical::file_name;
 use crate::base::progress::Progress;
-use crate::base::scratch::{self, Scratch};
 use crate::format::Target;
 use crate::headers::{Answer, Graph, NodeId, is_system, public_names};
-use crate::input::manifest::{MANIFEST_FILE, Manifest, Overrides};
-use crate::plan::{Build, Plan};
-use crate::tools::compiler::{self, Compiler};
+use crate::plan::Plan;
+use crate::tokens::Tokens;
 
-/// A header that fails may hide the failure of another, or leave headers uncovered that must then be tried.
-const MAX_ROUNDS: usize = 8;
-const USUAL_CPP: &str = "c++17";
-const NEWER_CPP: &str = "c++20";
-/// The source that includes the headers, one a line.
-const SOURCE: &str = "public";
+pub(super) const USUAL_C: &str = "gnu11";
+const USUAL_CPP: &str = "-std=c++17";
+/// What is tried, in this order, for headers that do not compile as they are.
+const REMEDIES_FOR_C: [&str; 4] = ["-includestddef.h", "-includestdint.h", "-includestdio.h", USUAL_CPP];
+const REMEDIES_FOR_CPP: [&str; 7] = [
+    "-std=c++20",
+    "-std=c++2b",
+    "-std=c++14",
+    "-includecstddef",
+    "-includecstdint",
+    "-includecstdio",
+    "-includestring",
+];
 
-/// `spares` holds all the headers from which the public ones were guessed. Without them, none is left out.
-pub(super) fn improved(
-    mut draft: Draft,
-    spares: Option<&NamedHeader<'_>>,
-    root: &Path,
+pub(super) struct HeaderCandidate {
+    /// As `#include` names it.
+    pub name: String,
+    /// How much of the library's API it declares.
+    pub weight: usize,
+    pub is_guarded: bool,
+}
+
+pub(super) enum HeaderGuess {
+    /// The user has named the headers, so none is left out.
+    Named,
+    /// The likeliest main header comes first, so that it wins any conflict.
+    Among(Vec<HeaderCandidate>),
+}
+
+impl HeaderGuess {
+    /// Makes them all public for a start.
+    pub(super) fn among(mut candidates: Vec<HeaderCandidate>, package: &str, draft: &mut Draft) -> Self {
+        candidates.sort_by_cached_key(|HeaderCandidate { name, .. }| {
+            let stem = file_name(name).split('.').next().unwrap_or_default();
+            let depth = name.matches('/').count();
+            // By the stem, `a.h` comes before `a-inl.h`.
+            (depth, bare_name(stem) != bare_name(package), name.split('.').next().map(str::to_owned))
+        });
+        if candidates.iter().all(|candidate| candidate.weight == 0) {
+            candidates.iter_mut().for_each(|candidate| candidate.weight = 1);
+        }
+        draft.set_list("headers.public", candidates.iter().map(|candidate| candidate.name.clone()).collect());
+        Self::Among(candidates)
+    }
+}
+
+/// Says whether the result is a guess from which more headers may be left out.
+pub(super) fn choose_headers(
+    draft: &mut Draft,
+    guess: &HeaderGuess,
+    may_compile: bool,
     progress: &dyn Progress,
-) -> Result<Draft> {
-    progress.step("Trying the headers", None);
-    let mut spares = spares.cloned();
-    for _ in 0..MAX_ROUNDS {
-        let Some(verdict) = try_once(&draft, root)? else { break };
-        draft.std = verdict.std;
-        let declares_more = !verdict.from_host.is_empty();
-        draft.system_headers.extend(verdict.from_host);
-        if declares_more {
-            continue;
-        }
-        let Some(spares) = spares.as_mut().filter(|_| !verdict.failing.is_empty()) else { break };
-        for failing in &verdict.failing {
-            spares.remove(&failing.header);
-        }
-        let public = guess::outermost(spares);
-        // If nothing works, the fault is not in the guess, and `pack` will say what it is.
-        if public.is_empty() {
-            break;
-        }
-        draft.public = public;
-        draft.left_out.extend(verdict.failing);
-    }
-    Ok(draft)
-}
+) -> Result<bool> {
+    let planned = draft.clone().with_plan(progress, |plan| {
+        progress.step("Trying the headers", None);
+        let bench = if may_compile { Some(Bench::new(plan)?) } else { Bench::new(plan).ok() };
+        let flags = plan.flags.compile();
+        let mut lost = lost_headers(&plan.headers.graph);
+        let on_host: Vec<&str> =
+            lost.keys().copied().filter(|name| bench.as_ref().is_some_and(|it| it.finds(name, &flags))).collect();
+        lost.retain(|name, _| !on_host.contains(name));
 
-#[derive(Default)]
-struct TrialResult {
-    std: Option<&'static str>,
-    /// Headers that the tree lacks and this host has.
-    from_host: Vec<String>,
-    failing: Vec<LeftOut>,
-}
-
-/// `None` if the draft cannot be planned at all, which `pack` will explain.
-fn try_once(draft: &Draft, root: &Path) -> Result<Option<TrialResult>> {
-    let scratch = Scratch::new()?;
-    let path = scratch.path().join(MANIFEST_FILE);
-    scratch::write(&path, draft.text("."))?;
-    let manifest = Manifest::load(&path, &Overrides { root: Some(root.to_owned()), ..Overrides::default() })?;
-    let Ok(plan) = Plan::new(&manifest, &Build::Skip, &()) else { return Ok(None) };
-    let is_c = plan.flags.is_c();
-    let bench = Compiler::find(&compiler::default_name(is_c)).ok().map(|compiler| Bench {
-        compiler,
-        folder: scratch.path(),
-        is_c,
+        let trial = HeaderTrial { plan, bench: bench.as_ref().filter(|_| may_compile), lost };
+        let may_leave_out = match guess {
+            HeaderGuess::Named => trial.find_flags(draft).map(|()| false)?,
+            HeaderGuess::Among(candidates) => trial.choose(candidates, draft)?,
+        };
+        let shipped = trial.closure(draft.list("headers.public").iter().filter_map(|name| trial.node(name)));
+        let requests = shipped.into_iter().flat_map(|node| plan.headers.graph.requests_of(node));
+        let needed: BTreeSet<&str> = requests.map(|it| it.spelling.as_str()).collect();
+        draft.add("headers.system", on_host.into_iter().filter(|name| needed.contains(name) || !may_leave_out));
+        trial.withdraw_idle_defines(draft)?;
+        Ok(may_leave_out)
     });
-    let unchanged = TrialResult { std: draft.std, ..TrialResult::default() };
-
-    let lost = lost_headers(&plan.headers.graph);
-    if !lost.is_empty() {
-        let is_on_host = |name: &&str| bench.as_ref().is_some_and(|bench| bench.finds(name));
-        let from_host = lost.keys().copied().filter(is_on_host).map(str::to_owned).collect();
-        return Ok(Some(TrialResult { from_host, failing: needing(&plan.headers.graph, &lost), ..unchanged }));
+    match planned {
+        // The rehearsal or `pack` reports why there is no plan.
+        Err(Error::Rejected(_)) => Ok(false),
+        other => other,
     }
-    let Some(bench) = bench else { return Ok(Some(unchanged)) };
-    plan.headers.placement.link_into(&scratch.path().join("include"), &plan.tree, &plan.headers.graph)?;
-    let verdict = bench.judge(&public_names(&plan.headers.graph, false), draft.std)?;
-    // This host's compiler may tell the standard, but not which headers work on another system.
-    let is_native = Target::host().is_some_and(|host| host.os == plan.package.target.os);
-    Ok(Some(if is_native { verdict } else { TrialResult { failing: Vec::new(), ..verdict } }))
 }
 
-/// The headers that the tree lacks and that every consumer would need, each with its includers.
+struct HeaderTrial<'a> {
+    /// Of all the candidates.
+    plan: &'a Plan<'a>,
+    /// `None` if nothing may be compiled.
+    bench: Option<&'a Bench>,
+    /// The headers that neither the tree nor this host has, each with its includers.
+    lost: BTreeMap<&'a str, Vec<NodeId>>,
+}
+
+/// What became of the candidates.
+#[derive(Default)]
+struct Sorting {
+    public: Vec<String>,
+    /// Those that compile, but not together with the others or not in the SDK's language.
+    kept: Vec<String>,
+    left_out: Vec<LeftOut>,
+    /// The headers that the public ones bring in.
+    reached: BTreeSet<NodeId>,
+}
+
+impl HeaderTrial<'_> {
+    fn graph(&self) -> &Graph {
+        &self.plan.headers.graph
+    }
+
+    fn node(&self, name: &str) -> Option<NodeId> {
+        Some(self.plan.headers.placement.slots.get(name)?.node)
+    }
+
+    /// All that ships with `roots`.
+    fn closure(&self, roots: impl Iterator<Item = NodeId>) -> BTreeSet<NodeId> {
+        let mut reached = BTreeSet::new();
+        self.follow(roots.collect(), true, &mut reached);
+        reached
+    }
+
+    fn follow(&self, mut stack: Vec<NodeId>, conditional_too: bool, reached: &mut BTreeSet<NodeId>) {
+        while let Some(node) = stack.pop() {
+            if reached.insert(node) {
+                let requests = self.graph().requests_of(node).filter(|it| conditional_too || !it.conditional);
+                stack.extend(requests.filter_map(|it| it.target()));
+            }
+        }
+    }
+
+    /// The headers that `includers` name directly, other than themselves.
+    fn included_by(&self, includers: impl Iterator<Item = NodeId>) -> BTreeSet<NodeId> {
+        let requests = includers.flat_map(|node| self.graph().requests_of(node));
+        requests.filter(|it| !it.probe && it.target() != it.includer()).filter_map(|it| it.target()).collect()
+    }
+
+    /// The first flag with which a header compiles.
+    fn remedy(&self, header: &str, flags: &[String]) -> Result<Option<&'static str>> {
+        let Some(bench) = self.bench else { return Ok(None) };
+        let remedies: &[&str] = if self.plan.flags.is_c() { &REMEDIES_FOR_C } else { &REMEDIES_FOR_CPP };
+        for remedy in remedies {
+            if bench.passes_alone(header, &with(flags, remedy))? {
+                return Ok(Some(remedy));
+            }
+        }
+        Ok(None)
+    }
+
+    /// For headers that the user has named.
+    fn find_flags(&self, draft: &mut Draft) -> Result<()> {
+        let Some(bench) = self.bench else { return Ok(()) };
+        let (headers, flags) = (public_names(self.graph(), false), self.plan.flags.compile());
+        if let Some((index, _)) = bench.blame(&headers, &flags, Depth::Parse)?.pop_first()
+            && !bench.passes_alone(&headers[index], &flags)?
+            && let Some(remedy) = self.remedy(&headers[index], &flags)?
+        {
+            adopt(remedy, draft);
+        }
+        Ok(())
+    }
+
+    /// Says whether the headers that are left stand for most of the API.
+    fn choose(&self, candidates: &[HeaderCandidate], draft: &mut Draft) -> Result<bool> {
+        let total: usize = candidates.iter().map(|candidate| candidate.weight).sum();
+        let mut flags = self.plan.flags.compile();
+        let mut sorting = self.sort(candidates, &flags, self.bench)?;
+
+        // A flag for all consumers is too high a price for a few optional headers.
+        let missed = self.missed(candidates, &sorting);
+        if 4 * missed.iter().map(|candidate| candidate.weight).sum::<usize>() >= total
+            && let Some(heaviest) = missed.first()
+            && let Some(remedy) = self.remedy(&heaviest.name, &flags)?
+        {
+            adopt(remedy, draft);
+            flags = with(&flags, remedy);
+            sorting = self.sort(candidates, &flags, self.bench)?;
+        }
+        // This host's compiler may tell the standard, but not which headers work on another system.
+        if self.bench.is_some() && Target::host().is_none_or(|host| host.os != self.plan.package.target.os) {
+            sorting = self.sort(candidates, &flags, None)?;
+        }
+
+        let mut missed = self.missed(candidates, &sorting);
+        missed.retain(|candidate| !sorting.kept.contains(&candidate.name));
+        let has_most = 2 * missed.iter().map(|it| it.weight).sum::<usize>() <= total && !sorting.public.is_empty();
+        if !has_most {
+            // An SDK without its main headers is of no use. So they stay, and the check says what is wrong with them.
+            let restored = sorting.left_out.extract_if(.., |out| missed.iter().any(|it| it.name == out.header));
+            sorting.public.extend(restored.map(|out| out.header));
+        }
+        if !sorting.public.is_empty() {
+            draft.set_list("headers.public", sorting.public);
+        }
+        draft.add("headers.keep", sorting.kept);
+        draft.left_out.extend(sorting.left_out);
+        Ok(has_most)
+    }
+
+    /// The candidates that declare something, failed, and are not brought in by the others. The heaviest comes first.
+    fn missed<'c>(&self, candidates: &'c [HeaderCandidate], sorting: &Sorting) -> Vec<&'c HeaderCandidate> {
+        let failed: BTreeSet<&String> = sorting.left_out.iter().map(|out| &out.header).chain(&sorting.kept).collect();
+        let is_reached = |name: &str| self.node(name).is_some_and(|node| sorting.reached.contains(&node));
+        let mut missed: Vec<&HeaderCandidate> = candidates
+            .iter()
+            .filter(|it| it.weight > 0 && failed.contains(&it.name) && !is_reached(&it.name))
+            .collect();
+        missed.sort_by_key(|candidate| Reverse(candidate.weight));
+        missed
+    }
+
+    fn sort(&self, candidates: &[HeaderCandidate], flags: &[String], bench: Option<&Bench>) -> Result<Sorting> {
+        let needs = self.lost_needs();
+        let mut sorting = Sorting::default();
+        let mut untried: Vec<(&HeaderCandidate, NodeId)> = Vec::new();
+        for (candidate, node) in candidates.iter().filter_map(|it| Some((it, self.node(&it.name)?))) {
+            match needs.get(&node) {
+                Some(lost) => {
+                    sorting.leave_out(&candidate.name, format!("needs {lost}, which the tree does not supply"))
+                }
+                None => untried.push((candidate, node)),
+            }
+        }
+        loop {
+            let next = self.next_to_try(&untried, &sorting);
+            if next.is_empty() {
+                break;
+            }
+            untried.retain(|(candidate, _)| !next.contains(&candidate.name));
+            sorting.public.extend(next);
+            if let Some(bench) = bench {
+                sorting.sift(bench, flags)?;
+                sorting.reached =
+                    bench.reached(&sorting.public, flags)?.iter().filter_map(|path| self.node(path)).collect();
+            } else {
+                self.follow(
+                    sorting.public.iter().filter_map(|name| self.node(name)).collect(),
+                    false,
+                    &mut sorting.reached,
+                );
+            }
+        }
+
+        // These have been compiled already. One that cannot be included again is a fragment, and ships all the same.
+        untried.retain(|(it, node)| sorting.reached.contains(node) && (it.is_guarded || it.weight > 0));
+        let mut inner: Vec<String> = untried.into_iter().map(|(candidate, _)| candidate.name.clone()).collect();
+        for (bench, depth) in bench.into_iter().flat_map(|bench| [(bench, Depth::Preprocess), (bench, Depth::Parse)]) {
+            while !inner.is_empty() {
+                let blame = bench.blame(&[sorting.public.clone(), inner.clone()].concat(), flags, depth)?;
+                let blamed: Vec<usize> =
+                    blame.keys().filter_map(|index| index.checked_sub(sorting.public.len())).collect();
+                match (blame.is_empty(), blamed.is_empty()) {
+                    (true, _) => break,
+                    (false, true) => inner.clear(),
+                    (false, false) => blamed.into_iter().rev().for_each(|index| drop(inner.remove(index))),
+                }
+            }
+        }
+        sorting.public.extend(inner);
+        let is_reached = |name: &str| self.node(name).is_some_and(|node| sorting.reached.contains(&node));
+        sorting.left_out.retain(|out| !is_reached(&out.header));
+        Ok(sorting)
+    }
+
+    /// The outermost of the headers that the public ones do not bring in.
+    ///
+    /// One that they include under a condition which does not hold is for another platform or configuration. So is one
+    /// that such a header includes, unless it declares a part of the API.
+    fn next_to_try(&self, untried: &[(&HeaderCandidate, NodeId)], sorting: &Sorting) -> Vec<String> {
+        let passed_over = self.included_by(sorting.reached.iter().copied());
+        let shipped = self.closure(sorting.reached.iter().copied());
+        let is_open = |(it, node): &&(&HeaderCandidate, NodeId)| {
+            !sorting.reached.contains(node) && !passed_over.contains(node) && (it.weight > 0 || !shipped.contains(node))
+        };
+        let open: Vec<&(&HeaderCandidate, NodeId)> = untried.iter().filter(is_open).collect();
+        let included = self.included_by(self.closure(open.iter().map(|(_, node)| *node)).into_iter());
+
+        // The included ones come last, which keeps one header of each cycle that nothing else reaches.
+        let (outer, inner): (Vec<NodeId>, Vec<NodeId>) =
+            open.iter().map(|(_, node)| *node).partition(|node| !included.contains(node));
+        let mut covered = BTreeSet::new();
+        let mut chosen = BTreeSet::new();
+        for node in outer.into_iter().chain(inner) {
+            if !covered.contains(&node) {
+                chosen.insert(node);
+                self.follow(vec![node], true, &mut covered);
+            }
+        }
+        open.into_iter().filter(|(_, node)| chosen.contains(node)).map(|(it, _)| it.name.clone()).collect()
+    }
+
+    /// For each header that reaches a lost one under no condition, the name of that one.
+    fn lost_needs(&self) -> BTreeMap<NodeId, &str> {
+        let mut includers: Vec<Vec<NodeId>> = vec![Vec::new(); self.graph().nodes.len()];
+        for request in self.graph().requests.iter().filter(|request| !request.conditional) {
+            if let (Some(includer), Some(target)) = (request.includer(), request.target()) {
+                includers[target].push(includer);
+            }
+        }
+        let mut needs = BTreeMap::new();
+        for (&name, direct_includers) in &self.lost {
+            let mut stack = direct_includers.clone();
+            while let Some(node) = stack.pop() {
+                if let std::collections::btree_map::Entry::Vacant(entry) = needs.entry(node) {
+                    entry.insert(name);
+                    stack.extend(&includers[node]);
+                }
+            }
+        }
+        needs
+    }
+
+    /// Withdraws Bazel's defines that no shipped header names, and that change nothing in what the compiler reads.
+    /// One such as `HAVE_CONFIG_H` would steer the consumer's own code.
+    fn withdraw_idle_defines(&self, draft: &mut Draft) -> Result<()> {
+        let (Some(bench), Some(bazel)) = (self.bench, &self.plan.bazel) else { return Ok(()) };
+        let name_of = |define: &'_ String| define.split(['=', '(']).next().unwrap_or_default().to_owned();
+        // Reserved names steer the system's headers, which consumers include for themselves too.
+        let mut idle: Vec<String> =
+            bazel.defines.iter().map(name_of).filter(|it| !it.starts_with('_') && it != "NDEBUG").collect();
+        if idle.is_empty() {
+            return Ok(());
+        }
+        let public = draft.list("headers.public").to_vec();
+        let roots = public.iter().chain(draft.list("headers.keep")).filter_map(|name| self.node(name));
+        // What the user has named may be globs, and then all of the plan ships.
+        let shipped = if public.iter().all(|name| self.node(name).is_some()) {
+            self.closure(roots)
+        } else {
+            (0..self.graph().nodes.len()).collect()
+        };
+        for node in shipped {
+            let bytes = std::fs::read(&self.plan.tree.files()[self.graph().nodes[node].file].real).unwrap_or_default();
+            let text = String::from_utf8_lossy(&bytes);
+            let words: BTreeSet<u64> = Tokens::of(&text).filter_map(|token| token.word()).map(hash_of).collect();
+            idle.retain(|name| !words.contains(&hash_of(name)));
+        }
+        let mut headers = public_names(self.graph(), false);
+        headers.retain(|name| {
+            draft.left_out.iter().all(|out| out.header != *name) && !draft.list("headers.keep").contains(name)
+        });
+        let flags = self.plan.flags.compile();
+        let Some(with_all) = bench.preprocessed(&headers, &flags)? else { return Ok(()) };
+        for withdrawal in idle.iter().map(|name| format!("-U{name}")) {
+            if bench.preprocessed(&headers, &with(&flags, &withdrawal))?.as_ref() == Some(&with_all) {
+                draft.add("consumer.flags", [withdrawal]);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Sorting {
+    fn leave_out(&mut self, header: &str, reason: String) {
+        self.left_out.push(LeftOut { header: header.to_owned(), reason });
+    }
+
+    /// Takes headers out of `public` until the rest compile together.
+    fn sift(&mut self, bench: &Bench, flags: &[String]) -> Result<()> {
+        let is_c = flags.iter().rfind(|flag| flag.starts_with("-std=")).is_some_and(|std| !std.contains("++"));
+        let mut alone: BTreeMap<String, bool> = BTreeMap::new();
+        let mut postponed = BTreeSet::new();
+        for depth in [Depth::Preprocess, Depth::Parse] {
+            loop {
+                let blame = bench.blame(&self.public, flags, depth)?;
+                let Some(&first) = blame.keys().next() else { break };
+                // After one error, the next ones may be its echoes.
+                let unknown: Vec<&String> =
+                    blame.keys().map(|index| &self.public[*index]).filter(|it| !alone.contains_key(*it)).collect();
+                let verdicts = unknown.into_par_iter().map(|name| Ok((name.clone(), bench.passes_alone(name, flags)?)));
+                alone.extend(verdicts.collect::<Result<Vec<_>>>()?);
+
+                let mut last = Vec::new();
+                for (index, name) in std::mem::take(&mut self.public).into_iter().enumerate() {
+                    match blame.get(&index) {
+                        None => self.public.push(name),
+                        Some(_) if alone[&name] && index != first => self.public.push(name),
+                        Some(_) if alone[&name] => self.kept.push(name),
+                        // It may only need another header before it.
+                        Some(_) if postponed.insert(name.clone()) => last.push(name),
+                        Some(_) if is_c && bench.passes_alone(&name, &with(flags, USUAL_CPP))? => self.kept.push(name),
+                        Some(error) => self.leave_out(&name, format!("does not compile: {error}")),
+                    }
+                }
+                self.public.extend(last);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn with(flags: &[String], flag: &str) -> Vec<String> {
+    [flags, &[flag.to_owned()]].concat()
+}
+
+fn adopt(remedy: &str, draft: &mut Draft) {
+    match remedy.strip_prefix("-std=") {
+        Some(std) => draft.set("consumer.std", std),
+        None => draft.add("consumer.flags", [remedy]),
+    }
+}
+
+/// The headers that the tree lacks and that a header includes under no condition, each with its includers.
 fn lost_headers(graph: &Graph) -> BTreeMap<&str, Vec<NodeId>> {
-    let certain = graph.arrivals(|request| !request.conditional);
     let mut lost: BTreeMap<&str, Vec<NodeId>> = BTreeMap::new();
     for request in &graph.requests {
         let is_lost = request.answer == Answer::Unresolved && !request.conditional && !is_system(&request.spelling);
-        if let Some(includer) = request.includer().filter(|includer| is_lost && certain.at(*includer).is_some()) {
+        if let Some(includer) = request.includer().filter(|_| is_lost) {
             lost.entry(&request.spelling).or_default().push(includer);
         }
     }
     lost
-}
-
-/// The public headers that reach a lost one under no condition.
-fn needing(graph: &Graph, lost: &BTreeMap<&str, Vec<NodeId>>) -> Vec<LeftOut> {
-    let mut includers: Vec<Vec<NodeId>> = vec![Vec::new(); graph.nodes.len()];
-    for request in graph.requests.iter().filter(|request| !request.conditional) {
-        if let (Some(includer), Some(target)) = (request.includer(), request.target()) {
-            includers[target].push(includer);
-        }
-    }
-    let mut needs: Vec<Option<&str>> = vec![None; graph.nodes.len()];
-    for (&name, direct_includers) in lost {
-        let mut stack = direct_includers.clone();
-        while let Some(node) = stack.pop() {
-            if needs[node].is_none() {
-                needs[node] = Some(name);
-                stack.extend(&includers[node]);
-            }
-        }
-    }
-    let mut failing = Vec::new();
-    for request in graph.public() {
-        if let Some(name) = request.target().and_then(|node| needs[node]) {
-            let reason = format!("needs {name}, which the tree does not supply");
-            failing.push(LeftOut { header: request.spelling.clone(), reason });
-        }
-    }
-    failing
-}
-
-/// A compiler, in a folder whose include/ is laid out as the SDK's.
-struct Bench<'a> {
-    compiler: Compiler,
-    folder: &'a Path,
-    is_c: bool,
-}
-
-impl Bench<'_> {
-    /// The compiler's messages, unless it accepts the headers.
-    fn compile(&self, headers: &[String], flags: &[&str]) -> Result<Option<String>> {
-        scratch::write(&self.folder.join(SOURCE), compiler::including(headers))?;
-        let language = if self.is_c { "c" } else { "c++" };
-        let outcome =
-            self.compiler.command(self.folder).args(flags).args(["-w", "-Iinclude", "-x", language, SOURCE]).run()?;
-        Ok((!outcome.succeeded()).then_some(outcome.stderr))
-    }
-
-    fn finds(&self, header: &str) -> bool {
-        matches!(self.compile(&[header.to_owned()], &["-M"]), Ok(None))
-    }
-
-    fn failing(&self, headers: &[String], std: &str) -> Result<Option<Vec<LeftOut>>> {
-        let messages = self.compile(headers, &[&format!("-std={std}"), "-fsyntax-only"])?;
-        Ok(messages.map(|messages| blamed(headers, &messages)))
-    }
-
-    /// Tries a newer standard if none is set yet and the usual one fails.
-    fn judge(&self, headers: &[String], std: Option<&'static str>) -> Result<TrialResult> {
-        let Some(failing) = self.failing(headers, std.unwrap_or(USUAL_CPP))? else {
-            return Ok(TrialResult { std, ..TrialResult::default() });
-        };
-        if std.is_none() {
-            let with_newer = self.failing(headers, NEWER_CPP)?;
-            if with_newer.as_ref().is_none_or(|fewer| fewer.len() < failing.len()) {
-                return Ok(TrialResult {
-                    std: Some(NEWER_CPP),
-                    failing: with_newer.unwrap_or_default(),
-                    ..TrialResult::default()
-                });
-            }
-        }
-        Ok(TrialResult { std, failing, ..TrialResult::default() })
-    }
-}
-
-/// The headers in which errors arose. Before an error, GCC and Clang name the line of the source that led to it.
-fn blamed(headers: &[String], messages: &str) -> Vec<LeftOut> {
-    static SOURCE_LINE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(&format!(r"from {SOURCE}:(\d+)")).expect("a valid pattern"));
-    let mut first_errors: BTreeMap<&String, &str> = BTreeMap::new();
-    let mut current = None;
-    for line in messages.lines() {
-        if let Some(number) = SOURCE_LINE.captures(line).and_then(|found| found[1].parse::<usize>().ok()) {
-            current = headers.get(number.saturating_sub(1));
-        } else if let (Some(header), Some((_, error))) = (current, line.split_once("error: ")) {
-            first_errors.entry(header).or_insert(error);
-        }
-    }
-    let left_out = |(header, error): (&String, &str)| LeftOut {
-        header: header.clone(),
-        reason: format!("does not compile: {error}"),
-    };
-    first_errors.into_iter().map(left_out).collect()
 }

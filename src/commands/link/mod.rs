@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use self::folder::FolderChanges;
-use crate::base::error::{IoContext, Result, judge};
+use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::content::{Item, Items};
 use crate::format::{self, METADATA_FILE, Measured};
@@ -28,7 +28,7 @@ pub(crate) struct Linked {
 pub(crate) fn link(plan: &Plan<'_>, out: &Path) -> Result<Linked> {
     let items = linked_items(plan)?;
     let mut findings = plan.findings.clone();
-    judge(&mut findings, &plan.manifest.findings.allow)?;
+    plan.manifest.judge(&mut findings)?;
 
     let path = out.join(&plan.package.name);
     refuse_a_source_folder(plan, &path)?;

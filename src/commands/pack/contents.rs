@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::base::error::{Result, judge};
+use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::content::{Item, Items};
 use crate::format::{
@@ -52,9 +52,9 @@ impl SdkContents {
         let mut findings =
             [plan.findings.clone(), item_findings, repair_findings, audit_findings.clone(), linkage.findings.clone()]
                 .concat();
-        judge(&mut findings, &plan.manifest.findings.allow)?;
+        plan.manifest.judge(&mut findings)?;
         // This cannot fail now. It marks the allowed ones in the copy that sdkpack.json stores.
-        judge(&mut audit_findings, &plan.manifest.findings.allow)?;
+        plan.manifest.judge(&mut audit_findings)?;
 
         let metadata = plan.metadata(provenance, measured, audit_findings, files?);
         items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));

@@ -3,6 +3,7 @@
 //! `contents` settles all that the archives will hold, `drafts` writes them under temporary names, and `publish` gives
 //! them their own. So a pack that fails at any point leaves the output folder as it was.
 
+mod advice;
 mod contents;
 mod drafts;
 mod publish;
@@ -15,11 +16,12 @@ use self::contents::SdkContents;
 use self::drafts::Drafter;
 use self::publish::publish;
 use crate::archive::{self, Writer};
-use crate::base::error::{Result, judge};
+use crate::base::error::{Error, Result};
 use crate::base::finding::Finding;
 use crate::base::progress::Progress;
 use crate::base::scratch::Scratch;
 use crate::format::{Step, Verdict};
+use crate::input::baseline::Baseline;
 use crate::input::manifest::{Manifest, Overrides};
 use crate::plan::{Build, Plan};
 use crate::prove::check::{self, Check, Checked, enforce_strict};
@@ -36,7 +38,7 @@ use crate::tools::threads::with_threads;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Pack {
-    manifest: PathBuf,
+    pub(crate) manifest: PathBuf,
     pub(crate) overrides: Overrides,
     pub(crate) build: Build,
     out: PathBuf,
@@ -60,6 +62,8 @@ pub struct Packed {
     pub steps: Vec<Step>,
     /// Warnings, and what the manifest allows.
     pub findings: Vec<Finding>,
+    /// The lines of `sdkpack.baseline` that stand for no finding. Empty unless every step of the check ran.
+    pub obsolete_in_baseline: Vec<String>,
 }
 
 /// A finished archive.
@@ -148,16 +152,26 @@ impl Pack {
 
     /// Does the work. On an error, the output folder keeps what it had.
     pub fn run(&self, progress: &dyn Progress) -> Result<Packed> {
-        with_threads(self.jobs, || self.pack(progress))
+        with_threads(self.jobs, || self.pack(&Manifest::load(&self.manifest, &self.overrides)?, progress))
     }
 
-    fn pack(&self, progress: &dyn Progress) -> Result<Packed> {
-        let manifest = Manifest::load(&self.manifest, &self.overrides)?;
+    /// Packs with no baseline and no strictness, for the findings alone. The archives are gone when it returns.
+    pub(crate) fn rehearse(self, progress: &dyn Progress) -> Result<Packed> {
+        let pack = self.set("check.strict", "false");
+        let mut manifest = Manifest::load(&pack.manifest, &pack.overrides)?;
+        manifest.baseline = Baseline::default();
+        let scratch = Scratch::new()?;
+        let pack = pack.out(scratch.path().join("dist"));
+        with_threads(pack.jobs, || pack.pack(&manifest, progress))
+    }
+
+    fn pack(&self, manifest: &Manifest, progress: &dyn Progress) -> Result<Packed> {
         let time = archive::entry_time()?;
         let options = check::Options::new(&manifest.check, &manifest.folder);
-        let plan = Plan::new(&manifest, &self.build, progress)?;
+        let plan = Plan::new(manifest, &self.build, progress)?;
         progress.step("Auditing the libraries", None);
-        let contents = SdkContents::assemble(&plan, &options)?;
+        let advised = |error: Error| error.map_findings(|findings| advice::completed(&plan, findings));
+        let contents = SdkContents::assemble(&plan, &options).map_err(advised)?;
 
         let cache = WorkCache::open(self.cache);
         let check =
@@ -177,13 +191,21 @@ impl Pack {
         let steps = checked.steps;
         let mut findings = [contents.findings.clone(), checked.findings].concat();
         findings.extend(cache.size_warning());
-        judge(&mut findings, &contents.metadata.allow)?;
+        manifest.judge(&mut findings).map_err(advised)?;
+        let check = Verdict::of(&steps);
+        let obsolete_in_baseline =
+            if check == Verdict::Passed { manifest.baseline.obsolete(&findings) } else { Vec::new() };
+        let mut findings = advice::completed(&plan, findings);
+        if let Some(shadowed) = advice::shadowed_libraries(&plan) {
+            progress.note(&format!("note[{}]: {}", shadowed.code, shadowed.message));
+            findings.push(shadowed);
+        }
         if self.strict || manifest.check.strict {
             enforce_strict(&steps, &findings)?;
         }
 
         let archives = publish(drafts, &steps, &findings, &self.out)?;
         let headers = plan.headers.placement.slots.len();
-        Ok(Packed { archives, headers, check: Verdict::of(&steps), steps, findings })
+        Ok(Packed { archives, headers, check, steps, findings, obsolete_in_baseline })
     }
 }

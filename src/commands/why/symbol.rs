@@ -64,9 +64,12 @@ struct FoundDefinition<'a> {
     exported: bool,
 }
 
-/// `query` is a glob over plain or demangled names, as in `library.keep-exports`.
+/// `query` is a glob over plain or demangled names, as in `library.keep-exports`. It may leave out the outer scopes.
 pub(super) fn why(plan: &Plan<'_>, query: &str) -> Result<Option<WhySymbol>> {
     let mut found = find(plan, query)?;
+    if found.is_empty() {
+        found = find(plan, &format!("*::{query}"))?;
+    }
     // Fitting leaves no trace of what it drops, so the name alone must answer.
     if found.is_empty()
         && plan.is_fitted

@@ -12,7 +12,7 @@ use crate::headers::scan::first_word;
 use crate::headers::version::{self, DottedVersion, VersionClaim, VersionMacro};
 
 const KEEP_AND_ALLOW: &str = "list any other header that it can name in `headers.keep`, \
-                              and add under [findings]: allow = [\"computed-include\"]";
+                              and run `sdkpack accept`";
 
 impl Diagnosis<'_> {
     pub(super) fn unreadable(&self) -> Vec<Finding> {
@@ -58,7 +58,7 @@ impl Diagnosis<'_> {
     /// A warning at the first of `sites`.
     fn computed_include(&self, message: String, sites: &[&Site]) -> Finding {
         let place = self.place(&Asker::Header(sites[0].node), sites[0].include.line);
-        let finding = Finding::warning(Code::ComputedInclude, message).at(place);
+        let finding = Finding::warning(Code::ComputedInclude, message).about([sites[0].text()]).at(place);
         match sites.iter().map(|site| site.lines.len()).sum::<usize>() - 1 {
             0 => finding,
             others => finding.note(format!("the same goes for {}", count(others, "more include"))),
@@ -100,6 +100,6 @@ impl Diagnosis<'_> {
             None => self.query.manifest.source.place("package.version"),
         };
         let fix = format!("build the version that you mean to release; or, if the macro is right, {own_fix}");
-        vec![Finding::warning(Code::VersionMismatch, message).at(place).fix(fix)]
+        vec![Finding::warning(Code::VersionMismatch, message).about([name]).at(place).fix(fix)]
     }
 }

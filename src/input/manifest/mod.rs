@@ -18,9 +18,10 @@ pub(crate) use self::paths::{PathEntry, Paths};
 use self::schema::Settings;
 pub(crate) use self::schema::{CheckTable, Exports, Symbols, json_schema};
 pub(crate) use self::source::Source;
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, IoContext, Result, judge};
 use crate::base::finding::Finding;
 use crate::format::{self, Compression, FloorKind, Requirements, System, Target};
+use crate::input::baseline::Baseline;
 
 pub(crate) const MANIFEST_FILE: &str = "sdkpack.toml";
 
@@ -33,6 +34,7 @@ pub(crate) struct Manifest {
     /// Absolute. It may not exist before `prepare` has run.
     pub root: PathBuf,
     pub paths: Paths,
+    pub baseline: Baseline,
 }
 
 impl std::ops::Deref for Manifest {
@@ -63,9 +65,16 @@ impl Manifest {
         settings.bazel.flags.extend(overrides.bazel_flags.iter().cloned());
         settings.check.make_paths_absolute(&folder);
         let paths = Paths::resolve(&settings, &source, &folder, &root);
-        let manifest = Self { settings, source, folder, root, paths };
+        let baseline = Baseline::read_in(&folder)?;
+        let manifest = Self { settings, source, folder, root, paths, baseline };
         fail_on(validate::validate(&manifest, lists_headers))?;
         Ok(manifest)
+    }
+
+    /// Applies the baseline and `findings.allow`, and fails if an error remains.
+    pub(crate) fn judge(&self, findings: &mut [Finding]) -> Result<()> {
+        self.baseline.apply(findings);
+        judge(findings, &self.findings.allow)
     }
 
     /// The archive's file name without its extension.

@@ -6,12 +6,14 @@ mod locate;
 mod names;
 mod plugins;
 mod private;
+mod siblings;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use self::locate::LibrarySearch;
 pub(crate) use self::names::link_name_of;
+pub(crate) use self::siblings::TreeLibrary;
 use super::format::LinkFiles;
 use super::{Library, from_origin, is_declared};
 use crate::base::error::Result;

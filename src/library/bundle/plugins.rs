@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::locate::{LibrarySearch, spellings_of};
-use super::{Bundle, Bundled, Rules};
+use super::{Bundle, Bundled, Rules, link_name_of};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::toml_string;
@@ -55,14 +55,14 @@ impl Bundle {
         Ok(findings)
     }
 
-    fn has_file(&self, name: &str) -> bool {
+    pub(super) fn has_file(&self, name: &str) -> bool {
         let format = self.members[0].library.format;
         let mut files = self.members.iter().flat_map(Bundled::names).chain(self.link_files.keys());
         files.any(|file| format.is_same_name(file, name))
     }
 
     /// Whether `path` is a library for the SDK's target, and none of its members.
-    fn would_be_new(&self, path: &Path, name: &str) -> Result<bool> {
+    pub(super) fn would_be_new(&self, path: &Path, name: &str) -> Result<bool> {
         let Ok(library) = Library::open(path, name) else { return Ok(false) };
         for member in &self.members {
             if member.is_same_as(path, &library)? {
@@ -100,7 +100,7 @@ fn add_library_names(constants: &Content, names: &mut BTreeSet<String>) -> Resul
 }
 
 /// A file as `library.also` would name it: by the shortest path from the root, if one leads there.
-fn tree_path(tree: &Tree, path: &Path) -> String {
+pub(super) fn tree_path(tree: &Tree, path: &Path) -> String {
     let real = path.canonicalize().ok();
     let mut spellings = spellings_of(path, tree);
     spellings.retain(|spelling| tree.layout.root.join(spelling).canonicalize().ok() == real);
@@ -109,7 +109,8 @@ fn tree_path(tree: &Tree, path: &Path) -> String {
 
 fn unshipped(member: &Bundled, name: &str, path: &str) -> Finding {
     let message = format!("{} seems to open {name} at run time, which is in the tree but would not ship", member.file);
+    let finding = Finding::warning(Code::UnshippedPlugin, message).about([link_name_of(name)]);
     let (path, name) = (toml_string(path), toml_string(name));
     let fix = format!("add under [library]: also = [{path}]; or, if the consumer supplies it: system = [{name}]");
-    Finding::warning(Code::UnshippedPlugin, message).fix(fix)
+    finding.fix(fix)
 }

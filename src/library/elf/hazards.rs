@@ -63,7 +63,9 @@ pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<Finding>>
     let mut findings = Vec::new();
     for Hazard { code, is_present, problem, fix } in HAZARDS {
         if is_present(elf)? {
-            findings.push(Finding::warning(*code, format!("{} {problem}", library.name)).fix(*fix));
+            findings.push(
+                Finding::warning(*code, format!("{} {problem}", library.name)).about([library.subject()]).fix(*fix),
+            );
         }
     }
     findings.extend(private_symbols(elf, library)?);
@@ -85,7 +87,8 @@ fn private_symbols(elf: &ElfFile<'_>, library: &Library) -> Parsed<Option<Findin
     names.sort();
     let message = format!("{} needs {VERSION}, so it may work only with the very glibc that built it", library.name);
     let fix = "use glibc's public functions in their place, and link none of its static archives, such as libpthread.a";
-    Ok(Some(Finding::warning(Code::PrivateSymbol, message).some_notes(names).fix(fix)))
+    let subjects: Vec<String> = names.iter().map(|name| format!("{}: {name}", library.subject())).collect();
+    Ok(Some(Finding::warning(Code::PrivateSymbol, message).about(subjects).some_notes(names).fix(fix)))
 }
 
 fn has_flag(elf: &ElfFile<'_>, flag: u64) -> bool {

@@ -81,6 +81,7 @@ pub(super) fn debug_runtime_finding(library: &Library) -> Option<Finding> {
     }
     let message = format!("{} needs the debug runtime ({})", library.name, debug_dlls.join(", "));
     let finding = Finding::warning(Code::DebugRuntime, message)
+        .about([library.subject()])
         .note("only Visual Studio installs it, and its C++ containers are laid out unlike those of a release build");
     Some(finding.fix("build with /MD in place of /MDd; with Bazel, use -c opt"))
 }

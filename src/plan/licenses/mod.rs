@@ -145,7 +145,8 @@ fn unlicensed(repositories: &[Repository]) -> Option<Finding> {
     if names.is_empty() {
         return None;
     }
-    let finding = Finding::warning(Code::NoLicense, format!("no licence file was found for {}", names.join(", ")));
+    let finding =
+        Finding::warning(Code::NoLicense, format!("no licence file was found for {}", names.join(", "))).about(names);
     Some(
         finding
             .fix("put their terms into a file under the root, and add under [package]: licenses = [\"NOTICES.txt\"]"),

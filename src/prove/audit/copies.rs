@@ -116,25 +116,27 @@ impl Copies {
         }
     }
 
-    /// A line for each project that the library called `file` holds a copy of.
-    pub(super) fn describe(&self, file: &str) -> Vec<String> {
+    /// Each project that the library called `file` holds a copy of, with a line on it.
+    pub(super) fn describe(&self, file: &str) -> Vec<(&'static str, String)> {
         let mut lines = Vec::new();
         for (project, namespace) in &self.by_namespace {
             if !namespace.has_strong || is_file_of(project, file) {
                 continue;
             }
             let symbols = count(namespace.symbols, "symbol");
-            lines.push(match &namespace.release {
+            let line = match &namespace.release {
                 Some(release) => format!("{project}: {symbols}, in the inline namespace {release}"),
                 None if *project == "Abseil" => format!("{project}: {symbols}, in no inline namespace"),
                 None => format!("{project}: {symbols}"),
-            });
+            };
+            lines.push((*project, line));
         }
         for (index, names) in &self.by_function {
             let known = &BY_FUNCTION[*index];
             if names.len() >= FUNCTIONS_OF_A_COPY && !known.is_called(file) {
                 let shortest = names.iter().min_by_key(|name| (name.len(), *name)).expect("there are several");
-                lines.push(format!("{}: {}, such as {shortest}", known.project, count(names.len(), "function")));
+                let functions = count(names.len(), "function");
+                lines.push((known.project, format!("{}: {functions}, such as {shortest}", known.project)));
             }
         }
         lines
@@ -192,6 +194,8 @@ pub(super) fn check(audited: &Audited<'_>, provenance: &Provenance) -> Option<Fi
         Role::Needed | Role::Plugin => "hide them when you link it, unless the SDK's headers or libraries use them",
     };
     let message = format!("{} exports copies of libraries that can clash with a consumer's own", library.name);
-    let fix = format!("{hide}; if the API needs them, add under [findings]: allow = [\"exported-copy\"]");
-    Some(Finding::warning(Code::ExportedCopy, message).some_notes(copies).fix(fix))
+    let fix = format!("{hide}; if the API needs them, run `sdkpack accept`");
+    let subjects = copies.iter().map(|(project, line)| (format!("{}: {project}", library.subject()), line.clone()));
+    let notes = copies.iter().map(|(_, line)| line.clone());
+    Some(Finding::warning(Code::ExportedCopy, message).about_noted(subjects).some_notes(notes).fix(fix))
 }

@@ -23,6 +23,7 @@ mod windows;
 use rayon::prelude::*;
 
 pub(crate) use self::requirements::check_size;
+pub(crate) use self::runtimes::leave_to_consumer;
 use self::survey::Survey;
 pub(crate) use self::undefined::Linkage;
 pub(crate) use self::windows::check_paths;

@@ -1,7 +1,7 @@
 //! Whether a library is for the SDK's target, and will find the libraries that it needs.
 
 use super::{Audit, Audited, Claims};
-use crate::base::finding::{Code, Finding};
+use crate::base::finding::{Code, EditAction, Finding};
 use crate::base::logical::file_name;
 use crate::base::text::toml_string;
 use crate::input::glob::Pattern;
@@ -37,5 +37,5 @@ fn missing_library(name: &str, needed: &str) -> Finding {
         format!("{name} needs {needed}, which is not in the tree, not part of the base system and not declared");
     let file = toml_string(file_name(needed));
     let fix = format!("if the consumer supplies it, add under [library]: system = [{file}]; or build it into the tree");
-    Finding::error(Code::MissingLibrary, message).fix(fix)
+    Finding::error(Code::MissingLibrary, message).fix(fix).edit(EditAction::Add, "library.system", [file_name(needed)])
 }

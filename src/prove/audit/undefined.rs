@@ -101,7 +101,8 @@ fn undefined_symbols(library: &Library, imports: &[&Import]) -> Option<Finding> 
     }
     let message = format!("{} uses {} that nothing supplies", library.name, count(names.len(), "symbol"));
     let fix = "link the code that defines them; if the loading program does, list them in `library.host-symbols`";
-    Some(Finding::error(Code::UndefinedSymbol, message).some_notes(names).fix(fix))
+    let subjects = imports.iter().map(|import| (import.name.clone(), demangle(&import.name), spelled(import)));
+    Some(Finding::error(Code::UndefinedSymbol, message).about_symbols(subjects).some_notes(names).fix(fix))
 }
 
 fn unverified_symbols(library: &Library, imports: &[&Import], process: &LoadedProcess<'_>) -> Option<Finding> {
@@ -118,5 +119,5 @@ fn unverified_symbols(library: &Library, imports: &[&Import], process: &LoadedPr
     let symbols = count(names.len(), "symbol");
     let message = format!("{} uses {symbols} that only {absent} could supply, which this host lacks", library.name);
     let fix = "run `sdkpack verify` on a host that has it, or add its folder to `check.flags` with -L";
-    Some(Finding::warning(Code::UnverifiedSymbol, message).some_notes(names).fix(fix))
+    Some(Finding::warning(Code::UnverifiedSymbol, message).about(&names).some_notes(names).fix(fix))
 }

@@ -79,14 +79,15 @@ pub(crate) fn check_paths<'a>(target: Target, paths: impl IntoIterator<Item = &'
     if target.binary_format() != BinaryFormat::Pe {
         return None;
     }
-    let note = |path: &str| path_problem(path).map(|problem| format!("{path}: {problem}"));
-    let notes: Vec<String> = paths.into_iter().filter_map(note).collect();
+    let noted = |path: &str| path_problem(path).map(|problem| (path.to_owned(), format!("{path}: {problem}")));
+    let subjects: Vec<(String, String)> = paths.into_iter().filter_map(noted).collect();
+    let notes: Vec<String> = subjects.iter().map(|(_, note)| note.clone()).collect();
     if notes.is_empty() {
         return None;
     }
     let message = format!("the SDK has {} that Windows cannot hold", count(notes.len(), "path"));
     let fix = "rename them, or leave them out with `input.exclude` if no Windows build includes them";
-    Some(Finding::warning(Code::WindowsPath, message).some_notes(notes).fix(fix))
+    Some(Finding::warning(Code::WindowsPath, message).about_noted(subjects).some_notes(notes).fix(fix))
 }
 
 fn path_problem(path: &str) -> Option<String> {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::jobs::CompiledSource;
 use super::task::Task;
-use crate::base::finding::{Code, Finding};
+use crate::base::finding::{Code, EditAction, Finding};
 use crate::base::logical;
 use crate::base::text::toml_string;
 use crate::headers::is_system;
@@ -78,6 +78,7 @@ fn leak(name: &str) -> Finding {
     let line = format!("system = [{}]", toml_string(name));
     Finding::error(Code::HostHeader, format!("\"{name}\" came from this host, not from the SDK"))
         .fix(format!("ship it, by adding it to the tree or to `headers.public`; or add under [headers]: {line}"))
+        .edit(EditAction::Add, "headers.system", [name])
 }
 
 /// For each file that is not the host's, the host's headers that it includes directly.

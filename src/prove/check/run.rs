@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::platform::{Loader, Platform};
 use super::task::{Failure, Passed, StepResult, Stop, Task};
-use crate::base::finding::{Code, Finding};
+use crate::base::finding::{Code, EditAction, Finding};
 use crate::base::logical::file_name;
 use crate::base::text::env;
 use crate::format::{LibraryRecord, Os, Target};
@@ -51,7 +51,8 @@ impl Task<'_> {
             {
                 let message = format!("{path} was loaded from this host, not from the SDK");
                 let fix = "build it into the tree, or declare it in `library.system`";
-                self.done.findings.push(Finding::error(Code::HostLibrary, message).fix(fix));
+                let finding = Finding::error(Code::HostLibrary, message).fix(fix);
+                self.done.findings.push(finding.edit(EditAction::Add, "library.system", [file_name(path)]));
             }
         }
         for library in libraries {

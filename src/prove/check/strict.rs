@@ -1,10 +1,8 @@
 //! `--strict`: an SDK passes only if all was proved and nothing is left to look at.
 
-use std::collections::BTreeSet;
-
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding, Severity};
-use crate::base::text::{count, toml_string};
+use crate::base::text::count;
 use crate::format::{Status, Step};
 
 /// Fails on a warning that is not allowed, and on a step that did not run. No `steps` means a skipped check.
@@ -16,10 +14,8 @@ pub(crate) fn enforce_strict(steps: &[Step], findings: &[Finding]) -> Result<()>
     let counts = |finding: &&Finding| finding.severity == Severity::Warning && finding.code != Code::NotRun.as_str();
     let warnings: Vec<&Finding> = findings.iter().filter(counts).collect();
     if !warnings.is_empty() {
-        let codes: BTreeSet<String> = warnings.iter().map(|warning| toml_string(&warning.code)).collect();
-        let list = Vec::from_iter(codes).join(", ");
         causes.push(count(warnings.len(), "warning"));
-        fixes.push(format!("mend what they report, or add under [findings]: allow = [{list}]"));
+        fixes.push("mend what they report, or record them with `sdkpack accept`".to_owned());
     }
 
     let not_run: Vec<&Step> = steps.iter().filter(|step| step.status != Status::Passed).collect();

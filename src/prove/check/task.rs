@@ -8,14 +8,18 @@ use serde_json::Value;
 use super::api_step::ApiOutcome;
 use super::jobs::{Job, Work};
 use super::{Check, host_headers};
+use crate::archive::open::libraries_in;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch;
 use crate::format::{Status, Step};
+use crate::library::Library;
 use crate::tools::process::{Outcome, Process};
 
 const UNFIT_FIX: &str =
     "set `check.compilers` to a compiler for that target, and `check.runner` to what runs its programs";
+const OUTDATED_FIX: &str = "run `sdkpack verify` on a newer host, as consumers need one too; \
+                            for any library but glibc, you can add the folder of a newer one to `check.flags` with -L";
 const TIMEOUT_FIX: &str = "find what hangs, or raise `check.timeout`";
 
 /// How much of a failed program's output a finding quotes.
@@ -202,6 +206,11 @@ impl<'a> Task<'a> {
     }
 
     pub(super) fn failed(&self, command: &str, outcome: &Outcome, failure: Failure) -> Stop {
+        if failure.code != Code::CompileFailed
+            && let Some(reason) = self.outdated_host_library(outcome)
+        {
+            return Stop::not_run(reason, OUTDATED_FIX);
+        }
         let workspace = &self.check.workspace;
         let compiler = &self.job.toolchain.compiler.name;
         let message = format!("{} {} with {compiler} ({})", self.job.subject(), failure.problem, outcome.ending());
@@ -218,6 +227,21 @@ impl<'a> Task<'a> {
             finding = finding.note(shortened(line).chars().take(QUOTED_LINE_LENGTH).collect::<String>());
         }
         Stop::Failed(vec![finding.fix(fix)])
+    }
+
+    /// Says so if a linker or a loader has missed a symbol version that only a newer library than this host's has.
+    fn outdated_host_library(&self, outcome: &Outcome) -> Option<String> {
+        let libraries = libraries_in(self.check.workspace.sdk(), self.check.metadata).ok()?;
+        let libraries: Vec<&Library> = libraries.iter().map(|(library, _)| library).collect();
+        let missing = self.check.host_libraries().missing_versions(&libraries).ok()?;
+        let output = format!("{}{}", outcome.stderr, String::from_utf8_lossy(&outcome.stdout));
+        if !missing.values().flatten().any(|version| output.contains(version)) {
+            return None;
+        }
+        let lacks = missing.into_iter().map(|(library, versions)| {
+            format!("this host's {library} is too old: the SDK needs {}", Vec::from_iter(versions).join(", "))
+        });
+        Some(lacks.collect::<Vec<_>>().join("; "))
     }
 }
 

@@ -47,7 +47,7 @@ fn a_warning_fails_a_strict_pack_until_it_is_allowed() {
     assert_eq!(project.json("sdkpack pack --strict")["check"], "passed");
     project.ok("rm LICENSE; sdkpack pack");
     let line = r#"allow = ["no-license"]"#;
-    project.fails("sdkpack pack --strict", 1).says(&["does not pass with 1 warning", line]);
+    project.fails("sdkpack pack --strict", 1).says(&["does not pass with 1 warning", "`sdkpack accept`"]);
     project.configure(&format!("findings.{line}")).ok("sdkpack pack --strict && sdkpack verify --strict dist/*.gz");
 }
 

@@ -1,0 +1,149 @@
+//! Real projects, each taken with no edit from `init` to a strict SDK that a program from its own docs works with.
+//!
+//! `scripts/get-corpus` downloads the trees. The tests in `quick` also run on every commit.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::support::Project;
+use crate::support::snapshot::snapshot;
+
+/// A longer list of subjects is given by its length.
+const SUBJECTS_SHOWN: usize = 25;
+
+macro_rules! corpus {
+    ($($test:ident: $tree:literal, $subjects:literal, $program:literal;)*) => {$(
+        #[test]
+        #[ignore = "downloads a real project; needs libclang, and Bazel for a source package"]
+        fn $test() {
+            crate::corpus::from_init_to_strict(stringify!($test), $tree, $subjects, $program);
+        }
+    )*};
+}
+
+mod quick {
+    corpus! {
+        bazel_snappy: "source-snappy", "//:snappy", "snappy.cc";
+        deb_jpeg: "deb-jpeg", "", "jpeg.c";
+        wheel_tinyxml2: "wheel-tinyxml2", "", "tinyxml2.cc";
+    }
+}
+
+corpus! {
+    bazel_brotli: "source-brotli", "//:brotlienc //:brotlidec", "brotli.c";
+    bazel_double_conversion: "source-double-conversion", "//:double-conversion", "double-conversion.cc";
+    bazel_re2: "source-re2", "//:re2", "re2.cc";
+    bazel_yaml_cpp: "source-yaml-cpp", "//:yaml-cpp", "yaml-cpp.cc";
+    conda_curl: "conda", "tree/lib/libcurl.so", "curl.c";
+    conda_duckdb: "conda", "tree/lib/libduckdb.so", "duckdb.cc";
+    conda_onnxruntime: "conda", "tree/lib/libonnxruntime.so", "onnxruntime.cc";
+    conda_spdlog: "conda", "tree/lib/libspdlog.so", "spdlog.cc";
+    conda_sqlite: "conda", "tree/lib/libsqlite3.so", "sqlite3.c";
+    conda_ssl: "conda", "tree/lib/libssl.so", "ssl.c";
+    conda_uv: "conda", "tree/lib/libuv.so", "uv.c";
+    conda_xml2: "conda", "tree/lib/libxml2.so", "xml2.c";
+    conda_yaml_cpp: "conda", "tree/lib/libyaml-cpp.so", "yaml-cpp.cc";
+    deb_freetype: "deb-freetype", "", "freetype.c";
+    deb_glib: "deb-glib", "tree/usr/lib/*/libglib-2.0.so.0", "glib.c";
+    deb_jsoncpp: "deb-jsoncpp", "", "jsoncpp.cc";
+    deb_opencv: "deb-opencv", "", "opencv.cc";
+    wheel_openblas: "wheel-openblas", "", "openblas.c";
+    wheel_tvm_ffi: "wheel-tvm-ffi", "", "tvm-ffi.cc";
+}
+
+fn from_init_to_strict(name: &str, tree: &str, subjects: &str, program: &str) {
+    let project = Project::empty().env("BAZEL", "bazel-7ws");
+    project.ok(&format!(r#""$REPO"/scripts/get-corpus "$CORPUS_DIR" {tree}; ln -s "$CORPUS_DIR"/{tree} tree"#));
+    let _server = subjects.starts_with("//").then(|| BazelServer(&project));
+
+    project.ok(&format!("sdkpack init --root tree {subjects}"));
+    let packed = project.json("sdkpack pack --out ../dist");
+    project.ok("mkdir ../sdk && tar xf ../dist/*.tar.gz -C ../sdk --strip-components=1");
+    run_consumer(&project, program);
+    project.ok("sdkpack accept && sdkpack pack --strict").never_says(&["warning"]);
+
+    let warnings = packed["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "warning");
+    warnings.for_each(|warning| confirm(&project, warning));
+    snapshot("corpus", name, &summary(&project));
+}
+
+struct BazelServer<'a>(&'a Project);
+
+impl Drop for BazelServer<'_> {
+    fn drop(&mut self) {
+        self.0.run("cd tree && $BAZEL shutdown");
+    }
+}
+
+/// It gets the flags of pkg-config alone, and the C++ runtime of conda if the SDK needs a newer one than this host's.
+fn run_consumer(project: &Project, program: &str) {
+    let mut compiler = if program.ends_with(".c") { "clang-16" } else { "g++" }.to_owned();
+    project.ok("mkdir ../runtime");
+    if project.read("sdkpack.toml").contains("\"-L") {
+        project.ok("cp -P tree/lib/lib{stdc++,gcc_s}.so* ../runtime");
+        compiler += " -L../runtime -Wl,-rpath-link,../runtime";
+    }
+    project.ok(&format!(
+        r#"{compiler} "$REPO"/tests/real/corpus/{program} $(pkg-config --cflags --libs "$PWD"/../sdk/lib/pkgconfig/*.pc) -o use
+        LD_LIBRARY_PATH=../runtime ./use"#
+    ));
+}
+
+/// Holds a warning against binutils and grep. A code that has no judge here fails the test.
+fn confirm(project: &Project, warning: &Value) {
+    let exports = |file: &str| project.out(&format!("nm -D --defined-only --without-symbol-versions -j ../sdk/lib/{file}"));
+    let library_of = |name: &str| format!("lib{}.so*", name.split(':').next().unwrap());
+    let subjects = warning["subjects"].as_array().unwrap_or_else(|| panic!("no subjects in {warning}"));
+    let mut names = subjects.iter().map(|subject| subject["name"].as_str().unwrap());
+    match warning["code"].as_str().unwrap() {
+        "not-exported" => {
+            let exported = exports("*.so*");
+            let exported: BTreeSet<&str> = exported.lines().collect();
+            let spelled = project.out(r"grep -rhoE '\w+' ../sdk/include | sort -u");
+            let spelled: BTreeSet<&str> = spelled.lines().collect();
+            for subject in subjects {
+                let symbol = subject["symbol"].as_str().unwrap();
+                assert!(!exported.contains(symbol), "{symbol} is exported");
+                // A C name may be pasted together by a macro.
+                let mut words = subject["name"].as_str().unwrap().split(|c: char| !c.is_alphanumeric());
+                assert!(spelled.contains(symbol) || words.any(|word| spelled.iter().any(|it| it.contains(word))), "no header has {symbol}");
+            }
+        }
+        "already-stripped" => {
+            names.for_each(|name| drop(project.ok(&format!("readelf -S ../sdk/lib/{}", library_of(name))).never_says(&[".symtab"])));
+        }
+        "exported-copy" => {
+            for name in names {
+                let mark = match name.split_once(": ").unwrap().1 {
+                    "Abseil" => "_ZN4absl",
+                    "protobuf" => "_ZN6google8protobuf",
+                    other => panic!("no judge for a copy of {other}"),
+                };
+                assert!(exports(&library_of(name)).contains(mark), "{name}");
+            }
+        }
+        _ => panic!("no judge for {warning}"),
+    }
+}
+
+/// What `init` chose, and what `accept` recorded.
+fn summary(project: &Project) -> String {
+    let sdk = project.json_file("../sdk/sdkpack.json");
+    let flags = &sdk["flags"];
+    let libraries = crate::support::column(&sdk["libraries"], "file").join(" ");
+    let mut lines = vec![
+        format!("{} {}", sdk["name"], sdk["version"]),
+        format!("flags: {} {} {}", flags["std"], flags["defines"], flags["cflags"]),
+        format!("headers: {} public of {}", sdk["public_headers"].as_array().unwrap().len(), project.files("../sdk/include").len()),
+        format!("libraries: {libraries}"),
+        format!("licence files: {}", project.files("../sdk/share/licenses").len()),
+    ];
+    let baseline = project.read("sdkpack.baseline");
+    let entries: Vec<(&str, &str)> = baseline.lines().skip(1).map(|line| line.split_once(' ').unwrap()).collect();
+    for of_code in entries.chunk_by(|a, b| a.0 == b.0) {
+        lines.extend(of_code.iter().take(SUBJECTS_SHOWN).map(|(code, subject)| format!("{code} {subject}")));
+        lines.extend((of_code.len() > SUBJECTS_SHOWN).then(|| format!("{} has {} in all", of_code[0].0, of_code.len())));
+    }
+    lines.join("\n")
+}
