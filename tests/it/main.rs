@@ -2,9 +2,11 @@
 
 mod support;
 
+mod advice;
 mod api;
 mod archive;
 mod audit;
+mod baseline;
 mod bazel;
 mod cache;
 mod cargo;

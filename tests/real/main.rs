@@ -4,6 +4,7 @@
 mod support;
 
 mod api;
+mod corpus;
 mod fit;
 mod host_libraries;
 mod install;
