@@ -244,9 +244,24 @@ fn insert(elf: &ElfFile<'_>, edited: &Content, segment: &NewSegment) -> Content 
     header.e_phnum += 1;
     header.e_shoff = shifted(header.e_shoff);
     output.patch(0, encode_header(header));
-    output.patch(header.e_phoff, encode(&program_headers(elf, segment)));
+    let mut segments = program_headers(elf, segment);
+    retire_emptied(elf, &sections, &mut segments);
+    output.patch(header.e_phoff, encode(&segments));
     output.patch(header.e_shoff, encode(&sections));
     output
+}
+
+/// Clears each segment whose tables have all moved out, as one that patchelf added may. GNU strip would misalign it.
+pub(super) fn retire_emptied(old: &ElfFile<'_>, sections: &[SectionHeader], segments: &mut [ProgramHeader]) {
+    for segment in segments.iter_mut().filter(|segment| segment.p_type == PT_LOAD) {
+        let addresses = segment.p_vaddr..segment.p_vaddr + segment.p_memsz;
+        let is_inside =
+            |section: &SectionHeader| is_loaded(section) && section.sh_size > 0 && addresses.contains(&section.sh_addr);
+        let holds_headers = segment.p_offset == 0 || segment_extent(segment).contains(&old.header.e_phoff);
+        if !holds_headers && old.sections.iter().any(is_inside) && !sections.iter().any(is_inside) {
+            *segment = ProgramHeader::default();
+        }
+    }
 }
 
 fn program_headers(elf: &ElfFile<'_>, segment: &NewSegment) -> Vec<ProgramHeader> {

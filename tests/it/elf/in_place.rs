@@ -100,6 +100,32 @@ fn an_aarch64_library_is_fitted() {
 }
 
 #[test]
+#[ignore = "needs patchelf, gold, lld and llvm-strip"]
+fn what_patchelf_has_edited_survives_renaming_fitting_and_strip() {
+    let project = Project::demo();
+    for linker in ["bfd", "gold", "lld"] {
+        project.library("libdep.so", "int dep(void) { return 42; }", &format!("-fuse-ld={linker}"));
+        project.library(
+            "libdemo.so",
+            "int dep(void); int demo(void) { return dep(); }",
+            &format!("-fuse-ld={linker} -L. -ldep"),
+        );
+        // As auditwheel does.
+        project.ok("mv libdep.so libdep-1a2b.so; patchelf --set-soname libdep-1a2b.so libdep-1a2b.so
+            patchelf --replace-needed libdep.so libdep-1a2b.so libdemo.so; patchelf --set-rpath '$ORIGIN' libdemo.so");
+        for exports in ["as-built", "headers"] {
+            for strip in ["true", "strip", "llvm-strip"] {
+                project.pack(&format!("--no-check --set library.exports={exports}"));
+                project.ok(&format!(
+                    "{strip} ../sdk/lib/lib{{demo,dep-1a2b}}.so
+                     cc smoke.c -I. -L../sdk/lib -ldemo -Wl,-rpath,../sdk/lib; ./a.out # {linker} {exports}"
+                ));
+            }
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs musl-tools"]
 fn musls_loader_takes_a_fitted_library() {
     let project = Project::demo();

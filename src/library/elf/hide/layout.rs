@@ -11,7 +11,7 @@ use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, encode};
 use crate::library::elf::edit::{tags_fit, write_tags_in_place};
 use crate::library::elf::file::{ElfFile, encode_header, extent};
-use crate::library::elf::grow::{Room, make_room};
+use crate::library::elf::grow::{Room, make_room, retire_emptied};
 
 const ALIGNMENT: u64 = 8;
 
@@ -186,6 +186,9 @@ fn fill(elf: &ElfFile<'_>, mut tags: Vec<Dyn>, tables: &[NewTable], places: Vec<
         sections[index] = SectionHeader { sh_offset, sh_addr, sh_size, sh_info: table.count, ..sections[index] };
     }
     write_tags_in_place(elf, &mut output, &tags);
+    let mut segments = elf.segments.clone();
+    retire_emptied(elf, &sections, &mut segments);
+    output.patch(elf.header.e_phoff, encode(&segments));
     write_sections(elf, &mut output, sections, section_names)?;
     Ok(output)
 }
