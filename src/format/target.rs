@@ -127,14 +127,7 @@ impl Target {
         if let Some(target) = Self::of_name(triple) {
             return Some(target);
         }
-        // Compilers have a few spellings that target-lexicon lacks.
-        let mut respelled = triple.to_owned();
-        for (theirs, known) in
-            [("w64-mingw32", "pc-windows-gnu"), ("amd64", "x86_64"), ("macosx", "darwin"), ("macos", "darwin")]
-        {
-            respelled = respelled.replace(theirs, known);
-        }
-        let triple: Triple = respelled.parse().ok()?;
+        let triple: Triple = respelled(triple)?.parse().ok()?;
         let arch = match triple.architecture {
             Architecture::X86_64 => Arch::X86_64,
             Architecture::Aarch64(Aarch64Architecture::Aarch64) => Arch::Aarch64,
@@ -195,6 +188,22 @@ impl Target {
     pub(crate) fn is_same_machine(self, other: Self) -> bool {
         self.arch == other.arch && self.binary_format() == other.binary_format()
     }
+}
+
+/// A triple as target-lexicon knows it. Compilers name any vendor or none, and add versions: Arm's says
+/// `aarch64-none-linux-gnu`, and zig's `x86_64-unknown-linux5.10.0-gnu2.31.0`.
+fn respelled(triple: &str) -> Option<String> {
+    let triple = triple.replace("mingw32", "windows-gnu").replace("amd64", "x86_64");
+    let (arch, rest) = triple.split_once('-')?;
+    let words = rest.split('-').map(|word| match word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        "macos" | "macosx" => "darwin",
+        word => word,
+    });
+    let is_system = |word: &str| {
+        word.parse().is_ok_and(|system| !matches!(system, OperatingSystem::None_ | OperatingSystem::Unknown))
+    };
+    let from_system: Vec<&str> = words.skip_while(|word| !is_system(word)).collect();
+    Some(format!("{arch}-unknown-{}", from_system.join("-")))
 }
 
 impl fmt::Display for Target {
@@ -277,6 +286,12 @@ mod tests {
         for (triple, name) in [
             ("x86_64-unknown-linux-gnu", "x86_64-linux-gnu"),
             ("x86_64-redhat-linux", "x86_64-linux-gnu"),
+            ("aarch64-none-linux-gnu", "aarch64-linux-gnu"),
+            ("x86_64-openEuler-linux", "x86_64-linux-gnu"),
+            ("x86_64-unknown-linux5.10.0-musl1.2", "x86_64-linux-musl"),
+            ("x86_64-pc-windows-msvc19.33.0", "x86_64-windows-msvc"),
+            ("x86_64-linux-gnux32", "x86_64-linux-gnux32"),
+            ("aarch64-none-elf", "aarch64-none-elf"),
             ("aarch64-alpine-linux-musl", "aarch64-linux-musl"),
             ("riscv64gc-unknown-linux-gnu", "riscv64-linux-gnu"),
             ("arm64-apple-darwin23.1.0", "aarch64-darwin"),

@@ -5,6 +5,7 @@ use std::path::Path;
 use goblin::archive::{self, Archive};
 use goblin::elf::section_header::{SHF_ALLOC, SHF_GROUP, SHN_COMMON, SHN_UNDEF};
 use goblin::elf::{Elf, sym};
+use goblin::mach::constants::S_ATTR_DEBUG;
 use goblin::mach::{MachO, symbols};
 use goblin::pe::Coff;
 use goblin::pe::header::{COFF_MACHINE_ARM64, COFF_MACHINE_X86_64};
@@ -171,7 +172,8 @@ fn macho_object(macho: &MachO<'_>) -> Result<Object, UnreadableObject> {
     /// On a definition, both together mean that the linker may hide it.
     const MAY_BE_HIDDEN: u16 = symbols::N_WEAK_DEF | symbols::N_WEAK_REF;
     let mut object = Object { format: Some(BinaryFormat::MachO), ..Object::default() };
-    for entry in macho.symbols() {
+    let used = symbols_in_use(macho)?;
+    for (index, entry) in macho.symbols().enumerate() {
         let (name, symbol) = entry?;
         if symbol.is_stab() || !symbol.is_global() {
             continue;
@@ -180,12 +182,28 @@ fn macho_object(macho: &MachO<'_>) -> Result<Object, UnreadableObject> {
         if !symbol.is_undefined() || symbol.n_value != 0 {
             let is_visible = symbol.n_type & symbols::N_PEXT == 0 && symbol.n_desc & MAY_BE_HIDDEN != MAY_BE_HIDDEN;
             let is_sole = symbol.get_type() == symbols::N_SECT && symbol.n_desc & symbols::N_WEAK_DEF == 0;
-            object.defined.push(DefinedSymbol { name: name.to_owned(), is_visible, is_copy: false, is_sole });
+            let is_copy = symbol.n_desc & symbols::N_WEAK_DEF != 0 && used.contains(&index);
+            object.defined.push(DefinedSymbol { name: name.to_owned(), is_visible, is_copy, is_sole });
         } else if symbol.n_desc & symbols::N_WEAK_REF == 0 {
             object.needed.push(name.to_owned());
         }
     }
     Ok(object)
+}
+
+/// The indexes of the symbols that the object's code or data refers to. Tables for unwinding and debugging name all.
+fn symbols_in_use(macho: &MachO<'_>) -> Result<FxHashSet<usize>, UnreadableObject> {
+    let mut used = FxHashSet::default();
+    for (_, relocations, section) in macho.relocations()? {
+        if section.flags & S_ATTR_DEBUG != 0 || section.name()? == "__eh_frame" {
+            continue;
+        }
+        for relocation in relocations {
+            let relocation = relocation?;
+            used.extend(relocation.is_extern().then(|| relocation.r_symbolnum()));
+        }
+    }
+    Ok(used)
 }
 
 fn coff_object(coff: &Coff<'_>) -> Object {
