@@ -161,3 +161,25 @@ fn link_also_and_a_relative_run_path_are_spelled_for_macos() {
     project.ok("llvm-otool -l ../sdk/lib/libmore.dylib").says(&["path @loader_path/../gpu ", "@rpath/libmore.3.dylib"]);
     assert_eq!(project.json_file("../sdk/sdkpack.json")["flags"]["link_also"], serde_json::json!(["libmore.3.dylib"]));
 }
+
+#[test]
+#[ignore = "needs CMake, pkg-config and what scripts/get-apple makes"]
+fn apples_tools_strip_a_library_and_link_its_consumers() {
+    let project = Project::demo();
+    let tools = format!("{}/bin", std::env::var("APPLE_TOOLS").unwrap());
+    let compiler = format!("{tools}/cc -dynamiclib {PAD}");
+    project.build(&compiler, "dep/libdep.dylib", "int dep(void) { return 42; }", "");
+    let source = "int dep(void); static int inner(void) { return dep(); } int demo(void) { return inner(); }";
+    project.build(&compiler, "libdemo.so", source, "dep/libdep.dylib");
+    let check = format!("check.compilers = ['{tools}/cc']\ncheck.programs = ['smoke.c']");
+    let project = project.env("STRIP", &format!("{tools}/strip"));
+    // The steps `cmake` and `pkg-config` build their programs before they find that nothing runs them.
+    let not_run = "a consumer: this host cannot run programs";
+    project.configure(&format!("{check}\nlibrary.symbols = 'strip'")).pack("").says(&[
+        "passed   link smoke.c",
+        &format!("cmake {not_run}"),
+        &format!("pkg-config {not_run}"),
+    ]);
+    assert_repaired(&project, 1);
+    project.ok(&format!("{tools}/nm ../sdk/lib/libdemo.so")).says(&["_demo"]).never_says(&["_inner"]);
+}

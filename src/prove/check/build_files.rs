@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::jobs::Work;
 use super::link::LinkerRun;
+use super::platform::owned;
 use super::stand_ins;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::error::IoContext;
@@ -176,9 +177,8 @@ target_link_libraries(program PRIVATE {name}::{name})
             format!("-DCMAKE_EXE_LINKER_FLAGS={}", linker_choice.unwrap_or_default()),
         ];
         let target = metadata.package.target;
-        let system = self.check.platform().cmake_name;
         if Target::host().is_none_or(|host| host.binary_format() != target.binary_format()) {
-            variables.push(format!("-DCMAKE_SYSTEM_NAME={system}"));
+            variables.extend(owned(self.check.platform().cmake_cross_variables));
             variables.push(format!("-DCMAKE_SYSTEM_PROCESSOR={}", target.arch.name()));
         }
         variables

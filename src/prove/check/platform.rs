@@ -22,10 +22,10 @@ pub(super) struct Platform {
     pub loader: Loader,
     /// The folders of the libraries that the system loads by itself, whatever their names.
     pub system_folders: &'static [&'static str],
-    /// The DLLs of a compiler's own that its programs may need.
+    /// The shared libraries of a compiler's own that its programs may need.
     pub compiler_runtimes: &'static [&'static str],
-    /// `CMAKE_SYSTEM_NAME`.
-    pub cmake_name: &'static str,
+    /// What CMake must be told on a host of another system.
+    pub cmake_cross_variables: &'static [&'static str],
     /// How to have its programs run on another host.
     pub runner_fix: fn(Target) -> String,
 }
@@ -50,9 +50,14 @@ const LINUX: Platform = Platform {
     symbol_prefix: "",
     loader: Loader::Unix("LD_LIBRARY_PATH"),
     system_folders: &[],
-    compiler_runtimes: &[],
-    cmake_name: "Linux",
-    runner_fix: |target| format!(r#"set `check.runner`, as in ["qemu-{}", "-L", "/usr/{target}"]"#, target.arch.name()),
+    compiler_runtimes: &["libstdc++.so.6", "libgcc_s.so.1", "libc++.so.1"],
+    cmake_cross_variables: &["-DCMAKE_SYSTEM_NAME=Linux"],
+    runner_fix: |target| {
+        format!(
+            r#"install qemu-user, or set `check.runner`, as in ["qemu-{}", "-L", "/usr/{target}"]"#,
+            target.arch.name()
+        )
+    },
 };
 
 const MACOS: Platform = Platform {
@@ -64,7 +69,9 @@ const MACOS: Platform = Platform {
     loader: Loader::Unix("DYLD_FALLBACK_LIBRARY_PATH"),
     // It loads hundreds from the dyld shared cache, and one may have the name of a library of the SDK.
     system_folders: &["/System/", "/usr/lib/"],
-    cmake_name: "Darwin",
+    compiler_runtimes: &[],
+    // CMake asks this host for its macOS version, and takes one without an answer to be older than run paths.
+    cmake_cross_variables: &["-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG=-Wl,-rpath,"],
     runner_fix: |_| "run `sdkpack verify` on a Mac, or set `check.runner` to what runs its programs".to_owned(),
     ..LINUX
 };
@@ -81,8 +88,8 @@ const WINDOWS: Platform = Platform {
     loader: Loader::Wine,
     system_folders: &[],
     compiler_runtimes: &["libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll"],
-    cmake_name: "Windows",
-    runner_fix: |_| r#"set `check.runner`, as in ["wine"]"#.to_owned(),
+    cmake_cross_variables: &["-DCMAKE_SYSTEM_NAME=Windows"],
+    runner_fix: |_| "install Wine, or set `check.runner` to what runs its programs".to_owned(),
 };
 
 impl Platform {

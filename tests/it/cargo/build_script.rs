@@ -259,7 +259,7 @@ fn dlls_and_their_data_land_beside_the_programs_in_any_layout_of_cargo() {
 }
 
 #[test]
-#[ignore = "needs clang, lld and LLVM's tools"]
+#[ignore = "needs clang, lld, LLVM's tools and what scripts/get-apple makes"]
 fn a_mac_program_names_its_libraries_by_their_paths() {
     if acts_as_build_script() {
         return;
@@ -284,11 +284,14 @@ fn a_mac_program_names_its_libraries_by_their_paths() {
         int main(void) { return demo() + base() + soft() + count + per_thread; }",
     );
     let needs = |arch: &str, printed: &Printed| {
-        project.ok(&format!(
-            "{} use.c {} && llvm-objdump --macho --dylibs-used a.out",
-            clang(arch),
-            printed.link_flags()
-        ))
+        let link = |compiler: &str| {
+            project
+                .ok(&format!("{compiler} use.c {} && llvm-objdump --macho --dylibs-used a.out", printed.link_flags()))
+        };
+        let by_lld = link(&clang(arch));
+        let by_apple = link(&format!(r#""$APPLE_TOOLS"/bin/cc -target {arch}-apple-macos11"#));
+        assert!(by_lld.stdout.lines().all(|line| by_apple.stdout.contains(line)), "{by_lld}\n{by_apple}");
+        by_apple
     };
 
     let through_stubs = build_script(&project, "for_cargo", "TARGET=aarch64-apple-darwin");
