@@ -50,6 +50,10 @@ fn the_elixir_example_is_built_once_and_runs_after_its_release_is_moved() {
     for part in ["pi.txt", "LICENSE"] {
         assert!(shipped.iter().any(|path| path.starts_with("share/") && path.ends_with(part)), "{shipped:?}");
     }
+    let is_needed = |path: &String| {
+        ["lib/", "share/calc/", "share/licenses/", ".sdkpack/", "calc_nif"].iter().any(|start| path.starts_with(start))
+    };
+    assert!(shipped.iter().all(is_needed), "{shipped:?}");
     assert_eq!(project.out("find ../moved -name 'Elixir.Sdkpack*'"), "");
     let run = project.out(r#"../moved/bin/calc eval 'IO.inspect({Calc.evaluate("2 + 3 * 4"), Calc.evaluate("1 +")})'"#);
     assert_eq!(run, r#"{{:ok, 20}, {:error, "expected a number"}}"#);

@@ -92,7 +92,8 @@ fn run_consumer(project: &Project, program: &str) {
 
 /// Holds a warning against binutils and grep. A code that has no judge here fails the test.
 fn confirm(project: &Project, warning: &Value) {
-    let exports = |file: &str| project.out(&format!("nm -D --defined-only --without-symbol-versions -j ../sdk/lib/{file}"));
+    let exports =
+        |file: &str| project.out(&format!("nm -D --defined-only --without-symbol-versions -j ../sdk/lib/{file}"));
     let library_of = |name: &str| format!("lib{}.so*", name.split(':').next().unwrap());
     let subjects = warning["subjects"].as_array().unwrap_or_else(|| panic!("no subjects in {warning}"));
     let mut names = subjects.iter().map(|subject| subject["name"].as_str().unwrap());
@@ -107,11 +108,16 @@ fn confirm(project: &Project, warning: &Value) {
                 assert!(!exported.contains(symbol), "{symbol} is exported");
                 // A C name may be pasted together by a macro.
                 let mut words = subject["name"].as_str().unwrap().split(|c: char| !c.is_alphanumeric());
-                assert!(spelled.contains(symbol) || words.any(|word| spelled.iter().any(|it| it.contains(word))), "no header has {symbol}");
+                assert!(
+                    spelled.contains(symbol) || words.any(|word| spelled.iter().any(|it| it.contains(word))),
+                    "no header has {symbol}"
+                );
             }
         }
         "already-stripped" => {
-            names.for_each(|name| drop(project.ok(&format!("readelf -S ../sdk/lib/{}", library_of(name))).never_says(&[".symtab"])));
+            names.for_each(|name| {
+                drop(project.ok(&format!("readelf -S ../sdk/lib/{}", library_of(name))).never_says(&[".symtab"]))
+            });
         }
         "exported-copy" => {
             for name in names {
@@ -135,7 +141,11 @@ fn summary(project: &Project) -> String {
     let mut lines = vec![
         format!("{} {}", sdk["name"], sdk["version"]),
         format!("flags: {} {} {}", flags["std"], flags["defines"], flags["cflags"]),
-        format!("headers: {} public of {}", sdk["public_headers"].as_array().unwrap().len(), project.files("../sdk/include").len()),
+        format!(
+            "headers: {} public of {}",
+            sdk["public_headers"].as_array().unwrap().len(),
+            project.files("../sdk/include").len()
+        ),
         format!("libraries: {libraries}"),
         format!("licence files: {}", project.files("../sdk/share/licenses").len()),
     ];
@@ -143,7 +153,8 @@ fn summary(project: &Project) -> String {
     let entries: Vec<(&str, &str)> = baseline.lines().skip(1).map(|line| line.split_once(' ').unwrap()).collect();
     for of_code in entries.chunk_by(|a, b| a.0 == b.0) {
         lines.extend(of_code.iter().take(SUBJECTS_SHOWN).map(|(code, subject)| format!("{code} {subject}")));
-        lines.extend((of_code.len() > SUBJECTS_SHOWN).then(|| format!("{} has {} in all", of_code[0].0, of_code.len())));
+        lines
+            .extend((of_code.len() > SUBJECTS_SHOWN).then(|| format!("{} has {} in all", of_code[0].0, of_code.len())));
     }
     lines.join("\n")
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
+use crate::support::server::Server;
 use crate::support::{Project, column};
 
 const XLA: &str = r#""$REPO"/manifests/xla.toml --root "$XLA_DIR""#;
@@ -77,7 +78,7 @@ fn passes_in_each_symbols_mode_and_packs_in_little_memory() {
 }
 
 #[test]
-#[ignore = "needs XLA, Elixir and Erlang's headers"]
+#[ignore = "needs XLA, Elixir, make and GNU time"]
 fn runs_a_computation_in_a_nif() {
     let project = project();
     project.pack(&format!("{XLA} --set library.symbols=strip --no-check"));
@@ -90,13 +91,18 @@ fn runs_a_computation_in_a_nif() {
         static ErlNifFunc functions[] = {{"run", 0, Run, ERL_NIF_DIRTY_JOB_CPU_BOUND}};
         ERL_NIF_INIT(Elixir.Xla, functions, nullptr, nullptr, nullptr, nullptr)"#,
     );
-    project.write("run.exs", "defmodule Xla do\n@on_load :load\ndef load, do: :erlang.load_nif(~c\"./nif\", 0)\ndef run, do: :erlang.nif_error(:none)\nend\nIO.puts(Xla.run())");
+    project.ok(r#"sdkpack release ../dist && cp -R "$REPO"/elixir . && cd elixir && mix compile"#);
+    let server = Server::files(project.path("../dist"));
+    let elixir = format!("env SDKPACK_MIRROR={} elixir -pa elixir/_build/dev/lib/sdkpack/ebin", server.url);
+    let fetch = r#"Sdkpack.fetch!("../dist/index.json", cache_dir: "cache")"#;
+    assert!(crate::measured(&project, &format!(r#"{elixir} -e 'Sdkpack.install!({fetch}, "priv")'"#)) <= 256);
+
+    let recipe = "$(CXX) -shared -w $(SDK_CFLAGS) -I$(REPO)/manifests nif.cc $(SDK_LDFLAGS) -o $@";
+    project.write("Makefile", format!("priv/nif.so:\n\t{recipe}\n"));
     project.ok(&format!(
-        r#"{UNPACK_WITH_ERLANG}
-        erts=$(erl -noshell -eval 'io:format("~s/usr/include", [code:root_dir()]), halt().')
-        c++ -shared -fPIC -w nif.cc -o nif.so -I"$erts" -I"$REPO"/manifests $(pkg-config --cflags xla_extension/lib/pkgconfig/*.pc) \
-          -Lxla_extension/lib -lxla_extension '-Wl,-rpath,$ORIGIN/xla_extension/lib'"#
+        r#"{elixir} -e '{{_, 0}} = System.cmd("make", [], env: Sdkpack.make_env({fetch}))'; rm -r cache"#
     ));
+    project.write("run.exs", "defmodule Xla do\n@on_load :load\ndef load, do: :erlang.load_nif(~c\"priv/nif\", 0)\ndef run, do: :erlang.nif_error(:none)\nend\nIO.puts(Xla.run())");
     assert_eq!(project.out("elixir run.exs"), "right");
 }
 
