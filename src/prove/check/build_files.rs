@@ -6,7 +6,6 @@ use std::path::Path;
 
 use super::jobs::Work;
 use super::link::LinkerRun;
-use super::platform::owned;
 use super::stand_ins;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::error::IoContext;
@@ -141,6 +140,11 @@ impl Task<'_> {
         let lists = format!(
             r#"cmake_minimum_required(VERSION 3.13)
 project(consumer {language})
+if(APPLE AND NOT CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG)
+  # CMake has asked this host for its macOS version, and takes one that has none to be older than run paths.
+  set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,)
+  set(CMAKE_EXECUTABLE_RUNTIME_{language}_FLAG -Wl,-rpath,)
+endif()
 find_package({name} REQUIRED CONFIG PATHS "${{SDK}}" NO_DEFAULT_PATH)
 add_executable(program {source})
 target_link_libraries(program PRIVATE {name}::{name})
@@ -178,7 +182,7 @@ target_link_libraries(program PRIVATE {name}::{name})
         ];
         let target = metadata.package.target;
         if Target::host().is_none_or(|host| host.binary_format() != target.binary_format()) {
-            variables.extend(owned(self.check.platform().cmake_cross_variables));
+            variables.push(format!("-DCMAKE_SYSTEM_NAME={}", self.check.platform().cmake_name));
             variables.push(format!("-DCMAKE_SYSTEM_PROCESSOR={}", target.arch.name()));
         }
         variables

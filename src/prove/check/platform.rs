@@ -24,8 +24,8 @@ pub(super) struct Platform {
     pub system_folders: &'static [&'static str],
     /// The shared libraries of a compiler's own that its programs may need.
     pub compiler_runtimes: &'static [&'static str],
-    /// What CMake must be told on a host of another system.
-    pub cmake_cross_variables: &'static [&'static str],
+    /// `CMAKE_SYSTEM_NAME`.
+    pub cmake_name: &'static str,
     /// How to have its programs run on another host.
     pub runner_fix: fn(Target) -> String,
 }
@@ -51,7 +51,7 @@ const LINUX: Platform = Platform {
     loader: Loader::Unix("LD_LIBRARY_PATH"),
     system_folders: &[],
     compiler_runtimes: &["libstdc++.so.6", "libgcc_s.so.1", "libc++.so.1"],
-    cmake_cross_variables: &["-DCMAKE_SYSTEM_NAME=Linux"],
+    cmake_name: "Linux",
     runner_fix: |target| {
         format!(
             r#"install qemu-user, or set `check.runner`, as in ["qemu-{}", "-L", "/usr/{target}"]"#,
@@ -70,8 +70,7 @@ const MACOS: Platform = Platform {
     // It loads hundreds from the dyld shared cache, and one may have the name of a library of the SDK.
     system_folders: &["/System/", "/usr/lib/"],
     compiler_runtimes: &[],
-    // CMake asks this host for its macOS version, and takes one without an answer to be older than run paths.
-    cmake_cross_variables: &["-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG=-Wl,-rpath,"],
+    cmake_name: "Darwin",
     runner_fix: |_| "run `sdkpack verify` on a Mac, or set `check.runner` to what runs its programs".to_owned(),
     ..LINUX
 };
@@ -88,7 +87,7 @@ const WINDOWS: Platform = Platform {
     loader: Loader::Wine,
     system_folders: &[],
     compiler_runtimes: &["libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll"],
-    cmake_cross_variables: &["-DCMAKE_SYSTEM_NAME=Windows"],
+    cmake_name: "Windows",
     runner_fix: |_| "install Wine, or set `check.runner` to what runs its programs".to_owned(),
 };
 
