@@ -19,8 +19,8 @@ _LinkInfo = provider(
 
 _FOLLOWED = ["deps", "roots", "implementation_deps", "dynamic_deps"]
 _SOURCE_ATTRS = ["srcs", "hdrs", "textual_hdrs", "static_library", "pic_static_library", "shared_library"]
-_TELLING_FLAGS = ("-D", "-U", "-f", "-m", "-std", "--std")
-_FLAGS_WITH_A_VALUE = ("-c", "-D", "-U", "-mllvm", "-Xclang", "-Xassembler")
+_TELLING_FLAGS = ("-D", "-U", "-f", "-m", "-std", "--std", "-Wp,", "-include", "--include", "-imacros", "@")
+_FLAGS_WITH_A_VALUE = ("-c", "-D", "-U", "-include", "--include", "-imacros", "-mllvm", "-Xclang", "-Xassembler")
 
 def _abridged(argv):
     """A compile command's source, and the flags that sdkpack reads."""
@@ -129,7 +129,7 @@ def _sdkpack(ctx, cc):
     # The runfiles hold the data, and the libraries that it needs, where its run path leads.
     runfiles = [file for file in target[DefaultInfo].default_runfiles.files.to_list() if file != as_built]
     fitted = _fit(ctx, cc, params, runfiles) if can_link and not (as_built and wanted == "as-built") else None
-    inputs = runfiles + (fitted.files if fitted else [])
+    inputs = runfiles + (fitted.files + fitted.objects if fitted else [])
     if as_built and not (fitted and wanted == "headers"):
         inputs.append(as_built)
 

@@ -17,7 +17,6 @@ const PREFIXES: &[&str] = &["-std=", "-stdlib=", "-O", "-m", "-pthread", "-fpack
 /// The same, after `-f` or `-fno-`.
 const FEATURES: &[&str] = &[
     "rtti",
-    "access-control",
     "exceptions",
     "short-enums",
     "short-wchar",
@@ -33,15 +32,13 @@ const FEATURES: &[&str] = &[
     "aligned-new",
 ];
 
-pub(super) fn for_libclang(headers: &PublicHeaders<'_>, libclang: &Libclang, extra: &[String]) -> Vec<String> {
-    let mut sdk_flags = headers.flags.compile();
-    sdk_flags.extend_from_slice(extra);
-    let sdk_flags = that_affect_declarations(&sdk_flags);
+pub(super) fn for_libclang(headers: &PublicHeaders<'_>, libclang: &Libclang) -> Vec<String> {
+    let sdk_flags = that_affect_declarations(&headers.flags.compile());
 
     // `-w` saves the time of the analyses behind warnings.
     let fixed = ["-x", language(headers), "-w", "-ferror-limit=0", "-fno-spell-checking", "-fPIC"];
     let mut arguments = fixed.map(str::to_owned).to_vec();
-    arguments.push(format!("--target={}", triple(headers.target)));
+    arguments.push(format!("--target={}", triple(headers.target, headers.oldest_macos)));
     arguments.push(format!("-I{}", headers.include.display()));
     if let Some(compiler) = headers.compiler {
         arguments.extend(that_affect_declarations(&compiler.argv));
@@ -56,7 +53,7 @@ fn language(headers: &PublicHeaders<'_>) -> &'static str {
     if headers.flags.is_c() { "c" } else { "c++" }
 }
 
-fn triple(target: Target) -> String {
+fn triple(target: Target, oldest_macos: Option<&str>) -> String {
     let arch = match target.arch {
         Arch::Universal => Arch::Aarch64,
         arch => arch,
@@ -64,7 +61,7 @@ fn triple(target: Target) -> String {
     let system = match target.os {
         Os::Linux(Libc::Gnu) => "linux-gnu",
         Os::Linux(Libc::Musl) => "linux-musl",
-        Os::Macos => "apple-macos11",
+        Os::Macos => &format!("apple-macos{}", oldest_macos.unwrap_or("11")),
         Os::Windows(WindowsAbi::Msvc) => "pc-windows-msvc",
         Os::Windows(WindowsAbi::Gnu) => "w64-windows-gnu",
     };
@@ -72,14 +69,14 @@ fn triple(target: Target) -> String {
 }
 
 /// The rest may be for the linker, or known only to GCC, or load a plugin into this process.
-fn that_affect_declarations(flags: &[String]) -> Vec<String> {
+pub(super) fn that_affect_declarations(flags: &[String]) -> Vec<String> {
     let mut kept = Vec::new();
     let mut flags = flags.iter();
     while let Some(flag) = flags.next() {
         let feature = flag.strip_prefix("-fno-").or_else(|| flag.strip_prefix("-f"));
         if WITH_VALUE.contains(&flag.as_str()) {
-            kept.push(flag.clone());
-            kept.extend(flags.next().cloned());
+            let joint = if flag == "--sysroot" { "=" } else { "" };
+            kept.extend(flags.next().map(|value| format!("{flag}{joint}{value}")));
         } else if flag == "-mllvm" {
             flags.next();
         } else if WITH_VALUE.iter().chain(PREFIXES).any(|prefix| flag.starts_with(prefix))
@@ -98,6 +95,14 @@ fn in_known_spelling(flag: &str, libclang: &Libclang) -> String {
     }
     let newest = if libclang.major_version() >= 17 { "++2c" } else { "++2b" };
     flag.replace("++23", "++2b").replace("++2c", newest).replace("++26", newest).replace("23", "2x")
+}
+
+/// The folders outside the SDK in which libclang looks for headers. `None` if it chooses them by itself.
+pub(super) fn searched_folders(headers: &PublicHeaders<'_>) -> Option<Vec<PathBuf>> {
+    let mut folders = search_path(headers.compiler?, headers, &headers.flags.cflags)?;
+    let quoted = that_affect_declarations(headers.host_flags);
+    folders.extend(quoted.iter().filter_map(|flag| flag.strip_prefix("-iquote")).map(PathBuf::from));
+    Some(folders)
 }
 
 /// Where the C and C++ libraries' headers are.

@@ -76,7 +76,8 @@ fn not_c(rejected: &[Rejected<'_>]) -> Finding {
         })
         .collect();
     let fix = "include what C needs, such as <stdbool.h>, and put what only C++ has under `#ifdef __cplusplus`";
-    Finding::warning(Code::NotC, message).some_notes(lines.clone()).all_notes(lines).fix(fix)
+    let subjects = rejected.iter().map(|it| it.header.to_owned()).zip(lines.clone());
+    Finding::warning(Code::NotC, message).about_noted(subjects).some_notes(lines.clone()).all_notes(lines).fix(fix)
 }
 
 /// The public headers that have the guard, or use a macro that stands for it, such as `DEMO_BEGIN_DECLS`.

@@ -22,9 +22,9 @@ pub(crate) struct Places<'a> {
 pub(crate) fn multiple_definition(object: &Path, places: Option<Places<'_>>) -> Result<Option<Finding>> {
     let symbols = sole_definitions(object);
     let place_of = |symbol: &String| places.as_ref()?.by_symbol.get(symbol);
-    let described = symbols.iter().map(|symbol| match place_of(symbol) {
-        Some(place) => format!("{}:{}: {}", place.file, place.line, demangle(symbol)),
-        None => demangle(symbol),
+    let described = symbols.iter().map(|symbol| match (demangle(symbol), place_of(symbol)) {
+        (name, Some(place)) => (format!("{}:{}: {name}", place.file, place.line), name),
+        (name, None) => (name.clone(), name),
     });
     let fix = "mark each as `inline` or `static`, or declare it in the header and define it in the library";
     let Some(finding) = finding("source", described.collect()) else { return Ok(None) };
@@ -35,19 +35,26 @@ pub(crate) fn multiple_definition(object: &Path, places: Option<Places<'_>>) -> 
 /// For the object of a C source that includes the headers with C guards. In C, even a `const` variable is a definition.
 pub(super) fn in_c_alone(object: &Path) -> Result<Option<Finding>> {
     let fix = "mark each as `static`, or declare it in the header and define it in the library";
-    Ok(finding("C source", sole_definitions(object)).map(|finding| finding.fix(fix)))
+    let described = sole_definitions(object).into_iter().map(|name| (name.clone(), name));
+    Ok(finding("C source", described.collect()).map(|finding| finding.fix(fix)))
 }
 
-/// A constructor has several symbols and one description.
-fn finding(source: &str, described: BTreeSet<String>) -> Option<Finding> {
+/// Each line of `described` comes with its symbol's name. A constructor has several symbols and one name.
+fn finding(source: &str, described: BTreeMap<String, String>) -> Option<Finding> {
     if described.is_empty() {
         return None;
     }
     let symbols = count(described.len(), "symbol");
     let message =
         format!("the public headers define {symbols} in each {source} that includes them, so two do not link together");
-    let lines: Vec<String> = described.into_iter().collect();
-    Some(Finding::warning(Code::MultipleDefinition, message).some_notes(lines.clone()).all_notes(lines))
+    let lines: Vec<String> = described.keys().cloned().collect();
+    let subjects = described.into_iter().map(|(line, name)| (name, line));
+    Some(
+        Finding::warning(Code::MultipleDefinition, message)
+            .about_noted(subjects)
+            .some_notes(lines.clone())
+            .all_notes(lines),
+    )
 }
 
 /// The symbols that no other object of the same program may define.

@@ -8,8 +8,8 @@ use super::near_miss::Mismatch;
 use super::needs::Need;
 use super::reading::ParsedApi;
 use super::supply::{Cause, Supply};
-use crate::base::finding::{Code, Finding};
-use crate::base::text::count;
+use crate::base::finding::{Code, EditAction, Finding};
+use crate::base::text::{count, toml_string};
 use crate::library::mangling::demangle;
 
 const HEADERS_SHOWN: usize = 6;
@@ -77,16 +77,17 @@ impl<'a> Shortfall<'a> {
             return None;
         }
         let needed = count(self.needed, "symbol");
+        let left_out: Vec<&str> = self.with_cause(&Cause::LeftOutByFitting).map(|missing| missing.symbol).collect();
         // Inline wrappers around a system library are an API that works, even with a stray declaration among them.
-        let is_empty = self.exported == 0 && 2 * missing >= self.needed;
-        let mut finding = if is_empty && !self.is_uncertain {
-            Finding::error(
+        let is_empty = self.exported == 0 && 2 * missing >= self.needed && !self.is_uncertain;
+        let message = format!("no library supplies {missing} of the {needed} that the public headers need");
+        let mut finding = match (left_out.is_empty(), is_empty) {
+            (false, _) => Finding::error(Code::NotExported, message),
+            (_, true) => Finding::error(
                 Code::NotExported,
                 format!("the library supplies none of its public API, which needs {needed}"),
-            )
-        } else {
-            let message = format!("no library supplies {missing} of the {needed} that the public headers need");
-            Finding::warning(Code::NotExported, message)
+            ),
+            _ => Finding::warning(Code::NotExported, message),
         };
         finding.notes = self.screenful();
         if !unseen.is_empty() {
@@ -95,7 +96,27 @@ impl<'a> Shortfall<'a> {
         if self.is_uncertain {
             finding.notes.push("libclang met errors in the headers, so it may have misread some".to_owned());
         }
-        Some(finding.all_notes(self.all_lines()).fix(self.fix()))
+        let mut fixes = self.fixes();
+        if !left_out.is_empty() {
+            let symbols = Vec::from_iter(left_out.iter().map(|symbol| toml_string(symbol))).join(", ");
+            fixes.insert(0, format!("add under [library]: keep-exports = [{symbols}]"));
+        } else if is_empty && self.with_cause(&Cause::Absent).count() == missing {
+            fixes.push("list what the consumer is to define in `library.host-symbols`".to_owned());
+        }
+        let subject = |it: &Missing<'_>| {
+            (
+                it.symbol.to_owned(),
+                it.need.name.clone(),
+                format!("{}:{}", it.need.place.file, it.line(usize::MAX).trim_start_matches("  line ")),
+            )
+        };
+        let finding =
+            finding.about_symbols(self.missing().map(subject)).edit(EditAction::Add, "library.keep-exports", left_out);
+        Some(finding.all_notes(self.all_lines()).fix(fixes.join("; ")))
+    }
+
+    fn with_cause(&self, cause: &Cause) -> impl Iterator<Item = &Missing<'a>> {
+        self.missing().filter(move |missing| missing.cause == cause)
     }
 
     fn screenful(&self) -> Vec<String> {
@@ -127,10 +148,13 @@ impl<'a> Shortfall<'a> {
     }
 
     /// The fix for each cause that occurs.
-    fn fix(&self) -> String {
+    fn fixes(&self) -> Vec<String> {
         let mut seen = BTreeSet::new();
-        let fixes = self.missing().map(|missing| missing.cause.fix()).filter(|fix| seen.insert(*fix));
-        fixes.collect::<Vec<_>>().join("; ")
+        self.missing()
+            .filter_map(|missing| missing.cause.fix())
+            .filter(|fix| seen.insert(*fix))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// For programs that read the report.
@@ -163,7 +187,7 @@ impl Missing<'_> {
         match self.cause {
             Cause::OtherName(near_miss) => line += &format!(", as {}", shown(&demangle(&near_miss.export))),
             Cause::InPlugin(plugin) => line += &format!(" {plugin}"),
-            Cause::Hidden | Cause::Absent | Cause::HiddenOrAbsent => {}
+            _ => {}
         }
         if let Some(user) = &self.need.used_by {
             line += &format!("; {} uses it", shown(user));
@@ -176,7 +200,9 @@ impl Missing<'_> {
             Cause::Hidden => (json!("hidden"), None),
             Cause::Absent => (json!("absent"), None),
             Cause::InPlugin(_) => (json!("in-plugin"), None),
-            Cause::HiddenOrAbsent => (json!("hidden-or-absent"), None),
+            Cause::NoRtti => (json!("no-rtti"), None),
+            Cause::LeftOutByFitting => (json!("left-out-by-fitting"), None),
+            Cause::HiddenOrAbsent | Cause::DroppedOrAbsent => (json!("hidden-or-absent"), None),
             Cause::OtherName(near_miss) => (json!(near_miss.mismatch), Some(&near_miss.export)),
         };
         json!({
@@ -197,6 +223,9 @@ impl Cause {
         match self {
             Self::Hidden => "hidden",
             Self::Absent => "absent",
+            Self::NoRtti => "not compiled, as with -fno-rtti",
+            Self::LeftOutByFitting => "in the build, but fitting left it out",
+            Self::DroppedOrAbsent => "hidden or absent (fitting drops what it hides)",
             Self::InPlugin(_) => "only in the plug-in",
             Self::HiddenOrAbsent => "hidden or absent (the library has no symbol table)",
             Self::OtherName(near_miss) => match near_miss.mismatch {
@@ -211,16 +240,20 @@ impl Cause {
         }
     }
 
-    fn fix(&self) -> &'static str {
-        match self {
+    fn fix(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::LeftOutByFitting => return None,
+            Self::NoRtti => "build with RTTI, or add under [consumer]: flags = [\"-fno-rtti\"]",
             Self::Hidden => "export what is hidden, in the version script or with default visibility",
             Self::Absent => {
                 "link in the code that is absent (in Bazel, as a dep with `alwayslink = True`), or drop its declarations"
             }
             Self::InPlugin(_) => {
-                "move a plug-in that consumers call directly from `library.also` to `library.link-also`; if they use dlsym, add under [findings]: allow = [\"not-exported\"]"
+                "move a plug-in that consumers call directly from `library.also` to `library.link-also`; if they use dlsym, run `sdkpack accept`"
             }
-            Self::HiddenOrAbsent => "link in the code (in Bazel, as a dep with `alwayslink = True`), and export it",
+            Self::HiddenOrAbsent | Self::DroppedOrAbsent => {
+                "link in the code (in Bazel, as a dep with `alwayslink = True`), and export it"
+            }
             Self::OtherName(near_miss) => match near_miss.mismatch {
                 Mismatch::HeaderLacksExternC => {
                     "wrap the declarations in extern \"C\"; if the SDK is for C alone, add under [consumer]: std = \"c11\""
@@ -238,6 +271,6 @@ impl Cause {
                     "ship the headers that the library was built from, with its `consumer.std` and `consumer.defines`"
                 }
             },
-        }
+        })
     }
 }

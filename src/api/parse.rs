@@ -1,6 +1,6 @@
 //! Reads an SDK's public headers with libclang, as a consumer's compiler would read them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -12,6 +12,8 @@ use crate::tools::libclang::{Cursor, File, Libclang, Location, ParseRequest, Uni
 use crate::tools::process::shell_words;
 use crate::tools::secrets::hide_in_arguments;
 
+const SOURCE_NAME: &str = "sdkpack-public-headers";
+
 /// An SDK's headers, and how consumers compile them. To read them another way, change a field of a copy.
 #[derive(Clone, Copy)]
 pub(crate) struct PublicHeaders<'a> {
@@ -21,14 +23,28 @@ pub(crate) struct PublicHeaders<'a> {
     pub public: &'a [String],
     pub flags: &'a Flags,
     pub target: Target,
+    /// The library's floor, such as `14.0`. Apple's headers declare other things for each.
+    pub oldest_macos: Option<&'a str>,
     /// A compiler for the target, which knows where the system's headers are. Without one, libclang looks for them.
     pub compiler: Option<&'a Compiler>,
     /// `check.flags`, such as a sysroot or the `-I` of a system header.
     pub host_flags: &'a [String],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Default)]
+pub(crate) struct ParseOptions<'a> {
+    pub bodies: Bodies,
+    /// Source that follows the includes. It may use private members.
+    pub after: &'a str,
+    /// Searched last, for the headers that the build has and the SDK does not.
+    pub further_dirs: &'a [PathBuf],
+    /// Files to read in place of the shipped headers of these names.
+    pub originals: Option<&'a BTreeMap<String, PathBuf>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Bodies {
+    #[default]
     Parse,
     /// Halves the time, but a function that has a body no longer counts as defined.
     Skip,
@@ -37,8 +53,8 @@ pub(crate) enum Bodies {
 /// The syntax tree of all public headers together.
 pub(crate) struct SyntaxTree {
     pub unit: Unit,
-    /// The real path of include/.
-    include: PathBuf,
+    /// The real path of include/, and then those of [`ParseOptions::further_dirs`].
+    folders: Vec<PathBuf>,
 }
 
 /// Tells which of the SDK's headers something is in.
@@ -49,38 +65,29 @@ pub(crate) struct ShippedHeaders<'u> {
 
 impl PublicHeaders<'_> {
     /// An error in the headers does not fail this: see [`Unit::errors`] and [`SyntaxTree::missing_include`].
-    pub(crate) fn parse(&self, libclang: &Libclang, bodies: Bodies) -> Result<SyntaxTree, String> {
-        self.parse_source(libclang, &including(self.public), bodies, &[])
-    }
-
-    /// Parses the headers and then `text`, which may use private members.
-    pub(super) fn parse_followed_by(&self, libclang: &Libclang, text: &str) -> Result<SyntaxTree, String> {
-        self.parse_source(
-            libclang,
-            &(including(self.public) + text),
-            Bodies::Parse,
-            &["-fno-access-control".to_owned()],
-        )
-    }
-
-    fn parse_source(
-        &self,
-        libclang: &Libclang,
-        text: &str,
-        bodies: Bodies,
-        extra: &[String],
-    ) -> Result<SyntaxTree, String> {
+    pub(crate) fn parse(&self, libclang: &Libclang, options: &ParseOptions<'_>) -> Result<SyntaxTree, String> {
         let include = self.include.canonicalize().unwrap_or_else(|_| self.include.to_owned());
-        let arguments = arguments::for_libclang(&PublicHeaders { include: &include, ..*self }, libclang, extra);
+        let mut arguments = arguments::for_libclang(&PublicHeaders { include: &include, ..*self }, libclang);
+        arguments.extend((!options.after.is_empty()).then(|| "-fno-access-control".to_owned()));
+        let further_dirs: Vec<PathBuf> =
+            options.further_dirs.iter().filter_map(|dir| dir.canonicalize().ok()).collect();
+        arguments.extend(further_dirs.iter().map(|dir| format!("-idirafter{}", dir.display())));
+        let mut replaced = Vec::new();
+        for (name, original) in options.originals.into_iter().flatten() {
+            let contents = std::fs::read(original).map_err(|error| format!("{}: {error}", original.display()))?;
+            replaced.push((include.join(name).to_string_lossy().into_owned(), contents));
+        }
+
         let started = Instant::now();
         let unit = libclang.parse(&ParseRequest {
-            name: "sdkpack-public-headers",
-            text,
+            name: SOURCE_NAME,
+            text: &(including(self.public) + options.after),
+            replaced: &replaced,
             arguments: &arguments,
-            skip_bodies: bodies == Bodies::Skip,
+            skip_bodies: options.bodies == Bodies::Skip,
         })?;
         log::debug!("libclang {} took {:.1?}", shell_words(&hide_in_arguments(&arguments)), started.elapsed());
-        Ok(SyntaxTree { unit, include })
+        Ok(SyntaxTree { unit, folders: [vec![include], further_dirs].concat() })
     }
 }
 
@@ -91,10 +98,16 @@ impl SyntaxTree {
         messages.find(|message| message.ends_with("file not found"))
     }
 
+    /// Whether an error lies in [`ParseOptions::after`], or in a template that only this uses.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_of_own_source(&self, error: &crate::tools::libclang::Diagnostic<'_>) -> bool {
+        error.location.iter().chain(&error.related).any(|location| location.file.path() == Path::new(SOURCE_NAME))
+    }
+
     /// The headers that were read from outside the SDK.
-    pub(super) fn system_headers(&self) -> BTreeSet<PathBuf> {
+    pub(super) fn outside_files(&self) -> BTreeSet<PathBuf> {
         let paths = self.unit.files().into_iter().map(File::path);
-        paths.filter(|path| path.canonicalize().is_ok_and(|real| !real.starts_with(&self.include))).collect()
+        paths.filter(|path| path.canonicalize().is_ok_and(|real| !real.starts_with(&self.folders[0]))).collect()
     }
 
     /// This asks the file system about each header, so keep the result.
@@ -102,7 +115,7 @@ impl SyntaxTree {
         let mut headers = HashMap::new();
         for file in self.unit.files() {
             let Ok(path) = file.path().canonicalize() else { continue };
-            if let Ok(below_include) = path.strip_prefix(&self.include) {
+            if let Some(below_include) = self.folders.iter().find_map(|folder| path.strip_prefix(folder).ok()) {
                 headers.insert(file, below_include.to_string_lossy().into_owned());
             }
         }

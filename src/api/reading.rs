@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
-use super::c_headers;
+use super::build::BuildFacts;
+use super::flags::FlagProof;
+use super::layout::Api;
 use super::needs::Needs;
-use super::parse::{Bodies, PublicHeaders, ShippedHeaders, SyntaxTree};
+use super::parse::{ParseOptions, PublicHeaders, ShippedHeaders, SyntaxTree};
+use super::scope::Offered;
+use super::{arguments, c_headers};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding, Place};
 use crate::base::text::count;
@@ -23,10 +27,37 @@ pub(crate) struct ParsedApi {
     pub has_errors: bool,
     /// It holds only if the check's compiler takes the headers.
     pub clang_rejects: Option<Finding>,
-    pub not_c: Vec<Finding>,
+    /// On headers that do not work in C, and on flags and overlays that change what the headers mean.
+    pub findings: Vec<Finding>,
     /// The digest of each header that came from outside the SDK. Which they are is known only after the parse, so they
     /// cannot be part of the cache's key.
     system_headers: BTreeMap<PathBuf, String>,
+}
+
+/// What to read, and what to compare it with.
+pub(crate) struct ApiQuestion<'a> {
+    pub headers: PublicHeaders<'a>,
+    pub offered: Offered<'a>,
+    pub build: &'a BuildFacts,
+    /// Whether the library's symbols show libc++.
+    pub uses_libcxx: bool,
+}
+
+impl ApiQuestion<'_> {
+    /// Changes when a header comes or goes in a folder that is searched, which `__has_include` or an include may notice.
+    /// `None` if those folders are not known.
+    pub(crate) fn digest_of_search_path(&self) -> Option<Hash> {
+        let mut names = blake3::Hasher::new();
+        let mut folders = arguments::searched_folders(&self.headers)?;
+        folders.sort();
+        folders.dedup_by(|inner, outer| inner.starts_with(outer));
+        for folder in folders {
+            for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten() {
+                names.update(entry.path().as_os_str().as_encoded_bytes()).update(b"\0");
+            }
+        }
+        Some(names.finalize())
+    }
 }
 
 /// Why the headers could not be read.
@@ -39,11 +70,12 @@ pub(crate) enum Unreadable {
 impl ParsedApi {
     /// `folder` takes the compiler's files.
     pub(crate) fn of(
-        headers: &PublicHeaders<'_>,
+        question: &ApiQuestion<'_>,
         libclang: &Libclang,
         folder: &Path,
     ) -> Result<Result<Self, Unreadable>> {
-        let parsed = match headers.parse(libclang, Bodies::Parse) {
+        let ApiQuestion { headers, offered, build, uses_libcxx } = question;
+        let parsed = match headers.parse(libclang, &ParseOptions::default()) {
             Ok(parsed) => parsed,
             Err(reason) => return Ok(Err(Unreadable::Failed(reason))),
         };
@@ -51,15 +83,17 @@ impl ParsedApi {
             return Ok(Err(Unreadable::MissingInclude(message)));
         }
         let shipped = parsed.shipped();
-        let mut needs = Needs::of(headers, &parsed, &shipped);
+        let mut needs = Needs::of(headers, offered, &parsed, &shipped);
+        let api = Api::read(&parsed, &shipped, offered);
         let has_errors = parsed.unit.errors().iter().any(|error| error.location.is_some());
         let clang_rejects = clang_rejects(&parsed, &shipped, headers.include);
-        let system_headers = digests_of(parsed.system_headers());
+        let mut outside_files = parsed.outside_files();
         drop(parsed);
 
-        needs.add_extern_templates(headers, libclang);
-        let not_c = c_headers::findings(headers, folder)?;
-        Ok(Ok(Self { needs, has_errors, clang_rejects, not_c, system_headers }))
+        needs.add_extern_templates(headers, offered, libclang);
+        let mut proof = FlagProof { headers, offered, libclang, build, api: &api, outside_files: &mut outside_files };
+        let findings = [proof.findings(*uses_libcxx), c_headers::findings(headers, folder)?].concat();
+        Ok(Ok(Self { needs, has_errors, clang_rejects, findings, system_headers: digests_of(outside_files) }))
     }
 
     pub(crate) fn cached(cache: &WorkCache, key: &Hash) -> Option<Self> {
@@ -98,24 +132,27 @@ fn digest_of(path: &Path) -> Option<String> {
 fn clang_rejects<'u>(parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>, include: &Path) -> Option<Finding> {
     let mut first_place = None;
     let mut lines = Vec::new();
+    let mut subjects = Vec::new();
     let mut seen = BTreeSet::new();
     for error in parsed.unit.errors() {
         let mut locations = error.location.iter().chain(&error.related);
         let Some(place) = locations.find_map(|location| shipped.place(*location)) else { continue };
         let line = format!("{}:{}: {}", place.file, place.line, error.message);
         if seen.insert(line.clone()) {
+            subjects.push((format!("{}: {}", place.file, error.message), line.clone()));
             lines.push(line);
         }
         first_place.get_or_insert(place);
     }
     let place = with_text(first_place?, include);
     let message = format!("Clang finds {} in headers that the check's compiler takes", count(lines.len(), "error"));
-    let fix = "correct them for consumers who use Clang; if there are none, add under [findings]: allow = [\"clang-rejects\"]";
+    let fix = "correct them for consumers who use Clang; if there are none, run `sdkpack accept`";
     Some(
         Finding::warning(Code::ClangRejects, message)
             .at(Some(place))
             .some_notes(lines.clone())
             .all_notes(lines)
+            .about_noted(subjects)
             .fix(fix),
     )
 }

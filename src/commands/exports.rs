@@ -1,6 +1,6 @@
 //! `exports`: the list of what a library should export, for other build systems.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -21,14 +21,27 @@ pub(crate) struct ExportList {
     /// Those that are variables.
     #[serde(skip)]
     data: BTreeSet<String>,
+    /// The version of each symbol that has one.
+    #[serde(skip)]
+    versions: BTreeMap<String, String>,
+    /// Every version that the library defines, the old ones too.
+    #[serde(skip)]
+    own_versions: Vec<String>,
+    #[serde(skip)]
+    package: String,
 }
 
 impl ExportList {
     pub(crate) fn of(plan: &Plan<'_>) -> Result<Self> {
         let mut all = BTreeSet::new();
         let mut data = BTreeSet::new();
+        let mut versions = BTreeMap::new();
+        let mut own_versions = BTreeSet::new();
         plan.bundle.members[0].library.each_symbol(|symbol| {
-            if symbol.defined {
+            own_versions.extend(symbol.version.filter(|_| symbol.defined).map(str::to_owned));
+            // The linker makes a symbol of each version's name.
+            if symbol.is_linkable() && symbol.version != Some(symbol.name) {
+                versions.extend(symbol.version.map(|version| (symbol.name.to_owned(), version.to_owned())));
                 all.insert(symbol.name.to_owned());
                 if matches!(symbol.kind, SymbolKind::Data | SymbolKind::ThreadLocal) {
                     data.insert(symbol.name.to_owned());
@@ -37,13 +50,20 @@ impl ExportList {
         })?;
         let reach = plan.reach()?;
         let exports: BTreeSet<String> = all.par_iter().filter(|name| reach.keeps(name)).cloned().collect();
-        Ok(Self { hidden: all.len() - exports.len(), exports, data })
+        let own_versions = Vec::from_iter(own_versions);
+        let package = plan.package.name.clone();
+        Ok(Self { hidden: all.len() - exports.len(), exports, data, versions, own_versions, package })
     }
 
     /// The list as that format's linkers read it.
     pub(crate) fn text(&self, format: BinaryFormat) -> String {
         match format {
-            BinaryFormat::Elf => list::version_script(&self.exports),
+            BinaryFormat::Elf => {
+                let version_of = |name: &String| self.versions.get(name).map(String::as_str);
+                let exports = self.exports.iter().map(|name| (name.as_str(), version_of(name))).collect();
+                let Self { package, own_versions, .. } = self;
+                list::VersionScript { package, own_versions, exports, hidden_beside_runtime: None }.text()
+            }
             BinaryFormat::MachO => list::macho_list(&self.exports.iter().map(|name| format!("_{name}")).collect()),
             BinaryFormat::Pe => list::module_definition(&self.exports, &self.data),
         }

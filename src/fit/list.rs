@@ -1,14 +1,78 @@
 //! Writes a list of exports, and the arguments of a fitted link, as each format's linkers read them.
 
 use std::collections::BTreeSet;
+use std::fmt::Write;
 
 use crate::format::BinaryFormat;
+use crate::library::mangling::is_allocator;
 
-/// For `--version-script`. A name in quotes is no pattern.
-pub(crate) fn version_script(names: &BTreeSet<String>) -> String {
-    let lines: String = names.iter().map(|name| format!("    \"{name}\";\n")).collect();
-    let global = if lines.is_empty() { "" } else { "  global:\n" };
-    format!("{{\n{global}{lines}  local:\n    *;\n}};\n")
+/// The type info of the standard library, and all of libc++. A toolchain may link these from an archive of its own,
+/// which sdkpack does not see. libc++ compares type info by address, so no consumer could catch a hidden one.
+const STATIC_RUNTIME: [&str; 9] = [
+    "_ZT[IS]St*",
+    "_ZT[IS]?",
+    "_ZT[IS]P?",
+    "_ZT[IS]PK?",
+    "_ZT[ISTV]NSt3__1*",
+    "_ZNSt3__1*",
+    "_ZNKSt3__1*",
+    "_ZZNSt3__1*",
+    "_ZGVZNSt3__1*",
+];
+
+/// The symbol version of a package's fitted libraries. It is the same in every release.
+pub(crate) fn version_name(package: &str) -> String {
+    let word = package.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let start = if word.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+    format!("{start}{word}_SDK")
+}
+
+/// A list of exports for `--version-script`.
+pub(crate) struct VersionScript<'a> {
+    pub package: &'a str,
+    /// The versions that the library defines by itself. Programs that were linked earlier ask for each.
+    pub own_versions: &'a [String],
+    /// Each with its own version, if it has one.
+    pub exports: Vec<(&'a str, Option<&'a str>)>,
+    /// If a static C++ runtime is to stay exported: the symbols of the link that are to be hidden all the same.
+    pub hidden_beside_runtime: Option<&'a BTreeSet<String>>,
+}
+
+impl VersionScript<'_> {
+    pub(crate) fn text(&self) -> String {
+        // A name in quotes is no pattern.
+        let exports_of = |wanted: Option<&str>| -> Vec<String> {
+            let names = self.exports.iter().filter(|(_, version)| *version == wanted);
+            names.map(|(name, _)| format!("\"{name}\"")).collect()
+        };
+        let package_version = version_name(self.package);
+        let mut text = String::new();
+        for version in self.own_versions.iter().filter(|own| **own != package_version) {
+            text += &node(version, &exports_of(Some(version)), &[]);
+        }
+
+        let mut global = [exports_of(None), exports_of(Some(&package_version))].concat();
+        let mut local = Vec::new();
+        if let Some(hidden) = self.hidden_beside_runtime {
+            global.extend(STATIC_RUNTIME.map(str::to_owned));
+            let patterns: Vec<_> = STATIC_RUNTIME.iter().flat_map(|pattern| globset::Glob::new(pattern)).collect();
+            let runtime = globset::GlobSet::new(patterns).expect("valid patterns");
+            local.extend(hidden.iter().filter(|name| runtime.is_match(name)).map(|name| format!("\"{name}\"")));
+        }
+        local.push("*".to_owned());
+        // With a version, the library's `malloc` would no longer stand in for the C library's.
+        let stays_unversioned = text.is_empty() && self.exports.iter().any(|(name, _)| is_allocator(name));
+        text + &node(if stays_unversioned { "" } else { &package_version }, &global, &local)
+    }
+}
+
+fn node(version: &str, global: &[String], local: &[String]) -> String {
+    let mut text = format!("{version} {{\n").trim_start().to_owned();
+    for (label, patterns) in [("global", global), ("local", local)].into_iter().filter(|(_, all)| !all.is_empty()) {
+        let _ = writeln!(text, "  {label}:");
+        text.extend(patterns.iter().map(|pattern| format!("    {pattern};\n")));
+    }
+    text + "};\n"
 }
 
 /// For `-exported_symbols_list`. The names have their leading underscore.

@@ -4,16 +4,18 @@
 //! asked, so every `#if` branch counts, and the answer is the same on every host. Where it errs, it keeps too much.
 //!
 //! ```text
-//! headers ── passages ── words, pasting ──┐
-//!                                         ├── Reach ── selection ── list
-//! symbols ────────────────────────────────┘               │
-//! objects ────────────────────────────────────────────────┘
+//! headers ── passages ── words, pasting, declarations ──┐
+//!                                                       ├── Reach ── selection ── list ── versions
+//! symbols ──────────────────────────────────────────────┘               │
+//! objects ──────────────────────────────────────────────────────────────┘
 //! ```
 
+mod declarations;
 pub(crate) mod list;
 mod passages;
 mod pasting;
 mod selection;
+mod versions;
 mod words;
 
 use std::fmt;
@@ -23,12 +25,13 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::selection::{LinkInput, Selection};
+pub(crate) use self::versions::OwnVersions;
 pub(crate) use self::words::HeaderText;
 use self::words::Words;
 use crate::base::error::Result;
 use crate::input::glob::symbol_pattern;
 use crate::library::Library;
-use crate::library::mangling::{Name, spellings};
+use crate::library::mangling::{Name, is_allocator, is_local_static, is_table, is_type_info, spellings};
 
 /// All that can make a fitted library export a symbol.
 pub(crate) struct Reach {
@@ -49,7 +52,7 @@ pub(crate) enum ExportReason {
     Pattern(String),
     /// This other library of the SDK has it too, or needs it.
     Sibling(String),
-    /// It is the allocator's or the standard library's, and a process must have only one.
+    /// It is an allocator, or a static or type info of the system's headers, and a process must have only one.
     Runtime,
     /// With a name in it that no shipped header has, if there is one.
     Unreached(Option<String>),
@@ -63,6 +66,8 @@ enum Claim {
     IfLinked,
     /// Its object is linked, unless that has only a copy of what a consumer would compile too.
     UnlessCopy,
+    /// The headers do not define it, so some object that has it is linked, even one that uses it too.
+    AnyCopy,
     Always,
 }
 
@@ -76,10 +81,16 @@ enum HeaderEvidence<'a> {
 
 impl Reach {
     /// `defines` are the consumers' `NAME=VALUE` macros, and `patterns` are globs over symbols to keep anyway.
-    pub(crate) fn new(headers: &[HeaderText], defines: &[String], patterns: &[&String]) -> Self {
+    /// `system_headers` is `headers.system`.
+    pub(crate) fn new(
+        headers: &[HeaderText],
+        defines: &[String],
+        patterns: &[&String],
+        system_headers: &[String],
+    ) -> Self {
         let compiled = |text: &&String| Some((text.to_string(), symbol_pattern(text)?));
         Self {
-            words: Words::of(headers, defines),
+            words: Words::of(headers, defines, !system_headers.is_empty()),
             patterns: patterns.iter().filter_map(compiled).collect(),
             shared: FxHashMap::default(),
             imported: FxHashSet::default(),
@@ -97,11 +108,11 @@ impl Reach {
     }
 
     pub(crate) fn keeps(&self, symbol: &str) -> bool {
-        !matches!(self.read(&Name::of(symbol)), HeaderEvidence::Missing(_)) || self.asked_for(symbol).is_some()
+        !matches!(self.read(symbol, &Name::of(symbol)), HeaderEvidence::Missing(_)) || self.asked_for(symbol).is_some()
     }
 
     pub(crate) fn why(&self, symbol: &str) -> ExportReason {
-        match self.read(&Name::of(symbol)) {
+        match self.read(symbol, &Name::of(symbol)) {
             HeaderEvidence::Named(names) => ExportReason::Header(self.words.likeliest_header(&names).to_owned()),
             HeaderEvidence::Runtime => self.asked_for(symbol).unwrap_or(ExportReason::Runtime),
             HeaderEvidence::Missing(name) => {
@@ -110,13 +121,24 @@ impl Reach {
         }
     }
 
+    /// Whether a weak symbol is one that consumers may link to, and not a copy of what each compiles for itself.
+    #[cfg(feature = "cli")]
+    pub(crate) fn leaves_to_library(&self, symbol: &str) -> bool {
+        let name = Name::of(symbol);
+        // The tables of a plain class are compiled along with its key function.
+        let is_of_key_function = is_table(symbol) && !name.is_of_template;
+        let is_needed = is_of_key_function || self.is_instantiated(&name) || self.is_bodiless(&name);
+        name.is_plain || (is_needed && matches!(self.read(symbol, &name), HeaderEvidence::Named(_)))
+    }
+
     fn claim(&self, symbol: &str) -> Claim {
         if self.imported.contains(symbol) || !self.patterns_matching(symbol).is_empty() {
             return Claim::Always;
         }
         let name = Name::of(symbol);
-        match self.read(&name) {
+        match self.read(symbol, &name) {
             HeaderEvidence::Named(_) if self.is_instantiated(&name) => Claim::Always,
+            HeaderEvidence::Named(_) if self.is_bodiless(&name) => Claim::AnyCopy,
             HeaderEvidence::Named(_) => Claim::UnlessCopy,
             HeaderEvidence::Runtime => Claim::IfLinked,
             HeaderEvidence::Missing(_) if self.shared.contains_key(symbol) => Claim::IfLinked,
@@ -125,7 +147,7 @@ impl Reach {
     }
 
     /// The patterns that match none of `symbols`.
-    fn idle_patterns(&self, symbols: &[&str]) -> Vec<String> {
+    pub(crate) fn idle_patterns(&self, symbols: &[&str]) -> Vec<String> {
         let matched: FxHashSet<&str> = symbols.par_iter().flat_map_iter(|name| self.patterns_matching(name)).collect();
         self.patterns.iter().map(|(text, _)| text).filter(|text| !matched.contains(text.as_str())).cloned().collect()
     }
@@ -148,33 +170,57 @@ impl Reach {
     }
 
     /// A symbol needs all of its required names. If none of those is the library's own, its parameters decide.
-    fn read<'a>(&self, name: &'a Name) -> HeaderEvidence<'a> {
+    fn read<'a>(&self, symbol: &str, name: &'a Name) -> HeaderEvidence<'a> {
         if name.is_plain && name.path == ["main"] {
             return HeaderEvidence::Missing(None);
         }
         let required = self.required_names(name);
         if let Some(missing) = required.iter().find(|word| !self.words.has(word)) {
-            return if name.is_allocator { HeaderEvidence::Runtime } else { HeaderEvidence::Missing(Some(missing)) };
+            return match name.path.last().and_then(|own| self.words.macro_argument_in(own)) {
+                Some(argument) => HeaderEvidence::Named(vec![argument]),
+                None if is_allocator(symbol) || self.may_be_systems_state(symbol, name) => HeaderEvidence::Runtime,
+                None => HeaderEvidence::Missing(Some(missing)),
+            };
         }
-        let has_names_of_its_own = !name.arguments.is_empty() || (!name.is_standard && !name.path.is_empty());
+        let has_own_argument = name.arguments.iter().any(|argument| !self.may_be_systems(argument));
+        let has_names_of_its_own = has_own_argument || (!name.is_standard && !name.path.is_empty());
         if has_names_of_its_own && !required.is_empty() {
             return HeaderEvidence::Named(required);
         }
-        self.read_without_own_name(name, required)
+        if is_allocator(symbol) { HeaderEvidence::Runtime } else { self.read_without_own_name(name, required) }
     }
 
     /// Parameter types are not among these, since a typedef in a system header may stand for any name.
     fn required_names<'a>(&self, name: &'a Name) -> Vec<&'a str> {
         let mut required = Vec::new();
         if !name.path.iter().any(|part| self.words.is_instantiated_with_unknown_types(part)) {
-            required.extend(name.arguments.iter().map(String::as_str));
+            let own_types = name.arguments.iter().filter(|argument| !self.may_be_systems(argument));
+            required.extend(own_types.flatten().map(String::as_str));
         }
         // The standard library's own names are in no shipped header, though its templates run in consumers.
         let is_standard_detail = name.is_standard && (name.is_data || self.is_instantiated(name));
         if !is_standard_detail {
-            required.extend(name.path.iter().map(String::as_str));
+            let is_unseen_member =
+                |pair: &[String]| self.words.may_have_unseen_members(&pair[0]) && !self.words.has(&pair[1]);
+            let seen = name.path.windows(2).position(is_unseen_member).map_or(name.path.len(), |class| class + 1);
+            required.extend(name.path[..seen].iter().map(String::as_str));
         }
         required
+    }
+
+    /// Whether consumers may know a qualified name from a header that does not ship. The C library's types have no
+    /// namespace, and another library's have one of their own.
+    fn may_be_systems(&self, path: &[String]) -> bool {
+        let is_in_reach = path.len() == 1 || self.words.has_system_headers;
+        is_in_reach && path.first().is_some_and(|outermost| !self.words.has(outermost))
+    }
+
+    /// Whether it may be type info or a static of a header that does not ship, which a consumer then has too.
+    fn may_be_systems_state(&self, symbol: &str, name: &Name) -> bool {
+        let is_static = is_local_static(symbol) || (name.is_data && name.is_of_template && !is_table(symbol));
+        let has_known_arguments =
+            name.arguments.iter().all(|path| self.may_be_systems(path) || path.iter().all(|word| self.words.has(word)));
+        (is_type_info(symbol) || is_static) && self.may_be_systems(&name.path) && has_known_arguments
     }
 
     /// For an operator outside any namespace, and for what has no name but the standard library's.
@@ -190,8 +236,7 @@ impl Reach {
         if specialises_std && !required.is_empty() && name.parameters.is_empty() {
             return HeaderEvidence::Named(required);
         }
-        let must_be_unique_in_process = name.is_data || name.is_allocator;
-        if must_be_unique_in_process {
+        if name.is_data {
             return HeaderEvidence::Runtime;
         }
         // Outside std, only a global operator gets here. With no names in its parameters, they are built-in or standard types.
@@ -200,6 +245,12 @@ impl Reach {
             return HeaderEvidence::Named(vec!["operator"]);
         }
         HeaderEvidence::Missing(name.parameters.first().map(String::as_str))
+    }
+
+    /// Whether it is an instance of a template whose definition no header may have.
+    fn is_bodiless(&self, name: &Name) -> bool {
+        let own_name = if name.is_operator { Some("operator") } else { name.path.last().map(String::as_str) };
+        name.is_of_template && !name.is_standard && own_name.is_some_and(|own| self.words.is_bodiless(own))
     }
 
     /// Whether it belongs to a template that a header declares `extern`.

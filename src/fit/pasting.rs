@@ -10,18 +10,16 @@ use super::passages::{Macro, Passages, Term};
 /// With more, short pieces would spell nearly any name.
 const MAX_PIECES: usize = 7;
 
-/// Parts of the names of macros that paste, for those that a system header defines, such as `BOOST_PP_CAT`.
-const PASTING_NAMES: [&str; 4] = ["_CAT", "CONCAT", "PASTE", "_JOIN"];
-
 pub(super) struct Pieces(FxHashSet<String>);
 
 impl Pieces {
-    pub(super) fn of(sources: &[Passages<'_>]) -> Self {
+    /// The `outside` macros are those of the system's headers, any of which may paste.
+    pub(super) fn of<'a>(sources: &[Passages<'a>], outside: &FxHashSet<&'a str>) -> Self {
         let macros: Vec<&Macro<'_>> = sources.iter().flat_map(|source| &source.macros).collect();
-        let pasting = pasting_macros(&macros);
+        let pasting = pasting_macros(&macros, outside);
         let mut pieces: FxHashSet<&str> = FxHashSet::default();
         for source in sources {
-            pieces.extend(arguments(&source.code, |name| pasting.contains(name) || is_named_for_pasting(name)));
+            pieces.extend(arguments(&source.code, |name| pasting.contains(name)));
         }
         for definition in macros.iter().filter(|definition| pasting.contains(definition.name)) {
             pieces.extend(pieces_in(definition, &pasting));
@@ -48,21 +46,15 @@ impl Pieces {
     }
 }
 
-fn is_named_for_pasting(name: &str) -> bool {
-    PASTING_NAMES.iter().any(|part| name.contains(part))
-}
-
 /// The macros that paste, or that use one that does.
-fn pasting_macros<'a>(macros: &[&Macro<'a>]) -> FxHashSet<&'a str> {
+fn pasting_macros<'a>(macros: &[&Macro<'a>], outside: &FxHashSet<&'a str>) -> FxHashSet<&'a str> {
     let mut users: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-    let mut pending = Vec::new();
+    let mut pending: Vec<&str> = outside.iter().copied().collect();
     for definition in macros {
-        let mut pastes = definition.body.contains(&Term::Paste) || calls_a_parameter(definition);
         for word in definition.body.iter().filter_map(Term::word) {
             users.entry(word).or_default().push(definition.name);
-            pastes |= is_named_for_pasting(word);
         }
-        if pastes {
+        if definition.body.contains(&Term::Paste) || calls_a_parameter(definition) {
             pending.push(definition.name);
         }
     }
@@ -85,8 +77,7 @@ fn calls_a_parameter(definition: &Macro<'_>) -> bool {
 
 /// The words that a macro itself pastes, or passes to one that may.
 fn pieces_in<'a>(definition: &Macro<'a>, pasting: &FxHashSet<&str>) -> Vec<&'a str> {
-    let may_paste =
-        |name: &str| pasting.contains(name) || is_named_for_pasting(name) || definition.parameters.contains(&name);
+    let may_paste = |name: &str| pasting.contains(name) || definition.parameters.contains(&name);
     let mut pieces = arguments(&definition.body, may_paste);
     for pair in definition.body.windows(2) {
         if let [Term::Word(word), Term::Paste] | [Term::Paste, Term::Word(word)] = pair {

@@ -20,8 +20,6 @@ pub(crate) struct LinkInput {
     pub path: PathBuf,
     /// All of it is linked in any case, as with `alwayslink`.
     pub is_whole: bool,
-    /// Each object of it that has a global symbol is wanted, whatever the headers reach.
-    pub is_wanted: bool,
 }
 
 /// Names are as the objects have them.
@@ -31,6 +29,8 @@ pub(crate) struct Selection {
     /// What the linker must look for in the archives.
     pub required: BTreeSet<String>,
     pub exports: BTreeSet<String>,
+    /// The other symbols of the linked objects that a library could export.
+    pub hidden: BTreeSet<String>,
     /// How many symbols the objects have that a library could export.
     pub candidates: usize,
     /// The manifest's patterns that match none of those.
@@ -52,13 +52,19 @@ impl Selection {
         let claims: FxHashMap<&str, Claim> =
             candidates.par_iter().map(|name| (*name, reach.claim(plain_name(name, format)))).collect();
 
-        let required = required(&members, &claims);
-        let linked = linked(&members, &required);
-        let exports = linked.into_iter().flat_map(Member::visible_names).filter(|name| claims[name] != Claim::None);
+        let mut required = required(&members, &claims);
+        let defined: FxHashSet<&str> =
+            linked(&members, &required).into_iter().flat_map(Member::visible_names).collect();
+        required.extend(candidates.iter().filter(|name| claims[*name] == Claim::AnyCopy && !defined.contains(*name)));
+        // A name with `@` has its version from `.symver`, and no list decides on it.
+        let names = linked(&members, &required).into_iter().flat_map(Member::visible_names);
+        let names = names.filter(|name| !name.contains('@')).map(str::to_owned);
+        let (hidden, exports) = names.partition(|name| claims[name.as_str()] == Claim::None);
         let in_source: Vec<&str> = candidates.iter().map(|name| plain_name(name, format)).collect();
         Ok(Self {
             format,
-            exports: exports.map(str::to_owned).collect(),
+            exports,
+            hidden,
             required: required.into_iter().map(str::to_owned).collect(),
             candidates: candidates.len(),
             idle_patterns: reach.idle_patterns(&in_source),
@@ -90,8 +96,8 @@ fn required<'a>(members: &'a [Member<'_>], claims: &FxHashMap<&str, Claim>) -> B
             let claim = if definition.is_visible { claims[definition.name.as_str()] } else { Claim::None };
             let is_required = match claim {
                 Claim::Always => true,
-                Claim::UnlessCopy => !definition.is_copy,
-                Claim::IfLinked | Claim::None => member.code.is_wanted && !definition.is_copy,
+                Claim::UnlessCopy | Claim::AnyCopy => !definition.is_copy,
+                Claim::IfLinked | Claim::None => false,
             };
             if is_required {
                 required.insert(definition.name.as_str());

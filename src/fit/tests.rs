@@ -2,13 +2,18 @@
 
 use super::*;
 
-fn reach(text: &str) -> Reach {
-    Reach::new(&[HeaderText { path: "api.h".to_owned(), bytes: text.into() }], &["PREFIX=acme_".to_owned()], &[])
+fn reach(text: &str, system_headers: &[String]) -> Reach {
+    let header = HeaderText { path: "api.h".to_owned(), bytes: text.into() };
+    Reach::new(&[header], &["PREFIX=acme_".to_owned()], &[], system_headers)
 }
 
 #[track_caller]
 fn check(text: &str, kept: &[&str], hidden: &[&str]) {
-    let reach = reach(text);
+    check_reach(&reach(text, &[]), kept, hidden);
+}
+
+#[track_caller]
+fn check_reach(reach: &Reach, kept: &[&str], hidden: &[&str]) {
     for symbol in kept {
         assert!(reach.keeps(symbol), "{symbol} is {}: {:?}", reach.why(symbol), Name::of(symbol));
     }
@@ -80,7 +85,7 @@ fn extern_templates_and_specialisations_are_kept() {
     let text = "struct Item; extern template class std::vector<Item>; API_EXTERN template struct Box<z_stream>;\
         extern template struct Bag<Item>; template <> struct std::hash<Item> { int operator()(Item) const; };";
     let kept = ["_ZNSt6vectorI4ItemSaIS0_EE9push_backERKS0_", "_ZN3BoxI10z_stream_sED1Ev", "_ZNKSt4hashI4ItemEclES0_"];
-    check(text, &kept, &["_ZN3BagI6SecretED1Ev", "_ZNSt6vectorI6SecretSaIS0_EE9push_backERKS0_"]);
+    check(text, &kept, &["_ZN3BagIN2ns6SecretEED1Ev", "_ZNSt6vectorIN2ns6SecretESaIS1_EE9push_backERKS1_"]);
 }
 
 #[test]
@@ -88,8 +93,8 @@ fn pasted_names_are_kept() {
     let text = "#define GLUE(a, b) a##b\n#define EXPAND(a, b) GLUE(a, b)\n#define SUFFIX _72\n\
         #define NAME(x) EXPAND(EXPAND(PREFIX, x), SUFFIX)\nint NAME(open)();\n\
         #define COLOURS(X) X(red) X(green)\n#define GETTER(c) int get_##c();\nCOLOURS(GETTER)\n\
-        int BOOST_PP_CAT(left, right)(); int blue;";
-    check(text, &["acme_open_72", "get_red", "_Z9get_greenv", "leftright"], &["get_blue", "acme_close_72", "ab"]);
+        int blue;";
+    check(text, &["acme_open_72", "get_red", "_Z9get_greenv"], &["get_blue", "acme_close_72", "ab"]);
 }
 
 #[test]
@@ -97,8 +102,36 @@ fn the_reason_names_the_header_or_the_pattern() {
     let header = |path: &str, text: &str| HeaderText { path: path.to_owned(), bytes: text.into() };
     let headers =
         [header("use.h", "void f(Shape s) { s.area(); }"), header("shape.h", "struct Shape { Shape(); int area(); };")];
-    let reach = Reach::new(&headers, &[], &[&"plugin::*".to_owned()]);
+    let reach = Reach::new(&headers, &[], &[&"plugin::*".to_owned()], &[]);
     assert_eq!(reach.why("_ZN5Shape4areaEv"), ExportReason::Header("shape.h".to_owned()));
     assert_eq!(reach.why("_ZN6plugin4initEv"), ExportReason::Pattern("plugin::*".to_owned()));
     assert_eq!(reach.why("_ZN5Shape4growEv"), ExportReason::Unreached(Some("grow".to_owned())));
+}
+
+#[test]
+fn what_the_systems_headers_may_declare_is_kept() {
+    let text = "namespace ns { struct Widget { OBJECT }; template <class T> struct Slot { static inline int id; }; }\n\
+        DECLARE_FLAG(bool, verbose); int GLUE(left, right)(); int operator\"\"_km(unsigned long long);";
+    let always = ["_ZN2ns4SlotI8timespecE2idE", "_ZTI8timespec", "_Zli3_kmy"];
+    let of_macros = ["_ZN2ns6Widget4metaEv", "_ZN3fLB13FLAGS_verboseE", "leftright"];
+    let of_other_libraries =
+        ["_ZZN5boost8categoryEvE8instance", "_ZTIN5boost5errorE", "_ZN2ns4SlotIN5boost5errorEE2idE"];
+    let internal = ["_ZN2ns4SlotINS_6SecretEE2idE", "_ZN2ns6Secret3runEv", "_ZN5boost8categoryEv"];
+    check(text, &always, &[&of_macros[..], &of_other_libraries, &internal].concat());
+    let kept = [&always[..], &of_macros, &of_other_libraries].concat();
+    check_reach(&reach(text, &["other.h".to_owned()]), &kept, &internal);
+}
+
+#[test]
+fn an_instance_is_the_librarys_only_where_no_header_defines_it() {
+    let text = "template <class T> T twice(T); template <class T> T half(T x) { return x / 2; }\
+        template <class T> struct Box { T get(); T put(); static T last; bool operator==(Box); };\
+        template <class T> T Box<T>::put() { return {}; } inline int plain() { return 1; }";
+    let reach = reach(text, &[]);
+    for symbol in ["_Z5twiceIiET_S0_", "_ZN3BoxIiE3getEv", "_ZN3BoxIiE4lastE", "_ZN3BoxIiEeqES0_"] {
+        assert!(reach.leaves_to_library(symbol), "{symbol}");
+    }
+    for symbol in ["_Z4halfIiET_S0_", "_ZN3BoxIiE3putEv", "_Z5plainv", "_ZNSt6vectorIiSaIiEED1Ev"] {
+        assert!(!reach.leaves_to_library(symbol), "{symbol}");
+    }
 }

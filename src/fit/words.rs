@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::declarations::{Declarations, MacroCall};
 use super::passages::{Passages, Term};
 use super::pasting::Pieces;
 use crate::library::mangling::is_keyword;
@@ -33,12 +34,20 @@ pub(super) struct Words {
     pieces: Pieces,
     instantiated: FxHashSet<String>,
     instantiated_with_unknown_types: FxHashSet<String>,
+    /// The names in templates that some header declares and none defines.
+    bodiless: FxHashSet<String>,
+    /// What macros of the system's headers may declare: any member of these classes,
+    extensible_classes: FxHashSet<String>,
+    /// and any name that starts or ends with one of these arguments.
+    macro_arguments: FxHashSet<String>,
+    /// Whether consumers supply headers beyond the platform's, whose macros, types and statics are not known here.
+    pub has_system_headers: bool,
     /// Whether a header adds to `namespace std`.
     pub opens_std: bool,
 }
 
 impl Words {
-    pub(super) fn of(headers: &[HeaderText], defines: &[String]) -> Self {
+    pub(super) fn of(headers: &[HeaderText], defines: &[String], has_system_headers: bool) -> Self {
         let mut paths: Vec<String> = headers.iter().map(|header| header.path.clone()).collect();
         let mut texts: Vec<JoinedText<'_>> = headers.par_iter().map(|header| JoinedText::of(&header.bytes)).collect();
         paths.push("the SDK's defines".to_owned());
@@ -52,10 +61,16 @@ impl Words {
         let instantiations: Vec<Instantiation<'_>> = passages().flat_map_iter(instantiations).collect();
         let with_unknown_types =
             instantiations.iter().filter(|found| found.types.iter().any(|name| !known_types.contains(name)));
+        let declarations: Vec<Declarations<'_>> = passages().map(Declarations::read).collect();
+        let outside = if has_system_headers { OutsideMacros::of(&sources, &declarations) } else { Default::default() };
         Self {
             paths,
+            bodiless: bodiless(&declarations),
+            extensible_classes: outside.classes,
+            macro_arguments: outside.arguments,
+            has_system_headers,
             mentions: mentions(&sources),
-            pieces: Pieces::of(&sources),
+            pieces: Pieces::of(&sources, &outside.names),
             instantiated: instantiations.iter().map(|found| found.template.to_owned()).collect(),
             instantiated_with_unknown_types: with_unknown_types.map(|found| found.template.to_owned()).collect(),
             opens_std: known_types.contains("std"),
@@ -65,6 +80,25 @@ impl Words {
     /// Whether a header has this word, or its macros can paste it.
     pub(super) fn has(&self, name: &str) -> bool {
         self.mentions.contains_key(name) || self.pieces.spelling(name).is_some()
+    }
+
+    pub(super) fn is_bodiless(&self, name: &str) -> bool {
+        self.bodiless.contains(name)
+    }
+
+    pub(super) fn may_have_unseen_members(&self, class: &str) -> bool {
+        self.extensible_classes.contains(class)
+    }
+
+    /// The argument from which a macro of the system may have made `name`, as `verbose` for `FLAGS_verbose`.
+    pub(super) fn macro_argument_in<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let halves = (1..name.len()).filter_map(|at| name.split_at_checked(at));
+        // One or two letters are at an end of too many names by chance.
+        let ends = halves.flat_map(|(start, end)| {
+            let is_cut_at_underscore = start.ends_with('_') || end.starts_with('_');
+            [start, end].into_iter().filter(move |half| half.len() > 2 || is_cut_at_underscore)
+        });
+        ends.chain([name]).find(|half| self.macro_arguments.contains(*half))
     }
 
     pub(super) fn is_instantiated(&self, template: &str) -> bool {
@@ -100,6 +134,42 @@ impl Words {
     fn mentions_of(&self, word: &str) -> &[Mentions] {
         self.mentions.get(word).map_or(&[], Vec::as_slice)
     }
+}
+
+/// What the shipped headers show of the macros that the system's headers define.
+#[derive(Default)]
+struct OutsideMacros<'a> {
+    names: FxHashSet<&'a str>,
+    arguments: FxHashSet<String>,
+    classes: FxHashSet<String>,
+}
+
+impl<'a> OutsideMacros<'a> {
+    fn of(sources: &[Passages<'a>], declarations: &[Declarations<'a>]) -> Self {
+        let shipped: FxHashSet<&str> = sources.iter().flat_map(|it| &it.macros).map(|defined| defined.name).collect();
+        let is_outside = |call: &&MacroCall<'_>| {
+            !shipped.contains(call.name) && !call.name.starts_with('_') && call.name != "static_assert"
+        };
+        let declaring = || declarations.iter().flat_map(|found| &found.declaring_calls).filter(is_outside);
+        let naming = declarations.iter().flat_map(|found| &found.naming_calls).filter(is_outside);
+        let arguments = declaring().flat_map(|call| &call.arguments).filter(|word| is_type_name(word));
+        Self {
+            names: declaring().chain(naming).map(|call| call.name).collect(),
+            arguments: arguments.map(|word| (*word).to_owned()).collect(),
+            classes: declarations.iter().flat_map(|found| &found.classes).map(|name| (*name).to_owned()).collect(),
+        }
+    }
+}
+
+fn bodiless(declarations: &[Declarations<'_>]) -> FxHashSet<String> {
+    let mut balance: FxHashMap<&str, i64> = FxHashMap::default();
+    for found in declarations {
+        let declared = found.bodiless.iter().map(|name| (name, 1));
+        for (name, step) in declared.chain(found.defined_later.iter().map(|name| (name, -1))) {
+            *balance.entry(name).or_default() += step;
+        }
+    }
+    balance.into_iter().filter(|(_, undefined)| *undefined > 0).map(|(name, _)| name.to_owned()).collect()
 }
 
 fn mentions(sources: &[Passages<'_>]) -> FxHashMap<String, Vec<Mentions>> {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{VERSION, from_json};
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
+use crate::base::text::count;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Report {
@@ -114,8 +115,10 @@ impl fmt::Display for Step {
         let Self { step, subject, compiler, seconds, .. } = self;
         let reason = self.reason.as_deref().unwrap_or_default();
         let reused = if self.reused { "reused, " } else { "" };
+        let checked = self.details["needed"].as_u64().map(|needed| count(needed as usize, "symbol") + ", ");
+        let symbols = checked.unwrap_or_default();
         match self.status {
-            Status::Passed => write!(f, "passed   {step} {subject} ({compiler}, {reused}{seconds:.1} s)"),
+            Status::Passed => write!(f, "passed   {step} {subject} ({compiler}, {symbols}{reused}{seconds:.1} s)"),
             Status::Failed => write!(f, "FAILED   {step} {subject} ({compiler})"),
             Status::NotRun => write!(f, "not run  {step} {subject}: {reason}"),
         }

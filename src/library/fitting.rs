@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::mangling::{Name, is_cxx};
+use super::mangling::{Name, is_allocator, is_cxx};
 use super::{Bundle, Bundled, Library, NameKey, Symbol, name_key};
 use crate::base::error::Result;
 
@@ -163,7 +163,7 @@ fn shared_names(members: &[Bundled]) -> Result<FxHashSet<NameKey>> {
 /// The system's runtimes ask for these by their own versions. With ours, a process would have two allocators or locales.
 fn must_be_one_in_process(symbol: &str) -> bool {
     let name = Name::of(symbol);
-    name.is_allocator || (name.is_standard && name.is_data && name.arguments.is_empty())
+    is_allocator(symbol) || (name.is_standard && name.is_data && name.arguments.is_empty())
 }
 
 fn position_in(versions: &mut Vec<String>, version: &str) -> u32 {

@@ -4,6 +4,7 @@ use super::Plan;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
+use crate::fit::list::version_name;
 use crate::format::{Libc, Os};
 use crate::input::glob::Pattern;
 use crate::input::manifest::Exports;
@@ -45,22 +46,11 @@ impl Plan<'_> {
         self.bundle.fit_in_place(&version_name(&self.package.name), &|symbol| reach.keeps(symbol))?;
         self.is_fitted = true;
 
-        let mut idle = self.manifest.library.keep_exports.clone();
-        for member in &self.bundle.members {
-            if idle.is_empty() {
-                break;
-            }
-            let mut names = Vec::new();
+        let mut names = Vec::new();
+        for member in self.bundle.members.iter().filter(|_| !self.manifest.library.keep_exports.is_empty()) {
             member.library.each_symbol(|symbol| names.extend(symbol.defined.then(|| symbol.name.to_owned())))?;
-            let matches = |text: &String| {
-                crate::input::glob::symbol_pattern(text).is_some_and(|pattern| {
-                    names
-                        .iter()
-                        .any(|name| crate::library::mangling::spellings(name).iter().any(|it| pattern.is_match(it)))
-                })
-            };
-            idle.retain(|text| !matches(text));
         }
+        let idle = reach.idle_patterns(&Vec::from_iter(names.iter().map(String::as_str)));
         self.findings.extend(self.interface().idle_entries(&idle));
         drop(reach);
         return_freed_pages();
@@ -89,8 +79,4 @@ fn export_count(library: &Library) -> Result<usize> {
     let mut count = 0;
     library.each_symbol(|symbol| count += usize::from(symbol.is_linkable()))?;
     Ok(count)
-}
-
-fn version_name(package: &str) -> String {
-    format!("{}_SDK", package.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
 }

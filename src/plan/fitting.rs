@@ -9,7 +9,7 @@ use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
 use crate::fit::list::{self, LinkPlan};
-use crate::fit::{self, HeaderText, Reach, Selection};
+use crate::fit::{self, HeaderText, OwnVersions, Reach, Selection};
 use crate::format::{BinaryFormat, Flags, Role};
 use crate::headers::Headers;
 use crate::input::bazel::{Link, LinkSteering, TargetInfo, TargetKind};
@@ -89,7 +89,7 @@ impl ShippedInterface<'_> {
         // A macro of the build may rename a symbol or a namespace.
         let of_build = self.bazel.iter().flat_map(|target| &target.compiled_with.defined);
         let defines: Vec<String> = self.flags.defines.iter().chain(of_build).cloned().collect();
-        let mut reach = Reach::new(&headers, &defines, &patterns);
+        let mut reach = Reach::new(&headers, &defines, &patterns, &manifest.headers.system);
         for sibling in siblings {
             reach.add_sibling(&sibling.file, &sibling.library)?;
         }
@@ -117,11 +117,7 @@ impl ShippedInterface<'_> {
     fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<LinkChoice> {
         let hides = exports == Exports::Headers;
         let reach = self.reach(&self.siblings(target, link))?;
-        let code = |path: &String, is_whole: bool| fit::LinkInput {
-            path: target.layout.real(path),
-            is_whole,
-            is_wanted: false,
-        };
+        let code = |path: &String, is_whole: bool| fit::LinkInput { path: target.layout.real(path), is_whole };
         let whole = link.whole.iter().map(|path| code(path, true));
         let lazy = link.lazy.iter().map(|path| code(path, false));
         let selection = Selection::of(&whole.chain(lazy).collect::<Vec<_>>(), &reach)?;
@@ -134,13 +130,27 @@ impl ShippedInterface<'_> {
         let plan = LinkPlan { format, name, required: &selection.required, list: hides.then_some(&link.exports) };
         let list = match format {
             BinaryFormat::MachO => list::macho_list(&selection.exports),
-            BinaryFormat::Elf | BinaryFormat::Pe => list::version_script(&selection.exports),
+            BinaryFormat::Elf | BinaryFormat::Pe => self.version_script(&selection, target, link)?,
         };
         Ok(LinkChoice {
             files: LinkSteering { arguments: plan.arguments(), exports: list },
             candidates: selection.candidates,
             findings: self.idle_entries(&selection.idle_patterns),
         })
+    }
+
+    fn version_script(&self, selection: &Selection, target: &TargetInfo, link: &Link) -> Result<String> {
+        let mut versions = OwnVersions::default();
+        for script in link.version_scripts.iter().map(|script| target.layout.real(script)) {
+            versions.read(&String::from_utf8_lossy(&std::fs::read(&script).context("read", &script)?));
+        }
+        let script = list::VersionScript {
+            package: &self.manifest.package.name,
+            own_versions: &versions.names,
+            exports: selection.exports.iter().map(|name| (name.as_str(), versions.of(name))).collect(),
+            hidden_beside_runtime: (!self.flags.is_c()).then_some(&selection.hidden),
+        };
+        Ok(script.text())
     }
 
     /// The SDK's other libraries, before the main one exists. What is wrong with them is reported once it does.

@@ -110,7 +110,7 @@ fn told_target<'a>(manifest: &Manifest, params: &Path, root: &Path) -> Result<Bu
                 "give it a cc_library, a cc_binary or a cc_shared_library, or remove `library.exports`",
             )
         };
-        info.library = link.ok_or_else(cannot_link)?.library;
+        info.take_from(&link.ok_or_else(cannot_link)?);
     }
     Ok(BuiltTarget { info, pending: None })
 }
@@ -143,7 +143,7 @@ fn build_target<'a>(
         }
     };
     if let Some(pending) = &pending {
-        info.library = pending.link.library.clone();
+        info.take_from(&pending.link);
     }
     Ok(BuiltTarget { info, pending })
 }

@@ -37,7 +37,6 @@ use crate::input::bazel::TargetInfo;
 use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::Tree;
 use crate::library::Bundle;
-use crate::tools::memory::return_freed_pages;
 
 /// How the tree comes to be.
 #[derive(Clone, Debug, Default)]
@@ -67,6 +66,8 @@ pub(crate) struct Plan<'a> {
     pub symbols_before_fitting: Option<usize>,
     pub package: Package,
     pub flags: Flags,
+    /// The macros that only some of the library's sources have, and that a shipped header uses.
+    macros_of_some_sources: Vec<String>,
     pub findings: Vec<Finding>,
 }
 
@@ -110,8 +111,6 @@ impl<'a> Plan<'a> {
             string_abi,
         };
         let delivery = flags::deliver(declared, &sources)?;
-        // Deciding the flags held every shipped header in memory.
-        return_freed_pages();
         findings.extend(delivery.findings);
         findings.extend(libraries::findings(&bundle, manifest, &tree)?);
 
@@ -125,6 +124,7 @@ impl<'a> Plan<'a> {
             symbols_before_fitting: candidates,
             package,
             flags: delivery.flags,
+            macros_of_some_sources: delivery.macros_of_some_sources,
             findings,
         };
         plan.findings.extend(undeclared::unshipped_data(&plan, &manifest.paths.exclude)?);
@@ -167,6 +167,7 @@ impl<'a> Plan<'a> {
             floors: measured.floors,
             libraries: measured.libraries,
             public_headers: headers::public_names(&self.headers.graph, false),
+            third_party_headers: Some(self.third_party_headers()),
             system: self.manifest.system(),
             require: self.manifest.requirements(),
             check: format::CheckRecord { programs: self.programs().into_iter().map(|(path, _)| path).collect() },

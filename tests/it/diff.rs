@@ -28,7 +28,7 @@ fn a_diff_lists_changes_and_check_fails_on_a_break() {
     let project = two_versions();
     let diff = project.json("sdkpack diff old.tgz new.tgz");
     assert_eq!(diff["headers"], json!({"added": ["new.h"], "removed": ["gone`|.h"]}));
-    assert_eq!(diff["exports"], json!({"added": ["n::Added(char*)"], "removed": ["n::Gone(int)"]}));
+    assert_eq!(diff["exports"], json!({"added": ["n::Added(char*)"], "removed": ["n::Gone(int)"], "changed": []}));
     assert_eq!(diff["breaks"], json!(["1 header removed", "1 export removed", "glibc changed", "defines changed"]));
     let glibc = &diff["facts"][0];
     assert_eq!((&glibc["name"], &glibc["new"], &glibc["breaks"]), (&json!("glibc"), &json!("2.25"), &json!(true)));
@@ -37,6 +37,7 @@ fn a_diff_lists_changes_and_check_fails_on_a_break() {
 }
 
 #[test]
+#[ignore = "needs libclang"]
 fn check_passes_when_a_header_is_only_added() {
     let project = two_versions();
     project.write("new.h", "#include <more.h>\n").write("more.h", "").pack("--no-check --set package.version=1.2.0");
@@ -62,7 +63,7 @@ fn readable_names_come_before_those_of_templates() {
     project.pack("--no-check");
     let instances: String = (0..30).map(|index| format!("template int Get<{index}>();\n")).collect();
     let source = format!("template <int N> int Get() {{ return N; }}\n{instances}void Written(long, long, long) {{}}");
-    project.build("c++ -shared", "libdemo.so", &source, "");
+    project.write("api.h", "template <int N> int Get();").build("c++ -shared", "libdemo.so", &source, "");
     project
         .ok("sdkpack diff ../dist/*.gz $(sdkpack pack --no-check)")
         .says(&["(global)\n  Written(long, long, long)\n"]);

@@ -1,118 +1,126 @@
-//! Which compiler flags change what the headers mean, so that a consumer must match the build.
+//! Proves that consumers read the headers as the build did, by reading them both ways and comparing the two.
 //!
-//! `plan` asks this before it decides which flags an SDK delivers. Those go into the archive, so no compiler is asked:
-//! the answer comes from the headers' text, in every `#if` branch, and from the libraries' symbols.
-//!
-//! 1. `lexer`, `source`, `statement` and `outline` turn each header into its branches, macros and declarations.
-//! 2. `macros` and `conditions` follow each [`Switch`] through the preprocessor, and `influence` through the declarations.
-//! 3. `dependence` names what it changes in the end: a layout, a symbol, or something less.
-//!
-//! `symbols` adds what only the libraries can tell, such as a vtable without type info.
+//! Each [`Deviation`] is one way in which someone's flags may differ from the SDK's. All of one kind are tried in a
+//! single reading, and the search for the cause starts only if a layout or a symbol differs. `deviations` lists them,
+//! and `findings` tells of those that matter.
 
-mod conditions;
-mod dependence;
-mod influence;
-mod lexer;
-mod macros;
-mod outline;
-mod source;
-mod statement;
-mod switch;
-pub(crate) mod symbols;
+mod deviations;
+mod findings;
 
-use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-pub(crate) use self::dependence::{Dependence, Effect};
-use self::outline::{Declaration, Outline};
-use self::statement::Kind;
-pub(crate) use self::switch::{Switch, year_of_standard};
-use crate::base::finding::Place;
+use self::deviations::Deviation;
+use super::build::BuildFacts;
+use super::layout::{self, Api, Aspect, Change};
+use super::parse::{Bodies, ParseOptions, PublicHeaders};
+use super::scope::Offered;
+use crate::base::finding::Finding;
+use crate::format::Flags;
+use crate::tools::libclang::Libclang;
 
-/// A header that ships.
-pub(crate) struct Header {
-    /// Its path below include/.
-    pub name: String,
-    pub text: String,
-    /// Whether it comes from the same repository as a public header.
-    pub is_own: bool,
-    /// Empty for a public header.
-    pub included_from: Vec<Inclusion>,
+pub(super) struct FlagProof<'a> {
+    pub headers: &'a PublicHeaders<'a>,
+    pub offered: &'a Offered<'a>,
+    pub libclang: &'a Libclang,
+    pub build: &'a BuildFacts,
+    /// The headers as the SDK's own flags have them.
+    pub api: &'a Api,
+    /// Gains each file from outside the SDK that a further reading takes.
+    pub outside_files: &'a mut BTreeSet<PathBuf>,
 }
 
-/// An `#include` in another header.
-pub(crate) struct Inclusion {
-    /// An index into the headers.
-    pub header: usize,
-    pub line: usize,
+/// Deviations that change something only together, or else a single one.
+struct Culprit<'d> {
+    deviations: &'d [Deviation],
+    changes: Vec<Change>,
 }
 
-/// A type or a function of the headers.
-pub(crate) struct Named {
-    pub name: String,
-    pub place: Place,
-}
+impl FlagProof<'_> {
+    /// `uses_libcxx` says that the library's symbols show libc++, which tells of one flag even where no others are known.
+    pub(super) fn findings(&mut self, uses_libcxx: bool) -> Vec<Finding> {
+        let (headers, build) = (self.headers, self.build);
+        let mut found = Vec::new();
+        let of_build = deviations::of_build(headers, build, uses_libcxx);
+        match self.culprits(&of_build) {
+            Ok(culprits) => found.extend(culprits.iter().map(|culprit| findings::of_build(culprit, headers))),
+            Err(reason) => found.push(findings::unproved("the build's flags", &reason)),
+        }
+        let of_some = deviations::of_some_sources(build);
+        match self.culprits(&of_some) {
+            Ok(culprits) => found.extend(culprits.iter().map(|culprit| findings::of_some_sources(culprit, headers))),
+            Err(reason) => found.push(findings::unproved("the macros of some sources", &reason)),
+        }
+        // Headers that cannot be read so stop such a consumer at once, and mislead nobody.
+        let of_consumers = deviations::of_consumers(headers);
+        let culprits = self.culprits(&of_consumers).unwrap_or_default();
+        found.extend(culprits.iter().map(|culprit| findings::of_consumers(culprit, headers, build)));
+        found.extend(self.older_standard());
+        found.extend(self.overlays());
+        found
+    }
 
-impl Header {
-    fn place(&self, line: usize) -> Place {
-        let text = self.text.lines().nth(line - 1).map(|text| text.trim_end().chars().take(200).collect());
-        Place { file: self.name.clone(), line, text }
+    fn culprits<'d>(&mut self, deviations: &'d [Deviation]) -> Result<Vec<Culprit<'d>>, String> {
+        if deviations.is_empty() {
+            return Ok(Vec::new());
+        }
+        let flags = deviations::applied(self.headers.flags, deviations);
+        let changes = self.changes_with(&flags, ParseOptions::default())?.changes;
+        if changes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut culprits = Vec::new();
+        if deviations.len() > 1 {
+            let (first, second) = deviations.split_at(deviations.len() / 2);
+            culprits.extend(self.culprits(first).unwrap_or_default());
+            culprits.extend(self.culprits(second).unwrap_or_default());
+        }
+        Ok(if culprits.is_empty() { vec![Culprit { deviations, changes }] } else { culprits })
+    }
+
+    /// Where nobody says which standard built the library, it may be an older one.
+    fn older_standard(&mut self) -> Option<Finding> {
+        let older =
+            self.build.is_standard_assumed.then(|| Flags { std: "c++14".to_owned(), ..self.headers.flags.clone() })?;
+        let Rereading { changes, has_errors } = self.changes_with(&older, ParseOptions::default()).ok()?;
+        // A symbol that differs is looked up in the library, which settles the question.
+        let has_witness = changes.iter().any(|change| matches!(change.kind, Aspect::Type | Aspect::Symbol));
+        (!has_errors && !has_witness && !changes.is_empty())
+            .then(|| findings::of_unknown_standard(&changes, self.headers))
+    }
+
+    fn overlays(&mut self) -> Option<Finding> {
+        if self.build.overlaid.is_empty() {
+            return None;
+        }
+        self.outside_files.extend(self.build.overlaid.values().cloned());
+        let originals = ParseOptions { originals: Some(&self.build.overlaid), ..ParseOptions::default() };
+        match self.changes_with(self.headers.flags, originals) {
+            Ok(Rereading { changes, .. }) => {
+                (!changes.is_empty()).then(|| findings::of_overlays(&changes, self.headers))
+            }
+            Err(reason) => Some(findings::unproved("the files that the overlays replace", &reason)),
+        }
+    }
+
+    fn changes_with(&mut self, flags: &Flags, options: ParseOptions<'_>) -> Result<Rereading, String> {
+        let options = ParseOptions { bodies: Bodies::Skip, further_dirs: &self.build.include_dirs, ..options };
+        let tree = PublicHeaders { flags, ..*self.headers }.parse(self.libclang, &options)?;
+        self.outside_files.extend(tree.outside_files());
+        if let Some(missing) = tree.missing_include() {
+            return Err(missing);
+        }
+        let other = Api::read(&tree, &tree.shipped(), self.offered);
+        let mut changes = layout::compare(self.api, &other).changes;
+        // The rest concerns only code that each side compiles for itself.
+        changes.retain(|change| change.breaks_binaries && change.kind <= Aspect::Symbol);
+        Ok(Rereading { changes, has_errors: !tree.unit.errors().is_empty() })
     }
 }
 
-/// What the shipped headers declare, as far as their text shows it.
-pub(crate) struct Survey<'h> {
-    headers: &'h [Header],
-    /// One for each header.
-    outlines: Vec<Outline<'h>>,
-}
-
-impl<'h> Survey<'h> {
-    pub(crate) fn of(headers: &'h [Header]) -> Self {
-        // The largest headers often stand together, and would otherwise all go to one thread.
-        let outlines = headers.par_iter().with_max_len(1).map(|header| Outline::of(&header.text)).collect();
-        Self { headers, outlines }
-    }
-
-    /// Everything that depends on the language standard or on one of `macros`, the gravest first.
-    pub(crate) fn dependences(&self, macros: &[&'h str]) -> Vec<Dependence<'h>> {
-        dependence::find(self, macros)
-    }
-
-    /// Whether `word` is anywhere in the headers.
-    pub(crate) fn mentions(&self, word: &str) -> bool {
-        self.headers.iter().any(|header| header.text.contains(word))
-    }
-
-    /// Whether inline code or a macro calls a function of this name.
-    pub(crate) fn calls(&self, name: &str) -> bool {
-        let in_macros = |outline: &Outline<'_>| outline.macros.iter().any(|defined| defined.body.contains(&name));
-        self.outlines.iter().any(|outline| outline.called.contains(name) || in_macros(outline))
-    }
-
-    /// Whether a field, a typedef or a function that the library defines is declared with one of `words`.
-    pub(crate) fn declares_with(&self, words: &[&str]) -> bool {
-        self.interface().any(|(_, declaration)| declaration.words.iter().any(|word| words.contains(word)))
-    }
-
-    /// The first field, typedef or function with a type such as `std::string`, which differs between C++ libraries.
-    pub(crate) fn first_user_of_standard_library(&self) -> Option<Named> {
-        let is_library_type = |words: &[&str]| match words {
-            ["std", "::", name] => !name.ends_with("_t") && *name != "byte",
-            _ => false,
-        };
-        let (header, declaration) =
-            self.interface().find(|(_, declaration)| declaration.words.windows(3).any(is_library_type))?;
-        Some(Named { name: declaration.qualified_name(), place: header.place(declaration.line) })
-    }
-
-    /// The declarations that the library's code and the consumer's must read alike.
-    fn interface(&self) -> impl Iterator<Item = (&Header, &Declaration<'h>)> {
-        let is_shared = |declaration: &&Declaration<'h>| {
-            !declaration.is_template
-                && matches!(declaration.kind, Kind::Field | Kind::Virtual | Kind::Prototype | Kind::Alias)
-        };
-        self.headers.iter().zip(&self.outlines).flat_map(move |(header, outline)| {
-            outline.declarations.iter().filter(is_shared).map(move |declaration| (header, declaration))
-        })
-    }
+/// Another reading of the headers, against the SDK's own.
+struct Rereading {
+    /// Those on which the library and a consumer must agree.
+    changes: Vec<Change>,
+    has_errors: bool,
 }

@@ -1,16 +1,15 @@
-//! The differences between two APIs, each in a sentence, and whether it breaks a consumer.
+//! The differences between two APIs, each in a sentence, and whom each one breaks.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
-use super::{Api, Declared, Enumerator, Function, Receiver, Storage, compare_records};
-
-/// The last enumerator with one of these in its name counts the others, and so grows with each addition.
-const COUNTING_WORDS: [&str; 6] = ["COUNT", "END", "LAST", "MAX", "NUM", "SENTINEL"];
+use super::{Api, Constant, ConstantKind, Declared, DeclaredVariable, Passing, Storage, compare_classes};
+use crate::tools::libclang::Access;
 
 /// The gravest comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Aspect {
     /// A size, an alignment, a field or a base.
@@ -18,12 +17,22 @@ pub(crate) enum Aspect {
     Virtuals,
     /// The value of an enumerator.
     Value,
-    /// The type of a function, a variable or a typedef.
+    /// The type of a function or a variable.
     Type,
+    /// The name that the linker knows it by.
+    Symbol,
+    /// The value of a constant or a macro.
+    Constant,
+    /// How a template spells a type that depends on its parameters. Its instances may be the same.
+    Template,
+    /// What a typedef stands for.
+    Alias,
+    /// What consumers may do with it.
+    Access,
     Removal,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Change {
     pub kind: Aspect,
     /// The type, function or other declaration.
@@ -33,7 +42,15 @@ pub(crate) struct Change {
     /// Where it is in the new headers or, if it was removed, where it was in the old ones.
     pub header: String,
     pub line: usize,
+    /// Either of the next two.
     pub breaks: bool,
+    /// Programs that are already built.
+    pub breaks_binaries: bool,
+    /// Sources that are compiled again.
+    pub breaks_sources: bool,
+    /// The old and the new value of a constant.
+    #[serde(skip)]
+    pub values: Option<[String; 2]>,
 }
 
 #[derive(Default)]
@@ -48,262 +65,222 @@ pub(crate) struct Comparison {
 pub(super) struct Difference {
     aspect: Aspect,
     text: String,
-    breaks: bool,
+    breaks_binaries: bool,
+    breaks_sources: bool,
 }
 
 impl Difference {
-    pub(super) fn breaking(aspect: Aspect, text: String) -> Self {
-        Self { aspect, text, breaks: true }
+    pub(super) fn harmless(aspect: Aspect, text: impl Into<String>) -> Self {
+        Self { aspect, text: text.into(), breaks_binaries: false, breaks_sources: false }
     }
 
-    pub(super) fn harmless(aspect: Aspect, text: String) -> Self {
-        Self { aspect, text, breaks: false }
+    pub(super) fn for_binaries(aspect: Aspect, text: impl Into<String>) -> Self {
+        Self::harmless(aspect, text).for_binaries_if(true)
+    }
+
+    pub(super) fn for_sources(aspect: Aspect, text: impl Into<String>) -> Self {
+        Self::harmless(aspect, text).for_sources_if(true)
+    }
+
+    pub(super) fn for_both(aspect: Aspect, text: impl Into<String>) -> Self {
+        Self::for_binaries(aspect, text).for_sources_if(true)
+    }
+
+    pub(super) fn for_binaries_if(self, breaks_binaries: bool) -> Self {
+        Self { breaks_binaries, ..self }
+    }
+
+    pub(super) fn for_sources_if(self, breaks_sources: bool) -> Self {
+        Self { breaks_sources, ..self }
+    }
+
+    /// A program that is built already needs only the symbol, and the exports tell of that.
+    pub(super) fn removal() -> Self {
+        Self::for_sources(Aspect::Removal, "removed")
+    }
+
+    /// `subject` ends in a space, or is empty for the declaration itself.
+    pub(super) fn of_access(subject: &str, old: Access, new: Access) -> Option<Self> {
+        (new > old).then(|| Self::for_sources(Aspect::Access, format!("{subject}is now {}", new.keyword())))
     }
 }
 
 pub(crate) fn compare(old: &Api, new: &Api) -> Comparison {
-    let mut comparison = Comparison::default();
-    let apis = Apis { old, new };
-    comparison.by_name(
-        apis,
-        |api| &api.records,
+    let mut comparer = Comparer { old, new, new_names: new.names(), old_names: old.names(), found: Default::default() };
+    comparer.by_name(
+        |api| &api.classes,
         |name, before, after| {
-            let mut differences = compare_records::differences(before, after);
-            differences.extend(passing(old.passed_trivially.get(name), new.passed_trivially.get(name)));
+            let mut differences = compare_classes::differences(before, after);
+            differences.extend(passing(old.passing.get(name), new.passing.get(name)));
             differences
         },
     );
-    comparison.by_name(apis, |api| &api.enums, |_, before, after| storage(*before, *after));
-    comparison.by_name(apis, |api| &api.enumerators, enumerator);
-    comparison.by_name(apis, |api| &api.typed_names, |_, before, after| type_of_name(before, after));
-    comparison.by_name(apis, |api| &api.other_names, |_, (), ()| Vec::new());
-    for (name, overloads) in &old.functions {
-        comparison.overloads(name, overloads, new);
-    }
-    for (name, overloads) in &new.functions {
-        let known = old.functions.get(name).map_or(0, Vec::len);
-        if overloads.len() > known && overloads.iter().any(|overload| overload.is_offered) {
-            comparison.added.push(format!("{name}()"));
-        }
-    }
-    for (name, after) in new.records.iter().filter(|(_, after)| after.is_offered) {
-        let Some(before) = old.records.get(name) else { continue };
-        let fields = compare_records::added_fields(&before.what, &after.what);
-        comparison.added.extend(fields.map(|field| format!("{name}::{field}")));
-    }
-    comparison.changes.sort_by_key(|change| (!change.breaks, change.kind, change.name.contains('<')));
-    comparison.added.sort();
-    comparison.added.dedup();
-    comparison
-}
+    comparer.by_name(|api| &api.enums, |_, before, after| storage(*before, *after));
+    comparer.by_name(|api| &api.variables, |_, before, after| Vec::from_iter(variable(before, after)));
+    comparer.by_name(|api| &api.typedefs, |_, before, after| Vec::from_iter(other_type(Aspect::Alias, before, after)));
+    comparer.by_name(|api| &api.other_names, |_, (), ()| Vec::new());
+    comparer.constants();
+    comparer.functions();
+    comparer.classes_as_wholes();
 
-#[derive(Clone, Copy)]
-struct Apis<'a> {
-    old: &'a Api,
-    new: &'a Api,
+    let Comparison { mut changes, mut added } = comparer.found;
+    changes.sort_by_key(|change| (!change.breaks, change.kind, change.name.contains('<')));
+    added.sort();
+    added.dedup();
+    Comparison { changes, added }
 }
 
 impl Api {
-    /// Whether consumers may use this name, as whatever it is now. A class may have become a typedef.
-    fn offers(&self, name: &str) -> bool {
-        fn is_in<T>(map: &BTreeMap<String, Declared<T>>, name: &str) -> bool {
-            map.get(name).is_some_and(|declared| declared.is_offered)
+    /// All that consumers may name, as whatever it is. A class may become a typedef, and a function a macro.
+    fn names(&self) -> FxHashSet<&str> {
+        fn offered<T>(map: &BTreeMap<String, Declared<T>>) -> impl Iterator<Item = &str> {
+            map.iter().filter(|(_, declared)| declared.is_offered()).map(|(name, _)| name.as_str())
         }
-        is_in(&self.records, name)
-            || is_in(&self.enums, name)
-            || is_in(&self.enumerators, name)
-            || is_in(&self.typed_names, name)
-            || is_in(&self.other_names, name)
+        let types = offered(&self.classes).chain(offered(&self.enums)).chain(offered(&self.typedefs));
+        let values = offered(&self.constants).chain(offered(&self.variables));
+        types.chain(values).chain(offered(&self.other_names)).collect()
     }
 }
 
-impl Comparison {
+impl<T> Declared<T> {
+    pub(super) fn is_offered(&self) -> bool {
+        self.access != Access::Private
+    }
+}
+
+pub(super) struct Comparer<'a> {
+    pub old: &'a Api,
+    pub new: &'a Api,
+    old_names: FxHashSet<&'a str>,
+    /// Without the functions.
+    pub new_names: FxHashSet<&'a str>,
+    pub found: Comparison,
+}
+
+impl Comparer<'_> {
     /// Compares the declarations of one kind that have the same name.
     fn by_name<T>(
         &mut self,
-        Apis { old, new }: Apis<'_>,
         declarations: fn(&Api) -> &BTreeMap<String, Declared<T>>,
         differences: impl Fn(&str, &T, &T) -> Vec<Difference>,
     ) {
-        for (name, before) in declarations(old) {
-            if let Some(after) = declarations(new).get(name) {
-                for difference in differences(name, &before.what, &after.what) {
-                    self.add(name, after, difference);
-                }
-            }
-            if before.is_offered && !new.offers(name) {
-                self.add(name, before, removal());
+        for (name, before) in declarations(self.old) {
+            let Some(after) = declarations(self.new).get(name) else {
+                self.note_if_removed(name, name, before);
+                continue;
+            };
+            let access = Difference::of_access("", before.access, after.access);
+            for difference in differences(name, &before.what, &after.what).into_iter().chain(access) {
+                self.add(name, after, difference);
             }
         }
-        let added = declarations(new).iter().filter(|(name, after)| after.is_offered && !old.offers(name));
-        self.added.extend(added.map(|(name, _)| name.clone()));
+        let is_added =
+            |(name, after): &(&String, &Declared<T>)| after.is_offered() && !self.old_names.contains(&name[..]);
+        self.found.added.extend(declarations(self.new).iter().filter(is_added).map(|(name, _)| name.clone()));
     }
 
-    /// Compares each old overload with its successor. One that has none is paired with the next new overload, if any.
-    fn overloads(&mut self, name: &str, old: &[Declared<Function>], new_api: &Api) {
-        let new = new_api.functions.get(name).map_or(&[][..], Vec::as_slice);
-        let has_predecessor = |after: &Function| old.iter().any(|before| after.may_succeed(&before.what));
-        let mut unmatched = new.iter().filter(|after| !has_predecessor(&after.what));
-        for before in old {
-            if let Some(after) = successor(&before.what, new) {
-                self.same_call(name, before, after);
-                if before.is_offered && after.is_offered && loses_a_default(&before.what, new) {
-                    self.add(name, after, Difference::breaking(Aspect::Type, "lost a default argument".to_owned()));
+    fn note_if_removed<T>(&mut self, name: &str, shown: &str, before: &Declared<T>) {
+        if before.is_offered() && !self.new_names.contains(name) && !self.new.functions.contains_key(name) {
+            self.add(shown, before, Difference::removal());
+        }
+    }
+
+    fn constants(&mut self) {
+        // `Color::RED` is still valid once an `enum class` has become a plain enum.
+        let by_full_name: FxHashMap<&str, &Declared<Constant>> =
+            self.new.constants.values().map(|constant| (constant.what.full_name.as_str(), constant)).collect();
+        for (name, before) in &self.old.constants {
+            let shown = &before.what.full_name;
+            let Some(after) = self.new.constants.get(name).or(by_full_name.get(name.as_str()).copied()) else {
+                self.note_if_removed(name, shown, before);
+                continue;
+            };
+            if let Some(difference) = Difference::of_access("", before.access, after.access) {
+                self.add(shown, after, difference);
+            }
+            let aspect = if before.what.kind == ConstantKind::Enumerator { Aspect::Value } else { Aspect::Constant };
+            match (&before.what.value, &after.what.value) {
+                (Some(old), Some(new)) if old != new => {
+                    let difference = Difference::for_binaries(aspect, format!("value is now {new}, was {old}"));
+                    self.add(shown, after, difference).values = Some([old.clone(), new.clone()]);
                 }
-                continue;
+                (Some(old), None) => {
+                    self.add(
+                        shown,
+                        after,
+                        Difference::for_both(aspect, format!("is no longer a constant, and was {old}")),
+                    );
+                }
+                _ => {}
             }
-            // Consumers may not call it, and its parameters are in its C++ symbol, so the exports show the change.
-            let exports_will_tell = !before.is_offered && name.contains("::");
-            if exports_will_tell {
-                continue;
-            }
-            match unmatched.next() {
-                Some(after) => self.add(name, after, other_call(&before.what, &after.what)),
-                None if before.is_offered && !new_api.offers(name) => {
-                    self.add(&format!("{name}{}", before.what.call()), before, removal());
+        }
+        let added =
+            self.new.constants.iter().filter(|(name, it)| it.is_offered() && !self.old_names.contains(&name[..]));
+        self.found.added.extend(added.map(|(_, constant)| constant.what.full_name.clone()));
+    }
+
+    fn classes_as_wholes(&mut self) {
+        for (name, before) in self.old.classes.iter().filter(|(_, before)| before.is_offered()) {
+            match self.new.classes.get(name) {
+                Some(after) => {
+                    let fields = compare_classes::added_fields(&before.what, &after.what);
+                    self.found.added.extend(fields.into_iter().map(|field| format!("{name}::{field}")));
+                }
+                // C's `typedef struct S S` keeps the name, and old programs may still look inside.
+                None if self.new.typedefs.get(name).is_some_and(|alias| alias.what == *name) => {
+                    self.add(name, before, Difference::for_both(Aspect::Removal, "is now opaque"));
                 }
                 None => {}
             }
         }
     }
 
-    /// `after` takes the parameters of `before`.
-    fn same_call(&mut self, name: &str, before: &Declared<Function>, after: &Declared<Function>) {
-        if before.is_offered && !after.is_offered {
-            self.add(name, before, removal());
-        } else if after.what.result != before.what.result {
-            let text = format!("now returns {}, was {}", after.what.result, before.what.result);
-            self.add(name, after, Difference::breaking(Aspect::Type, text));
-        }
-    }
-
-    fn add<T>(&mut self, name: &str, at: &Declared<T>, difference: Difference) {
-        self.changes.push(Change {
-            kind: difference.aspect,
+    pub(super) fn add<T>(&mut self, name: &str, at: &Declared<T>, difference: Difference) -> &mut Change {
+        let Difference { aspect, text, breaks_binaries, breaks_sources } = difference;
+        self.found.changes.push(Change {
+            kind: aspect,
             name: name.to_owned(),
-            change: difference.text,
+            change: text,
             header: at.place.file.clone(),
             line: at.place.line,
-            breaks: difference.breaks,
+            breaks: breaks_binaries || breaks_sources,
+            breaks_binaries,
+            breaks_sources,
+            values: None,
         });
+        self.found.changes.last_mut().expect("one was just added")
     }
-}
-
-impl Function {
-    fn is_same_overload(&self, other: &Self) -> bool {
-        self.parameters == other.parameters && self.receiver == other.receiver
-    }
-
-    fn may_succeed(&self, old: &Self) -> bool {
-        self.is_same_overload(old) || self.takes_calls_of(old)
-    }
-
-    /// Whether the calls of `old` still mean the same: a pointer may have gained `const`, and inline code a default.
-    fn takes_calls_of(&self, old: &Self) -> bool {
-        let count = old.parameters.len();
-        let has_room = if old.is_inline {
-            (self.required..=self.parameters.len()).contains(&count)
-        } else {
-            self.parameters.len() == count
-        };
-        let accepts = |(new, old): (&String, &String)| new == old || *new == with_const_target(old);
-        let accepts_receiver = self.receiver == old.receiver
-            || (old.is_inline && old.receiver == Receiver::Mutable && self.receiver == Receiver::Const);
-        has_room && accepts_receiver && self.parameters.iter().zip(&old.parameters).all(accepts)
-    }
-
-    /// Such as `(int, char *) const`.
-    fn call(&self) -> String {
-        let constness = if self.receiver == Receiver::Const { " const" } else { "" };
-        format!("({}){constness}", self.parameters.join(", "))
-    }
-}
-
-/// The type of a pointer or a reference once what it refers to is `const`. Only that level may gain the word: `char **`
-/// converts to `char *const *`, but not to `const char **`.
-fn with_const_target(ty: &str) -> String {
-    match ty.strip_suffix(['*', '&']) {
-        Some(target) if target.ends_with('*') => format!("{target}const {}", &ty[target.len()..]),
-        Some(target) if !target.contains('*') => format!("const {ty}"),
-        _ => ty.to_owned(),
-    }
-}
-
-/// The overload that takes the calls of `old`. Of two that differ only in `&` or `&&`, the result tells which.
-fn successor<'a>(old: &Function, overloads: &'a [Declared<Function>]) -> Option<&'a Declared<Function>> {
-    let candidates = overloads.iter().filter(|new| new.what.may_succeed(old));
-    candidates.min_by_key(|new| (!new.what.is_same_overload(old), new.what.result != old.result, !new.is_offered))
-}
-
-/// Whether a call of `old` that leaves out arguments finds none of `overloads` that takes so few.
-fn loses_a_default(old: &Function, overloads: &[Declared<Function>]) -> bool {
-    let is_taken =
-        |count: usize| overloads.iter().any(|new| (new.what.required..=new.what.parameters.len()).contains(&count));
-    !(old.required..old.parameters.len()).all(is_taken)
-}
-
-fn other_call(old: &Function, new: &Function) -> Difference {
-    let text = if new.call() == old.call() {
-        "became static, or is static no longer".to_owned()
-    } else {
-        format!("now takes {}, was {}", new.call(), old.call())
-    };
-    Difference::breaking(Aspect::Type, text)
-}
-
-fn removal() -> Difference {
-    Difference::breaking(Aspect::Removal, "removed".to_owned())
 }
 
 pub(super) fn storage(old: Storage, new: Storage) -> Vec<Difference> {
-    let mut differences = Vec::new();
-    if old.size != new.size {
-        let text = format!("size is now {} bytes, was {}", new.size, old.size);
-        differences.push(Difference::breaking(Aspect::Layout, text));
-    }
-    if old.alignment != new.alignment {
-        let text = format!("alignment is now {} bytes, was {}", new.alignment, old.alignment);
-        differences.push(Difference::breaking(Aspect::Layout, text));
-    }
-    differences
+    let measures = [("size", old.size, new.size), ("alignment", old.alignment, new.alignment)];
+    let changed = measures.into_iter().filter(|(_, old, new)| old != new);
+    let describe = |(what, old, new)| format!("{what} is now {new} bytes, was {old}");
+    changed.map(|measure| Difference::for_binaries(Aspect::Layout, describe(measure))).collect()
 }
 
-fn passing(was_trivial: Option<&bool>, is_trivial: Option<&bool>) -> Option<Difference> {
-    let verb = match (was_trivial?, is_trivial?) {
-        (true, false) => "gained",
-        (false, true) => "lost",
-        _ => return None,
+fn passing(old: Option<&Passing>, new: Option<&Passing>) -> Option<Difference> {
+    let cause = match (old?, new?) {
+        (old, new) if old == new => return None,
+        (_, Passing::ByAddress) => "gained a destructor or a copy constructor",
+        (Passing::ByAddress, _) => "lost a destructor or a copy constructor",
+        _ => "holds integers and floating-point numbers in other places",
     };
-    let text = format!("{verb} a destructor or a copy constructor, so it is passed to functions in another way");
-    Some(Difference::breaking(Aspect::Layout, text))
+    Some(Difference::for_binaries(Aspect::Layout, format!("{cause}, so it is passed to functions in another way")))
 }
 
-fn enumerator(name: &str, old: &Enumerator, new: &Enumerator) -> Vec<Difference> {
-    if old.value == new.value {
-        return Vec::new();
+fn variable(old: &DeclaredVariable, new: &DeclaredVariable) -> Option<Difference> {
+    if old.is_thread_local != new.is_thread_local {
+        let text = if new.is_thread_local { "is now thread-local" } else { "is no longer thread-local" };
+        return Some(Difference::for_binaries(Aspect::Type, text));
     }
-    let text = format!("value is now {}, was {}", new.value, old.value);
-    let words = words_of(name.rsplit("::").next().unwrap_or_default());
-    let is_count = old.is_last && new.is_last && words.iter().any(|word| COUNTING_WORDS.contains(&word.as_str()));
-    let breaks = !(is_count && new.value > old.value);
-    vec![Difference { aspect: Aspect::Value, text, breaks }]
+    other_type(Aspect::Type, &old.ty, &new.ty).or_else(|| other_symbol(old.symbol.as_ref()?, new.symbol.as_ref()?))
 }
 
-/// `NUM` and `COLORS`, for `kNumColors` or `NUM_COLORS`.
-fn words_of(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for character in name.chars() {
-        if character.is_ascii_uppercase() && spaced.ends_with(|last: char| last.is_ascii_lowercase()) {
-            spaced.push('_');
-        }
-        spaced.push(character);
-    }
-    spaced.split('_').map(str::to_uppercase).collect()
+fn other_type(aspect: Aspect, old: &str, new: &str) -> Option<Difference> {
+    (old != new).then(|| Difference::for_both(aspect, format!("type is now {new}, was {old}")))
 }
 
-fn type_of_name(old: &str, new: &str) -> Vec<Difference> {
-    if old == new {
-        return Vec::new();
-    }
-    vec![Difference::breaking(Aspect::Type, format!("type is now {new}, was {old}"))]
+pub(super) fn other_symbol(old: &str, new: &str) -> Option<Difference> {
+    (old != new).then(|| Difference::for_binaries(Aspect::Symbol, format!("symbol is now {new}, was {old}")))
 }

@@ -1,4 +1,4 @@
-//! Names for declarations and types that are the same in two releases, wherever each was unpacked.
+//! Names for declarations and types that are the same in two readings, wherever each was unpacked.
 
 use std::sync::LazyLock;
 
@@ -6,13 +6,11 @@ use regex::Regex;
 
 use crate::tools::libclang::{Cursor, Kind, Type};
 
-/// Namespaces, folders and files with one of these among the words of their name are not meant for consumers.
-const INTERNAL_WORDS: [&str; 7] = ["detail", "details", "impl", "internal", "internals", "priv", "private"];
-
-/// The type with its typedefs resolved, and without `struct` and the like.
+/// The type with its typedefs resolved, and without `struct` and the like. `noexcept` changes no layout and no call.
 pub(super) fn of_type(ty: Type<'_>) -> String {
-    static KEYWORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?-u:\b)(struct|class|union|enum) ").expect("a valid pattern"));
+    static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u:\b)(struct|class|union|enum) | noexcept(?-u:\b)| throw\(\)").expect("a valid pattern")
+    });
     static UNNAMED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\((unnamed|anonymous|lambda) [^)]*?at .*?:\d+:\d+\)").expect("a valid pattern"));
     let spelling = ty.canonical().spelling();
@@ -22,22 +20,22 @@ pub(super) fn of_type(ty: Type<'_>) -> String {
 
 /// The name after those of its scopes, without parameters of any kind.
 pub(super) fn of_declaration(cursor: Cursor<'_>) -> String {
-    let mut name = cursor.name();
-    let mut inner = cursor;
+    in_scope_of(cursor, cursor.name())
+}
+
+/// `name`, as if it were declared beside `neighbour`. Consumers do not write an inline or an unnamed namespace.
+pub(super) fn in_scope_of(neighbour: Cursor<'_>, mut name: String) -> String {
+    let mut inner = neighbour;
     while let Some(scope) = inner.parent() {
         match scope.kind() {
             Kind::Class | Kind::Union | Kind::Enum if !scope.is_unnamed() => {
                 return format!("{}::{name}", scope.ty().map(of_type).unwrap_or_default());
             }
+            Kind::Namespace if scope.is_inline_namespace() || scope.is_unnamed() => {}
             Kind::Namespace | Kind::ClassTemplate => name = format!("{}::{name}", scope.name()),
             _ => {}
         }
         inner = scope;
     }
     name
-}
-
-/// Whether the name of a namespace or the path of a header marks it as internal.
-pub(super) fn is_internal(name: &str) -> bool {
-    name.split(['/', '_', '-', '.']).any(|word| INTERNAL_WORDS.contains(&word))
 }

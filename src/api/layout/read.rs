@@ -2,16 +2,21 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Api, ClassLayout, Declared, Enumerator, Field, Function, Receiver, Storage, classes, names};
+use super::{
+    Api, BaseClass, ClassLayout, Constant, ConstantKind, Declared, DeclaredVariable, Field, Function, Storage, classes,
+    names, offsets,
+};
+use crate::api::class::Class;
 use crate::api::parse::{ShippedHeaders, SyntaxTree};
+use crate::api::scope::Offered;
 use crate::tools::libclang::{Access, Cursor, Kind, Next, Type, TypeKind};
 
-struct Reader<'a, 'u> {
+struct ApiReader<'a, 'u> {
     shipped: &'a ShippedHeaders<'u>,
-    public: &'a [String],
+    offered: &'a Offered<'a>,
     api: Api,
     /// The definitions of the classes and enums that consumers may name.
-    offered: FxHashSet<Cursor<'u>>,
+    access_to_types: FxHashMap<Cursor<'u>, Access>,
     /// The definitions of each class template, with its partial specializations.
     templates: FxHashMap<String, Vec<Cursor<'u>>>,
     /// The classes, enums and templates that were reached, and those of them that are still to be read.
@@ -26,17 +31,17 @@ struct Waiting<'u> {
 }
 
 impl Api {
-    pub(crate) fn read<'u>(parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>, public: &[String]) -> Self {
-        let mut reader = Reader {
+    pub(crate) fn read<'u>(parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>, offered: &Offered<'_>) -> Self {
+        let mut reader = ApiReader {
             shipped,
-            public,
+            offered,
             api: Self::default(),
-            offered: FxHashSet::default(),
+            access_to_types: FxHashMap::default(),
             templates: FxHashMap::default(),
             reached: FxHashSet::default(),
             waiting: Vec::new(),
         };
-        reader.read_scope(parsed.unit.root(), true);
+        reader.read_scope(parsed.unit.root(), Access::Public);
         while let Some(Waiting { declaration, user }) = reader.waiting.pop() {
             match declaration.kind() {
                 Kind::Enum => reader.read_enum(declaration),
@@ -49,76 +54,97 @@ impl Api {
 }
 
 /// What the headers declare.
-impl<'u> Reader<'_, 'u> {
-    fn read_scope(&mut self, scope: Cursor<'u>, is_scope_offered: bool) {
+impl<'u> ApiReader<'_, 'u> {
+    fn read_scope(&mut self, scope: Cursor<'u>, access_to_scope: Access) {
         for cursor in scope.children() {
             let Some(header) = self.shipped.header_of(cursor) else { continue };
             let kind = cursor.kind();
+            let unless = |is_withheld: bool, access: Access| if is_withheld { Access::Private } else { access };
             // A namespace or an `extern "C"` block may hold includes of other headers.
             if matches!(kind, Kind::Namespace | Kind::LinkageBlock | Kind::Friend) {
-                let is_internal = kind == Kind::Namespace && names::is_internal(&cursor.name());
-                self.read_scope(cursor, is_scope_offered && !is_internal);
+                let is_withheld = kind == Kind::Namespace && !self.offered.has_namespace(&cursor.name());
+                self.read_scope(cursor, unless(is_withheld, access_to_scope));
             } else if !cursor.is_invalid() {
-                let is_header_offered = !names::is_internal(header) || self.public.iter().any(|name| name == header);
-                self.read_declaration(
-                    cursor,
-                    is_scope_offered && is_header_offered && cursor.access() != Access::Private,
-                );
+                let access = access_to_scope.max(cursor.access());
+                self.read_declaration(cursor, unless(!self.offered.has_header(header), access));
             }
         }
     }
 
-    fn read_declaration(&mut self, cursor: Cursor<'u>, is_offered: bool) {
+    fn read_declaration(&mut self, cursor: Cursor<'u>, access: Access) {
+        let is_offered = access != Access::Private;
         match cursor.kind() {
-            Kind::Class | Kind::Union | Kind::Enum if cursor.is_definition() => {
+            Kind::Class | Kind::Union | Kind::Enum if cursor.is_definition() && !cursor.is_in_template() => {
                 // An unnamed class is reached through the field or the variable that has it.
                 if is_offered && (cursor.kind() == Kind::Enum || !cursor.is_unnamed()) {
-                    self.offered.insert(cursor);
+                    self.access_to_types.insert(cursor, access);
                     self.reach_declaration(cursor, "");
                 }
-                self.read_scope(cursor, is_offered);
+                self.read_scope(cursor, access);
             }
             Kind::ClassTemplate if cursor.is_definition() => {
                 self.templates.entry(names::of_declaration(cursor)).or_default().push(cursor);
-                self.read_name(cursor, is_offered);
+                self.read_name(cursor, access);
+                self.read_scope(cursor, access);
             }
-            Kind::FunctionTemplate => self.read_name(cursor, is_offered),
-            Kind::Variable if cursor.is_definition() || cursor.children().iter().any(is_initializer(cursor)) => {
-                self.read_name(cursor, is_offered);
+            Kind::Alias | Kind::FunctionTemplate => self.read_name(cursor, access),
+            Kind::Method | Kind::Typedef | Kind::Variable | Kind::Field if cursor.is_in_template() => {
+                self.read_name(cursor, access);
             }
-            Kind::Variable => self.read_typed_name(cursor, is_offered),
-            Kind::Typedef if is_offered => self.read_typed_name(cursor, is_offered),
+            Kind::Variable => self.read_variable(cursor, access),
+            Kind::Typedef if is_offered => self.read_typedef(cursor, access),
             kind if kind.is_function() && !cursor.is_deleted() && !cursor.is_in_template() => {
                 // Inline code may call what the library defines, even where consumers may not.
                 let crosses_to_library = cursor.is_virtual() || !is_inline(cursor);
                 if is_offered || crosses_to_library {
-                    self.read_function(cursor, is_offered);
+                    self.read_function(cursor, access);
                 }
             }
             _ => {}
         }
     }
 
-    fn declared<T>(&self, cursor: Cursor<'u>, what: T, is_offered: bool) -> Option<Declared<T>> {
-        Some(Declared { what, place: self.shipped.place_of(cursor)?, is_offered })
+    fn declared<T>(&self, cursor: Cursor<'u>, what: T, access: Access) -> Option<Declared<T>> {
+        Some(Declared { what, place: self.shipped.place_of(cursor)?, access })
     }
 
-    fn read_name(&mut self, cursor: Cursor<'u>, is_offered: bool) {
-        if is_offered && let Some(declared) = self.declared(cursor, (), true) {
-            self.api.other_names.insert(names::of_declaration(cursor), declared);
-        }
+    fn read_name(&mut self, cursor: Cursor<'u>, access: Access) {
+        // Only `using namespace` has no name.
+        let name = Some(cursor.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| cursor.printed());
+        let Some(declared) = self.declared(cursor, (), access).filter(|_| !cursor.is_deleted()) else { return };
+        let known = self.api.other_names.entry(names::in_scope_of(cursor, name)).or_insert(declared);
+        known.access = known.access.min(access);
     }
 
-    fn read_typed_name(&mut self, cursor: Cursor<'u>, is_offered: bool) {
+    fn read_typedef(&mut self, cursor: Cursor<'u>, access: Access) {
         let Some(ty) = cursor.ty() else { return };
         let name = names::of_declaration(cursor);
         self.reach(ty, &name);
-        if let Some(declared) = self.declared(cursor, names::of_type(ty), is_offered) {
-            self.api.typed_names.insert(name, declared);
+        if let Some(declared) = self.declared(cursor, names::of_type(ty), access) {
+            self.api.typedefs.insert(name, declared);
         }
     }
 
-    fn read_function(&mut self, cursor: Cursor<'u>, is_offered: bool) {
+    fn read_variable(&mut self, cursor: Cursor<'u>, access: Access) {
+        let Some(ty) = cursor.ty() else { return };
+        let name = names::of_declaration(cursor);
+        if cursor.initializer().is_none() || !ty.is_const() {
+            self.reach(ty, &name);
+            let symbol = cursor.manglings().pop().filter(|_| cursor.has_external_linkage());
+            let variable =
+                DeclaredVariable { ty: names::of_type(ty), symbol, is_thread_local: cursor.is_thread_local() };
+            self.api.variables.extend(self.declared(cursor, variable, access).map(|declared| (name, declared)));
+        } else if access != Access::Private {
+            // The compiler gives no value for an array or a class, so its initializer stands for one.
+            let as_written =
+                || Some(cursor.printed().split_once(&cursor.name())?.1.trim_start_matches([' ', '=']).to_owned());
+            let value = cursor.constant_value().or_else(as_written);
+            let constant = Constant { full_name: name.clone(), kind: ConstantKind::Variable, value };
+            self.api.constants.extend(self.declared(cursor, constant, access).map(|declared| (name, declared)));
+        }
+    }
+
+    fn read_function(&mut self, cursor: Cursor<'u>, access: Access) {
         // A function that is declared again is read only the first time.
         let is_first = cursor.canonical() == cursor || self.shipped.header_of(cursor.canonical()).is_none();
         let Some(ty) = cursor.ty().map(Type::canonical).filter(|_| is_first) else { return };
@@ -128,23 +154,31 @@ impl<'u> Reader<'_, 'u> {
         if ty.is_variadic() {
             parameters.push("...".to_owned());
         }
-        let written = cursor.children().into_iter().filter(|child| child.kind() == Kind::Parameter);
-        let with_default = written.filter(|parameter| parameter.children().iter().any(is_initializer(*parameter)));
+        let with_default = cursor
+            .children()
+            .into_iter()
+            .filter(|child| child.kind() == Kind::Parameter)
+            .filter_map(Cursor::initializer);
+        let may_be_explicit = cursor.kind() == Kind::Constructor || name.contains("operator ");
+        let is_called_in_library = cursor.is_virtual() || !is_inline(cursor);
         let function = Function {
             result: ty.result().map(names::of_type).unwrap_or_default(),
             required: parameters.len().saturating_sub(with_default.count()),
             parameters,
-            receiver: receiver(cursor),
-            is_inline: is_inline(cursor),
+            qualifiers: cursor.method_qualifiers(),
+            is_static: cursor.is_static_method(),
+            is_explicit: may_be_explicit && cursor.printed().contains("explicit "),
+            calling_convention: ty.calling_convention(),
+            symbol: is_called_in_library.then(|| cursor.manglings().into_iter().next()).flatten(),
         };
-        if let Some(declared) = self.declared(cursor, function, is_offered) {
+        if let Some(declared) = self.declared(cursor, function, access) {
             self.api.functions.entry(name).or_default().push(declared);
         }
     }
 }
 
 /// The types that those lead to.
-impl<'u> Reader<'_, 'u> {
+impl<'u> ApiReader<'_, 'u> {
     fn reach(&mut self, ty: Type<'u>, user: &str) {
         let ty = ty.canonical();
         match ty.kind() {
@@ -179,8 +213,9 @@ impl<'u> Reader<'_, 'u> {
         let Some(class) = ty.declaration().filter(|_| ty.kind() == TypeKind::Record) else { return };
         if self.shipped.header_of(class).is_some()
             && let Some(name) = class.ty().map(names::of_type)
+            && !self.api.passing.contains_key(&name)
         {
-            self.api.passed_trivially.entry(name).or_insert_with(|| classes::is_passed_trivially(ty));
+            self.api.passing.extend(classes::passing(ty).map(|passing| (name, passing)));
         }
     }
 
@@ -218,13 +253,13 @@ impl<'u> Reader<'_, 'u> {
     fn fields(&mut self, record: Type<'u>, name: &str, start: u64) -> Vec<Field> {
         let is_in_union = record.declaration().is_some_and(|declaration| declaration.kind() == Kind::Union);
         let mut fields = Vec::new();
-        for cursor in record.fields() {
-            let (Some(ty), Some(offset)) = (cursor.ty(), cursor.bit_offset()) else { continue };
+        for (cursor, offset) in offsets::of_fields(record) {
+            let Some(ty) = cursor.ty() else { continue };
             let field = field(cursor, ty, is_in_union);
-            if is_anonymous(&field.name) {
+            if field.name.is_empty() {
                 for inner in self.fields(ty, name, start + offset) {
-                    let is_private = inner.is_private || field.is_private;
-                    fields.push(Field { is_private, is_in_union: inner.is_in_union || is_in_union, ..inner });
+                    let access = inner.access.max(field.access);
+                    fields.push(Field { access, is_in_union: inner.is_in_union || is_in_union, ..inner });
                 }
                 continue;
             }
@@ -243,7 +278,7 @@ impl<'u> Reader<'_, 'u> {
             _ => format!("{}<>", names::of_declaration(template)),
         };
         let mut fields = Vec::new();
-        for member in classes::members(template) {
+        for member in template.children() {
             let Some(ty) = member.ty().filter(|_| matches!(member.kind(), Kind::Field | Kind::Base)) else { continue };
             self.reach(ty, &format!("{name}::{}", member.name()));
             for named in templates_named_in(member) {
@@ -256,37 +291,59 @@ impl<'u> Reader<'_, 'u> {
         self.add_record(template, name, None, fields);
     }
 
-    fn add_record(&mut self, class: Cursor<'u>, name: String, storage: Option<Storage>, fields: Vec<Field>) {
+    fn add_record(&mut self, cursor: Cursor<'u>, name: String, storage: Option<Storage>, fields: Vec<Field>) {
+        let class = Class::of(cursor);
         let mut bases = Vec::new();
-        for base in classes::bases(class) {
-            let Some(ty) = base.ty() else { continue };
+        for base in class.members_of_kind(Kind::Base) {
+            // libclang shows only the template's base for an instance, and the template is compared too.
+            let Some(ty) = base.ty().filter(|ty| storage.is_none() || ty.size().is_some()) else { continue };
             self.reach(ty, &name);
             let prefix = if base.is_virtual_base() { "virtual " } else { "" };
-            bases.push(format!("{prefix}{}", names::of_type(ty)));
+            bases.push(BaseClass { name: format!("{prefix}{}", names::of_type(ty)), access: base.access() });
         }
-        let record = ClassLayout { storage, bases, fields, virtuals: classes::vtable(class) };
-        if let Some(declared) = self.declared(class, record, self.offered.contains(&class)) {
-            self.api.records.insert(name, declared);
-        }
+        let access = self.access_to(cursor);
+        let layout = ClassLayout {
+            storage,
+            bases,
+            fields,
+            virtuals: classes::vtable(&class),
+            is_extensible: class.is_derivable() || (class.is_constructible() && class.key_function().is_none()),
+            abilities: if access == Access::Private { Vec::new() } else { abilities(&class) },
+        };
+        self.api.classes.extend(self.declared(cursor, layout, access).map(|declared| (name, declared)));
     }
 
     fn read_enum(&mut self, cursor: Cursor<'u>) {
-        let is_offered = self.offered.contains(&cursor);
+        let access = self.access_to(cursor);
         if !cursor.is_unnamed()
             && let Some(ty) = cursor.ty()
-            && let Some(declared) = storage(ty).and_then(|storage| self.declared(cursor, storage, is_offered))
+            && let Some(declared) = storage(ty).and_then(|storage| self.declared(cursor, storage, access))
         {
             self.api.enums.insert(names::of_type(ty), declared);
         }
-        let mut constants = cursor.children();
-        constants.retain(|child| child.kind() == Kind::EnumConstant);
-        for constant in &constants {
-            let enumerator = Enumerator { value: constant.enum_value(), is_last: Some(constant) == constants.last() };
-            if let Some(declared) = self.declared(*constant, enumerator, is_offered) {
-                self.api.enumerators.insert(names::of_declaration(*constant), declared);
-            }
+        for enumerator in cursor.children().into_iter().filter(|child| child.kind() == Kind::EnumConstant) {
+            let full_name = names::of_declaration(enumerator);
+            let name =
+                if cursor.is_scoped_enum() { full_name.clone() } else { names::in_scope_of(cursor, enumerator.name()) };
+            let value = Some(enumerator.enum_value().to_string());
+            let constant = Constant { full_name, kind: ConstantKind::Enumerator, value };
+            self.api.constants.extend(self.declared(enumerator, constant, access).map(|declared| (name, declared)));
         }
     }
+
+    fn access_to(&self, definition: Cursor<'u>) -> Access {
+        self.access_to_types.get(&definition).copied().unwrap_or(Access::Private)
+    }
+}
+
+fn abilities(class: &Class<'_>) -> Vec<&'static str> {
+    let all = [
+        ("derived from", class.is_derivable()),
+        ("made without arguments", class.has_default_constructor(Access::Public)),
+        ("copied", class.is_copyable(Access::Public)),
+        ("destroyed", class.has_destructor(Access::Public)),
+    ];
+    all.into_iter().filter(|(_, holds)| *holds).map(|(ability, _)| ability).collect()
 }
 
 fn storage(ty: Type<'_>) -> Option<Storage> {
@@ -294,38 +351,14 @@ fn storage(ty: Type<'_>) -> Option<Storage> {
 }
 
 fn field(cursor: Cursor<'_>, ty: Type<'_>, is_in_union: bool) -> Field {
-    let name = Some(cursor.name()).filter(|name| !is_anonymous(name)).unwrap_or_default();
-    Field {
-        name,
-        ty: names::of_type(ty),
-        bit_offset: None,
-        is_private: cursor.access() == Access::Private,
-        is_in_union,
-    }
-}
-
-/// Later versions of libclang describe a member that has no name.
-fn is_anonymous(name: &str) -> bool {
-    name.is_empty() || name.contains('(')
-}
-
-/// Tells the child that gives a variable or a parameter its value. An array's length is an expression too.
-fn is_initializer<'u>(declaration: Cursor<'u>) -> impl Fn(&Cursor<'u>) -> bool {
-    let is_array = declaration.ty().is_some_and(|ty| ty.kind() == TypeKind::Array);
-    move |child| child.is_expression() && !is_array
+    // Later versions of libclang describe a member that has no name.
+    let name = Some(cursor.name()).filter(|name| !name.contains('(')).unwrap_or_default();
+    let is_dependent = ty.size().is_none();
+    Field { name, ty: names::of_type(ty), bit_offset: None, access: cursor.access(), is_in_union, is_dependent }
 }
 
 fn is_inline(function: Cursor<'_>) -> bool {
     function.is_inline() || function.is_defaulted() || !function.has_external_linkage()
-}
-
-fn receiver(function: Cursor<'_>) -> Receiver {
-    match function.kind() {
-        Kind::Function => Receiver::Nothing,
-        _ if function.is_static_method() => Receiver::Nothing,
-        _ if function.is_const_method() => Receiver::Const,
-        _ => Receiver::Mutable,
-    }
 }
 
 fn templates_named_in(member: Cursor<'_>) -> Vec<Cursor<'_>> {

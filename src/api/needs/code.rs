@@ -1,7 +1,7 @@
 //! What a piece of inline code uses when it runs. What no compiler would emit is left out.
 
 use super::Use;
-use super::class::{Class, class_of, is_constructor};
+use crate::api::class::{Class, class_of, is_constructor};
 use crate::tools::libclang::{Access, Cursor, Kind, Type, TypeKind};
 
 /// What the definition of a function or a variable uses.
@@ -54,15 +54,92 @@ fn used_directly(node: Cursor<'_>) -> Vec<Use<'_>> {
             constructor.map(Use::Entity).into_iter().chain(destruction(temporary_of(node))).collect()
         }
         Kind::Variable => {
-            constructors_for_dependent_arguments(node).into_iter().chain(destruction(node.ty())).collect()
+            let is_static = node.is_static()
+                && node.parent().is_some_and(|scope| scope.kind().is_function() && scope.has_external_linkage());
+            let uses = constructors_for_dependent_arguments(node).into_iter().chain(destruction(node.ty()));
+            uses.chain(is_static.then_some(Use::LocalStatic(node))).collect()
         }
-        Kind::New => constructor_call(node).and_then(Cursor::referenced).map(Use::Entity).into_iter().collect(),
+        Kind::New => {
+            let constructor = constructor_call(node).and_then(Cursor::referenced).map(Use::Entity);
+            let made = node.ty().and_then(Type::pointee).and_then(class_of);
+            made.into_iter().flat_map(|class| own_allocator(class, "operator new")).chain(constructor).collect()
+        }
         Kind::Delete => {
             let class = node.children().pop().and_then(|pointer| class_of(pointer.ty()?.pointee()?));
-            class.filter(|class| !Class::of(*class).has_virtual_destructor()).map(Use::Destructor).into_iter().collect()
+            let Some(class) = class.filter(|class| !Class::of(*class).has_virtual_destructor()) else {
+                return Vec::new();
+            };
+            own_allocator(class, "operator delete").into_iter().chain([Use::Destructor(class)]).collect()
         }
+        Kind::Throw => {
+            let thrown = node.children().pop().and_then(Cursor::ty);
+            type_info(thrown).into_iter().chain(destruction(thrown)).collect()
+        }
+        Kind::Catch => {
+            let caught = node.children().into_iter().find(|child| child.kind() == Kind::Variable);
+            Vec::from_iter(type_info(caught.and_then(Cursor::ty)))
+        }
+        // A cast to a base needs none, and is rare.
+        Kind::DynamicCast => {
+            [Some(node), node.children().pop()].into_iter().filter_map(|side| type_info(side?.ty())).collect()
+        }
+        // The type info of an expression is found through its vtable.
+        Kind::TypeId => {
+            Vec::from_iter(type_info(node.children().pop().filter(|it| !it.is_expression()).and_then(Cursor::ty)))
+        }
+        Kind::RangeFor => iteration(node).unwrap_or_default(),
         _ => Vec::new(),
     }
+}
+
+/// That of a class, or of the class that a pointer or a reference leads to.
+fn type_info(ty: Option<Type<'_>>) -> Option<Use<'_>> {
+    class_of(ty?.pointee().or(ty)?).map(Use::TypeInfo)
+}
+
+/// The class's own `operator new` or `operator delete`, in the form that takes nothing more.
+fn own_allocator<'u>(class: Cursor<'u>, name: &str) -> Vec<Use<'u>> {
+    let overloads = Class::of(class).look_up(name).into_iter();
+    let plainest = overloads.min_by_key(|overload| overload.ty().map(|ty| ty.parameters().len()));
+    Vec::from_iter(plainest.map(Use::Entity))
+}
+
+/// What a range-for calls besides `*`. libclang shows only its variable, whose initializer leads to the call of `begin`.
+fn iteration(statement: Cursor<'_>) -> Option<Vec<Use<'_>>> {
+    let item =
+        statement.children().into_iter().find(|part| matches!(part.kind(), Kind::Variable | Kind::LinkageBlock))?;
+    let iterator = first_below(item, |named| named.kind() == Kind::Variable)?;
+    let begin = first_below(iterator, |named| named.kind().is_function())?;
+    let range = first_below(iterator, |named| named.kind() == Kind::Variable)?.ty()?;
+    let range = class_of(range.pointee().unwrap_or(range))?;
+
+    let mut uses = vec![Use::Entity(begin), Use::FreeFunction("end", range)];
+    let mut ends = Class::of(range).look_up("end");
+    ends.sort_by_key(|end| end.is_const_method() != begin.is_const_method());
+    uses.extend(ends.first().copied().map(Use::Entity));
+    if let Some(iterator) = iterator.ty().and_then(class_of) {
+        let takes = |method: &Cursor<'_>, count: usize| method.ty().is_some_and(|ty| ty.parameters().len() == count);
+        for (operator, count) in [("operator++", 0), ("operator!=", 1)] {
+            uses.extend(Class::of(iterator).look_up(operator).into_iter().find(|it| takes(it, count)).map(Use::Entity));
+        }
+        uses.extend([Use::FreeFunction("operator!=", iterator), Use::Destructor(iterator)]);
+    }
+    // A virtual one is called through the table.
+    uses.retain(|used| !matches!(used, Use::Entity(method) if method.is_virtual()));
+    Some(uses)
+}
+
+/// The first thing that the initializer of `variable` names, and that is `wanted`.
+fn first_below<'u>(variable: Cursor<'u>, wanted: impl Fn(Cursor<'u>) -> bool) -> Option<Cursor<'u>> {
+    let mut pending = vec![variable.initializer()?];
+    while let Some(node) = pending.pop() {
+        let named = node.referenced().filter(|_| matches!(node.kind(), Kind::Name | Kind::Member));
+        if let Some(found) = named.filter(|named| wanted(*named)) {
+            return Some(found);
+        }
+        pending.extend(node.children().into_iter().rev());
+    }
+    None
 }
 
 fn destruction(object: Option<Type<'_>>) -> Option<Use<'_>> {
@@ -132,6 +209,10 @@ fn parts_that_run(node: Cursor<'_>) -> Vec<Cursor<'_>> {
         Kind::Call
         | Kind::Member
         | Kind::Delete
+        | Kind::Throw
+        | Kind::DynamicCast
+        | Kind::RangeFor
+        | Kind::Catch
         | Kind::OtherExpression
         | Kind::Block
         | Kind::OtherStatement
@@ -146,10 +227,10 @@ fn live_branches(node: Cursor<'_>) -> Vec<Cursor<'_>> {
     let parts = node.children();
     let Some(condition) = parts.first().filter(|first| first.is_expression()) else { return parts };
     let is_number = condition.ty().is_some_and(|ty| ty.kind() == TypeKind::Builtin);
-    let value = if is_number { condition.integer_value() } else { None };
-    let taken = match value {
+    let value = if is_number { condition.constant_value() } else { None };
+    let taken = match value.as_deref() {
         None => return parts,
-        Some(0) => parts.get(2),
+        Some("0") => parts.get(2),
         Some(_) => parts.get(1),
     };
     taken.copied().into_iter().collect()

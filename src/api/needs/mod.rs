@@ -1,10 +1,10 @@
 //! Finds the symbols that a consumer of the public headers may need a library to supply.
 //!
 //! `surface` lists what the public headers offer. Whatever of that has no definition needs a symbol. Whatever has one is
-//! compiled by the consumer, so `code` and `class` say what it uses in turn, and [`NeedSearch`] follows that to its end.
+//! compiled by the consumer, so `code` and `implicit` say what it uses in turn, and [`NeedSearch`] follows that to its end.
 
-mod class;
 mod code;
+mod implicit;
 mod probe;
 mod surface;
 
@@ -14,14 +14,15 @@ use std::iter::successors;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use self::class::Class;
 use self::probe::Probe;
 use self::surface::Surface;
-use super::parse::{PublicHeaders, ShippedHeaders, SyntaxTree};
+use super::class::Class;
+use super::parse::{ParseOptions, PublicHeaders, ShippedHeaders, SyntaxTree};
+use super::scope::Offered;
 use crate::base::finding::Place;
-use crate::format::{Os, WindowsAbi};
+use crate::format::Os;
 use crate::library::mangling;
-use crate::tools::libclang::{Cursor, Kind, Libclang};
+use crate::tools::libclang::{Cursor, Kind, Libclang, Type, TypeKind};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Needs {
@@ -32,6 +33,8 @@ pub(crate) struct Needs {
     pub inline_namespaces: BTreeSet<String>,
     /// Where the headers define functions and variables that may not be inline, by symbol.
     pub definitions: BTreeMap<String, Place>,
+    /// What must exist once although consumers compile it too: the statics of inline code, and type info. By symbol.
+    pub shared: BTreeMap<String, Need>,
     /// What [`Self::add_extern_templates`] has yet to look into.
     #[serde(skip)]
     probe: Probe,
@@ -56,6 +59,10 @@ enum Use<'u> {
     Destructor(Cursor<'u>),
     VirtualTable(Cursor<'u>),
     TypeInfo(Cursor<'u>),
+    /// The functions of this name that are no members, and take the class first.
+    FreeFunction(&'static str, Cursor<'u>),
+    /// A static variable of an inline function.
+    LocalStatic(Cursor<'u>),
 }
 
 /// A use, and the public declaration that it comes from.
@@ -73,11 +80,17 @@ struct NeedSearch<'a, 'u> {
     queue: VecDeque<TracedUse<'u>>,
     seen: FxHashSet<Use<'u>>,
     needs: BTreeMap<String, Need>,
+    shared: BTreeMap<String, Need>,
 }
 
 impl Needs {
-    pub(super) fn of<'u>(headers: &PublicHeaders<'_>, parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>) -> Self {
-        let surface = Surface::of(headers, parsed, shipped);
+    pub(super) fn of<'u>(
+        headers: &PublicHeaders<'_>,
+        offered: &Offered<'_>,
+        parsed: &'u SyntaxTree,
+        shipped: &ShippedHeaders<'u>,
+    ) -> Self {
+        let surface = Surface::of(offered, parsed, shipped);
         let mut search = NeedSearch {
             headers,
             shipped,
@@ -85,6 +98,7 @@ impl Needs {
             queue: VecDeque::new(),
             seen: FxHashSet::default(),
             needs: BTreeMap::new(),
+            shared: BTreeMap::new(),
         };
         for step in &surface.offered {
             search.add([step.used], step.origin);
@@ -93,10 +107,11 @@ impl Needs {
             search.follow(step);
         }
 
-        let all = search.needs;
+        let NeedSearch { needs: all, shared, .. } = search;
         let undefined = surface.written.iter().filter(|entity| entity.definition().is_none());
         Self {
             all,
+            shared,
             declared: undefined.flat_map(|entity| symbols(headers, *entity)).collect(),
             definitions: definitions(headers, shipped, &surface),
             inline_namespaces: surface.inline_namespaces,
@@ -105,19 +120,27 @@ impl Needs {
     }
 
     /// This may parse again, so free the first parse before.
-    pub(super) fn add_extern_templates(&mut self, headers: &PublicHeaders<'_>, libclang: &Libclang) {
+    pub(super) fn add_extern_templates(
+        &mut self,
+        headers: &PublicHeaders<'_>,
+        offered: &Offered<'_>,
+        libclang: &Libclang,
+    ) {
         let probe = std::mem::take(&mut self.probe);
         if probe.headers.is_empty() {
             return;
         }
         let headers = PublicHeaders { public: &probe.headers, ..*headers };
         // A header that cannot stand alone may be misread.
-        let Ok(parsed) = headers.parse_followed_by(libclang, &probe.text) else { return };
+        let Ok(parsed) = headers.parse(libclang, &ParseOptions { after: &probe.text, ..ParseOptions::default() })
+        else {
+            return;
+        };
         let shipped = parsed.shipped();
         if parsed.unit.errors().iter().any(|error| error.location.is_some_and(|at| shipped.place(at).is_some())) {
             return;
         }
-        for (symbol, need) in Self::of(&headers, &parsed, &shipped).all {
+        for (symbol, need) in Self::of(&headers, offered, &parsed, &shipped).all {
             self.all.entry(symbol).or_insert(need);
         }
     }
@@ -177,10 +200,18 @@ impl<'u> NeedSearch<'_, 'u> {
                 let class = Class::of(class);
                 match class.key_function() {
                     Some(key) => self.need_beside(key, mangling::TYPE_INFO, "typeinfo", origin),
-                    None => self.add(class.bases().map(Use::TypeInfo), origin),
+                    None => {
+                        self.share_type_info(&class, origin);
+                        self.add(class.bases().map(Use::TypeInfo), origin);
+                    }
                 }
             }
             Use::TypeInfo(_) => {}
+            Use::FreeFunction(name, class) => {
+                let found = self.surface.free_functions.get(&(name.to_owned(), class.canonical()));
+                self.add(found.into_iter().flatten().copied().map(Use::Entity), origin);
+            }
+            Use::LocalStatic(variable) => self.share_variable(variable, origin),
         }
     }
 
@@ -192,6 +223,8 @@ impl<'u> NeedSearch<'_, 'u> {
             self.add(code::uses_of(definition), origin);
             if self.is_c_inline(definition) {
                 self.need(entity, origin);
+            } else if definition.kind() == Kind::Variable && definition.has_external_linkage() {
+                self.share_variable(definition, origin);
             }
         } else if let Some(pattern) = self.pattern_to_instantiate(entity) {
             self.add([Use::Entity(pattern)], origin);
@@ -247,31 +280,65 @@ impl<'u> NeedSearch<'_, 'u> {
         }
         // A constructor or a destructor has a name for base classes, and then one for whole objects.
         let symbols = symbols(self.headers, entity);
-        let is_msvc = self.headers.target.os == Os::Windows(WindowsAbi::Msvc);
+        let is_msvc = self.headers.target.os.mangles_as_msvc();
         let usual = if is_msvc { symbols.first() } else { symbols.get(1).or(symbols.first()) };
-        if let Some(symbol) = usual {
-            self.record(symbol.clone(), entity.qualified_name(), entity, origin);
+        let Some(mut symbol) = usual.cloned() else { return };
+        // There the variable itself is always local.
+        if self.headers.target.os == Os::Macos && entity.has_thread_wrapper() && !self.headers.flags.is_c() {
+            symbol = mangling::thread_wrapper(&symbol);
+        }
+        if let Some(need) = self.described(entity.qualified_name(), entity, origin) {
+            self.needs.entry(symbol).or_insert(need);
         }
     }
 
     /// A class's tables are compiled along with its key function.
     fn need_beside(&mut self, key: Cursor<'u>, prefix: &str, table: &str, origin: Cursor<'u>) {
-        let Some(class) = key.parent().filter(|class| class.has_external_linkage()) else { return };
-        if let Some(mangled_class) = symbols(self.headers, key).first().and_then(|member| mangling::class_of(member)) {
-            self.record(
-                format!("{prefix}{mangled_class}"),
-                format!("{table} for {}", class.qualified_name()),
-                class,
-                origin,
-            );
+        if let Some((symbol, need)) = self.table_beside(key, prefix, table, origin) {
+            self.needs.entry(symbol).or_insert(need);
         }
     }
 
-    fn record(&mut self, symbol: String, name: String, declaration: Cursor<'u>, origin: Cursor<'u>) {
-        let Some(place) = self.shipped.place_of(declaration) else { return };
-        let used_by = (origin != declaration).then(|| origin.qualified_name());
-        self.needs.entry(symbol).or_insert(Need { name, place, used_by });
+    fn table_beside(
+        &self,
+        method: Cursor<'u>,
+        prefix: &str,
+        table: &str,
+        origin: Cursor<'u>,
+    ) -> Option<(String, Need)> {
+        let class = method.parent().filter(|class| class.has_external_linkage())?;
+        let mangled_class = mangling::class_of(symbols(self.headers, method).first()?)?;
+        let need = self.described(format!("{table} for {}", class.qualified_name()), class, origin)?;
+        Some((format!("{prefix}{mangled_class}"), need))
     }
+
+    fn share_type_info(&mut self, class: &Class<'u>, origin: Cursor<'u>) {
+        let method = class.members.iter().find(|member| member.kind().is_function() && !member.has_hidden_visibility());
+        self.shared
+            .extend(method.and_then(|method| self.table_beside(*method, mangling::TYPE_INFO, "typeinfo", origin)));
+    }
+
+    /// A second copy of a constant does no harm, and a header that hides a variable means each library to have its own.
+    fn share_variable(&mut self, variable: Cursor<'u>, origin: Cursor<'u>) {
+        let is_constant = |ty: Type<'_>| {
+            (ty.is_const() || ty.kind() == TypeKind::Reference) && ty.pointee().is_none_or(Type::is_const)
+        };
+        let has_state = variable.ty().is_some_and(|ty| !is_constant(ty) && !is_empty_class(ty));
+        if has_state && !variable.has_hidden_visibility() {
+            let symbol = symbols(self.headers, variable).pop();
+            self.shared.extend(symbol.zip(self.described(variable.qualified_name(), variable, origin)));
+        }
+    }
+
+    /// `None` for what a header of the system declares.
+    fn described(&self, name: String, declaration: Cursor<'u>, origin: Cursor<'u>) -> Option<Need> {
+        let used_by = (origin != declaration).then(|| origin.qualified_name());
+        Some(Need { name, place: self.shipped.place_of(declaration)?, used_by })
+    }
+}
+
+fn is_empty_class(ty: Type<'_>) -> bool {
+    ty.kind() == TypeKind::Record && ty.size() == Some(1) && ty.fields().is_empty()
 }
 
 /// `extern template` on a class does not cover these.

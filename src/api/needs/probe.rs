@@ -9,7 +9,7 @@
 
 use std::collections::BTreeSet;
 
-use super::class::{Class, is_constructor};
+use crate::api::class::{Class, is_constructor};
 use crate::tools::libclang::{Access, Cursor, Kind};
 
 const NAME: &str = "sdkpack_probe_";

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::class::Class;
 use super::probe::{self, Probe};
 use super::{TracedUse, Use, code};
-use crate::api::parse::{PublicHeaders, ShippedHeaders, SyntaxTree};
-use crate::base::logical;
-use crate::headers::scan::{Operand, scan};
+use crate::api::class::{Class, class_of};
+use crate::api::parse::{ShippedHeaders, SyntaxTree};
+use crate::api::scope::Offered;
 use crate::tools::libclang::{Access, Cursor, Kind, Next};
 
 #[derive(Default)]
@@ -20,6 +19,8 @@ pub(super) struct Surface<'u> {
     pub written: FxHashSet<Cursor<'u>>,
     /// The instances of class templates that a header names, as `extern template` does.
     pub instances: FxHashSet<Cursor<'u>>,
+    /// The functions that are no members, by their name and the class that they take first.
+    pub free_functions: FxHashMap<(String, Cursor<'u>), Vec<Cursor<'u>>>,
     pub inline_namespaces: BTreeSet<String>,
     pub probe: Probe,
 }
@@ -31,7 +32,7 @@ struct Outermost<'a, 'u> {
 }
 
 impl<'u> Surface<'u> {
-    pub(super) fn of(headers: &PublicHeaders<'_>, parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>) -> Self {
+    pub(super) fn of(offered: &Offered<'_>, parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>) -> Self {
         let mut surface = Self::default();
         let mut declarations = Vec::new();
         let mut probed = Vec::new();
@@ -53,13 +54,12 @@ impl<'u> Surface<'u> {
                 Next::Sibling
             }
         });
-        let public = public_headers(headers, &declarations);
         for Outermost { cursor, header } in declarations {
             surface.note(cursor);
             // A member that is defined after its class was judged with the class.
             let is_member = cursor.parent().is_some_and(|scope| is_class(scope.kind()));
             let is_nested_class = is_class(cursor.kind()) && cursor.access() != Access::Private;
-            if public.contains(header) && (!is_member || is_nested_class || is_specialization(cursor)) {
+            if offered.has_declaration(cursor, header) && (!is_member || is_nested_class || is_specialization(cursor)) {
                 surface.offer(cursor);
                 surface.probe.add(cursor, header);
             }
@@ -75,6 +75,11 @@ impl<'u> Surface<'u> {
         let kind = declaration.kind();
         if kind.is_function() || kind == Kind::Variable {
             self.written.insert(declaration.canonical());
+            let first =
+                declaration.ty().filter(|_| kind == Kind::Function).and_then(|ty| ty.parameters().into_iter().next());
+            if let Some(class) = first.and_then(|ty| class_of(ty.pointee().unwrap_or(ty))) {
+                self.free_functions.entry((declaration.name(), class.canonical())).or_default().push(declaration);
+            }
         } else if kind.is_record() || kind == Kind::Friend {
             if declaration.template().is_some() {
                 self.instances.insert(declaration.canonical());
@@ -116,9 +121,21 @@ impl<'u> Surface<'u> {
                 self.offer(member);
             }
         }
+        self.offer_inherited(class, class.cursor);
         self.offer_uses(class.implicit_members(), class.cursor);
-        if is_derivable && class.key_function().is_some() {
+        if is_derivable && class.members.iter().any(|member| member.is_virtual()) {
             self.offer_uses([Use::TypeInfo(class.cursor)], class.cursor);
+        }
+    }
+
+    /// The public methods of its public bases, which consumers call on it wherever those are declared.
+    fn offer_inherited(&mut self, class: &Class<'u>, origin: Cursor<'u>) {
+        let public_bases = class.members_of_kind(Kind::Base).filter(|base| base.access() == Access::Public);
+        for base in public_bases.filter_map(|base| class_of(base.ty()?)).map(Class::of) {
+            let methods =
+                base.members_of_kind(Kind::Method).filter(|it| it.access() == Access::Public && !it.is_virtual());
+            self.offer_uses(methods.map(Use::Entity), origin);
+            self.offer_inherited(&base, origin);
         }
     }
 
@@ -144,38 +161,4 @@ fn is_found_by_argument<'u>(friend: Cursor<'u>, class: &Class<'u>) -> bool {
         taken.and_then(|ty| ty.declaration()).is_some_and(|declaration| declaration.name() == class.cursor.name())
     };
     is_free_function && friend.children().into_iter().filter(|child| child.kind() == Kind::Parameter).any(takes_class)
-}
-
-/// The public headers. One that declares nothing itself, such as `arrow/api.h`, stands for those that it includes.
-fn public_headers(headers: &PublicHeaders<'_>, declarations: &[Outermost<'_, '_>]) -> BTreeSet<String> {
-    let declaring: FxHashSet<&str> = declarations
-        .iter()
-        .filter(|declaration| declaration.cursor.kind() != Kind::Other)
-        .map(|declaration| declaration.header)
-        .collect();
-    let mut public = BTreeSet::new();
-    let mut queue = headers.public.to_vec();
-    while let Some(header) = queue.pop() {
-        if public.insert(header.clone()) && !declaring.contains(header.as_str()) {
-            queue.extend(included_by(headers, &header));
-        }
-    }
-    public
-}
-
-/// The headers of its own project that `header` includes directly. Abseil's are no part of `xla/statusor.h`.
-fn included_by(headers: &PublicHeaders<'_>, header: &str) -> Vec<String> {
-    let text = std::fs::read(headers.include.join(header)).unwrap_or_default();
-    let project = header.split_once('/').map_or("", |(top_folder, _)| top_folder);
-    let is_shipped = |path: &String| headers.include.join(path).is_file();
-    let mut included = Vec::new();
-    for include in scan(&text).includes {
-        let (Operand::Quoted(name) | Operand::Angled(name)) = &include.operand else { continue };
-        let is_quoted = matches!(include.operand, Operand::Quoted(_));
-        let beside = logical::join(logical::parent(header), name).filter(|path| is_quoted && is_shipped(path));
-        let in_project =
-            logical::normalize(name).filter(|path| logical::below(path, project).is_some() && is_shipped(path));
-        included.extend(beside.or(in_project));
-    }
-    included
 }

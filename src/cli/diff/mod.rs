@@ -7,13 +7,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use self::page::{DiffPage, Page, Style};
+use self::page::{OverviewRow, Page, Style};
 use self::symbols::{namespace, readable_first};
 use super::{CommandOutput, Console};
 use crate::api::layout::Change;
 use crate::base::error::Result;
 use crate::base::text::size;
-use crate::prove::compare::{self, Changes, Diff, VersionAdvice, VersionPart};
+use crate::prove::compare::{self, Changes, Compatibility, Diff, Verdicts, VersionAdvice, VersionPart};
 use crate::prove::inspect::inspect;
 use crate::tools::threads::with_threads;
 
@@ -23,9 +23,12 @@ pub(super) struct DiffArgs {
     old: PathBuf,
     /// The later archive
     new: PathBuf,
-    /// Exit 1 if something that consumers rely on is changed, removed or raised
+    /// Exit 1 if the release breaks consumers, or if that is not known
     #[arg(long)]
     check: bool,
+    /// Accept the change to this declaration, export, header or library; `*` matches any text
+    #[arg(long, value_name = "NAME")]
+    allow: Vec<String>,
     /// Print Markdown, for release notes
     #[arg(long, conflicts_with = "json")]
     markdown: bool,
@@ -36,10 +39,11 @@ pub(super) fn diff(args: DiffArgs, console: &Console) -> Result<CommandOutput> {
     with_threads(0, || {
         let old = inspect(&args.old, &console.terminal)?;
         let new = inspect(&args.new, &console.terminal)?;
-        let diff = compare::diff(&old, &new, &console.terminal)?;
-        let finding = diff.differences.api.finding();
-        let output = console.output(&diff, |diff| render(diff, style), finding.as_slice())?;
-        Ok(CommandOutput { rejected: args.check && !diff.breaks.is_empty(), ..output })
+        let diff = compare::diff(&old, &new, &args.allow, &console.terminal)?;
+        let output = console.output(&diff, |diff| render(diff, style), &diff.findings)?;
+        let Verdicts { binaries, sources } = diff.verdicts;
+        let is_compatible = [binaries, sources] == [Compatibility::Compatible; 2];
+        Ok(CommandOutput { rejected: args.check && !is_compatible, ..output })
     })
 }
 
@@ -49,12 +53,18 @@ fn render(diff: &Diff, style: Style) -> String {
     let api = &differences.api;
     let mut page = Page::new(style);
     page.paragraph(&verdict(diff));
+    page.paragraph(&audiences(&diff.verdicts));
     if let Some(shortfall) = api.shortfall() {
         page.remark("Note:", &shortfall);
     }
-    let (breaking, harmless): (Vec<&Change>, Vec<&Change>) = api.changes.iter().partition(|change| change.breaks);
+    let (breaking, harmless): (Vec<&Change>, Vec<&Change>) =
+        api.changes.iter().partition(|change| change.breaks && diff.allowed.binary_search(&change.name).is_err());
     page.list("Breaks", &diff.breaks, top_folder);
     page.changes("Declarations that break consumers", &breaking);
+    let changed_exports =
+        differences.exports.changed.iter().map(|export| format!("{}: {}", export.name, export.change));
+    page.list("Exports changed", &Vec::from_iter(changed_exports), namespace);
+    page.list("Breaks that --allow accepts", &diff.allowed, namespace);
     page.changes("Other changed declarations", &harmless);
     page.list("Licence files lost", &differences.lost_licenses, top_folder);
     page.side_by_side(&overview(diff));
@@ -75,33 +85,46 @@ fn verdict(diff: &Diff) -> String {
         return "It is not known whether this release breaks consumers, since its headers were not fully compared."
             .to_owned();
     };
-    let verdict = match part {
-        VersionPart::Major => "This release breaks consumers. It needs a new major version",
-        VersionPart::Minor => {
-            "Nothing that consumers rely on is removed or raised. The additions need a new minor version"
-        }
-        VersionPart::Patch => "Nothing that consumers rely on is removed or raised. A new patch version is enough",
+    let verdict = if diff.breaks.is_empty() {
+        "Nothing that consumers rely on is changed."
+    } else {
+        "This release breaks consumers."
     };
-    match suggested {
-        Some(version) if version.starts_with("0.") => format!("{verdict}, which before 1.0 means {version}."),
-        Some(version) => format!("{verdict}, such as {version}."),
-        None => format!("{verdict}."),
-    }
+    let advice = match part {
+        VersionPart::Major => "It needs a new major version",
+        VersionPart::Minor => "It needs a new minor version",
+        VersionPart::Patch => "A new patch version is enough",
+    };
+    let example = suggested.as_ref().map(|version| format!(", such as {version}")).unwrap_or_default();
+    format!("{verdict} {advice}{example}.")
 }
 
-fn overview(diff: &Diff) -> Vec<DiffPage> {
+fn audiences(verdicts: &Verdicts) -> String {
+    let fate = |compatibility| match compatibility {
+        Compatibility::Compatible => "keep working",
+        Compatibility::Broken => "break",
+        Compatibility::Unknown => "may break",
+    };
+    format!(
+        "Programs that are already built {}. Sources that are compiled again {}.",
+        fate(verdicts.binaries),
+        fate(verdicts.sources)
+    )
+}
+
+fn overview(diff: &Diff) -> Vec<OverviewRow> {
     let Diff { old, new, .. } = diff;
     let mut lines = vec![
-        DiffPage::new("archive", &old.archive, &new.archive),
-        DiffPage::new("size", size(old.size), size(new.size)),
-        DiffPage::new("unpacked", size(old.unpacked_size), size(new.unpacked_size)),
-        DiffPage::new("headers", old.headers, new.headers),
-        DiffPage::new("exports", old.exports, new.exports),
+        OverviewRow::new("archive", &old.archive, &new.archive),
+        OverviewRow::new("size", size(old.size), size(new.size)),
+        OverviewRow::new("unpacked", size(old.unpacked_size), size(new.unpacked_size)),
+        OverviewRow::new("headers", old.headers, new.headers),
+        OverviewRow::new("exports", old.exports, new.exports),
     ];
     for fact in &diff.differences.facts {
         let before = fact.old.as_deref().unwrap_or("none");
         let after = fact.new.as_deref().unwrap_or("none");
-        lines.push(DiffPage::new(&fact.name, before, after));
+        lines.push(OverviewRow::new(&fact.name, before, after));
     }
     lines
 }

@@ -22,13 +22,13 @@ pub(super) enum Style {
 }
 
 /// One line of the table that sets the two archives side by side.
-pub(super) struct DiffPage {
+pub(super) struct OverviewRow {
     pub label: String,
     pub old: String,
     pub new: String,
 }
 
-impl DiffPage {
+impl OverviewRow {
     pub(super) fn new(label: &str, old: impl ToString, new: impl ToString) -> Self {
         Self { label: label.to_owned(), old: old.to_string(), new: new.to_string() }
     }
@@ -81,7 +81,7 @@ impl Page {
         self.rest(declarations.len());
     }
 
-    pub(super) fn side_by_side(&mut self, comparisons: &[DiffPage]) {
+    pub(super) fn side_by_side(&mut self, comparisons: &[OverviewRow]) {
         self.start_block();
         match self.style {
             Style::Plain => {
@@ -91,7 +91,7 @@ impl Page {
             }
             Style::Markdown => {
                 self.line("| | Old | New |\n| --- | --- | --- |");
-                for DiffPage { label, old, new } in comparisons {
+                for OverviewRow { label, old, new } in comparisons {
                     self.line(&format!("| {label} | {} | {} |", table_cell(old), table_cell(new)));
                 }
             }

@@ -1,6 +1,7 @@
 //! Reads the compile actions' command lines: which sources they compile, and which flags most of them agree on.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use crate::input::tree::repo_of_exec_path;
 
@@ -10,12 +11,14 @@ const BAZELS_OWN_MACROS: [&str; 4] = ["__DATE__", "__TIME__", "__TIMESTAMP__", "
 /// The flags that most of the library's own compile actions have.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CompileFlags {
+    /// Whether Bazel compiled the library, and showed how. If not, no flag is known to be absent.
+    pub is_known: bool,
     /// `NAME` or `NAME=VALUE`, from `-D`.
     pub defined: Vec<String>,
     /// The further macros that only some actions of the library's own repository define.
     pub defined_by_some: Vec<String>,
-    /// Names, from `-U`.
-    pub undefined: Vec<String>,
+    /// The files of `-include` and `-imacros`.
+    pub forced_includes: Vec<String>,
     /// Such as `-fno-rtti` and `-stdlib=libc++`.
     pub language: Vec<String>,
     /// Such as `-march=haswell` and `-mavx2`.
@@ -26,12 +29,15 @@ pub(crate) struct CompileFlags {
 impl CompileFlags {
     /// `library` is the library's path from the execroot, which tells its repository.
     pub(super) fn of(commands: &[Vec<String>], library: &str) -> Self {
-        let mut flags = Self::default();
-        for flag in majority(&deciding(commands, library)) {
+        let deciding = deciding(commands, library);
+        let is_readable =
+            |command: &&[String]| source_of(command).is_some() && !command.iter().any(|it| it.starts_with('@'));
+        let mut flags = Self { is_known: !deciding.is_empty() && deciding.iter().all(is_readable), ..Self::default() };
+        for flag in majority(&deciding).into_iter().filter(|flag| !flag.starts_with("-U")) {
             if let Some(define) = flag.strip_prefix("-D") {
                 flags.defined.push(define.to_owned());
-            } else if let Some(name) = flag.strip_prefix("-U") {
-                flags.undefined.push(name.to_owned());
+            } else if let Some(file) = flag.strip_prefix("-include") {
+                flags.forced_includes.push(file.to_owned());
             } else if let Some(std) = flag.strip_prefix("-std=") {
                 flags.std = Some(std.to_owned());
             } else if flag.starts_with("-m") {
@@ -46,9 +52,15 @@ impl CompileFlags {
     }
 
     /// The macro's `NAME` or `NAME=VALUE`, if it is defined.
-    pub(super) fn definition_of(&self, name: &str) -> Option<&String> {
+    pub(crate) fn definition_of(&self, name: &str) -> Option<&String> {
         self.defined.iter().find(|define| before_value(define) == name)
     }
+}
+
+/// The command with each `@file` replaced by the arguments in that file, as the compiler does. One that is not on disk stays.
+pub(super) fn with_files_read(command: &[String], real_path: &impl Fn(&str) -> PathBuf) -> Vec<String> {
+    let read = |argument: &str| shlex::split(&std::fs::read_to_string(real_path(argument.strip_prefix('@')?)).ok()?);
+    command.iter().flat_map(|argument| read(argument).unwrap_or_else(|| vec![argument.clone()])).collect()
 }
 
 pub(super) fn source_of(command: &[String]) -> Option<&String> {
@@ -108,17 +120,25 @@ fn winner(votes: &BTreeMap<String, usize>, voters: usize) -> Option<String> {
     (*count >= abstentions).then(|| flag.clone())
 }
 
-/// The arguments in one spelling each: `-DNAME` for `-D NAME`, and `-std=` for `--std=`.
+/// The arguments in one spelling each: `-DNAME` for `-D NAME` and `-Wp,-DNAME`, and `-std=` for `--std=`.
 fn joined_flags(command: &[String]) -> Vec<String> {
+    let unwrapped = command.iter().flat_map(|argument| match argument.strip_prefix("-Wp,") {
+        Some(for_preprocessor) => for_preprocessor.split(',').collect(),
+        None => vec![argument.as_str()],
+    });
+    let mut arguments = unwrapped.filter(|argument| *argument != "-Xpreprocessor");
     let mut flags = Vec::new();
-    let mut arguments = command.iter();
     while let Some(argument) = arguments.next() {
-        match argument.as_str() {
-            "-D" | "-U" => flags.push(format!("{argument}{}", arguments.next().map_or("", String::as_str))),
+        match argument {
+            "-D" | "-U" => flags.push(format!("{argument}{}", arguments.next().unwrap_or_default())),
+            "-include" | "--include" | "-imacros" => {
+                flags.push(format!("-include{}", arguments.next().unwrap_or_default()))
+            }
             // What follows these is meant for another program.
-            "-mllvm" | "-Xclang" | "-Xassembler" => drop(arguments.next()),
+            "-mllvm" | "-Xclang" | "-Xassembler" | "-include-pch" => drop(arguments.next()),
             long if long.starts_with("--std=") || long.starts_with("--stdlib=") => flags.push(long[1..].to_owned()),
-            _ => flags.push(argument.clone()),
+            long if long.starts_with("--include=") => flags.push(long.replacen("--include=", "-include", 1)),
+            _ => flags.push(argument.to_owned()),
         }
     }
     flags
@@ -126,9 +146,9 @@ fn joined_flags(command: &[String]) -> Vec<String> {
 
 /// What a flag sets, so that a later one overrides it: `-frtti` for `-fno-rtti`, and `-DX` for `-UX` and `-DX=1`.
 /// `None` for a flag that is of no interest.
-fn setting_of(flag: &str) -> Option<String> {
+pub(crate) fn setting_of(flag: &str) -> Option<String> {
     let key = before_value(flag);
-    if matches!(key, "-std" | "-stdlib") {
+    if matches!(key, "-std" | "-stdlib") || key.starts_with("-include") {
         return Some(key.to_owned());
     }
     let (option, name) = key.split_at_checked(2)?;
@@ -161,8 +181,24 @@ mod tests {
         assert_eq!(flags.std.as_deref(), Some("c++20"));
         assert_eq!(flags.defined, ["B=2"]);
         assert_eq!(flags.defined_by_some, ["B=3", "RARE"]);
-        assert_eq!(flags.undefined, ["A"]);
         assert_eq!(flags.language, ["-fno-rtti", "-stdlib=libc++"]);
         assert_eq!(flags.machine, ["-march=haswell", "-mno-avx"]);
+    }
+
+    #[test]
+    fn every_way_to_pass_a_macro_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("flags"), "-DFILE='a b'\n-mavx").unwrap();
+        let of = |command: &str| {
+            let command = with_files_read(&Vec::from_iter(command.split(' ').map(str::to_owned)), &|name| {
+                folder.path().join(name)
+            });
+            CompileFlags::of(&[command], "liba.so")
+        };
+        let flags = of("gcc -Wp,-DA,-D,B=2 -Xpreprocessor -DC -include one.h --include=two.h @flags -c a.cc");
+        assert_eq!(flags.defined, ["A", "B=2", "C", "FILE=a b"]);
+        assert_eq!(flags.forced_includes, ["one.h", "two.h"]);
+        assert!(flags.is_known && flags.machine == ["-mavx"]);
+        assert!(!of("gcc @absent -c a.cc").is_known && !CompileFlags::of(&[], "liba.so").is_known);
     }
 }

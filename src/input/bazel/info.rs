@@ -5,13 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::compile::{CompileFlags, source_of};
+use super::compile::{CompileFlags, source_of, with_files_read};
 use crate::base::logical::file_name;
 use crate::format::is_shared_library_name;
 use crate::input::tree::{Layout, repo_of_exec_path};
-
-/// These change the layout of types, but `CcInfo.defines` lacks them.
-const LAYOUT_MACROS: [&str; 2] = ["NDEBUG", "_GLIBCXX_USE_CXX11_ABI"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,6 +31,8 @@ pub(crate) struct TargetInfo {
     pub layout: Layout,
     /// The shared library.
     pub library: String,
+    /// The objects and archives that sdkpack has it linked from, if it does.
+    pub linked_from: Vec<String>,
     /// The further shared libraries that the targets give their dependents.
     pub other_libraries: Vec<String>,
     pub headers: Vec<String>,
@@ -137,15 +136,15 @@ impl TargetInfo {
         let headers = answers.merged(|context| &context.headers);
         let sources: Vec<String> = answers.commands.iter().filter_map(|command| source_of(command)).cloned().collect();
         let data = answers.data();
-        let compiled_with = CompileFlags::of(&answers.commands, &answers.library);
-        let mut defines = answers.merged(|context| &context.defines);
-        defines.extend(LAYOUT_MACROS.iter().filter_map(|name| compiled_with.definition_of(name)).cloned());
+        let defines = answers.merged(|context| &context.defines);
 
         let paths = headers.iter().chain(&sources).chain(&data).chain([&answers.library]);
         let repos: BTreeSet<String> = paths.filter_map(|path| repo_of_exec_path(path)).map(str::to_owned).collect();
         let layout_over =
             |external: &Path| Layout::told(&folders.workspace, &folders.execroot, external, repos.clone());
         let layout = layout_over(&folders.external);
+        let commands = answers.commands.iter().map(|command| with_files_read(command, &|file| layout.real(file)));
+        let compiled_with = CompileFlags::of(&Vec::from_iter(commands), &answers.library);
         let copies = folders.copies.as_deref().map(layout_over);
         Self {
             direct_headers: answers.merged(|context| &context.direct_headers),
@@ -154,6 +153,7 @@ impl TargetInfo {
             std: compiled_with.std.clone(),
             label_to_build: answers.label.clone(),
             link_folder: String::new(),
+            linked_from: Vec::new(),
             other_libraries: Vec::new(),
             label: answers.label,
             kind: answers.kind,

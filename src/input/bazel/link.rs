@@ -35,7 +35,6 @@ pub(crate) struct Link {
     /// Whether the target has a version script of its own, which this link leaves out.
     pub replaces_list: bool,
     /// Those version scripts, as the link's flags spell them. They are on disk once the objects are.
-    #[expect(dead_code, reason = "the exports do not keep their versions yet")]
     pub version_scripts: Vec<String>,
 }
 
@@ -77,6 +76,17 @@ impl Link {
     }
 }
 
+impl TargetInfo {
+    /// Makes the result of `link` the target's library.
+    pub(crate) fn take_from(&mut self, link: &Link) {
+        self.library = link.library.clone();
+        self.linked_from = [link.whole.as_slice(), &link.lazy].concat();
+        // Such is the archive of a `cc_import`. The flags of its dependencies say nothing of it.
+        let is_prebuilt = !link.whole.is_empty() && !link.whole.iter().any(|path| path.starts_with("bazel-out/"));
+        self.compiled_with.is_known &= !is_prebuilt;
+    }
+}
+
 /// A file in `NAME.sdkpack/`, among the outputs of the target's package.
 fn output_of_aspect(info: &TargetInfo, file: &str) -> PathBuf {
     info.layout.real(&concat(&info.link_folder, file))
@@ -100,7 +110,8 @@ impl Bazel<'_> {
         link.write(files, self.package_folder())?;
         self.progress.hand_over(&format!("Linking {}", printable(file_name(&link.library))));
         if link.replaces_list {
-            self.progress.note("The target's own version script or list of exports is left out of this link");
+            self.progress
+                .note("The list of exports takes the place of the target's own, and keeps its symbol versions");
         }
         self.build_aspect(info, "sdkpack_library")
     }

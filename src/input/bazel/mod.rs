@@ -18,6 +18,7 @@ mod query;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::compile::{CompileFlags, setting_of};
 use self::debug::Debugging;
 pub(crate) use self::info::{TargetInfo, TargetKind};
 pub(crate) use self::link::{Link, LinkSteering};

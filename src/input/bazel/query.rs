@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::compile::source_of;
 use super::info::{Answers, BazelFolders, Context};
 use super::{Bazel, TargetInfo, TargetKind, output_of};
 use crate::base::error::{Error, Result};
@@ -148,9 +149,24 @@ impl Bazel<'_> {
 
     /// A `cc_binary` without `srcs` compiles nothing itself, so its dependencies' actions are read too.
     fn compile_commands(&self, label: &str) -> Result<Vec<Vec<String>>> {
+        let commands = self.compile_commands_with(label, &[])?;
+        // Such a command is only `@file`, and Bazel writes that file just while it compiles.
+        let is_in_param_file =
+            |command: &Vec<String>| source_of(command).is_none() && command.iter().any(|it| it.starts_with('@'));
+        if commands.iter().any(is_in_param_file) {
+            return self.compile_commands_with(label, &["--features=-compiler_param_file"]);
+        }
+        Ok(commands)
+    }
+
+    fn compile_commands_with(&self, label: &str, flags: &[&str]) -> Result<Vec<Vec<String>>> {
         let expression = format!("mnemonic(\"CppCompile\", deps(\"{label}\"))");
-        let aquery =
-            self.command("aquery").args(["--output=jsonproto", "--noinclude_artifacts", "--notool_deps", &expression]);
+        let aquery = self.command("aquery").args(flags).args([
+            "--output=jsonproto",
+            "--noinclude_artifacts",
+            "--notool_deps",
+            &expression,
+        ]);
         let output = output_of(aquery.run()?, &format!("list the actions of {label}"))?;
         if output.trim_ascii().is_empty() {
             return Ok(Vec::new());

@@ -12,10 +12,10 @@ use cpp_demangle::DemangleOptions;
 use memchr::memmem::Finder;
 use msvc_demangler::DemangleFlags;
 
-pub(crate) use self::name::{Name, is_keyword};
+pub(crate) use self::name::{Name, is_allocator, is_keyword};
 pub(crate) use self::path::{
     TYPE_INFO, VIRTUAL_TABLE, class_of, could_be_of_runtime, counted_name, is_of_standard_library, namespace_of,
-    nested_name, outermost, path,
+    nested_name, outermost, path, thread_wrapper,
 };
 
 pub(crate) fn is_cxx(symbol: &str) -> bool {
@@ -25,6 +25,21 @@ pub(crate) fn is_cxx(symbol: &str) -> bool {
 /// Whether it is mangled as GCC and Clang do.
 pub(crate) fn is_itanium(symbol: &str) -> bool {
     symbol.starts_with("_Z")
+}
+
+/// Whether it is type info, or the name in that.
+pub(crate) fn is_type_info(symbol: &str) -> bool {
+    symbol.starts_with(TYPE_INFO) || symbol.starts_with("_ZTS")
+}
+
+/// Whether it is a static variable of a function, or the guard of one.
+pub(crate) fn is_local_static(symbol: &str) -> bool {
+    path::owner(symbol).is_some_and(|owner| owner.starts_with('Z'))
+}
+
+/// Whether it is one of the tables that the compiler makes for a class.
+pub(crate) fn is_table(symbol: &str) -> bool {
+    is_type_info(symbol) || [VIRTUAL_TABLE, "_ZTT", "_ZTC"].iter().any(|prefix| symbol.starts_with(prefix))
 }
 
 /// The name as C++ spells it. About 1% of XLA's names defeat the demangler, and those stay raw.

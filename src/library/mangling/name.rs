@@ -23,30 +23,48 @@ const STANDARD_NAMESPACES: [&str; 3] = ["std", "__gnu_cxx", "__cxxabiv1"];
 /// Those that are spelled with brackets, the longer ones first.
 const OPERATORS: [&str; 13] = ["<=>", "<<=", ">>=", "->*", "()", "[]", "<<", ">>", "<=", ">=", "->", "<", ">"];
 
-/// For `ns::Box<app::Item>::put(io::File*)`, the path is `ns Box put`, the arguments are `app Item`, and the
+/// For `ns::Box<app::Item>::put(io::File*)`, the path is `ns Box put`, the one argument is `app Item`, and the
 /// parameters are `io File`. A vtable, type info, thunk, guard variable or TLS wrapper has the name of its owner.
 #[derive(Debug, Default)]
 pub(crate) struct Name {
     pub path: Vec<String>,
-    /// The names in template arguments, but for the standard library's and the system's.
-    pub arguments: Vec<String>,
-    /// Likewise for parameter types.
+    /// The qualified names in template arguments, but for the standard library's and reserved ones.
+    pub arguments: Vec<Vec<String>>,
+    /// The words of the parameter types, likewise.
     pub parameters: Vec<String>,
     /// It is not mangled, so its path is the symbol itself.
     pub is_plain: bool,
     /// It belongs to the standard library. Its path leaves out `std` and inline namespaces.
     pub is_standard: bool,
     pub is_data: bool,
-    /// Such as `malloc` and the global `operator new`.
-    pub is_allocator: bool,
+    pub is_of_template: bool,
+    pub is_operator: bool,
 }
 
 pub(crate) fn is_keyword(word: &str) -> bool {
     KEYWORDS.split_ascii_whitespace().any(|keyword| keyword == word)
 }
 
+/// Such as `malloc` and the global `operator new`.
+pub(crate) fn is_allocator(symbol: &str) -> bool {
+    match owner(symbol) {
+        Some(owner) => CPP_ALLOCATOR.iter().any(|start| owner.starts_with(start)),
+        None => C_ALLOCATOR.split(' ').any(|name| name == symbol),
+    }
+}
+
 fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
+}
+
+/// The demangler misreads `operator""_km`, so its suffix is read as a function's name.
+fn without_literal_mark(name: &str) -> String {
+    let mut rest = name.strip_prefix('N').unwrap_or(name);
+    while let Some((_, after_scope)) = counted_name(rest).filter(|_| name.starts_with('N')) {
+        rest = after_scope;
+    }
+    let suffix = rest.strip_prefix("li").filter(|suffix| counted_name(suffix).is_some());
+    [&name[..name.len() - rest.len()], suffix.unwrap_or(rest)].concat()
 }
 
 fn is_reserved(word: &str) -> bool {
@@ -58,21 +76,19 @@ impl Name {
         // GCC's emulation of thread-local storage puts this before a variable's symbol.
         let symbol = symbol.strip_prefix("__emutls_v.").unwrap_or(symbol);
         if let Some(owner) = owner(symbol) {
-            let is_allocator = CPP_ALLOCATOR.iter().any(|start| owner.starts_with(start));
-            return Self { is_allocator, ..Self::of_itanium(owner) };
+            return Self::of_itanium(owner);
         }
         if let Some(mangled) = symbol.strip_prefix('?') {
             return Self::of_msvc(mangled);
         }
         // What follows an @ is a symbol version, or the size of a __stdcall function's arguments.
         let plain = symbol.split('@').next().unwrap_or_default();
-        let is_allocator = C_ALLOCATOR.split(' ').any(|name| name == plain);
-        Self { path: vec![plain.to_owned()], is_plain: true, is_allocator, ..Self::default() }
+        Self { path: vec![plain.to_owned()], is_plain: true, ..Self::default() }
     }
 
     fn of_itanium(owner: &str) -> Self {
         let options = DemangleOptions::new().no_return_type();
-        let parsed = Symbol::new(format!("_Z{owner}"));
+        let parsed = Symbol::new(format!("_Z{}", without_literal_mark(owner)));
         match parsed.ok().and_then(|symbol| symbol.demangle_with_options(&options).ok()) {
             Some(demangled) => NameReader::read(&demangled),
             None => Self::of_leading_names(owner),
@@ -93,7 +109,7 @@ impl Name {
         let is_local_static = mangled.starts_with('Z');
         let is_type_without_a_name = path.is_empty() && !is_standard;
         let is_data = is_local_static || is_type_without_a_name;
-        Self { path, is_standard, is_data, ..Self::default() }
+        Self { path, is_standard, is_data, is_of_template: rest.starts_with('I'), ..Self::default() }
     }
 
     /// `?put@Box@ns@@...` has its innermost name first. What follows the start of template arguments is left out.
@@ -117,6 +133,8 @@ struct Nesting {
     part: NamePart,
     /// Whether the qualified name that is being read here starts in the standard library.
     in_standard_name: bool,
+    /// Its index among the arguments, if it is one.
+    argument: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,7 +161,7 @@ impl NameReader {
             is_data: !before_qualifiers.trim_end_matches(" const").ends_with(')'),
             ..Name::default()
         };
-        let level = Nesting { part: NamePart::Path, in_standard_name: false };
+        let level = Nesting { part: NamePart::Path, in_standard_name: false, argument: None };
         let mut reader = Self { name, level, outer_levels: Vec::new() };
         let mut at = 0;
         while let Some(first) = demangled[at..].chars().next() {
@@ -167,8 +185,9 @@ impl NameReader {
             _ => None,
         };
         if let Some(part) = inner_part {
+            self.name.is_of_template |= part == NamePart::Arguments;
             self.outer_levels.push(self.level);
-            self.level = Nesting { part, in_standard_name: false };
+            self.level = Nesting { part, in_standard_name: false, argument: None };
         } else if matches!(mark, '>' | ')' | ']' | '}') {
             self.level = self.outer_levels.pop().unwrap_or(self.level);
         }
@@ -183,6 +202,7 @@ impl NameReader {
         }
         if !is_qualified {
             self.level.in_standard_name = STANDARD_NAMESPACES.contains(&word);
+            self.level.argument = None;
         }
         if !is_keyword(word) && !word.starts_with(|c: char| c.is_ascii_digit()) {
             self.add(word);
@@ -192,11 +212,12 @@ impl NameReader {
 
     /// An operator's brackets open and close nothing.
     fn read_operator(&mut self, text: &str) -> usize {
+        self.name.is_operator |= self.level.part == NamePart::Path;
         if let Some(allocation) = [" new", " delete"].iter().find(|name| text.starts_with(**name)) {
             return allocation.len();
         }
         // A conversion's type may be spelled through a typedef, as a parameter's may.
-        if text.starts_with([' ', '"']) && self.level.part == NamePart::Path {
+        if text.starts_with(' ') && self.level.part == NamePart::Path {
             self.level.part = NamePart::Parameters;
         }
         OPERATORS.iter().find(|operator| text.starts_with(**operator)).map_or(0, |operator| operator.len())
@@ -207,7 +228,12 @@ impl NameReader {
         let is_standard_namespace = ["__cxx11", "__1", "__ndk1"].contains(&word) || STANDARD_NAMESPACES.contains(&word);
         match self.level.part {
             NamePart::Path if !is_standard_namespace => self.name.path.push(word.to_owned()),
-            NamePart::Arguments if !is_foreign => self.name.arguments.push(word.to_owned()),
+            NamePart::Arguments if !is_foreign => {
+                let arguments = &mut self.name.arguments;
+                let index = *self.level.argument.get_or_insert(arguments.len());
+                arguments.resize_with(arguments.len().max(index + 1), Vec::new);
+                arguments[index].push(word.to_owned());
+            }
             NamePart::Parameters if !is_foreign => self.name.parameters.push(word.to_owned()),
             _ => {}
         }

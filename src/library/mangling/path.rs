@@ -47,6 +47,14 @@ pub(crate) fn counted_name(mangled: &str) -> Option<(&str, &str)> {
     rest.split_at_checked(length.parse().ok()?)
 }
 
+/// The function that gives the address of a `thread_local` variable.
+pub(crate) fn thread_wrapper(variable: &str) -> String {
+    match variable.strip_prefix("_Z") {
+        Some(name) => format!("_ZTW{name}"),
+        None => format!("_ZTW{}{variable}", variable.len()),
+    }
+}
+
 /// The symbol of a variable in these scopes.
 pub(crate) fn nested_name(path: &[&str]) -> String {
     let scopes: String = path.iter().map(|part| format!("{}{part}", part.len())).collect();

@@ -1,31 +1,39 @@
-//! Decides which flags the SDK delivers to its consumers, and warns of those that it cannot deliver.
+//! Decides which flags the SDK delivers to its consumers.
 //!
-//! The manifest has the last word, and Bazel's `defines` and standard come next. Beyond these, a flag of the build is
-//! delivered only if `api::flags` finds that the headers need it. A flag that would break consumers who work without
-//! it, such as `-fno-rtti`, is never delivered unasked: a `flag-mismatch` finding names it instead.
+//! The manifest has the last word, and Bazel's `defines` and standard come next. Beyond these, a flag of the build
+//! ships if a shipped header uses what it sets, as `usage` reads from their tokens. That errs by delivering too much,
+//! and is the same on every host. The check then proves that it is enough, from what `build_facts` tells it.
 
-mod asserts;
-mod language;
-mod macros;
-mod shipped;
-mod standard;
+pub(super) mod build_facts;
+mod usage;
 
-use crate::api::flags::symbols::Evidence;
-use crate::api::flags::{Dependence, Survey, Switch};
+use self::usage::{Usage, is_processor_extension};
 use crate::base::error::Result;
-use crate::base::finding::{Code, Finding};
-use crate::base::text::toml_string;
-use crate::format::{Flags, Role, StringAbi, Target};
+use crate::base::finding::{Code, EditAction, Finding};
+use crate::format::{Flags, Os, Role, StringAbi, Target, year_of_standard};
 use crate::headers::Headers;
-use crate::input::bazel::TargetInfo;
+use crate::headers::scan::scan;
+use crate::input::bazel::{CompileFlags, TargetInfo, setting_of};
 use crate::input::manifest::Manifest;
 use crate::input::tree::Tree;
-use crate::library::{Bundle, Library};
+use crate::library::{Bundle, SymbolSet};
+use crate::tokens::Tokens;
 
 const DEFAULT_STANDARD: &str = "c++17";
+const NDEBUG: &str = "NDEBUG";
 
-/// How many further types and functions a finding names.
-const ALSO_SHOWN: usize = 5;
+/// The first call that each sanitizer's code makes, with the sanitizer's name.
+const SANITIZERS: [(&str, &str); 4] =
+    [("__asan_init", "address"), ("__hwasan_init", "hwaddress"), ("__msan_init", "memory"), ("__tsan_init", "thread")];
+
+/// Flags that change layouts by themselves, each with the words that show that the headers have such a type.
+const RESIZING: [(&str, &[&str]); 5] = [
+    ("-fshort-enums", &["enum"]),
+    ("-fshort-wchar", &["wchar_t"]),
+    ("-fpack-struct", &["struct", "class"]),
+    ("-D_GLIBCXX_DEBUG", &["std"]),
+    ("-D_GLIBCXX_USE_CXX11_ABI", &["std"]),
+];
 
 /// All that the flags are decided from.
 pub(super) struct Sources<'a> {
@@ -40,27 +48,9 @@ pub(super) struct Sources<'a> {
 
 pub(super) struct Delivery {
     pub flags: Flags,
+    /// The macros that only some of the library's sources have, and that a shipped header uses.
+    pub macros_of_some_sources: Vec<String>,
     pub findings: Vec<Finding>,
-}
-
-/// One thing to do about one flag.
-enum Decision {
-    /// `NAME` or `NAME=VALUE`.
-    Define(String),
-    Pass(String),
-    Tell(Finding),
-}
-
-/// What the rules in this folder go by.
-struct FlagFacts<'a> {
-    manifest: &'a Manifest,
-    bazel: Option<&'a TargetInfo>,
-    target: Target,
-    declared: &'a Flags,
-    survey: &'a Survey<'a>,
-    /// The gravest first.
-    dependences: &'a [Dependence<'a>],
-    symbols: Evidence,
 }
 
 /// Bazel's answer, with the manifest's word over it. This much is known before the headers are.
@@ -68,90 +58,157 @@ pub(super) fn declared(manifest: &Manifest, bazel: Option<&TargetInfo>) -> Flags
     let consumer = &manifest.consumer;
     let mut defines: Vec<String> = Vec::new();
     let mut cflags = consumer.flags.clone();
-    for define in bazel.iter().flat_map(|bazel| &bazel.defines) {
-        // `-U` withdraws a define of Bazel's. Passed on, it would also undo the consumer's own choice.
-        let withdrawal = format!("-U{}", macros::name_of(define));
-        if consumer.flags.contains(&withdrawal) {
-            cflags.retain(|flag| *flag != withdrawal);
-        } else {
-            macros::redefine(&mut defines, define);
-        }
-    }
-    for define in &consumer.defines {
-        macros::redefine(&mut defines, define);
+    // `-U` withdraws a macro of the build. Passed on, it would also undo the consumer's own choice.
+    let of_build = bazel.iter().flat_map(|bazel| bazel.defines.iter().chain(&bazel.compiled_with.defined));
+    let withdrawals: Vec<String> = of_build.map(|define| format!("-U{}", name_of(define))).collect();
+    cflags.retain(|flag| !withdrawals.contains(flag));
+
+    let of_bazel =
+        bazel.iter().flat_map(|bazel| &bazel.defines).filter(|define| !is_withdrawn(manifest, name_of(define)));
+    for define in of_bazel.chain(&consumer.defines) {
+        defines.retain(|earlier| name_of(earlier) != name_of(define));
+        defines.push(define.clone());
     }
     let bazels_standard = bazel.and_then(|bazel| bazel.std.as_deref());
     let std = consumer.std.as_deref().or(bazels_standard).unwrap_or(DEFAULT_STANDARD).to_owned();
     Flags { std, defines, cflags, ..Flags::default() }
 }
 
-/// The declared flags, with those that follow from the headers and the libraries.
+/// The declared flags, with those that follow from the build, the headers and the libraries.
 pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery> {
-    let Sources { manifest, bazel, bundle, target, .. } = *sources;
-    let headers = shipped::read(sources.tree, sources.headers)?;
-    let survey = Survey::of(&headers);
-    let dependences = survey.dependences(&[macros::watched(&declared, bazel), language::watched(bazel)].concat());
-    let linked = bundle.members.iter().filter(|member| member.role != Role::Plugin);
-    let libraries: Vec<&Library> = linked.map(|member| &member.library).collect();
-    let symbols = Evidence::gather(&libraries, &asserts::conditional_callees(&survey, &dependences))?;
-    let facts =
-        FlagFacts { manifest, bazel, target, declared: &declared, survey: &survey, dependences: &dependences, symbols };
+    let Sources { manifest, bundle, .. } = *sources;
+    let unknown = CompileFlags::default();
+    let build = sources.bazel.map_or(&unknown, |bazel| &bazel.compiled_with);
+    let forced = sources.bazel.map(forced_macros).unwrap_or_default();
 
-    let mut decisions = macros::decide(&facts);
-    decisions.extend(asserts::decide(&facts));
-    decisions.extend(standard::decide(&facts));
-    decisions.extend(language::decide(&facts, sources.string_abi));
+    let macros = build.defined.iter().chain(&build.defined_by_some).chain(&forced).map(|define| name_of(define));
+    let resized = resizing_flags(build).flat_map(|(_, words)| words.iter().copied());
+    let is_old_standard = !declared.is_c() && year_of_standard(&declared.std) < Some(2017);
+    let question = usage::UsageQuestion {
+        words: macros
+            .chain(resized)
+            .chain((build.is_known || declared.turns_asserts_off()).then_some(NDEBUG))
+            .collect(),
+        standard: is_old_standard,
+        processor: !build.machine.is_empty(),
+    };
+    let usage = Usage::of(sources.tree, sources.headers, &question)?;
 
-    let Flags { std, mut defines, mut cflags, .. } = declared;
-    let mut findings = Vec::new();
-    for decision in decisions {
-        match decision {
-            Decision::Define(define) => defines.push(define),
-            Decision::Pass(flag) => cflags.push(flag),
-            Decision::Tell(finding) => findings.push(finding),
+    let mut delivery = Deliverer { flags: declared, manifest };
+    let findings = Vec::from_iter(delivery.needless_ndebug(&usage));
+    let is_windows = matches!(sources.target.os, Os::Windows(_));
+    let is_needed = |define: &&String| usage.consumers_need(name_of(define), is_windows);
+    // A header that sets a macro itself, as a forced one that ships does, would otherwise be skipped or overruled.
+    let forced = forced.iter().filter(|define| !usage.is_defined(name_of(define)));
+    delivery.add_macros(build.defined.iter().chain(forced).collect(), is_needed);
+    if build.is_known && usage.has(NDEBUG) && build.definition_of(NDEBUG).is_none() {
+        // A consumer's release build would define it.
+        delivery.add("-UNDEBUG");
+    }
+    for (flag, _) in resizing_flags(build).filter(|(_, words)| words.iter().any(|word| usage.has(word))) {
+        delivery.add(&flag);
+    }
+    for flag in build.machine.iter().filter(|flag| usage.tests_processor && is_processor_extension(flag)) {
+        delivery.add(flag);
+    }
+    if usage.compares_standard {
+        delivery.add(&format!("-std={}", delivery.flags.std));
+    }
+    if sources.string_abi == Some(StringAbi::Old) {
+        delivery.add("-D_GLIBCXX_USE_CXX11_ABI=0");
+    }
+    // A sanitizer's runtime must be linked into the program itself.
+    if let Some(sanitizer) = sanitizer_of(bundle)? {
+        delivery.add(&format!("-fsanitize={sanitizer}"));
+    }
+
+    let is_open = |define: &&String| name_of(define) != NDEBUG && !delivery.sets(&format!("-D{define}"));
+    let macros_of_some_sources = build.defined_by_some.iter().filter(is_needed).filter(is_open).cloned().collect();
+    let flags = Flags { link_name: bundle.link_name.clone(), link_also: bundle.link_also.clone(), ..delivery.flags };
+    Ok(Delivery { flags, macros_of_some_sources, findings })
+}
+
+struct Deliverer<'a> {
+    flags: Flags,
+    manifest: &'a Manifest,
+}
+
+impl Deliverer<'_> {
+    /// Whether the manifest or an earlier rule has decided on what `flag` sets.
+    fn sets(&self, flag: &str) -> bool {
+        let setting = setting_of(flag);
+        let decided = self.flags.without_std().into_iter().chain(self.manifest.consumer.flags.iter().cloned());
+        decided.into_iter().any(|decided| setting_of(&decided) == setting)
+    }
+
+    fn add(&mut self, flag: &str) {
+        match flag.strip_prefix("-D") {
+            _ if self.sets(flag) => {}
+            Some(define) => self.flags.defines.push(define.to_owned()),
+            None => self.flags.cflags.push(flag.to_owned()),
         }
     }
-    let flags =
-        Flags { std, defines, cflags, link_name: bundle.link_name.clone(), link_also: bundle.link_also.clone() };
-    Ok(Delivery { flags, findings })
+
+    /// Adds those that are needed, and then those that the values of the delivered ones name.
+    fn add_macros(&mut self, of_build: Vec<&String>, is_needed: impl Fn(&&String) -> bool) {
+        let (mut next, mut rest): (Vec<&String>, Vec<&String>) = of_build.into_iter().partition(is_needed);
+        loop {
+            for define in next {
+                self.add(&format!("-D{define}"));
+            }
+            let values = self.flags.defines.iter().filter_map(|define| Some(define.split_once('=')?.1));
+            let named: Vec<&str> = values.flat_map(Tokens::of).map(|token| token.text).collect();
+            (next, rest) = rest.into_iter().partition(|define| named.contains(&name_of(define)));
+            if next.is_empty() {
+                return;
+            }
+        }
+    }
+
+    fn needless_ndebug(&self, usage: &Usage) -> Option<Finding> {
+        let stated = self.manifest.consumer.defines.iter().find(|define| name_of(define) == NDEBUG)?;
+        let message = "the SDK's NDEBUG turns off assert() in consumers' own code, and no shipped header tests it";
+        let finding = Finding::warning(Code::AssertsOff, message).at(self.manifest.source.place("consumer.defines"));
+        let finding = finding.about([NDEBUG]).edit(EditAction::Remove, "consumer.defines", [stated]);
+        (self.flags.turns_asserts_off() && !usage.has(NDEBUG))
+            .then(|| finding.fix("remove NDEBUG from `consumer.defines`"))
+    }
 }
 
-impl<'a> FlagFacts<'a> {
-    fn depending_on(&self, name: &str) -> Vec<&'a Dependence<'a>> {
-        self.dependences.iter().filter(|found| found.switch == Switch::Macro(name)).collect()
-    }
-
-    /// The layouts and symbols that a macro changes.
-    fn bound_to(&self, name: &str) -> Vec<&'a Dependence<'a>> {
-        self.depending_on(name).into_iter().filter(|found| found.is_binding()).collect()
-    }
-
-    /// Whether the manifest passes a flag that starts so.
-    fn has_flag(&self, start: &str) -> bool {
-        self.manifest.consumer.flags.iter().any(|flag| flag.starts_with(start))
-    }
+fn name_of(define: &str) -> &str {
+    define.split(['=', '(']).next().unwrap_or_default()
 }
 
-/// Says that `dependents` depend on `cause`, but `problem`. It points at the first of them, and is `None` for none.
-fn mismatch(dependents: &[&Dependence<'_>], cause: &str, problem: &str, fix: String) -> Option<Decision> {
-    let (first, others) = dependents.split_first()?;
-    let message = format!("{} depends on {cause}, but {problem}", first.description());
-    let mut finding = Finding::warning(Code::FlagMismatch, message).at(Some(first.place())).fix(fix);
-    if let Some(test) = first.place_of_test() {
-        let text = test.text.unwrap_or_default();
-        finding = finding.note(format!("because of {}:{}: {}", test.file, test.line, text.trim()));
-    }
-    for other in others.iter().take(ALSO_SHOWN) {
-        let place = other.place();
-        finding = finding.note(format!("so does {}, at {}:{}", other.description(), place.file, place.line));
-    }
-    if others.len() > ALSO_SHOWN {
-        finding = finding.note(format!("and {} more", others.len() - ALSO_SHOWN));
-    }
-    Some(Decision::Tell(finding))
+fn is_withdrawn(manifest: &Manifest, name: &str) -> bool {
+    manifest.consumer.flags.iter().any(|flag| flag.strip_prefix("-U") == Some(name))
 }
 
-/// Advice to put `value` into a list of the manifest's `[consumer]` table.
-fn add_to_consumer(key: &str, value: &str) -> String {
-    format!("add under [consumer]: {key} = [{}]", toml_string(value))
+fn resizing_flags(build: &CompileFlags) -> impl Iterator<Item = (String, &'static [&'static str])> {
+    let flags = build.language.iter().cloned().chain(build.defined.iter().map(|define| format!("-D{define}")));
+    flags.filter_map(|flag| {
+        let (_, words) = RESIZING.iter().find(|(resizing, _)| name_of(&flag) == *resizing)?;
+        Some((flag, *words))
+    })
+}
+
+/// The plain macros that the files of `-include` define under no condition, as `NAME=VALUE`.
+fn forced_macros(bazel: &TargetInfo) -> Vec<String> {
+    let files = build_facts::forced_files(bazel).into_iter().filter_map(|file| std::fs::read(file).ok());
+    let defines = files.flat_map(|bytes| scan(&bytes).defines).filter(|define| !define.conditional);
+    let as_flag = |text: &str| {
+        let (name, value) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        (!name.contains('(')).then(|| format!("{name}={}", value.trim()))
+    };
+    defines.filter_map(|define| as_flag(define.text.trim())).collect()
+}
+
+fn sanitizer_of(bundle: &Bundle) -> Result<Option<&'static str>> {
+    let mut found = None;
+    for member in bundle.members.iter().filter(|member| member.role != Role::Plugin) {
+        member.library.each_symbol_in(SymbolSet::Imports, |symbol| {
+            let sanitizer = SANITIZERS.iter().find(|(first_call, _)| *first_call == symbol.name);
+            found = found.or(sanitizer.map(|(_, name)| *name));
+        })?;
+    }
+    Ok(found)
 }

@@ -42,6 +42,7 @@ impl Task<'_> {
             compiler_identity: &toolchain.identity,
             compiler_fits: toolchain.unfit.is_none(),
             flags: &check.options.flags,
+            build: &check.options.build,
             cache: check.cache,
             folder: &self.folder,
         };

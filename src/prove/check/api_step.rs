@@ -4,23 +4,26 @@ use std::path::{Path, PathBuf};
 
 use blake3::Hash;
 
+use crate::api::build::BuildFacts;
 use crate::api::definitions::{self, Places};
 use crate::api::not_exported::Shortfall;
 use crate::api::parse::PublicHeaders;
-use crate::api::reading::{ParsedApi, Unreadable};
+use crate::api::reading::{ApiQuestion, ParsedApi, Unreadable};
+use crate::api::scope::Offered;
 use crate::api::supply::Supply;
+use crate::api::{private_copies, runtime_names};
 use crate::base::digest;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::format::{Metadata, Role, Target, to_json};
+use crate::format::{CxxLibrary, Metadata, Role, Target, to_json};
 use crate::library::{HostLibraries, Library};
 use crate::store::cache::WorkCache;
 use crate::tools::compiler::Compiler;
 use crate::tools::libclang::{HOW_TO_INSTALL, Libclang};
 
 /// Part of the cache's keys. Raise it when the same input gives another [`ParsedApi`] or [`Supply`].
-const REVISION: &str = concat!("api 2 of sdkpack ", env!("CARGO_PKG_VERSION"));
+const REVISION: &str = concat!("api 3 of sdkpack ", env!("CARGO_PKG_VERSION"));
 
 pub(super) struct ApiInput<'a> {
     /// The unpacked top folder.
@@ -35,6 +38,7 @@ pub(super) struct ApiInput<'a> {
     pub compiler_fits: bool,
     /// `check.flags`.
     pub flags: &'a [String],
+    pub build: &'a BuildFacts,
     pub cache: &'a WorkCache,
     /// An empty folder to work in.
     pub folder: &'a Path,
@@ -62,18 +66,26 @@ pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
         public: &input.metadata.public_headers,
         flags: &input.metadata.flags,
         target: input.target_to_read_for(),
+        oldest_macos: input.metadata.oldest_macos(),
         compiler: input.compiler_fits.then_some(input.compiler),
         host_flags: input.flags,
     };
+    let public = headers.public.iter().map(String::as_str).collect();
+    let question = ApiQuestion {
+        headers,
+        offered: Offered::Project { public, own: input.metadata.own_headers().collect() },
+        build: input.build,
+        uses_libcxx: input.metadata.abi.cxx_library == Some(CxxLibrary::Libcxx),
+    };
 
-    let key = input.key_of_headers(libclang);
-    if let Some(reading) = ParsedApi::cached(input.cache, &key) {
-        return compare(input, &headers, reading, true);
+    let key = input.key_of(&question, libclang);
+    if let Some(reading) = key.and_then(|key| ParsedApi::cached(input.cache, &key)) {
+        return compare(input, &headers, libclang, reading, true);
     }
-    match ParsedApi::of(&headers, libclang, input.folder)? {
+    match ParsedApi::of(&question, libclang, input.folder)? {
         Ok(reading) => {
-            reading.store(input.cache, &key);
-            compare(input, &headers, reading, false)
+            key.inspect(|key| reading.store(input.cache, key));
+            compare(input, &headers, libclang, reading, false)
         }
         Err(unreadable) => Ok(not_run(unreadable, &headers)),
     }
@@ -82,10 +94,11 @@ pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
 fn compare(
     input: &ApiInput<'_>,
     headers: &PublicHeaders<'_>,
+    libclang: &Libclang,
     mut reading: ParsedApi,
     reused: bool,
 ) -> Result<ApiOutcome> {
-    let mut findings = reading.not_c.clone();
+    let mut findings = reading.findings.clone();
     let is_read_for_mingw = headers.target != input.metadata.package.target;
     if is_read_for_mingw {
         let left_out = reading.remove_cxx_names();
@@ -95,7 +108,12 @@ fn compare(
     }
 
     let mut supply = input.supply(&reading)?;
-    let unseen = supply.leave_to_others(input.libraries, input.metadata, input.host)?;
+    let of_runtime = |names: &[&str]| runtime_names::among(names, headers, libclang);
+    let unseen = supply.leave_to_others(input.libraries, input.metadata, input.host, of_runtime)?;
+    if input.metadata.provenance.fitted {
+        supply.look_behind_fitting(&input.build.unfitted)?;
+    }
+    findings.extend(private_copies::finding(&reading.needs, &supply.private_copies));
     let shortfall = Shortfall::new(&reading, &supply);
     findings.extend(shortfall.finding(&unseen));
     let details = shortfall.details();
@@ -150,12 +168,20 @@ impl ApiInput<'_> {
     }
 
     /// It leaves out the libraries and the SDK's version, so that a new build of the same API is not parsed again.
-    fn key_of_headers(&self, libclang: &Libclang) -> Hash {
+    fn key_of(&self, question: &ApiQuestion<'_>, libclang: &Libclang) -> Option<Hash> {
         let metadata = self.metadata;
+        let search_path = self.cache.is_enabled().then(|| question.digest_of_search_path())??;
         let headers: Vec<_> = metadata.files.iter().filter(|(path, _)| path.starts_with("include/")).collect();
         let tools = (REVISION, &libclang.version, self.compiler_identity, self.compiler_fits, self.flags);
-        let sdk = (metadata.package.target, metadata.flags.compile(), &metadata.public_headers, headers);
-        digest::of_parts([to_json(&tools), to_json(&sdk)])
+        let target = (metadata.package.target, metadata.oldest_macos(), question.uses_libcxx);
+        let sdk = (
+            target,
+            metadata.flags.compile(),
+            &metadata.public_headers,
+            Vec::from_iter(metadata.own_headers()),
+            headers,
+        );
+        Some(digest::of_parts([to_json(&tools), to_json(&sdk), to_json(self.build), search_path.to_string()]))
     }
 
     fn supply(&self, reading: &ParsedApi) -> Result<Supply> {

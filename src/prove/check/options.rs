@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::api::build::BuildFacts;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::format::{System, Target};
@@ -24,6 +25,7 @@ pub(crate) struct Options {
     pub folder: PathBuf,
     pub each_header: bool,
     pub timeout: Option<u32>,
+    pub build: BuildFacts,
 }
 
 impl Options {
@@ -36,6 +38,7 @@ impl Options {
             folder: folder.to_owned(),
             each_header: settings.each_header,
             timeout: settings.timeout,
+            build: BuildFacts::default(),
         }
     }
 

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use crate::api::layout::macros::MacroProbe;
 use crate::api::layout::{self, Api, Change};
-use crate::api::parse::{Bodies, PublicHeaders, SyntaxTree};
+use crate::api::parse::{Bodies, ParseOptions, PublicHeaders, SyntaxTree};
+use crate::api::scope::Offered;
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::format::{Flags, Target};
@@ -55,6 +57,10 @@ impl ApiDiff {
         Self { status, reason, changes: Vec::new(), added: Vec::new(), unread_headers: Vec::new(), fix }
     }
 
+    pub(crate) fn is_identical(&self) -> bool {
+        self.status == Coverage::Identical
+    }
+
     /// Whether a result without breaks can be trusted.
     pub(crate) fn is_whole(&self) -> bool {
         matches!(self.status, Coverage::Identical | Coverage::Compared)
@@ -89,13 +95,17 @@ pub(super) fn compare(old: &Inspection, new: &Inspection, changed: &[String], pr
         || read(libclang, new, &public_headers(new, old), &new_flags),
     );
     match readings {
-        (Ok(before), Ok(after)) => compare_readings(before, after, changed),
+        (Ok(before), Ok(after)) => {
+            let versions = [old, new].map(|side| side.metadata.package.version.as_str());
+            compare_readings(before, after, changed, versions)
+        }
         (Err(reason), _) | (_, Err(reason)) => ApiDiff::without_changes(Coverage::NotRun, Some(reason), MEND_HEADERS),
     }
 }
 
-fn compare_readings(old: ApiOfRelease, new: ApiOfRelease, changed: &[String]) -> ApiDiff {
+fn compare_readings(old: ApiOfRelease, new: ApiOfRelease, changed: &[String], versions: [&str; 2]) -> ApiDiff {
     let layout::Comparison { mut changes, added } = layout::compare(&old.api, &new.api);
+    changes.retain(|change| !super::version::is_stated_by(change, versions));
     // A declaration with an error was passed over, and is not gone.
     if new.first_error.is_some() {
         changes.retain(|change| change.kind != layout::Aspect::Removal);
@@ -146,14 +156,20 @@ fn read(
     }
     let compiler = host_compiler(target, flags);
     let include = &inspection.include_folder;
-    let headers = PublicHeaders { include, public, flags, target, compiler: compiler.as_ref(), host_flags: &[] };
-    let parsed = headers.parse(libclang, Bodies::Skip).map_err(|reason| format!("in {archive}, {reason}"))?;
+    let oldest_macos = inspection.metadata.oldest_macos();
+    let headers =
+        PublicHeaders { include, public, flags, target, oldest_macos, compiler: compiler.as_ref(), host_flags: &[] };
+    let macros = MacroProbe::of(include, inspection.header_files.keys());
+    let options = ParseOptions { bodies: Bodies::Skip, after: &macros.text(flags.is_c()), ..ParseOptions::default() };
+    let parsed = headers.parse(libclang, &options).map_err(|reason| format!("in {archive}, {reason}"))?;
     if let Some(missing) = parsed.missing_include() {
         return Err(format!("in {archive}, {missing}"));
     }
     let shipped = parsed.shipped();
+    let mut api = Api::read(&parsed, &shipped, &Offered::Everything);
+    macros.add_to(&mut api, &parsed);
     Ok(ApiOfRelease {
-        api: Api::read(&parsed, &shipped, public),
+        api,
         headers: parsed.unit.files().into_iter().filter_map(|file| shipped.name(file)).map(str::to_owned).collect(),
         first_error: first_error(&parsed).map(|error| format!("in {archive}, {error}")),
     })
@@ -167,7 +183,8 @@ fn host_compiler(target: Target, flags: &Flags) -> Option<Compiler> {
 }
 
 fn first_error(parsed: &SyntaxTree) -> Option<String> {
-    let error = parsed.unit.errors().into_iter().next()?;
+    // Many macros are no values, and asking for one is then an error in our own source.
+    let error = parsed.unit.errors().into_iter().find(|error| !parsed.is_of_own_source(error))?;
     Some(match error.location.and_then(|location| parsed.shipped().place(location)) {
         Some(place) => format!("{}:{}: {}", place.file, place.line, error.message),
         None => error.message,

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::api::flags::year_of_standard;
-use crate::format::{Abi, CxxLibrary, FloorKind, Metadata, StringAbi, TargetName};
+use crate::format::{Abi, CxxLibrary, FloorKind, Metadata, StringAbi, TargetName, year_of_standard};
 use crate::prove::inspect::{Inspection, describe_runtime};
 
 #[derive(Serialize)]
@@ -14,33 +13,42 @@ pub(crate) struct Fact {
     pub old: Option<String>,
     pub new: Option<String>,
     pub breaks: bool,
+    /// Whether it breaks programs that are already built too.
+    pub breaks_binaries: bool,
 }
 
 impl Fact {
     fn new(name: &str, old: Option<&str>, new: Option<&str>) -> Self {
-        Self { name: name.to_owned(), old: old.map(str::to_owned), new: new.map(str::to_owned), breaks: false }
+        Self {
+            name: name.to_owned(),
+            old: old.map(str::to_owned),
+            new: new.map(str::to_owned),
+            breaks: false,
+            breaks_binaries: false,
+        }
     }
 
     fn of_text(name: &str, old: &str, new: &str) -> Self {
         Self::new(name, Some(old), Some(new))
     }
 
-    /// A list whose order does not count.
-    fn of_set(name: &str, old: &[String], new: &[String]) -> Self {
-        Self::new(name, sorted_words(old).as_deref(), sorted_words(new).as_deref())
+    /// A list whose order does not count, and in which each new item asks more of a consumer's build.
+    fn of_growing_set(name: &str, old: &[String], new: &[String]) -> Self {
+        let has_new_item = new.iter().any(|item| !old.contains(item));
+        Self::new(name, sorted_words(old).as_deref(), sorted_words(new).as_deref()).breaks_sources_if(has_new_item)
     }
 
     fn breaks_if(self, breaks: bool) -> Self {
+        Self { breaks, breaks_binaries: breaks, ..self }
+    }
+
+    fn breaks_sources_if(self, breaks: bool) -> Self {
         Self { breaks, ..self }
     }
 
     fn breaks_if_both_known(self) -> Self {
         let both_are_known = self.old.is_some() && self.new.is_some();
         self.breaks_if(both_are_known)
-    }
-
-    fn always_breaks(self) -> Self {
-        self.breaks_if(true)
     }
 }
 
@@ -93,16 +101,15 @@ fn c_runtime(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Fact {
 fn recorded(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact> {
     let is_newer_standard = year_of_standard(&new.flags.std) > year_of_standard(&old.flags.std);
     let became_cxx = old.flags.is_c() && !new.flags.is_c();
-    let needs_more_headers = new.system.headers.iter().any(|header| !old.system.headers.contains(header));
     vec![
-        Fact::of_text("name", &old.package.name, &new.package.name).always_breaks(),
+        Fact::of_text("name", &old.package.name, &new.package.name).breaks_sources_if(true),
         Fact::of_text("version", &old.package.version, &new.package.version),
-        Fact::of_text("standard", &old.flags.std, &new.flags.std).breaks_if(is_newer_standard || became_cxx),
-        // A consumer with its flags written out would go on using the old ones.
-        Fact::of_set("defines", &old.flags.defines, &new.flags.defines).always_breaks(),
-        Fact::of_set("flags", &old.flags.cflags, &new.flags.cflags).always_breaks(),
-        Fact::of_text("link name", &old.flags.link_name, &new.flags.link_name).always_breaks(),
-        Fact::of_set("system headers", &old.system.headers, &new.system.headers).breaks_if(needs_more_headers),
+        Fact::of_text("standard", &old.flags.std, &new.flags.std).breaks_sources_if(is_newer_standard || became_cxx),
+        // A consumer with its flags written out would lack the new ones.
+        Fact::of_growing_set("defines", &old.flags.defines, &new.flags.defines),
+        Fact::of_growing_set("flags", &old.flags.cflags, &new.flags.cflags),
+        Fact::of_text("link name", &old.flags.link_name, &new.flags.link_name).breaks_sources_if(true),
+        Fact::of_growing_set("system headers", &old.system.headers, &new.system.headers),
     ]
 }
 

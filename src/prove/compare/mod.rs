@@ -1,12 +1,13 @@
 //! What changed between two archives, and which of it can break a consumer. This is the work of `diff`.
 //!
 //! It takes two [`Inspection`]s. `api` compares the types and signatures in their headers, `exports` their symbols,
-//! and `facts` their targets, floors and flags. `version` turns the outcome into advice.
+//! and `facts` their targets, floors and flags. `verdict` sums that up, and `version` turns it into advice.
 
 mod api;
 mod exports;
 mod facts;
 mod licenses;
+mod verdict;
 mod version;
 
 use std::collections::BTreeSet;
@@ -14,13 +15,14 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use self::api::ApiDiff;
+use self::exports::ExportChanges;
 use self::facts::Fact;
+pub(crate) use self::verdict::{Compatibility, Verdicts};
 pub(crate) use self::version::{VersionAdvice, VersionPart};
 use crate::base::error::Result;
+use crate::base::finding::Finding;
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
-use crate::base::text::count;
-use crate::library::is_base_system;
 use crate::prove::inspect::Inspection;
 
 #[derive(Serialize)]
@@ -29,9 +31,14 @@ pub(crate) struct Diff {
     pub new: Side,
     #[serde(flatten)]
     pub differences: Differences,
-    /// What consumers rely on and is removed or raised.
+    pub verdicts: Verdicts,
+    /// What consumers rely on and is changed, removed or raised.
     pub breaks: Vec<String>,
+    /// The names of the breaks that `--allow` accepted.
+    pub allowed: Vec<String>,
     pub version: VersionAdvice,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
 }
 
 /// One archive, in numbers.
@@ -51,8 +58,7 @@ pub(crate) struct Differences {
     pub headers: Changes,
     /// Headers that both have, with different contents.
     pub changed_headers: Vec<String>,
-    /// Demangled.
-    pub exports: Changes,
+    pub exports: ExportChanges,
     /// The bundled libraries, by the names that linked programs load them by.
     pub libraries: Changes,
     /// The libraries that the system must supply.
@@ -69,22 +75,23 @@ pub(crate) struct Changes {
     pub removed: Vec<String>,
 }
 
-pub(crate) fn diff(old: &Inspection, new: &Inspection, progress: &dyn Progress) -> Result<Diff> {
+pub(crate) fn diff(old: &Inspection, new: &Inspection, allow: &[String], progress: &dyn Progress) -> Result<Diff> {
     let changed_headers = changed_headers(old, new);
     let differences = Differences {
         api: api::compare(old, new, &changed_headers, progress),
         headers: Changes::between(&header_names(old), &header_names(new)),
         changed_headers,
         exports: exports::compare(old, new)?,
-        libraries: Changes::between(&load_names(old), &load_names(new)),
+        libraries: bundled_libraries(old, new),
         needed: Changes::between(&system_needs(old), &system_needs(new)),
         facts: facts::compare(old, new),
         lost_licenses: licenses::lost(old, new),
     };
-    let breaks = differences.breaks();
+    let verdict::Judged { verdicts, breaks, allowed, mut findings } = verdict::judge(&differences, allow);
+    findings.extend(differences.api.finding());
     let should_rise = if breaks.is_empty() { differences.rise_without_breaks() } else { Some(VersionPart::Major) };
     let version = VersionAdvice::new(should_rise, &old.metadata.package.version, &new.metadata.package.version);
-    Ok(Diff { old: Side::of(old), new: Side::of(new), differences, breaks, version })
+    Ok(Diff { old: Side::of(old), new: Side::of(new), differences, verdicts, breaks, allowed, version, findings })
 }
 
 impl Side {
@@ -100,31 +107,6 @@ impl Side {
 }
 
 impl Differences {
-    fn breaks(&self) -> Vec<String> {
-        let mut breaks = Vec::new();
-        let breaking = self.api.changes.iter().filter(|change| change.breaks);
-        let broken: BTreeSet<&str> = breaking.map(|change| change.name.as_str()).collect();
-        if !broken.is_empty() {
-            breaks.push(format!("{} changed or removed", count(broken.len(), "declaration")));
-        }
-        if !self.headers.removed.is_empty() {
-            breaks.push(format!("{} removed", count(self.headers.removed.len(), "header")));
-        }
-        if !self.exports.removed.is_empty() {
-            breaks.push(format!("{} removed", count(self.exports.removed.len(), "export")));
-        }
-        for library in &self.libraries.removed {
-            breaks.push(format!("{library} removed"));
-        }
-        for library in self.needed.added.iter().filter(|library| !is_base_system(library)) {
-            breaks.push(format!("{library} is now needed"));
-        }
-        for fact in self.facts.iter().filter(|fact| fact.breaks) {
-            breaks.push(format!("{} changed", fact.name));
-        }
-        breaks
-    }
-
     fn rise_without_breaks(&self) -> Option<VersionPart> {
         if !self.api.is_whole() {
             return None;
@@ -153,6 +135,14 @@ fn changed_headers(old: &Inspection, new: &Inspection) -> Vec<String> {
         }
     }
     changed
+}
+
+/// One whose old name is still a file in lib/ goes on loading.
+fn bundled_libraries(old: &Inspection, new: &Inspection) -> Changes {
+    let mut changes = Changes::between(&load_names(old), &load_names(new));
+    let main_name = old.metadata.libraries.first().and_then(|main| main.soname.as_ref());
+    changes.removed.retain(|name| Some(name) == main_name || !new.metadata.files.contains_key(&format!("lib/{name}")));
+    changes
 }
 
 fn load_names(inspection: &Inspection) -> BTreeSet<String> {

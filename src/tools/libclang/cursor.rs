@@ -1,5 +1,6 @@
 //! One node of a unit's syntax tree: a declaration, a statement or an expression.
 
+use std::ffi::CStr;
 use std::hash::{Hash, Hasher};
 use std::iter::successors;
 use std::marker::PhantomData;
@@ -226,17 +227,43 @@ impl Cursor<'_> {
         unsafe { clang_Cursor_isInlineNamespace(self.raw) != 0 }
     }
 
+    /// Whether it is written with `static`.
+    pub(crate) fn is_static(self) -> bool {
+        unsafe { clang_Cursor_getStorageClass(self.raw) == CX_SC_Static }
+    }
+
+    pub(crate) fn has_hidden_visibility(self) -> bool {
+        unsafe { clang_getCursorVisibility(self.raw) == CXVisibility_Hidden }
+    }
+
+    pub(crate) fn is_thread_local(self) -> bool {
+        unsafe { clang_getCursorTLSKind(self.raw) != CXTLS_None }
+    }
+
+    /// C++'s `thread_local`, which is reached through a wrapper that may construct it. `__thread` is not.
+    pub(crate) fn has_thread_wrapper(self) -> bool {
+        unsafe { clang_getCursorTLSKind(self.raw) == CXTLS_Dynamic }
+    }
+
+    /// With those that the compiler adds, as for `#pragma pack`.
+    pub(crate) fn has_attributes(self) -> bool {
+        unsafe { clang_Cursor_hasAttrs(self.raw) != 0 }
+    }
+
     /// Whether it has `__attribute__((name))` or `[[gnu::name]]`, even through a macro.
     pub(crate) fn has_attribute(self, name: &str) -> bool {
-        if unsafe { clang_Cursor_hasAttrs(self.raw) } == 0 {
-            return false;
-        }
         // Most attributes have no cursor of their own kind, but they show in the printed declaration.
+        let printed = if self.has_attributes() { self.printed() } else { String::new() };
+        ["__attribute__((", "[[gnu::", "[[clang::"].iter().any(|start| printed.contains(&format!("{start}{name}")))
+    }
+
+    /// The declaration as Clang would write it, with its macros expanded and without a body.
+    pub(crate) fn printed(self) -> String {
         let policy = unsafe { clang_getCursorPrintingPolicy(self.raw) };
         unsafe { clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1) };
         let printed = into_string(unsafe { clang_getCursorPrettyPrinted(self.raw, policy) });
         unsafe { clang_PrintingPolicy_dispose(policy) };
-        printed.contains(&format!("__attribute__(({name}")) || printed.contains(&format!("[[gnu::{name}"))
+        printed
     }
 
     pub(crate) fn is_default_constructor(self) -> bool {
@@ -268,14 +295,22 @@ impl<'u> Cursor<'u> {
         Self::new(unsafe { clang_Cursor_getVarDeclInitializer(self.raw) })
     }
 
-    /// The value of an expression, or of a variable's initializer, if it is an integer that the compiler can know.
-    pub(crate) fn integer_value(self) -> Option<i64> {
+    /// The value of an expression, or of a variable's initializer, if it is a number or a string that the compiler knows.
+    pub(crate) fn constant_value(self) -> Option<String> {
         let result = unsafe { clang_Cursor_Evaluate(self.raw) };
         if result.is_null() {
             return None;
         }
-        let is_integer = unsafe { clang_EvalResult_getKind(result) } == CXEval_Int;
-        let value = is_integer.then(|| unsafe { clang_EvalResult_getAsLongLong(result) });
+        let kind = unsafe { clang_EvalResult_getKind(result) };
+        let value = if kind == CXEval_Int {
+            Some(unsafe { clang_EvalResult_getAsLongLong(result) }.to_string())
+        } else if kind == CXEval_Float {
+            Some(unsafe { clang_EvalResult_getAsDouble(result) }.to_string())
+        } else if kind == CXEval_StrLiteral {
+            Some(format!("{:?}", unsafe { CStr::from_ptr(clang_EvalResult_getAsStr(result)) }))
+        } else {
+            None
+        };
         unsafe { clang_EvalResult_dispose(result) };
         value
     }

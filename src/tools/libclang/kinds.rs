@@ -19,6 +19,8 @@ pub(crate) enum Kind {
     Base,
     /// A `typedef` or a `using` alias.
     Typedef,
+    /// Another way to give a name: `using a::b`, `using namespace`, an alias of a namespace or a template, a concept.
+    Alias,
     Function,
     /// With conversion functions.
     Method,
@@ -47,6 +49,9 @@ pub(crate) enum Kind {
     Unevaluated,
     New,
     Delete,
+    Throw,
+    DynamicCast,
+    TypeId,
     /// `a ? b : c`.
     Conditional,
     OtherExpression,
@@ -54,6 +59,9 @@ pub(crate) enum Kind {
     Block,
     If,
     While,
+    /// `for (item : range)`.
+    RangeFor,
+    Catch,
     OtherStatement,
     Other,
 }
@@ -70,6 +78,11 @@ impl Kind {
             CXCursor_FieldDecl => Self::Field,
             CXCursor_CXXBaseSpecifier => Self::Base,
             CXCursor_TypedefDecl | CXCursor_TypeAliasDecl => Self::Typedef,
+            CXCursor_UsingDeclaration
+            | CXCursor_UsingDirective
+            | CXCursor_NamespaceAlias
+            | CXCursor_TypeAliasTemplateDecl
+            | CXCursor_ConceptDecl => Self::Alias,
             CXCursor_FunctionDecl => Self::Function,
             CXCursor_CXXMethod | CXCursor_ConversionFunction => Self::Method,
             CXCursor_Constructor => Self::Constructor,
@@ -90,6 +103,11 @@ impl Kind {
             CXCursor_CXXDeleteExpr => Self::Delete,
             CXCursor_ConditionalOperator => Self::Conditional,
             CXCursor_CompoundStmt | CXCursor_CXXTryStmt => Self::Block,
+            CXCursor_CXXThrowExpr => Self::Throw,
+            CXCursor_CXXDynamicCastExpr => Self::DynamicCast,
+            CXCursor_CXXTypeidExpr => Self::TypeId,
+            CXCursor_CXXForRangeStmt => Self::RangeFor,
+            CXCursor_CXXCatchStmt => Self::Catch,
             CXCursor_IfStmt => Self::If,
             CXCursor_WhileStmt => Self::While,
             _ if unsafe { clang_isExpression(raw) } != 0 => Self::OtherExpression,
@@ -109,7 +127,7 @@ impl Kind {
 }
 
 /// Who may use a member. What is no member is public.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
     Public,
     Protected,
@@ -117,6 +135,14 @@ pub(crate) enum Access {
 }
 
 impl Access {
+    pub(crate) fn keyword(self) -> &'static str {
+        match self {
+            Self::Public => "public",
+            Self::Protected => "protected",
+            Self::Private => "private",
+        }
+    }
+
     pub(super) fn of_raw(raw: CX_CXXAccessSpecifier) -> Self {
         match raw {
             CX_CXXPrivate => Self::Private,

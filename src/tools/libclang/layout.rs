@@ -20,13 +20,29 @@ impl Cursor<'_> {
         unsafe { clang_CXXMethod_isConst(self.raw) != 0 }
     }
 
+    /// What follows a method's parameters, such as ` const &`.
+    pub(crate) fn method_qualifiers(self) -> String {
+        let reference = self.ty().map(|ty| unsafe { clang_Type_getCXXRefQualifier(ty.raw) });
+        let marks = [(CXRefQualifier_LValue, " &"), (CXRefQualifier_RValue, " &&")];
+        let mark = marks.iter().find(|(kind, _)| Some(*kind) == reference).map_or("", |(_, mark)| mark);
+        format!("{}{mark}", if self.is_const_method() { " const" } else { "" })
+    }
+
+    /// Whether it is an `enum class`.
+    pub(crate) fn is_scoped_enum(self) -> bool {
+        unsafe { clang_EnumDecl_isScoped(self.raw) != 0 }
+    }
+
+    pub(crate) fn is_copy_constructor(self) -> bool {
+        unsafe { clang_CXXConstructor_isCopyConstructor(self.raw) != 0 }
+    }
+
     pub(crate) fn is_virtual_base(self) -> bool {
         unsafe { clang_isVirtualBase(self.raw) != 0 }
     }
 
     pub(crate) fn is_copy_or_move_constructor(self) -> bool {
-        let copies = unsafe { clang_CXXConstructor_isCopyConstructor(self.raw) != 0 };
-        copies || unsafe { clang_CXXConstructor_isMoveConstructor(self.raw) != 0 }
+        self.is_copy_constructor() || unsafe { clang_CXXConstructor_isMoveConstructor(self.raw) != 0 }
     }
 
     pub(crate) fn enum_value(self) -> i64 {
@@ -53,6 +69,24 @@ impl Type<'_> {
     /// In bytes.
     pub(crate) fn alignment(self) -> Option<u64> {
         u64::try_from(unsafe { clang_Type_getAlignOf(self.raw) }).ok()
+    }
+
+    /// With an array of constants.
+    pub(crate) fn is_const(self) -> bool {
+        let canonical = self.canonical();
+        let is_marked = unsafe { clang_isConstQualifiedType(canonical.raw) != 0 };
+        is_marked || self.element().is_some_and(Self::is_const)
+    }
+
+    /// Whether it travels in the registers for floating-point numbers and vectors.
+    pub(crate) fn is_floating(self) -> bool {
+        [CXType_Float, CXType_Double, CXType_LongDouble, CXType_Complex, CXType_Vector]
+            .contains(&self.canonical().raw.kind)
+    }
+
+    /// A number that only tells one from another.
+    pub(crate) fn calling_convention(self) -> i32 {
+        unsafe { clang_getFunctionTypeCallingConv(self.raw) }
     }
 
     /// What a function returns.

@@ -24,7 +24,7 @@ use clang_sys::{CXString, SharedLibrary, Version};
 pub(crate) use self::cursor::{Cursor, Next};
 pub(crate) use self::kinds::{Access, Kind, TypeKind};
 pub(crate) use self::types::Type;
-pub(crate) use self::unit::{File, Location, ParseRequest, Unit};
+pub(crate) use self::unit::{Diagnostic, File, Location, ParseRequest, Unit};
 use crate::base::text::env;
 
 /// The fix for a [`Libclang::load`] that failed.

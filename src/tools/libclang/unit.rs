@@ -14,6 +14,8 @@ pub(crate) struct ParseRequest<'a> {
     /// The name that diagnostics give it. No such file need exist.
     pub name: &'a str,
     pub text: &'a str,
+    /// Files, by their paths, that are read with other contents than they have on disk.
+    pub replaced: &'a [(String, Vec<u8>)],
     /// As for `clang`, without the program and the source.
     pub arguments: &'a [String],
     /// Halves the time, but a function that has a body no longer counts as defined.
@@ -55,19 +57,24 @@ impl Unit {
         let name = c_string(source.name)?;
         let arguments = source.arguments.iter().map(|argument| c_string(argument)).collect::<Result<Vec<_>, _>>()?;
         let argv: Vec<_> = arguments.iter().map(|argument| argument.as_ptr()).collect();
-        let mut file = CXUnsavedFile {
-            Filename: name.as_ptr(),
-            Contents: source.text.as_ptr().cast(),
-            Length: source.text.len() as c_ulong,
+        let paths = source.replaced.iter().map(|(path, _)| c_string(path)).collect::<Result<Vec<_>, _>>()?;
+        let contents = source.replaced.iter().map(|(_, contents)| contents.as_slice());
+        let unsaved = |(path, bytes): (&CString, &[u8])| CXUnsavedFile {
+            Filename: path.as_ptr(),
+            Contents: bytes.as_ptr().cast(),
+            Length: bytes.len() as c_ulong,
         };
+        let mut files: Vec<_> =
+            paths.iter().zip(contents).chain([(&name, source.text.as_bytes())]).map(unsaved).collect();
         let bodies = if source.skip_bodies { CXTranslationUnit_SkipFunctionBodies } else { CXTranslationUnit_None };
         let options = CXTranslationUnit_KeepGoing | bodies;
 
         let index = unsafe { clang_createIndex(0, 0) };
         let mut raw = null_mut();
         let argc = argv.len() as c_int;
+        let (files, file_count) = (files.as_mut_ptr(), files.len() as c_uint);
         let code = unsafe {
-            clang_parseTranslationUnit2(index, name.as_ptr(), argv.as_ptr(), argc, &mut file, 1, options, &mut raw)
+            clang_parseTranslationUnit2(index, name.as_ptr(), argv.as_ptr(), argc, files, file_count, options, &mut raw)
         };
         let unit = Self { index, raw };
         if code == CXError_Success {

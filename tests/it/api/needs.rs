@@ -174,16 +174,22 @@ fn the_members_of_an_extern_template_are_needed() {
 
 #[test]
 #[ignore = "needs libclang"]
-fn a_header_that_only_includes_stands_for_what_it_includes() {
+fn every_header_of_the_project_counts_and_no_other_projects() {
     let project = Project::demo();
+    project.write("demo/api.h", "#include \"parts/one.h\"\n#include <vendor/three.h>\nint demo(void);\n");
+    project.write("demo/parts/one.h", "#include \"../internal/two.h\"\nint gone(void);\n");
     project
-        .write("api.h", "#include \"parts/one.h\"\n")
-        .write("parts/one.h", "#include \"two.h\"\nint demo(void);\nint gone(void);\n");
-    project.write("parts/two.h", "int not_public(void);\n");
-    project
-        .write("parts/macros.h", "#include <vendor/three.h>\n")
+        .write("demo/internal/two.h", "int not_offered(void);\n")
         .write("vendor/three.h", "int of_another_project(void);\n");
-    project.configure("headers.public = [\"api.h\", \"parts/macros.h\"]");
+    project.configure("headers.public = [\"demo/api.h\"]");
+    assert_eq!(missing(&project.ok("sdkpack pack --json"), "symbol"), ["gone"]);
+    project.ok("sdkpack pack").says(&["2 symbols, "]);
+
+    // Beside a public header that stands in no folder, only the repository tells another project.
+    project
+        .write("api.h", "#include <demo/api.h>\n")
+        .configure("")
+        .ok("mkdir -p external/other && mv vendor external/other");
     assert_eq!(missing(&project.ok("sdkpack pack --json"), "symbol"), ["gone"]);
 }
 

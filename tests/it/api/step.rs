@@ -83,3 +83,38 @@ fn the_reading_is_reused_until_a_header_or_a_flag_changes() {
     project.write("api.h", "int demo(void);\nint other(void);\n");
     pack(false, &["other"]);
 }
+
+#[test]
+#[ignore = "needs libclang"]
+fn the_reading_is_not_reused_once_has_include_finds_a_header() {
+    let project = Project::demo();
+    project.write("api.h", "int demo(void);\n#if __has_include(<deep/vendor.h>)\nint extra(void);\n#endif\n");
+    project.write("../system/deep/other.h", "").configure("check.flags = ['-I../system']");
+    assert_eq!(missing(&project.ok("sdkpack pack --json"), "symbol"), [""; 0]);
+    project.write("../system/deep/vendor.h", "");
+    assert_eq!(missing(&project.ok("sdkpack pack --json"), "symbol"), ["extra"]);
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn a_header_that_declares_only_a_callback_packs_with_the_suggested_key() {
+    let project = Project::demo();
+    project.write("api.h", "int on_event(void);\n").fails("sdkpack pack", 1).says(&["`library.host-symbols`"]);
+    project.configure("library.host-symbols = ['on_event']").ok("sdkpack pack --strict");
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn what_fitting_leaves_out_is_an_error_with_the_line_that_keeps_it() {
+    let project = Project::demo();
+    // A macro of the compiler makes the name, so it is in no header.
+    let header = "#define GLUE(a, b) a##b\n#define NAME(a, b) GLUE(a, b)\nint demo(void);\nint NAME(open_, __SIZEOF_INT__)(void);\n";
+    project.write("api.h", header).library(
+        "libdemo.so",
+        "int demo(void) { return 42; } int open_4(void) { return 0; }",
+        "",
+    );
+    let run = project.configure("library.exports = 'headers'").fails("sdkpack pack", 1);
+    run.says(&["open_4() is in the build, but fitting left it out", "keep-exports = [\"open_4\"]"]);
+    project.configure("library.exports = 'headers'\nlibrary.keep-exports = ['open_4']").ok("sdkpack pack --strict");
+}

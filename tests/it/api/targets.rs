@@ -41,6 +41,18 @@ fn a_macos_sdk_is_read_unless_it_needs_apples_headers() {
 }
 
 #[test]
+#[ignore = "needs libclang, Clang and lld"]
+fn a_macos_sdk_is_read_for_its_own_floor_and_its_own_runtime() {
+    let header = "int demo();\nextern thread_local int depth;\nextern \"C\" unsigned long strlen(const char*);\n\
+        #if __ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__ < 130000\nint old_shim();\n#endif\nextern \"C\" int lacking();\n";
+    let compiler =
+        "clang++ -target arm64-apple-macos14 -fuse-ld=lld -nostdlib -Wl,-headerpad,0x400,-undefined,dynamic_lookup";
+    let source = "thread_local int depth; int demo() { return 42; }";
+    let project = project(compiler, "libdemo.dylib", source, "library.host-symbols = ['_tlv_bootstrap']");
+    assert_eq!(causes(&project.write("api.h", header).ok("sdkpack pack --json")), ["lacking(): absent"]);
+}
+
+#[test]
 #[ignore = "needs libclang and MinGW"]
 fn a_mingw_sdk_is_read_with_mingws_headers() {
     let compiler = "x86_64-w64-mingw32-g++";

@@ -49,6 +49,9 @@ const BREAKS_OF_C: &[(&str, &str, &str)] = &[
     ("struct I { struct { int a, b; } p; };", "struct I { struct { int b, a; } p; };", "I::p: field a moved"),
     ("struct J { char name[8]; };", "struct J { char name[9]; };", "J: field name is now char[9], was char[8]"),
     ("enum K { RED, BLUE };", "enum K { RED, GREEN, BLUE };", "K::BLUE: value is now 2, was 1"),
+    ("enum O { OP_SUM, OP_MAX };", "enum O { OP_SUM, OP_MIN, OP_MAX };", "O::OP_MAX: value is now 2, was 1"),
+    ("#define FLAG 0", "#define FLAG 1", "FLAG: value is now 1, was 0"),
+    ("#define KEY \"a\"", "#define KEY \"b\"", "KEY: value is now \"b\", was \"a\""),
     ("enum { FAST = 1 };", "enum { FAST = 2 };", "FAST: value is now 2, was 1"),
     ("void takes(int);", "void takes(long);", "takes: now takes (long), was (int)"),
     ("void more(int);", "void more(int, int);", "more: now takes (int, int), was (int)"),
@@ -107,45 +110,53 @@ fn comments_renamings_and_additions_break_nothing() {
     let old = "struct Point { int x; struct { int y; } more; };
         int area(int width, char* name);
         extern \"C\" int spawn(char* path, char** arguments);
-        enum Color { RED, COLOR_COUNT };
+        enum Color { RED };
         typedef struct { int n; } Plain;
         union Value { long l; };
-        struct Result { int& get() &; int&& get() &&; private: void hidden(int); };
-        struct Roomy { int a; int reserved[2]; };
+        struct Result { int& get() &; int&& get() &&; };
         class Shape { public: virtual ~Shape(); virtual int sides(); int inline_one(int n) { return n; } private: int a_; };
         class Square : public Shape { public: virtual int edge(); };
-        struct Leaf { virtual void a(); };
+        class Leaf { Leaf(); virtual void a(); };
         inline int split(int a, int b = 0) { return a + b; }
         template <class T> struct Box { T value; }; void fill(Box<int>&);
-        namespace detail { struct Unused { int a; }; inline int helper() { return 1; } }
-        constexpr char kVersion[] = \"1.0.9\";";
+        constexpr char kVersion[] = \"1.0.0\";
+        #define DEMO_VERSION_NUMBER 0x010000";
     let new = "// Now with comments.
         typedef int length;
         struct Point { length x; struct { int y; } more; void added(); static int also; };
         int area(const length w, char* label);
         int area(double);
         extern \"C\" int spawn(const char* path, char* const* arguments);
-        enum Color { RED, BLUE, COLOR_COUNT };
+        enum Color { RED, BLUE };
         typedef struct Plain { int n; } Plain;
         union Value { long l; int i; };
-        struct Result { int& get() &; int&& get() &&; private: void hidden(long); };
-        struct Roomy { int a; int b; int reserved[1]; };
+        struct Result { int& get() &; int&& get() &&; };
         class Shape { public: virtual ~Shape(); virtual int sides(); int inline_one(int n, int m = 0) { return n + m; }
                       private: int renamed_; };
         class Square : public Shape { public: int sides() override; virtual int edge(); };
-        struct Leaf { virtual void a(); virtual void b(); };
+        class Leaf { Leaf(); virtual void a(); virtual void b(); };
         inline int split(int a, int b) { return a + b; } inline int split(int a) { return a; }
         template <class U> struct Box { U value; }; void fill(Box<int>& box);
-        namespace detail { struct Unused { long a; }; }
-        constexpr char kVersion[] = \"1.0.10\";
+        constexpr char kVersion[] = \"1.0.1\";
+        #define DEMO_VERSION_NUMBER 0x010001
         struct Fresh { int n; };";
     let diff = releases("c++17", old, new).run("sdkpack diff --check --json old.tgz new.tgz").json();
     assert_eq!(breaks(&diff), [""; 0]);
     assert_eq!(diff["ok"], true);
-    assert!(diff["api"]["added"].as_array().unwrap().contains(&json!("Roomy::b")), "{}", diff["api"]);
-    assert_eq!(column(&diff["api"]["changes"], "name"), ["Leaf", "Color::COLOR_COUNT"]);
+    assert!(diff["api"]["added"].as_array().unwrap().contains(&json!("Value::i")), "{}", diff["api"]);
+    assert_eq!(column(&diff["api"]["changes"], "name"), ["Leaf"]);
     assert!(diff["api"]["added"].as_array().unwrap().contains(&json!("Fresh")));
     assert_eq!(diff["version"], json!({"should_rise": "minor", "suggested": "1.1.0"}));
+}
+
+#[test]
+#[ignore = "needs libclang"]
+fn allow_accepts_one_change_and_no_other() {
+    let project = releases("c11", "enum Op { SUM, OP_COUNT };\n#define GONE 1\n", "enum Op { SUM, MIN, OP_COUNT };\n");
+    let diff = project.fails("sdkpack diff --check --json --allow OP_COUNT old.tgz new.tgz", 1).json();
+    assert_eq!(diff["verdicts"], json!({"binaries": "compatible", "sources": "broken"}));
+    let run = project.ok("sdkpack diff --check --allow Op::OP_COUNT --allow 'GO*' --allow TYPO old.tgz new.tgz");
+    run.says(&["Breaks that --allow accepts (2)", "--allow TYPO matches no break", "a new minor version"]);
 }
 
 #[test]
@@ -210,7 +221,7 @@ fn headers_that_cannot_be_read_give_no_clean_result() {
 #[test]
 fn without_libclang_it_says_what_it_did_not_compare() {
     let project = releases("c11", "int f(void);\n", "long f(void);\n").env("LIBCLANG_PATH", "/nonexistent");
-    let run = project.ok("sdkpack diff --check old.tgz new.tgz");
+    let run = project.fails("sdkpack diff --check old.tgz new.tgz", 1);
     assert!(run.stdout.starts_with("It is not known whether this release breaks consumers"), "{run}");
     run.says(&["types and signatures were not compared", "install libclang"]).never_says(&["Nothing that"]);
     let diff = project.json("sdkpack diff old.tgz new.tgz");
