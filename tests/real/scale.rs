@@ -1,4 +1,4 @@
-//! Inputs of ten times the usual size. Their results and memory are asserted, and their times are printed.
+//! Inputs of ten times the usual size. Their results and memory are asserted, and so is that time grows no faster than size.
 
 use crate::measured;
 use crate::support::{Project, column, noise};
@@ -15,13 +15,24 @@ fn within_memory(project: &Project, files: usize, command: &str) {
     assert!(peak <= allowed, "`{command}` took {peak} MiB for {files} files, and may take {allowed}");
 }
 
+/// The processor time of the command that was last measured.
+fn processor_seconds(project: &Project) -> f64 {
+    project.read("../time").split_whitespace().skip(2).map(|seconds| seconds.parse::<f64>().unwrap()).sum()
+}
+
+/// Ten times the input may take 25 times as long, which leaves room for noise and for sorting. Quadratic work takes 100.
+#[track_caller]
+fn assert_linear(what: &str, [small, large]: [f64; 2]) {
+    assert!(large <= (25.0 * small).max(1.0), "{what}: {small} s, and {large} s at ten times the size");
+}
+
 fn includes(names: impl Iterator<Item = String>) -> String {
     names.map(|name| format!("#include <{name}>\n")).collect()
 }
 
 /// Plans `count` and then ten times as many headers, which `write` makes. Exactly those and api.h must ship.
 fn plans_at_two_sizes(shape: &str, count: usize, write: impl Fn(&Project, usize)) {
-    for count in [count, 10 * count] {
+    let seconds = [count, 10 * count].map(|count| {
         let project = Project::demo();
         write(&project, count);
         println!("{count} headers, {shape}:");
@@ -30,13 +41,15 @@ fn plans_at_two_sizes(shape: &str, count: usize, write: impl Fn(&Project, usize)
         assert_eq!(plan["findings"], serde_json::json!([]));
         assert_eq!(plan["kept"]["files"], count + 1);
         assert_eq!(plan["dropped"]["files"], 0);
-    }
+        processor_seconds(&project)
+    });
+    assert_linear(shape, seconds);
 }
 
 #[test]
 #[ignore = "writes 200,000 files; needs GNU time"]
 fn many_headers_as_a_chain_and_as_a_fan() {
-    for (count, is_chain) in [(10_000, true), (100_000, true), (10_000, false), (100_000, false)] {
+    let plan_and_pack = |count: usize, is_chain: bool| {
         let project = Project::demo();
         let name = |index: usize| format!("d{}/h{index}.h", index / 100);
         for index in 0..count {
@@ -51,9 +64,14 @@ fn many_headers_as_a_chain_and_as_a_fan() {
         println!("{count} headers, {}:", if is_chain { "one chain" } else { "side by side" });
         within_memory(&project, count, "sdkpack plan --html plan.html");
         within_memory(&project, count, "sdkpack pack --no-check --no-cache --jobs 2");
+        let seconds = processor_seconds(&project);
         assert_eq!(project.json("sdkpack inspect dist/*.gz")["headers"]["files"], count + 1);
         let chain = project.json(&format!("sdkpack why {}", name(count - 1)))["chain"].as_array().unwrap().len();
         assert_eq!(chain, if is_chain { count + 1 } else { 2 });
+        seconds
+    };
+    for is_chain in [true, false] {
+        assert_linear("a pack of many headers", [10_000, 100_000].map(|count| plan_and_pack(count, is_chain)));
     }
 }
 
@@ -93,6 +111,35 @@ fn many_virtual_includes_beside_their_twins() {
             std::os::unix::fs::symlink(project.path(&source), folder.join("config.h")).unwrap();
         }
     });
+}
+
+#[test]
+#[ignore = "needs libclang and GNU time"]
+fn many_fields_and_overloads_are_compared() {
+    let shapes: [(&str, fn(usize) -> String); 3] = [
+        ("fields", |index| format!("{} f{index};", ["char", "long", "int"][index % 3])),
+        ("bit-fields", |index| format!("unsigned f{index} : {};", 1 + index % 7)),
+        ("virtuals", |index| format!("virtual void f{index}();")),
+    ];
+    for (shape, member) in shapes {
+        assert_linear(shape, [2_000, 20_000].map(|count| compared(&(0..count).map(member).collect::<String>())));
+    }
+    // Clang itself compares each overload with all earlier ones, which takes over at a few thousand.
+    let overload = |index: usize| format!("void f(char (*)[{}]);", index + 1);
+    assert_linear("overloads", [200, 2_000].map(|count| compared(&(0..count).map(overload).collect::<String>())));
+}
+
+/// The processor time of `diff` on a class with these members, which gains a field.
+fn compared(members: &str) -> f64 {
+    let project = Project::demo();
+    project.configure("consumer.std = 'c++17'");
+    for (name, first) in [("old", ""), ("new", "long first;")] {
+        project.write("api.h", format!("struct Wide {{ {first} {members} }};"));
+        project.ok(&format!("cp $(sdkpack pack --no-check) {name}.tgz"));
+    }
+    measured(&project, "sdkpack diff --json old.tgz new.tgz > diff.json");
+    assert_eq!(project.json_file("diff.json")["verdicts"]["binaries"], "broken");
+    processor_seconds(&project)
 }
 
 const EVERYDAY_BOOST: &str = "shared_ptr.hpp optional.hpp variant.hpp any.hpp function.hpp bind/bind.hpp lexical_cast.hpp

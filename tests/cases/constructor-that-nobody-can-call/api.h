@@ -1,0 +1,4 @@
+class View { View(); };
+struct Row : View {};
+class Lock { ~Lock(); };
+struct Guard { Lock lock; };

@@ -1,0 +1,4 @@
+#include <other.h>
+struct Widget { OBJECT };
+DECLARE_FLAG(verbose);
+void touch();

@@ -1,0 +1,3 @@
+int Widget::meta() { return 0; }
+int flags::FLAGS_verbose;
+void touch() { other::count() = 7; }

@@ -1,0 +1,1 @@
+int main() { touch(); return Widget::meta() + flags::FLAGS_verbose + (other::count() != 7); }

@@ -1,0 +1,5 @@
+#ifdef NEXT
+enum class E { A };
+#else
+enum E { A };
+#endif

@@ -1,0 +1,5 @@
+#ifdef NEXT
+extern "C" int (*go)();
+#else
+extern "C" int go();
+#endif

@@ -1,0 +1,5 @@
+#ifdef NEXT
+int (*go)();
+#else
+int go() { return 1; }
+#endif

@@ -1,0 +1,1 @@
+int main() { level() = 42; return answer() != 42; }

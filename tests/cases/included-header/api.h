@@ -1,0 +1,3 @@
+#include "other.h"
+#include "detail/helpers.h"
+namespace internal { int unused(); }

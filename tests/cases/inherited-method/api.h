@@ -1,0 +1,2 @@
+namespace detail { struct Base { int size(); }; }
+struct List : detail::Base {};

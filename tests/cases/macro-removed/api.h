@@ -1,0 +1,3 @@
+#ifndef NEXT
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#endif

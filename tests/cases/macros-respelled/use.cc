@@ -1,0 +1,1 @@
+int main() { return SLOW + LIMIT + kDepth != 20; }

@@ -1,0 +1,2 @@
+#include <exception>
+struct Failure : std::exception { Failure(); ~Failure(); };

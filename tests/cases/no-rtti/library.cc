@@ -1,0 +1,2 @@
+Failure::Failure() {}
+Failure::~Failure() {}

@@ -1,0 +1,2 @@
+struct Mine : Failure {};
+int main() { Mine mine; }

@@ -1,0 +1,3 @@
+#define GETTER(name) \ 
+  extern "C" int get_##name();
+GETTER(red)

@@ -1,0 +1,1 @@
+int get_red() { return 0; }

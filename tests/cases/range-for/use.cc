@@ -1,0 +1,1 @@
+int main() { detail::Range all; each(all); }

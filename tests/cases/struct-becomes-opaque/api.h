@@ -1,0 +1,4 @@
+#ifndef NEXT
+struct S { int x; };
+#endif
+typedef struct S S;

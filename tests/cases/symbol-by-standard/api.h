@@ -1,0 +1,7 @@
+#if __cplusplus >= 202002L
+#include <span>
+using Bytes = std::span<char>;
+#else
+struct Bytes {};
+#endif
+int measure(Bytes);

@@ -1,0 +1,1 @@
+int measure(Bytes) { return 0; }

@@ -1,0 +1,1 @@
+int main() { guard([] {}); return !!down(nullptr); }

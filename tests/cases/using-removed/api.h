@@ -1,0 +1,4 @@
+namespace a { struct S {}; }
+#ifndef NEXT
+using a::S;
+#endif

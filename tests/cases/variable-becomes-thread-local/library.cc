@@ -1,0 +1,1 @@
+LOCAL int last;
