@@ -1,10 +1,13 @@
 //! Globs. In paths, `*` stays in one folder and wildcards skip names that start with a dot.
 
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
+use crate::base::error::{IoContext, Result};
+use crate::base::finding::{Code, Finding};
 use crate::base::logical;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -47,6 +50,16 @@ impl Pattern {
         matcher.is_match(path) && hidden_parts(path) <= hidden_parts(&self.text)
     }
 
+    /// As [`Self::matches`], if wildcards took names that start with a dot too.
+    pub(crate) fn matches_even_hidden(&self, path: &str) -> bool {
+        path == self.text || self.matcher.as_ref().is_some_and(|matcher| matcher.is_match(path))
+    }
+
+    /// How many folders below its [`Self::fixed_folder`] a match can lie, counting that one.
+    pub(crate) fn depth(&self) -> usize {
+        if self.text.contains("**") { usize::MAX } else { self.text[self.fixed_folder().len()..].split('/').count() }
+    }
+
     /// Whether it matches a folder, or all that is in the folder, hidden files too.
     pub(crate) fn covers_folder(&self, folder: &str) -> bool {
         self.matches(folder) || (self.text.ends_with("/**") && self.matches(&logical::concat(folder, "any")))
@@ -63,27 +76,51 @@ impl Pattern {
         Self::new(self.text[self.fixed_folder().len()..].trim_start_matches('/'))
     }
 
+    /// As [`Self::files_in`], for a guess or a message, which can do without a folder that cannot be read.
+    pub(crate) fn readable_files_in(&self, base: &Path) -> Vec<(String, PathBuf)> {
+        self.files_in(base).unwrap_or_default()
+    }
+
     /// The files on disk that match, from `base`, as spelled from there and as real paths.
-    pub(crate) fn files_in(&self, base: &Path) -> Vec<(String, PathBuf)> {
+    pub(crate) fn files_in(&self, base: &Path) -> Result<Vec<(String, PathBuf)>> {
         let literal = base.join(&self.text);
         if literal.is_file() {
-            return vec![(self.text.clone(), literal)];
+            return Ok(vec![(self.text.clone(), literal)]);
         }
         if self.matcher.is_none() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let folder = self.fixed_folder();
         let start = base.join(folder);
-        let depth = if self.text.contains("**") { usize::MAX } else { self.text[folder.len()..].split('/').count() };
         let mut files = Vec::new();
-        for entry in WalkDir::new(&start).max_depth(depth).sort_by_file_name().into_iter().flatten() {
+        for entry in WalkDir::new(&start).max_depth(self.depth()).sort_by_file_name() {
+            let Some(entry) = unless_gone(entry)? else { continue };
             let Some(rest) = entry.path().strip_prefix(&start).ok().and_then(Path::to_str) else { continue };
             let spelled = logical::concat(folder, rest);
             if self.matches(&spelled) && entry.path().is_file() {
                 files.push((spelled, entry.into_path()));
             }
         }
-        files
+        Ok(files)
+    }
+}
+
+/// One step of a walk. What is not there is no fault, but a folder that cannot be read may hold what is looked for.
+pub(crate) fn unless_gone(step: walkdir::Result<DirEntry>) -> Result<Option<DirEntry>> {
+    let error = match step {
+        Ok(entry) => return Ok(Some(entry)),
+        Err(error) => error,
+    };
+    let path = error.path().unwrap_or(Path::new("a folder")).to_owned();
+    let cause = error.into_io_error().unwrap_or_else(|| io::Error::other("it leads back to itself"));
+    match cause.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
+        ErrorKind::PermissionDenied => {
+            Err(Finding::error(Code::Io, format!("cannot read {}: {cause}", path.display()))
+                .fix("make it readable, or leave it out with `input.exclude`")
+                .invalid())
+        }
+        _ => Err(cause).context("read", path),
     }
 }
 

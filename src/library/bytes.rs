@@ -24,6 +24,8 @@ pub(crate) enum Fault {
     Damaged(&'static str),
     /// What the file is instead.
     NotALibrary(&'static str),
+    /// The system that it is for, which sdkpack does not support.
+    OtherSystem(&'static str),
     /// Why not, and the fix.
     CannotEdit(String, &'static str),
     /// Why its exports cannot be hidden in place.
@@ -52,6 +54,11 @@ impl Fault {
                            as cc_binary(linkshared = True) or cc_shared_library makes";
                 Finding::error(Code::BadLibrary, message).fix(fix)
             }
+            Self::OtherSystem(system) => Finding::error(
+                Code::WrongTarget,
+                format!("{name} is built for {system}, which sdkpack does not support"),
+            )
+            .fix("build it for Linux with glibc or musl, for macOS or for Windows"),
             Self::CannotEdit(why, fix) => {
                 Finding::error(Code::CannotEdit, format!("{name} cannot be made relocatable: {why}")).fix(fix)
             }

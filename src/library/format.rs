@@ -22,6 +22,11 @@ pub(crate) trait Format: Debug + Sync {
     /// Whether a file that starts with these bytes is of this format.
     fn recognizes(&self, start: &[u8]) -> bool;
 
+    /// Whether it is an executable that this format can read and repair as it does a library.
+    fn is_program(&self, _: &Content) -> bool {
+        false
+    }
+
     fn facts(&self, content: &Content) -> Parsed<Facts>;
 
     fn each_symbol(&self, content: &Content, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()>;
@@ -59,6 +64,16 @@ pub(crate) trait Format: Debug + Sync {
 
     /// Whether every system has this needed library.
     fn is_base_system(&self, needed: &str) -> bool;
+
+    /// Whether `target` has a library of the base system. Linux has two C libraries, each with its own parts.
+    fn is_on_target(&self, _needed: &str, _: Target) -> bool {
+        true
+    }
+
+    /// Whether the tree's own copy of a library of the base system ships, because a program can load that one.
+    fn takes_own_copy(&self, _needed: &str) -> bool {
+        false
+    }
 
     /// The library that every process of this target has loaded.
     fn c_library(&self, target: Target) -> &'static str;
@@ -103,6 +118,11 @@ pub(crate) trait Format: Debug + Sync {
 
     /// The library as it ships: with the job's names, and with its symbols kept, dropped or split off.
     fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary>;
+
+    /// Whether it has a signature that names a publisher, and that only they can make again.
+    fn has_publishers_signature(&self, _: &Content) -> Parsed<bool> {
+        Ok(false)
+    }
 
     /// Faults of a library as it was built, which [`Self::repair`] mends but its author should still hear of.
     fn mended_faults(&self, _: &Library) -> Parsed<Vec<Finding>> {

@@ -122,7 +122,7 @@ pub(crate) fn folders_after_l(arguments: &[String]) -> Vec<PathBuf> {
 /// The folders that this host's loader is told to search.
 fn configured_folders() -> Vec<PathBuf> {
     let mut folders = Vec::new();
-    for (_, file) in Pattern::new("*.conf").files_in(Path::new("/etc/ld.so.conf.d")) {
+    for (_, file) in Pattern::new("*.conf").readable_files_in(Path::new("/etc/ld.so.conf.d")) {
         let text = std::fs::read_to_string(file).unwrap_or_default();
         folders.extend(text.lines().filter(|line| line.starts_with('/')).map(|line| PathBuf::from(line.trim())));
     }

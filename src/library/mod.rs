@@ -21,9 +21,11 @@ mod macho;
 pub(crate) mod mangling;
 pub(crate) mod objects;
 mod pe;
+mod programs;
 mod repair;
 pub(crate) mod resolve;
 mod runtimes;
+mod signing;
 mod string_abi;
 mod unix;
 
@@ -38,8 +40,10 @@ pub(crate) use self::facts::{
 };
 pub(crate) use self::format::{Format, is_base_system};
 pub(crate) use self::host::{HostLibraries, HostSymbols, folders_after_l, is_declared};
+pub(crate) use self::programs::relocate_data;
 pub(crate) use self::repair::{Repaired, repair};
 pub(crate) use self::runtimes::runtime_called;
+pub(crate) use self::signing::Signer;
 pub(crate) use self::string_abi::StringAbiEvidence;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -63,6 +67,13 @@ impl Library {
     }
 
     pub(crate) fn read(content: Content, name: &str) -> Result<Self> {
+        if format::detect(&content).is_ok_and(|format| format.is_program(&content)) {
+            return Err(bytes::Fault::NotALibrary("an executable").about(name));
+        }
+        Self::read_library_or_program(content, name)
+    }
+
+    fn read_library_or_program(content: Content, name: &str) -> Result<Self> {
         let format = format::detect(&content).map_err(|fault| fault.about(name))?;
         let facts = format.facts(&content).map_err(|fault| fault.about(name))?;
         Ok(Self { name: name.to_owned(), content, format, facts })

@@ -9,7 +9,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::bytes::Fault;
-use super::{Bundle, Bundled, DebugInfo, Facts, Library};
+use super::{Bundle, Bundled, DebugInfo, Facts, Library, signing};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch::Scratch;
@@ -20,6 +20,7 @@ use crate::input::manifest::Symbols;
 /// What a library's names should be.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LibraryNames {
+    /// Empty for a file of `[data]` that has none.
     pub soname: String,
     pub runpath: Vec<String>,
     /// False if it finds nothing through its run path, so that a library without one may stay so.
@@ -68,7 +69,8 @@ pub(crate) struct Repaired {
     /// For the debug archive, by path in the libraries' folder.
     pub debug_files: Vec<(String, Content)>,
     pub findings: Vec<Finding>,
-    _scratch: Option<Scratch>,
+    /// Holds what outside tools wrote.
+    pub(super) scratches: Vec<Scratch>,
 }
 
 /// `runpath` is the manifest's `library.runpath`, and `build_folder` is where the linker ran.
@@ -106,18 +108,19 @@ fn names_for(member: &Bundled, bundle: &Bundle, more_runpath: &[String]) -> Resu
 }
 
 impl RepairJob<'_> {
-    fn run(&self, role: Role) -> Result<Repaired> {
+    pub(super) fn run(&self, role: Role) -> Result<Repaired> {
         let ShippedLibrary { library, debug_files, lost_debug_info, scratch } = self.library.format.repair(self)?;
         let had_debug_info = self.library.facts.debug_info != DebugInfo::None && lost_debug_info.is_none();
         let mut findings = self.library.or_error(self.library.format.mended_faults(self.library))?;
         findings.extend(self.already_stripped()?);
+        findings.extend(signing::lost_signature(self.library, &library)?);
         if let Some(LostDebugInfo { place, fix }) = lost_debug_info
             && self.symbols != Symbols::Strip
         {
             let message = format!("{} has debug info in {place}", library.name);
             findings.push(Finding::warning(Code::IncompleteDebugInfo, message).about([library.subject()]).fix(fix));
         }
-        Ok(Repaired { library, role, had_debug_info, debug_files, findings, _scratch: scratch })
+        Ok(Repaired { library, role, had_debug_info, debug_files, findings, scratches: scratch.into_iter().collect() })
     }
 
     /// A library that comes without the names which the manifest wants to keep.
@@ -155,7 +158,7 @@ impl LibraryNames {
 impl Library {
     /// Reads an edited copy of this library. It ships only if it `is_right`, with every symbol as it was.
     pub(super) fn read_back(&self, edited: Content, is_right: impl Fn(&Self) -> bool) -> Result<Self> {
-        if let Ok(new) = Self::read(edited, &self.name) {
+        if let Ok(new) = Self::read_library_or_program(edited, &self.name) {
             let (before, after) = rayon::join(|| self.symbols_digest(), || new.symbols_digest());
             if is_right(&new) && Some(before?) == after.ok() {
                 return Ok(new);

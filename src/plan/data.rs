@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::{Plan, named_files};
+use super::Plan;
+use super::named_files::{self, Omission};
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, concat};
@@ -12,7 +13,7 @@ use crate::content::{Content, Item, Items};
 use crate::format::METADATA_FILE;
 use crate::input::bazel::TargetInfo;
 use crate::input::manifest::Paths;
-use crate::input::tree::{self, Tree};
+use crate::input::tree::Tree;
 
 /// A larger file is streamed from disk, as a library is.
 const MAX_IN_MEMORY: u64 = 4 << 20;
@@ -20,23 +21,30 @@ const MAX_IN_MEMORY: u64 = 4 << 20;
 /// Real files, by their path in the SDK.
 pub(crate) type DataFiles = BTreeMap<String, PathBuf>;
 
-pub(super) fn files(paths: &Paths, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<DataFiles> {
+pub(super) struct PlannedData {
+    pub files: DataFiles,
+    /// Of what an entry asks for and does not get.
+    pub findings: Vec<Finding>,
+}
+
+pub(super) fn find(paths: &Paths, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<PlannedData> {
     let mut files = DataFiles::new();
+    let mut omitted = BTreeMap::new();
     for (entry, folder) in &paths.data {
-        let mut found = named_files::find(&entry.text, &tree.layout, bazel);
+        let mut found = named_files::search(&entry.text, &tree.layout, bazel, &paths.exclude)?;
         // In the SDK, such a file would start a Bazel package of its own, and hide its neighbours from the SDK's.
-        found.retain(|file| !matches!(logical::file_name(&file.relative), "BUILD" | "BUILD.bazel"));
-        if found.is_empty() {
-            return Err(entry.error("matches no file"));
+        found.files.retain(|file| !matches!(logical::file_name(&file.relative), "BUILD" | "BUILD.bazel"));
+        if found.files.is_empty()
+            && found.omitted.iter().all(|(why, _)| matches!(why, Omission::Excluded | Omission::Hidden))
+        {
+            return Err(entry.error(match found.omitted.last() {
+                Some((Omission::Hidden, _)) => "matches only hidden files, which a wildcard skips",
+                Some(_) => "matches no file but what `input.exclude` hides",
+                None => "matches no file",
+            }));
         }
-        found.retain(|file| {
-            let in_tree = tree.layout.logical(&file.spelled).unwrap_or_default();
-            tree::excluded(&paths.exclude, &[&file.spelled, &in_tree]).is_none()
-        });
-        if found.is_empty() {
-            return Err(entry.error("matches only files that `input.exclude` hides"));
-        }
-        for file in found {
+        omitted.extend(found.omitted.into_iter().map(|(why, spelled)| (spelled, why)));
+        for file in found.files {
             let path = concat(folder, &file.relative);
             if let Some(other) = files.insert(path.clone(), file.real.clone())
                 && other.canonicalize().ok() != file.real.canonicalize().ok()
@@ -45,7 +53,38 @@ pub(super) fn files(paths: &Paths, tree: &Tree, bazel: Option<&TargetInfo>) -> R
             }
         }
     }
-    Ok(files)
+    // Another entry may name what a wildcard has skipped.
+    let shipped: BTreeSet<&PathBuf> = files.values().collect();
+    omitted.retain(|spelled, _| {
+        !named_files::places(spelled, &tree.layout, bazel).iter().any(|real| shipped.contains(real))
+    });
+    let findings = omission_findings(&omitted);
+    Ok(PlannedData { files, findings })
+}
+
+fn omission_findings(omitted: &BTreeMap<String, Omission>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (omission, what, remedy) in [
+        (Omission::Hidden, "hidden files, since a wildcard skips a name that starts with a dot", "name them in [data]"),
+        (Omission::NotUtf8, "files whose paths are not UTF-8", "rename them"),
+        (Omission::LinkToNothing, "links to nothing", "build what they lead to"),
+        (Omission::EndlessLink, "links that lead back up, or lie behind many others", "remove them"),
+    ] {
+        let paths: Vec<String> =
+            omitted.iter().filter(|(_, why)| **why == omission).map(|(path, _)| path.clone()).collect();
+        if paths.is_empty() {
+            continue;
+        }
+        let finding = if omission == Omission::Hidden {
+            Finding::warning(Code::UnshippedData, format!("[data] leaves out {what}"))
+        } else {
+            Finding::error(Code::UnshippedData, format!("[data] cannot ship {what}"))
+        };
+        findings.push(
+            finding.some_notes(paths.clone()).about(paths).fix(format!("{remedy}, or list them in `input.exclude`")),
+        );
+    }
+    findings
 }
 
 fn conflict(path: &str, other: &str) -> Finding {
@@ -55,25 +94,26 @@ fn conflict(path: &str, other: &str) -> Finding {
 
 impl Plan<'_> {
     pub(crate) fn data_files(&self) -> Result<DataFiles> {
-        files(&self.manifest.paths, &self.tree, self.bazel.as_ref())
+        Ok(find(&self.manifest.paths, &self.tree, self.bazel.as_ref())?.files)
     }
 
     /// Comes last, since a data file may take no path that anything else in the SDK needs.
-    pub(super) fn add_data(&self, items: &mut Items) -> Result<()> {
+    pub(super) fn add_data(&self, items: &mut Items) -> Result<Vec<Finding>> {
+        let data = find(&self.manifest.paths, &self.tree, self.bazel.as_ref())?;
         let library_folder = self.package.target.binary_format().library_folder();
         let libraries = self.bundle.members.iter().map(|member| concat(library_folder, &member.file));
         let mut taken = TakenPaths::default();
         for path in items.keys().cloned().chain(libraries).chain([METADATA_FILE.to_owned()]) {
             taken.take(&path);
         }
-        for (path, real) in self.data_files()? {
-            if let Some(other) = taken.clash_with(&path) {
-                return Err(conflict(&path, &format!("the SDK's {other}")).rejected());
+        for (path, real) in &data.files {
+            if let Some(other) = taken.clash_with(path) {
+                return Err(conflict(path, &format!("the SDK's {other}")).rejected());
             }
-            taken.take(&path);
-            items.insert(path, item_of(&real)?);
+            taken.take(path);
+            items.insert(path.clone(), item_of(real)?);
         }
-        Ok(())
+        Ok(data.findings)
     }
 }
 
@@ -104,8 +144,10 @@ fn item_of(real: &Path) -> Result<Item> {
     let content = Content::open(real)?;
     // Bazel marks every output as executable, so the mode alone does not tell a program.
     let start = content.read(0..4)?;
-    let starts_like_a_program =
-        matches!(start[..], [b'#', b'!', ..] | [0x7f, b'E', b'L', b'F'] | [0xcf, 0xfa, 0xed, 0xfe]);
+    let starts_like_a_program = matches!(
+        start[..],
+        [b'#', b'!', ..] | [0x7f, b'E', b'L', b'F'] | [0xcf, 0xfa, 0xed, 0xfe] | [0xca, 0xfe, 0xba, 0xbe]
+    );
     let may_run = real.metadata().context("read", real)?.permissions().mode() & 0o100 != 0;
     let executable = starts_like_a_program && may_run;
     if executable || content.len() > MAX_IN_MEMORY {

@@ -87,7 +87,7 @@ pub(super) fn gather(
 
 /// What is wrong with the choice of libraries. Only the tree can tell this, so the audit cannot.
 pub(super) fn findings(bundle: &Bundle, manifest: &Manifest, tree: &Tree) -> Result<Vec<Finding>> {
-    bundle.unshipped_plugins(rules(manifest), tree)
+    Ok([bundle.excluded_needs(rules(manifest), tree), bundle.unshipped_plugins(rules(manifest), tree)?].concat())
 }
 
 fn rules(manifest: &Manifest) -> Rules<'_> {
@@ -154,7 +154,7 @@ impl Opener<'_> {
             return Err(missing(entry, &path));
         }
         let mut roots = Vec::new();
-        for (spelled, path) in self.files_matching(&entry.text) {
+        for (spelled, path) in self.files_matching(&entry.text)? {
             match open(&spelled, &path) {
                 Ok(root) => roots.push(root),
                 Err(damaged) if is_shared_library_name(&spelled) && Library::has_known_format(&path) => {
@@ -175,18 +175,18 @@ impl Opener<'_> {
     }
 
     /// As spelled from the root, and as real paths.
-    fn files_matching(&self, glob: &str) -> Vec<(String, PathBuf)> {
+    fn files_matching(&self, glob: &str) -> Result<Vec<(String, PathBuf)>> {
         let pattern = Pattern::new(glob);
         let folder = pattern.fixed_folder();
         let below_folder = pattern.below_fixed_folder();
         let mut files = Vec::new();
-        for (rest, path) in below_folder.files_in(&self.real_path(&logical::concat(folder, "."))) {
+        for (rest, path) in below_folder.files_in(&self.real_path(&logical::concat(folder, ".")))? {
             let spelled = logical::concat(folder, &rest);
             if excluded(self.exclude, &[&spelled]).is_none() {
                 files.push((spelled, path));
             }
         }
-        files
+        Ok(files)
     }
 }
 

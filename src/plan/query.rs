@@ -40,7 +40,7 @@ fn consumer_sources(entries: &[PathEntry]) -> Result<ConsumerSources> {
     let mut all_files = Vec::new();
     for entry in entries {
         let is_folder = entry.path().is_dir();
-        let files = if is_folder { sources_in(entry) } else { Pattern::new(&entry.text).files_in(&entry.base) };
+        let files = if is_folder { sources_in(entry)? } else { Pattern::new(&entry.text).files_in(&entry.base)? };
         if files.is_empty() {
             return Err(entry.error(if is_folder { "holds no C or C++ source" } else { "matches no file" }));
         }
@@ -50,11 +50,11 @@ fn consumer_sources(entries: &[PathEntry]) -> Result<ConsumerSources> {
 }
 
 /// The sources and headers in a folder and below it, each with its name from the manifest's folder.
-fn sources_in(folder: &PathEntry) -> Vec<(String, PathBuf)> {
+fn sources_in(folder: &PathEntry) -> Result<Vec<(String, PathBuf)>> {
     let is_source = |name: &str| name.rsplit_once('.').is_some_and(|(_, end)| SOURCE_EXTENSIONS.contains(&end));
-    let files = Pattern::new("**").files_in(&folder.path()).into_iter();
+    let files = Pattern::new("**").files_in(&folder.path())?.into_iter();
     let sources = files.filter(|(name, _)| is_source(name) || looks_like_header(name));
-    sources.map(|(name, real)| (logical::concat(folder.text.trim_end_matches('/'), &name), real)).collect()
+    Ok(sources.map(|(name, real)| (logical::concat(folder.text.trim_end_matches('/'), &name), real)).collect())
 }
 
 /// Overlays come first, then remaps, and then the include dirs.

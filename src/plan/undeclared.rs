@@ -64,7 +64,7 @@ impl<'a> Finder<'a> {
         let pattern = Pattern::new(entry);
         let mut found = Vec::new();
         for dir in self.search.dirs().iter().filter(|dir| !logical::is_hidden(&dir.folder)) {
-            for (name, real) in pattern.files_in(&self.info.layout.real(&dir.folder)) {
+            for (name, real) in pattern.files_in(&self.info.layout.real(&dir.folder)).unwrap_or_default() {
                 let path = concat(&dir.folder, &name);
                 let is_declared = self.search.find(tree, &name).next().is_some();
                 if !is_declared && tree::excluded(self.exclude, &[&path]).is_none() {

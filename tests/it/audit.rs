@@ -3,6 +3,7 @@
 mod floors;
 mod hazards;
 mod state;
+mod systems;
 
 use serde_json::json;
 

@@ -76,3 +76,66 @@ fn links_that_form_a_cycle_do_not_keep_a_copy_from_ending() {
     assert_eq!(project.listing("app/share/a"), "one.txt to_b/two.txt");
     assert_eq!(project.listing("app/share/b"), "to_a/one.txt two.txt");
 }
+
+#[test]
+fn a_folder_ships_with_its_linked_folders_and_hidden_files() {
+    let project = Project::demo();
+    project.write("kit/.config", "").write("kit/.git/HEAD", "").write("kit/a.txt", "").write("kit/.old/b.txt", "");
+    project.write("common/serif.txt", "").ok("ln -s ../common kit/fonts");
+    for entry in ["kit", "kit/**"] {
+        project.configure(&format!("data.'share/kit' = ['{entry}']")).pack("--no-check").never_says(&["warning"]);
+        assert_eq!(project.listing("../sdk/share/kit"), ".config .old/b.txt a.txt fonts/serif.txt");
+    }
+    project.configure("data.'share/kit' = ['kit/**/*.txt']").pack("--no-check").says(&["warning", "kit/.old/b.txt"]);
+    assert_eq!(project.listing("../sdk/share/kit"), "a.txt fonts/serif.txt");
+    project.configure("data.'share/kit' = ['kit/**/*.txt', 'kit/.old']").pack("--no-check").never_says(&["warning"]);
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a file system that takes any bytes for a name")]
+fn what_cannot_ship_is_refused_until_it_is_excluded() {
+    for (make, exclude, cause) in [
+        (r"touch kit/$'caf\xe9'", "kit/caf*", "not UTF-8"),
+        ("ln -s gone kit/link", "kit/link", "links to nothing"),
+        ("ln -s .. kit/up", "kit/up", "lead back up"),
+    ] {
+        let project = Project::demo();
+        project.write("kit/a.txt", "").configure("data.share = ['kit']").ok(make);
+        project.fails("sdkpack pack --no-check", 1).says(&["unshipped-data", cause]);
+        project.configure(&format!("data.share = ['kit']\ninput.exclude = ['{exclude}']")).pack("--no-check");
+    }
+}
+
+#[test]
+fn what_earlier_runs_wrote_is_no_data() {
+    let project = Project::demo();
+    project.write("models/a.json", "{}").write("models/index.json", "{}");
+    project.configure("data.'share/demo' = ['**/*.json', '**/*.gz', 'models/a.json']\nlibrary.symbols = 'split'");
+    project.ok("echo model | gzip >models/weights.tar.gz");
+    let digest = "sha256sum <$(sdkpack pack --no-check | head -1)";
+    let first = project.out(digest);
+    project.ok(
+        "sdkpack release dist; sdkpack pack --no-check --out .; tar xf dist/*-gnu.tar.gz; sdkpack link --out linked",
+    );
+    assert_eq!(project.out(digest), first);
+    assert_eq!(project.listing("demo/share/demo"), "a.json models/a.json models/index.json models/weights.tar.gz");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a linker for ELF")]
+fn a_program_finds_its_libraries_in_the_sdk() {
+    let project = Project::demo();
+    project.library("dep/libdep.so.1", "int dep(void) { return 42; }", "-Wl,-soname,libdep.so.1");
+    project.library("libdemo.so", "int dep(void); int demo(void) { return dep(); }", "dep/libdep.so.1");
+    project.library("kit/libown.so", "int demo(void); int own(void) { return demo(); }", "-L. -ldemo -Wl,-rpath,$PWD");
+    let source = "int demo(void), dep(void), own(void); int main(void) { return demo() + dep() + own() != 126; }";
+    let needs = "-L. -ldemo dep/libdep.so.1 -Lkit -lown";
+    let into_tree = "-Wl,-rpath,$PWD:$PWD/dep:$PWD/kit";
+    for (name, flags) in [("pie", into_tree), ("fixed", "-no-pie"), ("bare", "-pie")] {
+        project.build("cc", &format!("tools/{name}"), source, &format!("{needs} {flags}"));
+    }
+    project.configure("data.bin = ['tools']").fails("sdkpack pack", 1).says(&["bin/pie of [data] needs libown.so"]);
+    project.configure("data.bin = ['tools']\ndata.'share/kit' = ['kit']").pack("");
+    project.ok("readelf -d ../sdk/bin/* ../sdk/share/kit/*").never_says(&[project.dir.to_str().unwrap()]);
+    project.ok("rm -r dep kit libdemo.so; for tool in ../sdk/bin/*; do $tool; strip $tool; $tool; done");
+}

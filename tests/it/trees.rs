@@ -89,3 +89,12 @@ fn a_link_to_the_library_leads_to_its_configuration() {
     project.ok("ln -s \"$PWD/bazel-bin/libdemo.so\" bazel-out/k8-dbg/bin");
     assert_whole(&project, "--set library.path=bazel-out/k8-dbg/bin/libdemo.so");
 }
+
+#[test]
+fn a_walk_that_runs_out_of_files_says_so() {
+    let project = Project::demo();
+    let deep = format!("{}deep.h", "d/".repeat(20));
+    project.write(&deep, "").write("api.h", format!("#include \"{deep}\"\n"));
+    let run = project.fails("ulimit -n 10; sdkpack plan", 2);
+    run.says(&["Too many open files"]).never_says(&["lost-header"]);
+}

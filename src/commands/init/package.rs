@@ -93,7 +93,7 @@ fn conda_records(library: &Path, root: &Path) -> Vec<CondaRecord> {
     let Some(prefix) = prefixes(library, root).find(|prefix| prefix.join("conda-meta").is_dir()) else {
         return Vec::new();
     };
-    let files = Pattern::new("conda-meta/*.json").files_in(prefix);
+    let files = Pattern::new("conda-meta/*.json").readable_files_in(prefix);
     let absolute = |record: CondaRecord| CondaRecord {
         files: record.files.iter().map(|file| prefix.join(file)).collect(),
         ..record
@@ -127,7 +127,7 @@ fn documents(folder: &str, library: &Path) -> bool {
 /// The upstream part of the version in the first line of a changelog: `1.2` in `foo (1:1.2+dfsg-3) unstable`.
 fn debian_version(library: &Path, root: &Path) -> Option<String> {
     let pattern = Pattern::new("share/doc/*/changelog.Debian.gz");
-    let mut changelogs = prefixes(library, root).flat_map(|prefix| pattern.files_in(prefix));
+    let mut changelogs = prefixes(library, root).flat_map(|prefix| pattern.readable_files_in(prefix));
     let (_, path) =
         changelogs.find(|(name, _)| name.split('/').nth(2).is_some_and(|folder| documents(folder, library)))?;
     let line = BufReader::new(GzDecoder::new(std::fs::File::open(path).ok()?)).lines().next()?.ok()?;
@@ -150,18 +150,21 @@ pub(super) fn add_licenses(draft: &mut Draft, manifest_folder: &Path) -> Result<
     for library in &libraries {
         if let Some(dist_info) = Origin::of_wheel_with(library).and_then(|wheel| wheel.dist_info) {
             found.extend(
-                WHEEL_LICENSES.iter().flat_map(|glob| Pattern::new(glob).files_in(&dist_info)).map(|(_, real)| real),
+                WHEEL_LICENSES
+                    .iter()
+                    .flat_map(|glob| Pattern::new(glob).readable_files_in(&dist_info))
+                    .map(|(_, real)| real),
             );
         }
         for prefix in prefixes(library, &root) {
-            found.extend(Pattern::new("info/licenses/**").files_in(prefix).into_iter().map(|(_, real)| real));
+            found.extend(Pattern::new("info/licenses/**").readable_files_in(prefix).into_iter().map(|(_, real)| real));
             found.extend(installed_licenses(prefix, library));
         }
     }
     let copies = manifest_folder.join(COPIED_LICENSES);
     let records = conda_records(&libraries[0], &root);
     for record in records.iter().filter(|record| record.files.iter().any(|file| shipped.contains(file))) {
-        for (name, real) in Pattern::new("**").files_in(&record.extracted_package_dir.join("info/licenses")) {
+        for (name, real) in Pattern::new("**").readable_files_in(&record.extracted_package_dir.join("info/licenses")) {
             let copy = copies.join(bare_package_folder(&record.name)).join(name);
             if !copy.exists() {
                 scratch::write(&copy, std::fs::read(&real).context("read", &real)?)?;
@@ -181,7 +184,7 @@ fn bare_package_folder(name: &str) -> String {
 /// Those in folders that are named after the library. If there are none, a prefix of one project has no others.
 fn installed_licenses(prefix: &Path, library: &Path) -> Vec<PathBuf> {
     let files: Vec<(String, PathBuf)> =
-        INSTALLED_LICENSES.iter().flat_map(|glob| Pattern::new(glob).files_in(prefix)).collect();
+        INSTALLED_LICENSES.iter().flat_map(|glob| Pattern::new(glob).readable_files_in(prefix)).collect();
     let project = |name: &str| {
         name.split('/').find(|part| !["share", "doc", "licenses"].contains(part)).unwrap_or_default().to_owned()
     };

@@ -37,7 +37,10 @@ struct AuditedSdk {
 
 impl SdkContents {
     pub(super) fn assemble(plan: &Plan<'_>, options: &check::Options) -> Result<Self> {
-        let repaired = repair(plan)?;
+        let mut repaired = repair(plan)?;
+        let (system, runpath) = (&plan.manifest.paths.system_libraries, &plan.manifest.library.runpath);
+        let mut data = library::relocate_data(&plan.data_files()?, &plan.bundle, system, runpath)?;
+        sign(plan, repaired.iter_mut().chain(&mut data.edited))?;
         let provenance = plan.provenance(repaired[0].had_debug_info)?;
         let (mut items, item_findings) = plan.items(&provenance)?;
         let library_folder = plan.package.target.binary_format().library_folder();
@@ -45,10 +48,14 @@ impl SdkContents {
             let item = Item::Binary { content: library.content.clone(), executable: true };
             items.insert(format!("{library_folder}/{}", library.name), item);
         }
+        for Repaired { library, .. } in &data.edited {
+            items.insert(library.name.clone(), Item::Binary { content: library.content.clone(), executable: true });
+        }
 
         let (audited, files) = rayon::join(|| audit(plan, &repaired, &items, &provenance, options), || records(&items));
         let AuditedSdk { measured, findings: mut audit_findings, linkage } = audited?;
-        let repair_findings = repaired.iter().flat_map(|repaired| repaired.findings.clone()).collect();
+        let of_edits = repaired.iter().chain(&data.edited).flat_map(|repaired| repaired.findings.clone());
+        let repair_findings = of_edits.chain(data.findings).collect();
         let mut findings =
             [plan.findings.clone(), item_findings, repair_findings, audit_findings.clone(), linkage.findings.clone()]
                 .concat();
@@ -59,6 +66,7 @@ impl SdkContents {
         let metadata = plan.metadata(provenance, measured, audit_findings, files?);
         items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
         let debug_items = debug_items(&repaired, &metadata)?;
+        repaired.append(&mut data.edited);
         Ok(Self { metadata, items, debug_items, linkage, findings, _repaired: repaired })
     }
 
@@ -78,6 +86,16 @@ fn repair(plan: &Plan<'_>) -> Result<Vec<Repaired>> {
     let layout = &plan.tree.layout;
     let build_folder = layout.execroot().unwrap_or(&layout.root);
     library::repair(&plan.bundle, &settings.runpath, settings.symbols, build_folder)
+}
+
+/// One at a time, since the command may ask for a password.
+fn sign<'a>(plan: &Plan<'_>, mut finished: impl Iterator<Item = &'a mut Repaired>) -> Result<()> {
+    let manifest = plan.manifest;
+    let Some((program, arguments)) = manifest.library.sign.split_first() else { return Ok(()) };
+    let signer = library::Signer { program, arguments, folder: &manifest.folder };
+    finished
+        .try_for_each(|repaired| signer.sign(repaired))
+        .map_err(|error| error.at(manifest.source.place("library.sign")))
 }
 
 fn audit(

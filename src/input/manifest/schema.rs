@@ -107,6 +107,8 @@ tables! {
         /// Folders that the loader searches after the SDK's own lib/: absolute, or relative to the library.
         pub runpath: Vec<String>,
         pub symbols: Symbols,
+        /// A program and its arguments, which signs in place the finished library whose path is added to them.
+        pub sign: Vec<String>,
     }
 
     /// What every consumer must compile with.

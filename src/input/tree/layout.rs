@@ -150,7 +150,7 @@ impl Layout {
     }
 
     /// Where a link that dangles into an old execroot or output base meant to go.
-    pub(super) fn mend(&self, link: &Path) -> Option<PathBuf> {
+    pub(crate) fn mend(&self, link: &Path) -> Option<PathBuf> {
         let target = std::fs::read_link(link).ok()?;
         let target = target.to_str()?;
         let mut exec_paths = Vec::new();

@@ -24,6 +24,7 @@ use self::index::{FolderIndex, Namesakes};
 pub(crate) use self::layout::{Layout, plain_repo_name, repo_of_exec_path};
 use self::mount::Mount;
 use self::walk::Listing;
+pub(crate) use self::walk::MAX_NESTED_LINKS;
 use crate::base::error::Result;
 use crate::base::logical::{self, concat};
 use crate::input::glob::Pattern;
@@ -114,7 +115,7 @@ impl Tree {
             };
             // A rule may generate a whole folder of headers.
             let generated = exec_path.starts_with("bazel-out/");
-            for (path, real) in files_at(&path, &on_disk) {
+            for (path, real) in files_at(&path, &on_disk).unwrap_or_default() {
                 listing.files.push(TreeFile { path, real, generated });
             }
         }
@@ -224,7 +225,7 @@ impl Tree {
     pub(crate) fn absent_files(&self) -> Vec<Absent> {
         let mut files = Vec::new();
         for absent in &self.absent {
-            for (path, real) in files_at(&absent.path, &absent.real) {
+            for (path, real) in files_at(&absent.path, &absent.real).unwrap_or_default() {
                 files.push(Absent { path, real, reason: absent.reason.clone() });
             }
         }
@@ -234,12 +235,12 @@ impl Tree {
 }
 
 /// The logical and the real path of each file in a folder, or of a single file.
-fn files_at(path: &str, real: &Path) -> Vec<(String, PathBuf)> {
+fn files_at(path: &str, real: &Path) -> Result<Vec<(String, PathBuf)>> {
     if !real.is_dir() {
-        return vec![(path.to_owned(), real.to_owned())];
+        return Ok(vec![(path.to_owned(), real.to_owned())]);
     }
-    let inside = Pattern::new("**").files_in(real);
-    inside.into_iter().map(|(rest, real)| (concat(path, &rest), real)).collect()
+    let inside = Pattern::new("**").files_in(real)?;
+    Ok(inside.into_iter().map(|(rest, real)| (concat(path, &rest), real)).collect())
 }
 
 /// The pattern that excludes a file, or a folder that holds it, under any of its `spellings`.

@@ -12,11 +12,11 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::concat;
 use crate::format::METADATA_FILE;
-use crate::input::glob::Pattern;
+use crate::input::glob::{Pattern, unless_gone};
 
 const MAX_ENTRIES: usize = 5_000_000;
 /// Folders that all link to each other give more paths with each link that is followed.
-const MAX_NESTED_LINKS: usize = 4;
+pub(crate) const MAX_NESTED_LINKS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Listing {
@@ -92,8 +92,7 @@ impl Walk<'_> {
         self.entered.push(Entered { canonical, path: folder_path.to_owned() });
         let mut entries = WalkDir::new(real).into_iter();
         while let Some(entry) = entries.next() {
-            // What cannot be read is missed only if something includes it, and that is reported.
-            let Ok(entry) = entry else { continue };
+            let Some(entry) = unless_gone(entry)? else { continue };
             self.count_entry()?;
             let Some(rest) = utf8_below(entry.path(), real) else { continue };
             let path = concat(folder_path, rest);
@@ -170,7 +169,7 @@ impl Walk<'_> {
         }
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         match &*name {
-            ".git" | ".hg" | ".svn" | ".jj" | "bazel-out" | "bazel-testlogs" => true,
+            ".git" | ".hg" | ".svn" | ".jj" | "bazel-out" | "bazel-testlogs" | "lost+found" => true,
             // An earlier SDK would supply the very headers that the build has lost.
             "include" | "lib" => {
                 folder.parent() != Some(&self.layout.root) && folder.with_file_name(METADATA_FILE).exists()

@@ -17,11 +17,12 @@ pub(crate) use self::siblings::TreeLibrary;
 use super::format::LinkFiles;
 use super::{Library, from_origin, is_declared};
 use crate::base::error::Result;
+use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::content::Item;
 use crate::format::Role;
 use crate::input::glob::{Pattern, any_matches};
-use crate::input::tree::Tree;
+use crate::input::tree::{Reason, Tree};
 
 /// A library that the manifest names. `Role::Needed` stands for `library.link-also`.
 pub(crate) struct Root {
@@ -144,6 +145,30 @@ impl Bundle {
         })
     }
 
+    /// The needs that only a file under `input.exclude` could meet.
+    pub(crate) fn excluded_needs(&self, rules: Rules<'_>, tree: &Tree) -> Vec<Finding> {
+        let absent = std::cell::LazyCell::new(|| tree.absent_files());
+        let mut findings = Vec::new();
+        for Bundled { library, needs, file, .. } in &self.members {
+            let format = library.format;
+            let is_met = |name: &String| {
+                needs.contains_key(name) || format.is_base_system(name) || is_declared(rules.system, name)
+            };
+            for needed in library.facts.needed.iter().filter(|name| !is_met(name)) {
+                let hidden = absent.iter().find_map(|absent| match &absent.reason {
+                    Reason::Excluded(pattern) if format.is_same_name(file_name(&absent.path), file_name(needed)) => {
+                        Some(format!("{}, which \"{pattern}\" in `input.exclude` hides", absent.path))
+                    }
+                    _ => None,
+                });
+                let fix = "narrow that pattern so that the library ships, or name it in `library.system`";
+                let finding = |hidden| Finding::error(Code::MissingLibrary, format!("{file} needs {hidden}")).fix(fix);
+                findings.extend(hidden.map(finding));
+            }
+        }
+        findings
+    }
+
     pub(super) fn has_plugins(&self) -> bool {
         self.members.iter().any(|member| member.role == Role::Plugin)
     }
@@ -190,7 +215,8 @@ impl Gatherer<'_> {
     fn add_needs_of(&mut self, index: usize) -> Result<()> {
         let format = self.members[index].library.format;
         for needed in self.members[index].library.facts.needed.clone() {
-            let is_left_to_system = format.is_base_system(&needed) || is_declared(self.rules.system, &needed);
+            let is_always_the_systems = format.is_base_system(&needed) && !format.takes_own_copy(&needed);
+            let is_left_to_system = is_always_the_systems || is_declared(self.rules.system, &needed);
             if !is_left_to_system {
                 if let Some(supplier) = self.supplier_of(index, &needed)? {
                     self.members[index].needs.insert(needed, supplier);

@@ -76,6 +76,7 @@ fn plan_tags<'a>(
     let mut plan = TagPlan { tags: Vec::new(), released: Vec::new() };
     // The first tag of each of these kinds takes the text, and any further one is dropped.
     let mut unplaced = BTreeMap::from([(DT_SONAME, names.soname.as_str()), (runpath_tag, runpath)]);
+    unplaced.retain(|_, text| !text.is_empty());
     for tag in &elf.tags {
         let kind = if [DT_RPATH, DT_RUNPATH].contains(&tag.d_tag) { runpath_tag } else { tag.d_tag };
         if ![DT_NEEDED, DT_SONAME, runpath_tag].contains(&kind) {

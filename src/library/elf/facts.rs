@@ -5,7 +5,7 @@ use goblin::elf64::dynamic::{DT_NEEDED, DT_RPATH, DT_RUNPATH, DT_SONAME};
 use goblin::elf64::section_header::{SHF_COMPRESSED, SHT_SYMTAB, SectionHeader};
 
 use super::file::{ElfFile, extent, has_bytes};
-use super::is_musl;
+use super::system::libc;
 use crate::format::{Arch, Libc, Os};
 use crate::library::bytes::{Fault, Parsed, until_nul};
 use crate::library::{DebugInfo, Facts};
@@ -34,15 +34,6 @@ pub(super) fn read(elf: &ElfFile<'_>) -> Parsed<Facts> {
         debug_info: sections.debug_info()?,
         compilers: sections.compilers()?,
     })
-}
-
-fn libc(elf: &ElfFile<'_>, needed: &[String]) -> Parsed<Option<Libc>> {
-    if needed.iter().any(|name| is_musl(name)) {
-        return Ok(Some(Libc::Musl));
-    }
-    let needs_glibc = needed.iter().any(|name| name == "libc.so.6" || name == "libm.so.6");
-    let needs_gnu_version = elf.required_versions()?.iter().any(|version| version.starts_with("GLIBC"));
-    Ok((needs_glibc || needs_gnu_version).then_some(Libc::Gnu))
 }
 
 struct NamedSections<'a> {

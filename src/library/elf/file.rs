@@ -49,9 +49,6 @@ impl<'a> ElfFile<'a> {
         let dynamic = segments.iter().find(|segment| segment.p_type == PT_DYNAMIC);
         let dynamic = *dynamic.ok_or(Fault::Damaged("dynamic section"))?;
         let tags = read_tags(content, &dynamic)?;
-        if is_executable(&segments, &tags) {
-            return Err(Fault::NotALibrary("an executable"));
-        }
         let strings_address = value_of(&tags, DT_STRTAB).ok_or(Fault::Damaged("string table"))?;
         let strings_offset = file_offset(&segments, strings_address).ok_or(Fault::Damaged(BAD_ADDRESS))?;
         let strings = part(content, strings_offset, value_of(&tags, DT_STRSZ).unwrap_or(0), "string table")?;
@@ -135,8 +132,7 @@ fn read_header(content: &Content) -> Parsed<Header> {
     let segments_fit = u64::from(header.e_phentsize) == PROGRAM_HEADER_SIZE && header.e_phnum <= MAX_HEADERS;
     let sections_fit = u64::from(header.e_shentsize) == SECTION_HEADER_SIZE && header.e_shnum <= MAX_HEADERS;
     match header.e_type {
-        ET_DYN if segments_fit && (sections_fit || header.e_shoff == 0) => Ok(header),
-        ET_EXEC => Err(Fault::NotALibrary("an executable")),
+        ET_DYN | ET_EXEC if segments_fit && (sections_fit || header.e_shoff == 0) => Ok(header),
         ET_REL => Err(Fault::NotALibrary("an object file")),
         _ => Err(Fault::Damaged("ELF header")),
     }
@@ -176,10 +172,14 @@ fn read_tags(content: &Content, dynamic: &ProgramHeader) -> Parsed<Vec<Dyn>> {
 }
 
 /// A position-independent program has the file type of a library. Some libraries, such as libc, name an interpreter too.
-fn is_executable(segments: &[ProgramHeader], tags: &[Dyn]) -> bool {
-    let says_so = value_of(tags, DT_FLAGS_1).unwrap_or(0) & DF_1_PIE != 0;
-    let has_interpreter = segments.iter().any(|segment| segment.p_type == PT_INTERP);
-    says_so || (has_interpreter && value_of(tags, DT_DEBUG).is_some())
+pub(super) fn is_executable(content: &Content) -> Parsed<bool> {
+    if read_header(content)?.e_type == ET_EXEC {
+        return Ok(true);
+    }
+    let elf = ElfFile::parse(content)?;
+    let says_so = elf.tag(DT_FLAGS_1).unwrap_or(0) & DF_1_PIE != 0;
+    let has_interpreter = elf.segments.iter().any(|segment| segment.p_type == PT_INTERP);
+    Ok(says_so || (has_interpreter && elf.tag(DT_DEBUG).is_some()))
 }
 
 fn value_of(tags: &[Dyn], kind: u64) -> Option<u64> {

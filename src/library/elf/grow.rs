@@ -123,7 +123,9 @@ fn blocks_in_the_way(elf: &ElfFile<'_>) -> Parsed<Vec<Range<u64>>> {
     let mut blocks: Vec<Range<u64>> = Vec::new();
     for section in sections_in(elf, room.clone()) {
         let block = with_its_notes(elf, extent(section));
-        let can_move = |section: &SectionHeader| is_loaded(section) && MOVABLE.contains(&section.sh_type);
+        let can_move = |section: &SectionHeader| {
+            is_loaded(section) && (MOVABLE.contains(&section.sh_type) || names_interpreter(elf, section))
+        };
         if block.start < room.start || !sections_in(elf, block.clone()).all(can_move) {
             return Err(refuse("code or data follows its program headers directly"));
         }
@@ -132,6 +134,11 @@ fn blocks_in_the_way(elf: &ElfFile<'_>) -> Parsed<Vec<Range<u64>>> {
         }
     }
     Ok(blocks)
+}
+
+/// In a program, the loader's path follows the program headers.
+fn names_interpreter(elf: &ElfFile<'_>, section: &SectionHeader) -> bool {
+    elf.segments.iter().any(|segment| segment.p_type == PT_INTERP && segment_extent(segment) == extent(section))
 }
 
 fn sections_in<'a>(elf: &'a ElfFile<'_>, range: Range<u64>) -> impl Iterator<Item = &'a SectionHeader> {

@@ -14,6 +14,7 @@ mod notes;
 mod startup;
 mod strip;
 mod symbols;
+mod system;
 mod variables;
 mod versions;
 
@@ -68,6 +69,10 @@ impl Format for Elf {
         start.starts_with(b"\x7fELF")
     }
 
+    fn is_program(&self, content: &Content) -> bool {
+        file::is_executable(content).unwrap_or(false)
+    }
+
     fn facts(&self, content: &Content) -> Parsed<Facts> {
         facts::read(&ElfFile::parse(content)?)
     }
@@ -100,8 +105,12 @@ impl Format for Elf {
     }
 
     fn is_base_system(&self, needed: &str) -> bool {
-        let is_loader = needed.starts_with("ld-linux") || needed.starts_with("ld64.so");
-        RUNTIMES.contains(&needed) || is_loader || is_musl(needed)
+        RUNTIMES.contains(&needed) || system::is_gnu_loader(needed) || is_musl(needed)
+    }
+
+    fn is_on_target(&self, needed: &str, target: Target) -> bool {
+        let is_compilers = ["libgcc_s.so.1", "libstdc++.so.6", "libatomic.so.1"].contains(&needed);
+        is_compilers || is_musl(needed) == (target.os == Os::Linux(Libc::Musl))
     }
 
     fn c_library(&self, target: Target) -> &'static str {
@@ -149,7 +158,7 @@ impl Format for Elf {
 /// A library that has its names already stays as it is, byte for byte.
 fn with_names(library: &Library, names: &LibraryNames) -> Result<Library> {
     let elf = library.or_error(ElfFile::parse(&library.content))?;
-    let has_soname = |library: &Library| library.facts.soname.as_ref() == Some(&names.soname);
+    let has_soname = |library: &Library| library.facts.soname.as_deref().unwrap_or_default() == names.soname;
     let runpath_tag = runpath_tag(&elf, names);
     let has_right_tag = runpath_tag == DT_RPATH || elf.tag(DT_RPATH).is_none();
     if has_soname(library) && names.suit_needs_of(&library.facts) && has_right_tag {

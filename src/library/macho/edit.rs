@@ -10,18 +10,20 @@ use super::file::{FAT_MAGIC, FAT_MAGIC_64, HEADER_SIZE, LOADS_DYLIB, LoadCommand
 use super::sign;
 use crate::base::logical::file_name;
 use crate::content::Content;
+use crate::library::Library;
 use crate::library::bytes::{Fault, Parsed, encode};
 use crate::library::repair::LibraryNames;
 
 const PAGE_SIZE: u64 = 1 << 14;
 const SIGNATURE_ALIGNMENT: u64 = 16;
 
-pub(super) fn edit(content: &Content, names: &LibraryNames) -> Parsed<Content> {
-    let slices = slices(content)?;
+pub(super) fn edit(library: &Library, names: &LibraryNames) -> Parsed<Content> {
+    let slices = slices(&library.content)?;
+    let identifier = file_name(if names.soname.is_empty() { &library.name } else { &names.soname });
     if let [thin @ MachOSlice { alignment_bits: None, .. }] = &slices[..] {
-        return edit_slice(thin, names);
+        return edit_slice(thin, names, identifier);
     }
-    let edited = slices.iter().map(|slice| edit_slice(slice, names)).collect::<Parsed<_>>()?;
+    let edited = slices.iter().map(|slice| edit_slice(slice, names, identifier)).collect::<Parsed<_>>()?;
     Ok(universal(&slices, edited))
 }
 
@@ -48,12 +50,11 @@ fn universal(slices: &[MachOSlice], edited: Vec<Content>) -> Content {
     output
 }
 
-fn edit_slice(slice: &MachOSlice, names: &LibraryNames) -> Parsed<Content> {
+fn edit_slice(slice: &MachOSlice, names: &LibraryNames, identifier: &str) -> Parsed<Content> {
     let text = slice.segment("__TEXT").ok_or(Fault::Damaged("set of segments"))?;
     let mut link_edit = *slice.segment("__LINKEDIT").ok_or(Fault::Damaged("set of segments"))?;
     let code_end = end_of_code(slice, &link_edit)?;
 
-    let identifier = file_name(&names.soname);
     let signature_offset = code_end.next_multiple_of(SIGNATURE_ALIGNMENT);
     let signature_size = sign::size(identifier, signature_offset);
     let file_end = signature_offset + signature_size;
@@ -69,7 +70,7 @@ fn edit_slice(slice: &MachOSlice, names: &LibraryNames) -> Parsed<Content> {
     let mut output = slice.content.slice(0..code_end);
     write_commands(slice, &commands, &mut output)?;
     output.append(Content::default(), SIGNATURE_ALIGNMENT);
-    let signature = sign::ad_hoc(&output, identifier, text)?;
+    let signature = sign::ad_hoc(&output, identifier, text, slice.is_program())?;
     output.append(signature, 1);
     Ok(output)
 }

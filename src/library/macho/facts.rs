@@ -1,7 +1,10 @@
 //! What the slices of a Mach-O library say of it together.
 
 use goblin::mach::constants::cputype::{CPU_TYPE_ARM64, CPU_TYPE_X86_64};
-use goblin::mach::load_command::{LC_BUILD_VERSION, LC_VERSION_MIN_MACOSX, PLATFORM_MACOS};
+use goblin::mach::load_command::{
+    LC_BUILD_VERSION, LC_VERSION_MIN_IPHONEOS, LC_VERSION_MIN_MACOSX, LC_VERSION_MIN_TVOS, LC_VERSION_MIN_WATCHOS,
+    PLATFORM_MACOS,
+};
 use goblin::mach::symbols::{N_EXT, N_OSO, N_STAB};
 
 use super::file::MachOSlice;
@@ -9,6 +12,8 @@ use super::symbols;
 use crate::format::{Arch, Os};
 use crate::library::bytes::{Fault, Parsed, decode};
 use crate::library::{DebugInfo, Facts};
+
+const NOT_MACOS: &str = "a system other than macOS";
 
 pub(super) fn read(slices: &[MachOSlice]) -> Parsed<Facts> {
     let archs = slices.iter().map(arch).collect::<Parsed<_>>()?;
@@ -75,9 +80,14 @@ fn deployment_target(slice: &MachOSlice) -> Parsed<Option<u32>> {
     if let Some(command) = slice.command(LC_BUILD_VERSION) {
         let platform: u32 = decode(&command.bytes, 8, "build version")?;
         if platform != PLATFORM_MACOS {
-            return Err(Fault::NotALibrary("a Mach-O file for a system other than macOS"));
+            return Err(Fault::OtherSystem(NOT_MACOS));
         }
         return decode(&command.bytes, 12, "build version").map(Some);
+    }
+    // Older linkers have one command for each system.
+    let of_others = [LC_VERSION_MIN_IPHONEOS, LC_VERSION_MIN_TVOS, LC_VERSION_MIN_WATCHOS];
+    if of_others.into_iter().any(|kind| slice.command(kind).is_some()) {
+        return Err(Fault::OtherSystem(NOT_MACOS));
     }
     slice.command(LC_VERSION_MIN_MACOSX).map(|command| decode(&command.bytes, 8, "build version")).transpose()
 }

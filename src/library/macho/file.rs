@@ -109,6 +109,10 @@ impl MachOSlice {
         self.header.filetype == MH_BUNDLE
     }
 
+    pub(super) fn is_program(&self) -> bool {
+        self.header.filetype == MH_EXECUTE
+    }
+
     /// Where the signature is.
     pub(super) fn signature(&self) -> Parsed<Option<LinkeditDataCommand>> {
         self.command(LC_CODE_SIGNATURE).map(|command| decode(&command.bytes, 0, "code signature")).transpose()
@@ -126,8 +130,7 @@ fn read_header(content: &Content) -> Parsed<Header64> {
     }
     let header: Header64 = record(content, 0, "Mach-O header")?;
     match (header.magic, header.filetype) {
-        (MH_MAGIC_64, MH_DYLIB | MH_BUNDLE) => Ok(header),
-        (MH_MAGIC_64, MH_EXECUTE) => Err(Fault::NotALibrary("an executable")),
+        (MH_MAGIC_64, MH_DYLIB | MH_BUNDLE | MH_EXECUTE) => Ok(header),
         (MH_MAGIC_64, MH_OBJECT) => Err(Fault::NotALibrary("an object file")),
         (MH_MAGIC_64, _) => Err(Fault::NotALibrary("a Mach-O file of another kind")),
         _ => Err(Fault::NotALibrary("a 32-bit or big-endian Mach-O file")),

@@ -37,6 +37,10 @@ impl Format for MachO {
         matches!(start, [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe | 0xbf, ..])
     }
 
+    fn is_program(&self, content: &Content) -> bool {
+        slices(content).is_ok_and(|slices| slices.iter().any(MachOSlice::is_program))
+    }
+
     fn facts(&self, content: &Content) -> Parsed<Facts> {
         facts::read(&slices(content)?)
     }
@@ -118,6 +122,15 @@ impl Format for MachO {
         Ok(ShippedLibrary { library, debug_files: Vec::new(), lost_debug_info: None, scratch: None })
     }
 
+    fn has_publishers_signature(&self, content: &Content) -> Parsed<bool> {
+        for slice in &slices(content)? {
+            if sign::is_by_publisher(slice)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn mended_faults(&self, library: &Library) -> Parsed<Vec<Finding>> {
         Ok(if has_stale_signature(library)? { vec![hazards::signed_anew(&library.name)] } else { Vec::new() })
     }
@@ -138,7 +151,7 @@ fn without_symbols(job: &RepairJob<'_>) -> Result<ShippedLibrary> {
                 fix: "build again so that they are on disk, as with --remote_download_outputs=all",
             });
         }
-        for (inside, path) in Pattern::new("**").files_in(&folder) {
+        for (inside, path) in Pattern::new("**").files_in(&folder)? {
             debug_files.push((format!("{dsym}/{inside}"), Content::open(&path)?));
         }
     }
@@ -148,14 +161,14 @@ fn without_symbols(job: &RepairJob<'_>) -> Result<ShippedLibrary> {
 }
 
 fn with_names(library: &Library, names: &LibraryNames) -> Result<Library> {
-    let edited = library.or_error(edit::edit(&library.content, names))?;
+    let edited = library.or_error(edit::edit(library, names))?;
     library.read_back(edited, |new| is_named_and_signed(new, names) && names.were_given(&library.facts, &new.facts))
 }
 
 /// Whether every slice has the install name, the same run path, and a signature if it needs one.
 fn is_named_and_signed(library: &Library, names: &LibraryNames) -> bool {
     let is_right = |slice: &MachOSlice| {
-        let is_named = slice.is_plugin() || slice.install_name.as_ref() == Some(&names.soname);
+        let is_named = slice.is_plugin() || slice.is_program() || slice.install_name.as_ref() == Some(&names.soname);
         is_named && slice.runpath == library.facts.runpath && !slice.lacks_signature()
     };
     slices(&library.content).is_ok_and(|slices| slices.iter().all(is_right))

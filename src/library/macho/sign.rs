@@ -19,6 +19,7 @@ const CODE_DIRECTORY: u32 = 0xfade_0c02;
 const DIRECTORY_VERSION: u32 = 0x2_0400;
 /// Ad hoc, and linker-signed, which lets `strip` and `install_name_tool` sign it again by themselves.
 const FLAGS: u32 = 0x2_0002;
+const IS_AD_HOC: u32 = 0x2;
 const PAGE_BITS: u8 = 12;
 const HASH_SIZE: u8 = 32;
 const HASH_TYPE_SHA256: u8 = 2;
@@ -43,7 +44,7 @@ pub(super) fn size(identifier: &str, code_size: u64) -> u64 {
     u64::from(DIRECTORY_OFFSET + hashes_offset(identifier)) + page_count(code_size) * u64::from(HASH_SIZE)
 }
 
-pub(super) fn ad_hoc(code: &Content, identifier: &str, text: &SegmentCommand64) -> Result<Vec<u8>> {
+pub(super) fn ad_hoc(code: &Content, identifier: &str, text: &SegmentCommand64, is_program: bool) -> Result<Vec<u8>> {
     let total_size = size(identifier, code.len()) as u32;
     let (blob_count, directory_slot, padding, special_slots) = (1, 0, 0, 0);
     let index = [EMBEDDED_SIGNATURE, total_size, blob_count, directory_slot, DIRECTORY_OFFSET, padding];
@@ -63,7 +64,7 @@ pub(super) fn ad_hoc(code: &Content, identifier: &str, text: &SegmentCommand64) 
     signature.extend([HASH_SIZE, HASH_TYPE_SHA256, 0, PAGE_BITS]);
     // No scatter list, no team and no 64-bit limit.
     signature.extend([0; 24]);
-    signature.extend([text.fileoff, text.filesize, 0].map(u64::to_be_bytes).concat());
+    signature.extend([text.fileoff, text.filesize, is_program.into()].map(u64::to_be_bytes).concat());
     signature.extend(identifier.bytes());
     signature.resize((DIRECTORY_OFFSET + hashes_offset(identifier)) as usize, 0);
     signature.extend(page_hashes(code, &SHA256, PAGE_BITS, HASH_SIZE.into())?);
@@ -83,16 +84,27 @@ fn page_hashes(code: &Content, algorithm: &'static Algorithm, page_bits: u8, len
 
 /// Whether a slice has a signature that does not match its bytes.
 pub(super) fn is_stale(slice: &MachOSlice) -> Parsed<bool> {
-    let Some(place) = slice.signature()? else { return Ok(false) };
-    let start = u64::from(place.dataoff);
-    let signature = slice.content.read(start..start + u64::from(place.datasize))?;
+    let Some((start, signature)) = signature_of(slice)? else { return Ok(false) };
     let Some(directory) = CodeDirectory::newest_in(&signature) else { return Ok(true) };
     let code = slice.content.slice(0..start);
     let hashes = page_hashes(&code, directory.algorithm, directory.page_bits, directory.hash_size)?;
     Ok(directory.hashes != hashes)
 }
 
+pub(super) fn is_by_publisher(slice: &MachOSlice) -> Parsed<bool> {
+    let Some((_, signature)) = signature_of(slice)? else { return Ok(false) };
+    Ok(CodeDirectory::newest_in(&signature).is_some_and(|directory| directory.flags & IS_AD_HOC == 0))
+}
+
+/// Its offset and its bytes.
+fn signature_of(slice: &MachOSlice) -> Parsed<Option<(u64, Vec<u8>)>> {
+    let Some(place) = slice.signature()? else { return Ok(None) };
+    let start = u64::from(place.dataoff);
+    Ok(Some((start, slice.content.read(start..start + u64::from(place.datasize))?)))
+}
+
 struct CodeDirectory<'a> {
+    flags: u32,
     algorithm: &'static Algorithm,
     page_bits: u8,
     hash_size: usize,
@@ -126,6 +138,6 @@ impl<'a> CodeDirectory<'a> {
         };
         let hash_size = usize::from(hash_size);
         let hashes = directory.get(hashes_offset..hashes_offset + page_count * hash_size)?;
-        Some(Self { algorithm, page_bits, hash_size, hashes })
+        Some(Self { flags: word(12)? as u32, algorithm, page_bits, hash_size, hashes })
     }
 }

@@ -101,6 +101,11 @@ impl Format for Pe {
         system::is_part_of_windows(needed) || runtime::is_runtime(needed)
     }
 
+    fn takes_own_copy(&self, needed: &str) -> bool {
+        // A compiler's runtime stays the consumer's, whose own code may need a newer one than the build's.
+        system::is_part_of_windows(needed) && !system::is_always_windows_own(needed)
+    }
+
     fn c_library(&self, _: Target) -> &'static str {
         "kernel32.dll"
     }

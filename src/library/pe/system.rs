@@ -16,6 +16,10 @@ const NAMES: &str = "activeds advapi32 amsi authz avicap32 avifil32 avrt bcrypt 
     wkscli wlanapi wldap32 wldp ws2_32 wscapi wsdapi wsnmp32 wsock32 wtsapi32 xaudio2_8 xaudio2_9 xinput1_4 xinput9_1_0 \
     xmllite";
 
+/// The commonest of what Windows calls "known DLLs", and the Universal C Runtime.
+const CORE: &str = "advapi32 combase comdlg32 gdi32 kernel32 kernelbase msvcrt ntdll ole32 oleaut32 rpcrt4 sechost \
+    shell32 shlwapi ucrtbase user32 ws2_32";
+
 /// The loader maps each such name to whichever DLL of the system implements it.
 const API_SET_PREFIXES: [&str; 2] = ["api-ms-win-", "ext-ms-"];
 const OTHER_EXTENSIONS: [&str; 2] = ["winspool.drv", "bthprops.cpl"];
@@ -24,4 +28,11 @@ pub(super) fn is_part_of_windows(dll: &str) -> bool {
     let name = dll.to_ascii_lowercase();
     let is_listed = name.strip_suffix(".dll").is_some_and(|stem| NAMES.split_whitespace().any(|known| known == stem));
     is_listed || API_SET_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || OTHER_EXTENSIONS.contains(&&*name)
+}
+
+/// Whether the loader takes Windows' own copy even if there is one beside the program.
+pub(super) fn is_always_windows_own(dll: &str) -> bool {
+    let name = dll.to_ascii_lowercase();
+    let is_core = name.strip_suffix(".dll").is_some_and(|stem| CORE.split(' ').any(|known| known == stem));
+    is_core || API_SET_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }

@@ -31,11 +31,11 @@ pub(crate) struct Repository {
 type LicenseFiles = BTreeMap<String, PathBuf>;
 
 pub(super) fn of(plan: &Plan<'_>) -> Result<(Vec<Repository>, Vec<Finding>)> {
-    let folders = contributing_folders(plan);
+    let folders = contributing_folders(plan)?;
     let mut files = LicenseFiles::new();
     for folder in &folders {
-        for (name, real) in on_disk(plan, folder).iter().flat_map(|real| licenses_in(real)) {
-            files.insert(concat(folder, &name), real);
+        for real_folder in on_disk(plan, folder) {
+            files.extend(licenses_in(&real_folder)?.into_iter().map(|(name, real)| (concat(folder, &name), real)));
         }
     }
     let listed = listed_in_manifest(plan, &files)?;
@@ -68,7 +68,7 @@ fn on_disk(plan: &Plan<'_>, folder: &str) -> Vec<PathBuf> {
 }
 
 /// A licence may stand in any folder between a shipped file and its repository's top.
-fn contributing_folders(plan: &Plan<'_>) -> BTreeSet<String> {
+fn contributing_folders(plan: &Plan<'_>) -> Result<BTreeSet<String>> {
     let (tree, layout) = (&plan.tree, &plan.tree.layout);
     let headers = plan.headers.graph.nodes.iter().filter(|node| !tree.is_overlay(node.file));
     let mut paths: Vec<String> = headers.map(|node| tree.files()[node.file].path.clone()).collect();
@@ -76,7 +76,7 @@ fn contributing_folders(plan: &Plan<'_>) -> BTreeSet<String> {
     paths.extend(sources.filter_map(|source| layout.logical(source)));
     paths.extend(plan.bundle.members.iter().filter_map(|member| layout.logical_of_real(&member.path)));
     for (entry, _) in &plan.manifest.paths.data {
-        let files = named_files::find(&entry.text, layout, plan.bazel.as_ref());
+        let files = named_files::search(&entry.text, layout, plan.bazel.as_ref(), &plan.manifest.paths.exclude)?.files;
         paths.extend(files.iter().filter_map(|file| layout.logical(&file.spelled)));
     }
 
@@ -85,14 +85,14 @@ fn contributing_folders(plan: &Plan<'_>) -> BTreeSet<String> {
         let top = top_of(path);
         folders.extend(logical::ancestors(path).filter(|folder| folder.len() >= top.len()).map(str::to_owned));
     }
-    folders
+    Ok(folders)
 }
 
 fn listed_in_manifest(plan: &Plan<'_>, unlisted: &LicenseFiles) -> Result<LicenseFiles> {
     let layout = &plan.tree.layout;
     let mut files = LicenseFiles::new();
     for entry in &plan.manifest.paths.licenses {
-        let found = named_files::find(&entry.text, layout, plan.bazel.as_ref());
+        let found = named_files::search(&entry.text, layout, plan.bazel.as_ref(), &[])?.files;
         if found.is_empty() {
             return Err(entry.error("is not a file, and matches none"));
         }
@@ -165,8 +165,8 @@ fn is_license(name: &str) -> bool {
     NAME.is_match(name) && !name.contains("KEY")
 }
 
-fn licenses_in(folder: &Path) -> Vec<(String, PathBuf)> {
-    let direct = Pattern::new("*").files_in(folder).into_iter().filter(|(name, _)| is_license(name));
+fn licenses_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let direct = Pattern::new("*").files_in(folder)?.into_iter().filter(|(name, _)| is_license(name));
     // The REUSE layout.
-    direct.chain(Pattern::new("LICENSES/*.txt").files_in(folder)).collect()
+    Ok(direct.chain(Pattern::new("LICENSES/*.txt").files_in(folder)?).collect())
 }

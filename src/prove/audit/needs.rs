@@ -22,6 +22,16 @@ pub(super) fn check(audit: &Audit<'_>, audited: &Audited<'_>, claims: Claims<'_>
             findings.push(missing_library(name, needed));
         }
     }
+    // Where the library itself is for another target, that has been said.
+    let mut of_base_system = facts.needed.iter().filter(|needed| format.is_base_system(needed));
+    if facts.runs_on(claims.target)
+        && let Some(needed) = of_base_system.find(|needed| !format.is_on_target(needed, claims.target))
+    {
+        let message =
+            format!("{name} needs {needed}, which belongs to another C library than that of {}", claims.target);
+        let fix = "link it with that target's own compiler and libraries, and with none of the host's";
+        findings.push(Finding::error(Code::WrongTarget, message).fix(fix));
+    }
 
     let allowed = audited.library.runpath_with(&claims.system.runpath);
     for folder in facts.runpath.iter().filter(|folder| !allowed.contains(folder)) {
@@ -34,7 +44,7 @@ pub(super) fn check(audit: &Audit<'_>, audited: &Audited<'_>, claims: Claims<'_>
 
 fn missing_library(name: &str, needed: &str) -> Finding {
     let message =
-        format!("{name} needs {needed}, which is not in the tree, not part of the base system and not declared");
+        format!("{name} needs {needed}, which does not ship, is not part of the base system and is not declared");
     let file = toml_string(file_name(needed));
     let fix = format!("if the consumer supplies it, add under [library]: system = [{file}]; or build it into the tree");
     Finding::error(Code::MissingLibrary, message).fix(fix).edit(EditAction::Add, "library.system", [file_name(needed)])

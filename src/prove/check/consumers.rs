@@ -46,7 +46,7 @@ pub(super) fn find(options: &Options) -> Result<Vec<ConsumerSource>> {
     let mut sources = Vec::new();
     let mut seen = BTreeSet::new();
     for pattern in &options.consumers {
-        let mut matches = Pattern::new(pattern).files_in(&project);
+        let mut matches = Pattern::new(pattern).files_in(&project)?;
         matches.retain(|(name, _)| is_source(name));
         if matches.is_empty() {
             let message = format!("the consumer \"{pattern}\" matches no C or C++ source in {}", project.display());

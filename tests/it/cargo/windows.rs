@@ -112,7 +112,7 @@ fn archives_unpack_without_symlinks(project: &Project) {
 
 fn for_cargo_makes_the_dlls_found(project: &Project) {
     // What Cargo puts before the user's PATH. Wine takes WINEPATH for the start of PATH.
-    let as_cargo = r#"mkdir -p target/debug/examples; shim=$(wine-for-rust cmd /c 'echo %WINEPATH%' | tr -d '\r')
+    let as_cargo = r#"mkdir -p target/debug/examples; shim=$(dirname "$(command -v wine-for-rust)")/../wine
         WINEPATH="Z:$PWD/target/debug;Z:/rust/lib/rustlib/lib;$shim" HOST=x86_64-pc-windows-gnu \
         TARGET=x86_64-pc-windows-gnu OUT_DIR=Z:$PWD/elsewhere/out wine ../on-windows.exe"#;
     let printed = Printed::of(&project.out(&format!("{as_cargo} for-cargo dist/index.json")));

@@ -43,6 +43,19 @@ fn needed_delayed_and_forwarded_dlls_ship_whatever_their_case() {
 }
 
 #[test]
+#[ignore = "needs MinGW"]
+fn the_trees_copy_of_a_dll_of_windows_ships_if_a_program_can_load_it() {
+    let project = project();
+    mingw_dll(&project, "third_party/DirectML.dll", DEP, "");
+    mingw_dll(&project, "demo.dll", USES_DEP, "third_party/DirectML.dll");
+    project.ok("cp third_party/DirectML.dll kernel32.dll");
+    project.pack("--no-check");
+    assert_eq!(project.listing("../sdk/bin"), "DirectML.dll demo.dll");
+    configure(&project, "input.exclude = ['third_party']").pack("--no-check");
+    assert_eq!(project.listing("../sdk/bin"), "demo.dll");
+}
+
+#[test]
 #[ignore = "needs MinGW and LLVM"]
 fn a_missing_dll_is_named_and_can_be_declared() {
     let project = project();
