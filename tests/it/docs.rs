@@ -52,7 +52,7 @@ fn every_finding_is_described_and_has_a_snapshot() {
     assert_same(&all(r#"= "([a-z-]+)", true;"#, &source), &all(r"(?m)^\| `([a-z-]+)` \| ✓", &page));
 
     let snapshots: String = files_below("tests/it/snapshots/findings", "snap").iter().map(read).collect();
-    assert_same(&codes, &all(r"(?m)^(?:error|warning)\[([a-z-]+)\]", &snapshots));
+    assert_same(&codes, &all(r"(?m)^(?:error|warning|note)\[([a-z-]+)\]", &snapshots));
 }
 
 #[test]

@@ -224,3 +224,17 @@ fn without_the_check_nothing_is_compiled() {
     assert!(!project.path("sdkpack.toml").exists());
     assert_eq!(list(&init(&project, "--no-check"), "headers", "public"), "api.h");
 }
+
+#[test]
+#[ignore = "needs pkg-config"]
+fn a_required_package_that_only_the_host_has_is_left_to_consumers() {
+    let project = prefix();
+    project.write("../host/base/base.h", "typedef int handle;\n");
+    let base = format!("Name: base\nDescription:\nVersion: 1\nCflags: -I{}\n", project.path("../host/base").display());
+    project.write("../host/base.pc", base).write("include/api.h", "#include <base.h>\nhandle demo(void);\n");
+    project.write("lib/pkgconfig/demo.pc", "Requires: base >= 1\nLibs: -ldemo\n");
+    let folder = project.path("../host").display().to_string();
+    let manifest = init(&project.env("PKG_CONFIG_PATH", &folder), "");
+    assert_eq!(list(&manifest, "consumer", "pkg-config"), "base");
+    assert_eq!(list(&manifest, "headers", "system"), "base.h");
+}

@@ -51,7 +51,9 @@ pub(super) fn draft(
     let real_headers: Vec<_> = headers.iter().map(|header| info.layout.real(&header.exec_path)).collect();
     let texts: Vec<HeaderFacts> = real_headers.iter().map(|header| HeaderFacts::read(header)).collect();
 
-    let versions = module.map(|module| module.version).into_iter().chain(version::stated_in(&name, &real_headers));
+    let all_headers: Vec<_> = info.headers.iter().map(|header| info.layout.real(header)).collect();
+    let in_macros = std::iter::once_with(|| version::stated_in(&name, &all_headers)).flatten();
+    let versions = module.map(|module| module.version).into_iter().chain(in_macros);
     let mut draft = Draft::new(root, &name, versions);
     draft.left_out = left_out;
     match labels {

@@ -54,7 +54,7 @@ impl HeaderFacts {
         let serves_both = directives.iter().flatten().any(|token| token.text == "__cplusplus");
         let code: Vec<Vec<Token<'_>>> = code.into_iter().filter(|line| !line.is_empty()).collect();
         let mut text = Self {
-            is_guarded: found.pragma_once || directives.windows(2).take(4).any(|pair| is_guard(&pair[0], &pair[1])),
+            is_guarded: found.pragma_once || found.guard.is_some(),
             looks_like_cpp: needs_cpp_library
                 || path.extension() != Some("h".as_ref())
                 || (!serves_both && code.iter().any(starts_as_cpp)),
@@ -92,13 +92,6 @@ impl HeaderFacts {
             }
         }
     }
-}
-
-/// Whether the second directive defines the macro that the first one tests.
-fn is_guard(test: &[Token<'_>], define: &[Token<'_>]) -> bool {
-    let [_, keyword, name, ..] = define else { return false };
-    let is_test = test.get(1).is_some_and(|keyword| keyword.text.starts_with("if"));
-    is_test && keyword.text == "define" && test.iter().any(|token| token.text == name.text)
 }
 
 pub(super) fn is_header(path: &str) -> bool {

@@ -44,8 +44,8 @@ pub(super) struct HeaderMatch {
 struct ExportedName {
     library: usize,
     is_cpp: bool,
-    /// The class or the namespace that holds it.
-    scope: Option<WordHash>,
+    /// The outermost and the innermost of the namespaces and classes that hold it.
+    scopes: Option<(WordHash, WordHash)>,
 }
 
 pub(super) struct Ownership<'a> {
@@ -84,10 +84,17 @@ impl<'a> Ownership<'a> {
         dirs: &IncludeDirs<'_>,
         names: &[String],
     ) -> Vec<FileId> {
-        let (own, foreign) = self.by_exports();
+        let (mut own, mut foreign) = self.by_exports();
+        let includes = certain_includes(headers, dirs);
+        let own_tops: BTreeSet<&str> = own.iter().filter_map(|header| self.top_folder(*header)).collect();
+        let is_in_own_top = |header: &FileId| self.top_folder(*header).is_some_and(|top| own_tops.contains(top));
+        // A sibling may hold copies of what these declare, but the library's own headers cannot do without them.
+        let brought_in = following(&own, includes.iter().copied());
+        own.extend(foreign.iter().filter(|header| brought_in.contains(header) && is_in_own_top(header)));
+        foreign.retain(|header| !brought_in.contains(header));
         let is_own_folder = self.folder_majorities(&own, &foreign);
-        let reach_own = includers_of(&own, headers, dirs);
-        let reach_foreign = includers_of(&foreign, headers, dirs);
+        let reach_own = following(&own, includes.iter().map(|&(from, to)| (to, from)));
+        let reach_foreign = following(&foreign, includes.iter().map(|&(from, to)| (to, from)));
         let is_alone = self.matches.len() == own.len();
         let is_named = |name: &str| names.contains(&bare_name(name));
 
@@ -106,7 +113,8 @@ impl<'a> Ownership<'a> {
                 Some(folder) => is_named(file_name(folder)) || (is_alone && reach_own.contains(header)),
                 None => is_alone || reach_own.contains(header),
             };
-            !reach_foreign.contains(header) && by_folder.unwrap_or(by_includes)
+            let builds_on_own = is_in_own_top(header) && reach_own.contains(header);
+            !reach_foreign.contains(header) && (builds_on_own || by_folder.unwrap_or(by_includes))
         };
         let chosen: Vec<FileId> = headers.keys().copied().filter(is_own).collect();
         if own.is_empty() && chosen.is_empty() {
@@ -174,7 +182,7 @@ fn exported_names(libraries: &[(&Library, Kinship)]) -> FxHashMap<WordHash, BTre
                 exports.entry(*name).or_default().insert(ExportedName {
                     library: index,
                     is_cpp,
-                    scope: scopes.last().copied(),
+                    scopes: scopes.first().copied().zip(scopes.last().copied()),
                 });
             }
         });
@@ -189,10 +197,14 @@ fn best_match(
     libraries: &[(&Library, Kinship)],
 ) -> Option<HeaderMatch> {
     let mut counts: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
+    let opens_namespaces = header.words.contains(&hash_of("namespace"));
     for word in &header.words {
         for export in exports.get(word).into_iter().flatten() {
-            let is_declared =
-                export.scope.map_or(header.global_words.contains(word), |scope| header.words.contains(&scope));
+            // A macro may open the namespace, and then only the class is spelled.
+            let is_in = |(outermost, innermost): (WordHash, WordHash)| {
+                header.words.contains(&innermost) && (!opens_namespaces || header.words.contains(&outermost))
+            };
+            let is_declared = export.scopes.map_or(header.global_words.contains(word), is_in);
             if is_declared {
                 let (all, mangled) = counts.entry(export.library).or_default();
                 *all += 1;
@@ -205,26 +217,26 @@ fn best_match(
     Some(HeaderMatch { library, names, is_cpp: 2 * mangled > names })
 }
 
-/// `targets`, and the headers that include one of them under no condition, directly or not.
-fn includers_of(
-    targets: &BTreeSet<FileId>,
-    headers: &BTreeMap<FileId, HeaderFacts>,
-    dirs: &IncludeDirs<'_>,
-) -> BTreeSet<FileId> {
-    let mut includers: BTreeMap<FileId, Vec<FileId>> = BTreeMap::new();
-    for (&header, text) in headers {
-        for include in text.includes.iter().filter(|include| !include.conditional) {
-            if let Some(included) = dirs.resolve(header, include) {
-                includers.entry(included).or_default().push(header);
-            }
-        }
+/// Each header with each one that it includes under no condition.
+fn certain_includes(headers: &BTreeMap<FileId, HeaderFacts>, dirs: &IncludeDirs<'_>) -> Vec<(FileId, FileId)> {
+    let mut pairs = Vec::new();
+    for (&header, facts) in headers {
+        let certain = facts.includes.iter().filter(|include| !include.conditional);
+        pairs.extend(certain.filter_map(|include| Some((header, dirs.resolve(header, include)?))));
     }
-    let mut reaching = BTreeSet::new();
-    let mut stack = Vec::from_iter(targets.iter().copied());
+    pairs
+}
+
+/// `start`, and all that `steps` lead to from there.
+fn following(start: &BTreeSet<FileId>, steps: impl Iterator<Item = (FileId, FileId)>) -> BTreeSet<FileId> {
+    let mut next: BTreeMap<FileId, Vec<FileId>> = BTreeMap::new();
+    steps.for_each(|(from, to)| next.entry(from).or_default().push(to));
+    let mut reached = BTreeSet::new();
+    let mut stack = Vec::from_iter(start.iter().copied());
     while let Some(header) = stack.pop() {
-        if reaching.insert(header) {
-            stack.extend(includers.get(&header).into_iter().flatten());
+        if reached.insert(header) {
+            stack.extend(next.get(&header).into_iter().flatten());
         }
     }
-    reaching
+    reached
 }

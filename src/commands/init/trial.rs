@@ -77,7 +77,7 @@ pub(super) fn choose_headers(
     let planned = draft.clone().with_plan(progress, |plan| {
         progress.step("Trying the headers", None);
         let bench = if may_compile { Some(Bench::new(plan)?) } else { Bench::new(plan).ok() };
-        let flags = plan.flags.compile();
+        let flags = compile_flags(plan);
         let mut lost = lost_headers(&plan.headers.graph);
         let on_host: Vec<&str> =
             lost.keys().copied().filter(|name| bench.as_ref().is_some_and(|it| it.finds(name, &flags))).collect();
@@ -153,9 +153,12 @@ impl HeaderTrial<'_> {
         requests.filter(|it| !it.probe && it.target() != it.includer()).filter_map(|it| it.target()).collect()
     }
 
-    /// The first flag with which a header compiles.
+    /// The first flag with which a header compiles, if it needs one.
     fn remedy(&self, header: &str, flags: &[String]) -> Result<Option<&'static str>> {
         let Some(bench) = self.bench else { return Ok(None) };
+        if bench.passes_alone(header, flags)? {
+            return Ok(None);
+        }
         let remedies: &[&str] = if self.plan.flags.is_c() { &REMEDIES_FOR_C } else { &REMEDIES_FOR_CPP };
         for remedy in remedies {
             if bench.passes_alone(header, &with(flags, remedy))? {
@@ -168,9 +171,8 @@ impl HeaderTrial<'_> {
     /// For headers that the user has named.
     fn find_flags(&self, draft: &mut Draft) -> Result<()> {
         let Some(bench) = self.bench else { return Ok(()) };
-        let (headers, flags) = (public_names(self.graph(), false), self.plan.flags.compile());
+        let (headers, flags) = (public_names(self.graph(), false), compile_flags(self.plan));
         if let Some((index, _)) = bench.blame(&headers, &flags, Depth::Parse)?.pop_first()
-            && !bench.passes_alone(&headers[index], &flags)?
             && let Some(remedy) = self.remedy(&headers[index], &flags)?
         {
             adopt(remedy, draft);
@@ -181,7 +183,7 @@ impl HeaderTrial<'_> {
     /// Says whether the headers that are left stand for most of the API.
     fn choose(&self, candidates: &[HeaderCandidate], draft: &mut Draft) -> Result<bool> {
         let total: usize = candidates.iter().map(|candidate| candidate.weight).sum();
-        let mut flags = self.plan.flags.compile();
+        let mut flags = compile_flags(self.plan);
         let mut sorting = self.sort(candidates, &flags, self.bench)?;
 
         // A flag for all consumers is too high a price for a few optional headers.
@@ -357,7 +359,7 @@ impl HeaderTrial<'_> {
         headers.retain(|name| {
             draft.left_out.iter().all(|out| out.header != *name) && !draft.list("headers.keep").contains(name)
         });
-        let flags = self.plan.flags.compile();
+        let flags = compile_flags(self.plan);
         let Some(with_all) = bench.preprocessed(&headers, &flags)? else { return Ok(()) };
         for withdrawal in idle.iter().map(|name| format!("-U{name}")) {
             if bench.preprocessed(&headers, &with(&flags, &withdrawal))?.as_ref() == Some(&with_all) {
@@ -377,7 +379,7 @@ impl Sorting {
     fn sift(&mut self, bench: &Bench, flags: &[String]) -> Result<()> {
         let is_c = flags.iter().rfind(|flag| flag.starts_with("-std=")).is_some_and(|std| !std.contains("++"));
         let mut alone: BTreeMap<String, bool> = BTreeMap::new();
-        let mut postponed = BTreeSet::new();
+        let mut postponed: BTreeMap<String, String> = BTreeMap::new();
         for depth in [Depth::Preprocess, Depth::Parse] {
             loop {
                 let blame = bench.blame(&self.public, flags, depth)?;
@@ -395,7 +397,11 @@ impl Sorting {
                         Some(_) if alone[&name] && index != first => self.public.push(name),
                         Some(_) if alone[&name] => self.kept.push(name),
                         // It may only need another header before it.
-                        Some(_) if postponed.insert(name.clone()) => last.push(name),
+                        Some(error) if !postponed.contains_key(&name) => {
+                            postponed.insert(name.clone(), error.clone());
+                            last.push(name);
+                        }
+                        Some(error) if index != first && postponed[&name] != *error => self.public.push(name),
                         Some(_) if is_c && bench.passes_alone(&name, &with(flags, USUAL_CPP))? => self.kept.push(name),
                         Some(error) => self.leave_out(&name, format!("does not compile: {error}")),
                     }
@@ -405,6 +411,10 @@ impl Sorting {
         }
         Ok(())
     }
+}
+
+fn compile_flags(plan: &Plan<'_>) -> Vec<String> {
+    [plan.flags.compile(), plan.manifest.check.flags.clone()].concat()
 }
 
 fn with(flags: &[String], flag: &str) -> Vec<String> {

@@ -135,16 +135,32 @@ impl Bazel<'_> {
             return Ok(Vec::new());
         }
         // `deps()` would add the copies that are built for tools.
-        let listed_in = |attribute: &str| {
-            let cquery = self.cquery(&format!("labels({attribute}, \"{}\")", main.label), format);
+        let listed_in = |attribute: &str, targets: &[&Configured]| {
+            let labels: Vec<String> = targets.iter().map(|target| format!("\"{}\"", target.label)).collect();
+            let cquery = self.cquery(&format!("labels({attribute}, {})", labels.join(" + ")), format);
             configured(cquery, &format!("list the deps of {}", main.label))
         };
-        let deps = listed_in("deps")?;
+        let mut deps = listed_in("deps", &[main])?;
         if deps.is_empty() && main.contexts.is_empty() {
             // Bazel 6 has this older name too. Later ones refuse the question.
-            return Ok(listed_in("roots").unwrap_or_default());
+            return Ok(listed_in("roots", &[main]).unwrap_or_default());
         }
-        Ok(deps)
+        // One with neither headers nor outputs only wraps its own dependencies.
+        let mut opened = 0;
+        loop {
+            let is_wrapper = |dep: &&Configured| {
+                dep.files.is_empty()
+                    && dep.contexts.iter().all(|it| it.direct_headers.is_empty() && !it.headers.is_empty())
+            };
+            let wrappers: Vec<&Configured> = deps[opened..].iter().filter(is_wrapper).collect();
+            if wrappers.is_empty() {
+                return Ok(deps);
+            }
+            let mut wrapped = listed_in("deps", &wrappers)?;
+            wrapped.retain(|dep| deps.iter().all(|known| known.label != dep.label));
+            opened = deps.len();
+            deps.extend(wrapped);
+        }
     }
 
     /// A `cc_binary` without `srcs` compiles nothing itself, so its dependencies' actions are read too.

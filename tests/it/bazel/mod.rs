@@ -1,5 +1,6 @@
 //! Real Bazel, as `scripts/get-bazel` installs it: `bazel-6ws`, `bazel-7ws`, `bazel-7mod` and `bazel-8mod` in PATH.
 
+mod adopting;
 mod asking;
 mod debugging;
 mod elixir_nx;

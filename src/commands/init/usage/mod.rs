@@ -8,9 +8,12 @@ mod pkg_config;
 use std::collections::BTreeSet;
 
 use super::bare_name;
+use super::draft::Draft;
 use crate::base::logical::{self, file_name};
+use crate::format::{is_plain_name, is_shared_library_name};
 use crate::input::tree::Tree;
 use crate::library::link_name_of;
+use crate::tools::process::Process;
 
 /// A `.pc` file, or an imported target of CMake.
 #[derive(Clone, Default)]
@@ -37,6 +40,8 @@ pub(super) struct UsageInfo {
     pub own_libraries: Vec<String>,
     /// Those of the required modules.
     pub required_libraries: Vec<String>,
+    /// The required modules that the tree lacks.
+    absent: Vec<String>,
     pub include_dirs: Vec<String>,
     pub defines: Vec<String>,
     pub std: Option<String>,
@@ -71,8 +76,21 @@ impl UsageInfo {
                     needed.push(required);
                 }
             }
+            self.absent
+                .extend(module.requires.iter().filter(|name| modules.iter().all(|it| it.name != **name)).cloned());
             self.include_dirs.extend(module.include_dirs.iter().cloned());
             module.flags.iter().for_each(|flag| self.add_flag(flag));
+        }
+    }
+
+    /// Leaves to consumers the required packages that the tree lacks and this host's pkg-config knows.
+    pub(super) fn add_host_packages(&self, draft: &mut Draft) {
+        let is_package = |name: &&String| name.starts_with(char::is_alphabetic) && is_plain_name(name);
+        for name in self.absent.iter().filter(is_package) {
+            if let Some(flags) = Process::new(["pkg-config", "--cflags-only-I", name]).output() {
+                draft.add("consumer.pkg-config", [name]);
+                draft.add("check.flags", shlex::split(&flags).unwrap_or_default());
+            }
         }
     }
 
@@ -122,5 +140,5 @@ fn linked_by(argument: &str) -> Option<String> {
         Some(file) => &file[1..],
         None => file_name(argument),
     };
-    crate::format::is_shared_library_name(file).then(|| link_name_of(file).to_owned())
+    is_shared_library_name(file).then(|| link_name_of(file).to_owned())
 }
