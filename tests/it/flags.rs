@@ -142,7 +142,7 @@ fn libcxx_is_named_where_its_types_are_in_the_interface() {
     project.build("clang++ -stdlib=libc++ -shared", "libdemo.so", source, "");
     let settings = "consumer.std = 'c++17'\nlibrary.system = ['libc++*', 'libunwind*']";
     let run = project.configure(settings).fails("sdkpack pack", 1);
-    run.says(&["the symbol of measure depends on -stdlib=libc++", "api.h:2"]);
+    run.says(&["of measure depends on -stdlib=libc++", "api.h:2"]);
     follow_fix(&project, run.finding("flag-mismatch"), 0);
     follow_fix(&project, run.finding("flag-mismatch"), 1);
     project.pack("").never_says(&["flag-mismatch"]);

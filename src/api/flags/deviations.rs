@@ -75,7 +75,7 @@ pub(super) fn of_consumers(headers: &PublicHeaders<'_>) -> Vec<Deviation> {
 }
 
 /// The flags of someone who deviates from `sdk` in all these ways.
-pub(super) fn applied(sdk: &Flags, deviations: &[Deviation]) -> Flags {
+pub(super) fn applied(sdk: &Flags, deviations: &[&Deviation]) -> Flags {
     let (mut before, mut own, mut after) = (Vec::new(), sdk.without_std(), Vec::new());
     for deviation in deviations {
         match deviation {

@@ -48,7 +48,14 @@ impl Remedy {
     }
 }
 
-fn remedied(finding: Finding, remedies: Vec<Remedy>) -> Finding {
+fn remedied(finding: Finding, mut remedies: Vec<Remedy>) -> Finding {
+    // A manifest has each key once.
+    remedies.sort_by_key(|remedy| (remedy.action == EditAction::Add, remedy.key));
+    remedies.dedup_by(|later, earlier| {
+        let is_same_list = (later.action, later.key) == (earlier.action, earlier.key);
+        earlier.values.extend(later.values.iter().filter(|_| is_same_list).cloned());
+        is_same_list
+    });
     let finding = finding.fix(Vec::from_iter(remedies.iter().map(Remedy::text)).join("; "));
     remedies
         .into_iter()
@@ -58,7 +65,7 @@ fn remedied(finding: Finding, remedies: Vec<Remedy>) -> Finding {
 pub(super) fn of_build(culprit: &Culprit<'_>, headers: &PublicHeaders<'_>) -> Finding {
     let mut remedies = Vec::new();
     let mut of_sdk = Vec::new();
-    for deviation in culprit.deviations {
+    for deviation in &culprit.deviations {
         let Deviation::Build { has, sdk } = deviation else { continue };
         of_sdk.extend(sdk.clone());
         // A later define or standard takes the place of an earlier one.
@@ -88,14 +95,15 @@ pub(super) fn of_some_sources(culprit: &Culprit<'_>, headers: &PublicHeaders<'_>
     let flags = culprit.flags();
     let message =
         format!("{} depends on {flags}, which only some of the library's sources have", subject(&culprit.changes[0]));
-    let given = culprit.deviations.iter().flat_map(Deviation::flags).map(|flag| Remedy::giving(&flag).text());
+    let given =
+        culprit.deviations.iter().flat_map(|deviation| deviation.flags()).map(|flag| Remedy::giving(&flag).text());
     let fix = format!("move it to `defines` in the BUILD file, or {}", Vec::from_iter(given).join("; "));
     with_changes(Finding::warning(Code::FlagMismatch, message), &culprit.changes, &format!("with {flags}"), headers)
         .fix(fix)
 }
 
 pub(super) fn of_consumers(culprit: &Culprit<'_>, headers: &PublicHeaders<'_>, build: &BuildFacts) -> Finding {
-    let deviation = &culprit.deviations[0];
+    let deviation = culprit.deviations[0];
     let (cause, pin) = match deviation {
         Deviation::NewerStandard(_) => ("the standard", vec![format!("-std={}", headers.flags.std)]),
         Deviation::WiderVectors(_) => ("the processor's vector extensions, such as AVX", processor_pin(headers)),
@@ -155,7 +163,7 @@ pub(super) fn unproved(what: &str, reason: &str) -> Finding {
 
 impl Culprit<'_> {
     fn flags(&self) -> String {
-        Vec::from_iter(self.deviations.iter().flat_map(Deviation::flags)).join(" ")
+        Vec::from_iter(self.deviations.iter().flat_map(|deviation| deviation.flags())).join(" ")
     }
 }
 
@@ -176,7 +184,7 @@ fn with_changes(finding: Finding, changes: &[Change], when: &str, headers: &Publ
     let described = |Change { name, header, line, change, .. }: &Change| {
         (
             name.clone(),
-            format!("{name} at {header}:{line}, {when}: {}", change.replace(" now ", " ").replace(", was ", ", not ")),
+            format!("{name} at {header}:{line}, {when}: {}", change.replace("now ", "").replace(", was ", ", not ")),
         )
     };
     let subjects: Vec<(String, String)> = firsts.map(described).collect();

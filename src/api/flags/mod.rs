@@ -32,7 +32,7 @@ pub(super) struct FlagProof<'a> {
 
 /// Deviations that change something only together, or else a single one.
 struct Culprit<'d> {
-    deviations: &'d [Deviation],
+    deviations: Vec<&'d Deviation>,
     changes: Vec<Change>,
 }
 
@@ -64,18 +64,29 @@ impl FlagProof<'_> {
         if deviations.is_empty() {
             return Ok(Vec::new());
         }
-        let flags = deviations::applied(self.headers.flags, deviations);
-        let changes = self.changes_with(&flags, ParseOptions::default())?.changes;
-        if changes.is_empty() {
-            return Ok(Vec::new());
+        let whole = self.with(Vec::from_iter(deviations))?;
+        if whole.changes.is_empty() || deviations.len() == 1 {
+            return Ok(Vec::from_iter((!whole.changes.is_empty()).then_some(whole)));
         }
-        let mut culprits = Vec::new();
-        if deviations.len() > 1 {
-            let (first, second) = deviations.split_at(deviations.len() / 2);
-            culprits.extend(self.culprits(first).unwrap_or_default());
-            culprits.extend(self.culprits(second).unwrap_or_default());
+        let (first, second) = deviations.split_at(deviations.len() / 2);
+        let mut culprits = self.culprits(first).unwrap_or_default();
+        culprits.extend(self.culprits(second).unwrap_or_default());
+        Ok(if culprits.is_empty() { vec![self.without_bystanders(whole)] } else { culprits })
+    }
+
+    /// Takes each deviation out of a group that changes something without it too.
+    fn without_bystanders<'d>(&mut self, mut group: Culprit<'d>) -> Culprit<'d> {
+        for index in (0..group.deviations.len()).rev() {
+            let mut others = group.deviations.clone();
+            others.remove(index);
+            group = self.with(others).ok().filter(|smaller| !smaller.changes.is_empty()).unwrap_or(group);
         }
-        Ok(if culprits.is_empty() { vec![Culprit { deviations, changes }] } else { culprits })
+        group
+    }
+
+    fn with<'d>(&mut self, deviations: Vec<&'d Deviation>) -> Result<Culprit<'d>, String> {
+        let flags = deviations::applied(self.headers.flags, &deviations);
+        Ok(Culprit { changes: self.changes_with(&flags, ParseOptions::default())?.changes, deviations })
     }
 
     /// Where nobody says which standard built the library, it may be an older one.

@@ -176,7 +176,7 @@ impl ApiInput<'_> {
         let target = (metadata.package.target, metadata.oldest_macos(), question.uses_libcxx);
         let sdk = (
             target,
-            metadata.flags.compile(),
+            (&metadata.flags.std, metadata.flags.without_std()),
             &metadata.public_headers,
             Vec::from_iter(metadata.own_headers()),
             headers,

@@ -63,7 +63,7 @@ fn each_other_mangling_is_named() {
 #[ignore = "needs libclang, Clang and libc++"]
 fn a_function_that_was_built_with_another_cxx_library_is_named() {
     let project = Project::empty();
-    project.configure(CXX).write("LICENSE", "Free.\n");
+    project.configure(&format!("{CXX}\nfindings.allow = ['flag-mismatch']")).write("LICENSE", "Free.\n");
     project.write("api.h", "#include <iosfwd>\nint present();\nint print(std::ostream&);\n");
     // It calls nothing of libc++, so only this one name gives it away.
     let source = "#include \"api.h\"\nint present() { return 0; } int print(std::ostream&) { return 0; }";

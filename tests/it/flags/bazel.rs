@@ -57,7 +57,7 @@ fn macros_that_a_header_uses_are_delivered(project: &Project) {
     consume(project, "c++", SAME_SIZE);
 
     let run = project.fails("sdkpack pack --set 'consumer.defines=[\"SLOTS=2\"]'", 1);
-    run.says(&["the layout of Counter depends on -DSLOTS=BASE", "where consumers get -DSLOTS=2"]);
+    run.says(&["Counter depends on -DBASE=4 -DSLOTS=BASE, which", "where consumers get -DSLOTS=2"]);
 }
 
 /// No token of the header is the macro's name, so only the compiler can tell.
