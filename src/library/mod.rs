@@ -73,6 +73,11 @@ impl Library {
         Self::read_library_or_program(content, name)
     }
 
+    /// `None` for what is neither a library nor a program that links one, such as code for a GPU or a static program.
+    pub(crate) fn open_if_binary(path: &Path, name: &str) -> Result<Option<Self>> {
+        Ok(Self::read_library_or_program(Content::open(path)?, name).ok())
+    }
+
     fn read_library_or_program(content: Content, name: &str) -> Result<Self> {
         let format = format::detect(&content).map_err(|fault| fault.about(name))?;
         let facts = format.facts(&content).map_err(|fault| fault.about(name))?;

@@ -9,7 +9,6 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, concat, file_name, parent};
 use crate::base::text::toml_string;
-use crate::content::Content;
 use crate::format::Role;
 use crate::input::glob::Pattern;
 use crate::input::manifest::Symbols;
@@ -31,8 +30,7 @@ pub(crate) fn relocate_data(
     let target = bundle.members[0].library.facts.target();
     let mut relocated = RelocatedData::default();
     for (place, path) in data {
-        // Anything else is data indeed: code for a GPU, a static program, or a program for another machine.
-        let Ok(binary) = Library::read_library_or_program(Content::open(path)?, place) else { continue };
+        let Some(binary) = Library::open_if_binary(path, place)? else { continue };
         let Some(origin) = binary.format.origin().filter(|_| binary.facts.runs_on(target)) else { continue };
         let mut needs = DataNeeds { binary: &binary, origin, names: LibraryNames::default() };
         needs.keep_folders_of(data);
@@ -111,6 +109,7 @@ impl DataNeeds<'_> {
     }
 
     fn add_entry(&mut self, entry: String) {
+        self.names.needs_runpath = true;
         if !self.names.runpath.contains(&entry) {
             self.names.runpath.push(entry);
         }

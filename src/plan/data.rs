@@ -93,27 +93,22 @@ fn conflict(path: &str, other: &str) -> Finding {
 }
 
 impl Plan<'_> {
-    pub(crate) fn data_files(&self) -> Result<DataFiles> {
-        Ok(find(&self.manifest.paths, &self.tree, self.bazel.as_ref())?.files)
-    }
-
     /// Comes last, since a data file may take no path that anything else in the SDK needs.
-    pub(super) fn add_data(&self, items: &mut Items) -> Result<Vec<Finding>> {
-        let data = find(&self.manifest.paths, &self.tree, self.bazel.as_ref())?;
+    pub(super) fn add_data(&self, items: &mut Items) -> Result<()> {
         let library_folder = self.package.target.binary_format().library_folder();
         let libraries = self.bundle.members.iter().map(|member| concat(library_folder, &member.file));
         let mut taken = TakenPaths::default();
         for path in items.keys().cloned().chain(libraries).chain([METADATA_FILE.to_owned()]) {
             taken.take(&path);
         }
-        for (path, real) in &data.files {
+        for (path, real) in &self.data {
             if let Some(other) = taken.clash_with(path) {
                 return Err(conflict(path, &format!("the SDK's {other}")).rejected());
             }
             taken.take(path);
             items.insert(path.clone(), item_of(real)?);
         }
-        Ok(data.findings)
+        Ok(())
     }
 }
 

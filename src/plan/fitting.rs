@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::data::{self, DataFiles};
 use super::input::{self, PendingLink};
 use super::{libraries, named_files};
 use crate::base::error::{Error, IoContext, Result};
@@ -45,8 +46,11 @@ pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Findi
     let (tree, _) = input::tree_of_target(manifest, &target)?;
     let flags = super::flags::declared(manifest, Some(&target));
     let headers = crate::headers::select(&tree, &super::query::query(manifest, &tree, Some(&target), &flags)?)?;
-    let choice = ShippedInterface { manifest, bazel: Some(&target), tree: &tree, headers: &headers, flags: &flags }
-        .choose(&target, &link, exports)?;
+    // An action that cannot see the data leaves it to the one that packs to say so.
+    let data = &data::find(&manifest.paths, &tree, Some(&target)).map(|data| data.files).unwrap_or_default();
+    let choice =
+        ShippedInterface { manifest, bazel: Some(&target), tree: &tree, headers: &headers, flags: &flags, data }
+            .choose(&target, &link, exports)?;
     link.write(&choice.files, &root)?;
     Ok(choice.findings)
 }
@@ -58,6 +62,8 @@ pub(super) struct ShippedInterface<'a> {
     pub tree: &'a Tree,
     pub headers: &'a Headers,
     pub flags: &'a Flags,
+    /// A program among these needs its imports too.
+    pub data: &'a DataFiles,
 }
 
 /// How to link, and what was learned in choosing that.
@@ -93,6 +99,11 @@ impl ShippedInterface<'_> {
         for sibling in siblings {
             reach.add_sibling(&sibling.file, &sibling.library)?;
         }
+        for (place, real) in self.data {
+            if let Some(binary) = Library::open_if_binary(real, place)? {
+                reach.add_sibling(place, &binary)?;
+            }
+        }
         Ok(reach)
     }
 
@@ -116,7 +127,7 @@ impl ShippedInterface<'_> {
     /// With `Exports::AsBuilt`, the link takes the same objects, and hides nothing.
     fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<LinkChoice> {
         let hides = exports == Exports::Headers;
-        let reach = self.reach(&self.siblings(target, link))?;
+        let reach = self.reach(&self.siblings(target, link)?)?;
         let code = |path: &String, is_whole: bool| fit::LinkInput { path: target.layout.real(path), is_whole };
         let whole = link.whole.iter().map(|path| code(path, true));
         let lazy = link.lazy.iter().map(|path| code(path, false));
@@ -154,7 +165,7 @@ impl ShippedInterface<'_> {
     }
 
     /// The SDK's other libraries, before the main one exists. What is wrong with them is reported once it does.
-    fn siblings(&self, target: &TargetInfo, link: &Link) -> Vec<Bundled> {
+    fn siblings(&self, target: &TargetInfo, link: &Link) -> Result<Vec<Bundled>> {
         let named = &self.manifest.paths;
         let rules = Rules { system: &named.system_libraries, exclude: &named.exclude, ..Rules::default() };
 
@@ -165,7 +176,7 @@ impl ShippedInterface<'_> {
             .filter(|path| !is_declared(rules.system, file_name(path)));
         let mut paths: Vec<PathBuf> = needed.map(|path| target.layout.real(path)).collect();
         for entry in named.other_libraries() {
-            let files = named_files::find(&entry.text, &self.tree.layout, Some(target));
+            let files = named_files::search(&entry.text, &self.tree.layout, Some(target), &[])?.files;
             paths.extend(files.into_iter().map(|file| file.real));
         }
         let mut siblings = Vec::new();
@@ -177,7 +188,7 @@ impl ShippedInterface<'_> {
         }
         // A plug-in may need the main library, and finds the one that is not fitted.
         siblings.retain(|sibling| sibling.file != file_name(&link.library));
-        siblings
+        Ok(siblings)
     }
 
     /// `require.exports` has a check of its own.

@@ -37,14 +37,14 @@ impl Plan<'_> {
             }
             items.insert(path, Item::copy_of(&real)?);
         }
-        let (repositories, mut findings) = super::licenses::of(self)?;
+        let (repositories, findings) = super::licenses::of(self)?;
         for (path, real) in repositories.iter().flat_map(|repository| &repository.licenses) {
             items.insert(path.clone(), Item::copy_of(real)?);
         }
         items.extend(
             generated::files(self, provenance, &repositories).into_iter().map(|(path, text)| (path, Item::Text(text))),
         );
-        findings.extend(self.add_data(&mut items)?);
+        self.add_data(&mut items)?;
         Ok((items, findings))
     }
 

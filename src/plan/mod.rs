@@ -64,6 +64,7 @@ pub(crate) struct Plan<'a> {
     pub is_fitted: bool,
     /// How many symbols its objects have that it could export. Known only if this run chose its exports.
     pub symbols_before_fitting: Option<usize>,
+    pub data: data::DataFiles,
     pub package: Package,
     pub flags: Flags,
     /// The macros that only some of the library's sources have, and that a shipped header uses.
@@ -90,8 +91,17 @@ impl<'a> Plan<'a> {
         let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
 
-        let interface =
-            ShippedInterface { manifest, bazel: bazel.as_ref(), tree: &tree, headers: &headers, flags: &declared };
+        let data::PlannedData { files: data, findings: of_data } = data::find(&manifest.paths, &tree, bazel.as_ref())?;
+        findings.extend(of_data);
+
+        let interface = ShippedInterface {
+            manifest,
+            bazel: bazel.as_ref(),
+            tree: &tree,
+            headers: &headers,
+            flags: &declared,
+            data: &data,
+        };
         let LinkedLibraries { libraries, candidates, findings: of_link } = match (libraries, &bazel) {
             (Libraries::Unlinked(pending), Some(target)) => interface.link(target, &pending, &root, progress)?,
             (Libraries::Unlinked(_), None) => unreachable!("only a Bazel target has a link"),
@@ -122,12 +132,13 @@ impl<'a> Plan<'a> {
             bundle,
             is_fitted,
             symbols_before_fitting: candidates,
+            data,
             package,
             flags: delivery.flags,
             macros_of_some_sources: delivery.macros_of_some_sources,
             findings,
         };
-        plan.findings.extend(undeclared::unshipped_data(&plan, &manifest.paths.exclude)?);
+        plan.findings.extend(undeclared::unshipped_data(&plan, &manifest.paths.exclude));
         Ok(plan)
     }
 
@@ -143,6 +154,7 @@ impl<'a> Plan<'a> {
             tree: &self.tree,
             headers: &self.headers,
             flags: &self.flags,
+            data: &self.data,
         }
     }
 

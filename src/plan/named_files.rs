@@ -197,7 +197,3 @@ pub(super) fn places(spelled: &str, layout: &Layout, bazel: Option<&TargetInfo>)
         None => vec![layout.root.join(spelled), layout.real(spelled), layout.root.join(generated)],
     }
 }
-
-pub(super) fn find(entry: &str, layout: &Layout, bazel: Option<&TargetInfo>) -> Vec<NamedFile> {
-    search(entry, layout, bazel, &[]).unwrap_or_default().files
-}

@@ -92,9 +92,9 @@ fn not_a_dependency(name: &str, target: &str, is_from_glob: bool) -> Finding {
 }
 
 /// A warning for the files in Bazel's `data` that the SDK does not hold, and that `input.exclude` does not name.
-pub(super) fn unshipped_data(plan: &Plan<'_>, exclude: &[Pattern]) -> Result<Option<Finding>> {
-    let Some(info) = plan.bazel.as_ref().filter(|info| !info.data.is_empty()) else { return Ok(None) };
-    let shipped = shipped_files(plan)?;
+pub(super) fn unshipped_data(plan: &Plan<'_>, exclude: &[Pattern]) -> Option<Finding> {
+    let info = plan.bazel.as_ref().filter(|info| !info.data.is_empty())?;
+    let shipped = shipped_files(plan);
     let mut missing: Vec<String> = Vec::new();
     for path in &info.data {
         let real = info.layout.real(path);
@@ -108,7 +108,7 @@ pub(super) fn unshipped_data(plan: &Plan<'_>, exclude: &[Pattern]) -> Result<Opt
         }
     }
     if missing.is_empty() {
-        return Ok(None);
+        return None;
     }
     let message = format!("Bazel lists {} as the library's data, which the SDK lacks", count(missing.len(), "file"));
     let fix = format!(
@@ -117,15 +117,14 @@ pub(super) fn unshipped_data(plan: &Plan<'_>, exclude: &[Pattern]) -> Result<Opt
         toml_string(plan.package.target.binary_format().library_folder()),
         short_entries(&missing).join(", ")
     );
-    Ok(Some(Finding::warning(Code::UnshippedData, message).about(&missing).some_notes(missing).fix(fix)))
+    Some(Finding::warning(Code::UnshippedData, message).about(&missing).some_notes(missing).fix(fix))
 }
 
 /// The real paths of the data, the libraries and the headers.
-fn shipped_files(plan: &Plan<'_>) -> Result<BTreeSet<PathBuf>> {
-    let data = plan.data_files()?;
+fn shipped_files(plan: &Plan<'_>) -> BTreeSet<PathBuf> {
     let libraries = plan.bundle.members.iter().map(|member| &member.path);
     let headers = plan.headers.graph.nodes.iter().map(|node| &plan.tree.files()[node.file].real);
-    Ok(data.values().chain(libraries).chain(headers).filter_map(|path| path.canonicalize().ok()).collect())
+    plan.data.values().chain(libraries).chain(headers).filter_map(|path| path.canonicalize().ok()).collect()
 }
 
 /// The paths as TOML strings, with one glob in place of many files of one folder and extension.

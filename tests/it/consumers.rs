@@ -35,6 +35,18 @@ fn through_pkg_config() {
 }
 
 #[test]
+#[ignore = "needs CMake, make and zlib's headers"]
+fn only_a_package_that_the_host_lacks_excuses_cmake() {
+    let project = Project::demo();
+    let absent = project.configure("consumer.cmake = { Nowhere = ['Nowhere::lib'], ZLIB = ['ZLIB::ZLIB'] }").pack("");
+    absent.says(&["not run  cmake", "does not find Nowhere"]);
+    project
+        .configure("consumer.cmake.ZLIB = ['ZLIB::misspelt']")
+        .fails("sdkpack pack", 1)
+        .says(&["not configured by CMake"]);
+}
+
+#[test]
 #[ignore = "needs pkg-config, CMake, make and zlib's headers"]
 fn through_cmake() {
     let project = moved_sdk(r#"consumer.cmake.ZLIB = ["ZLIB::ZLIB"]"#);

@@ -139,3 +139,13 @@ fn a_program_finds_its_libraries_in_the_sdk() {
     project.ok("readelf -d ../sdk/bin/* ../sdk/share/kit/*").never_says(&[project.dir.to_str().unwrap()]);
     project.ok("rm -r dep kit libdemo.so; for tool in ../sdk/bin/*; do $tool; strip $tool; $tool; done");
 }
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a linker for ELF")]
+fn a_fitted_library_keeps_what_a_program_of_the_data_calls() {
+    let project = Project::demo();
+    project.library("libdemo.so", "int demo(void) { return 42; } int inner(void) { return 0; } int idle;", "");
+    project.build("cc", "tool", "int inner(void); int main(void) { return inner(); }", "-L. -ldemo");
+    project.configure("data.bin = ['tool']\nlibrary.exports = 'headers'").pack("--no-check");
+    project.ok("../sdk/bin/tool && nm -D ../sdk/lib/libdemo.so").never_says(&["idle"]);
+}

@@ -183,3 +183,50 @@ fn apples_tools_strip_a_library_and_link_its_consumers() {
     assert_repaired(&project, 1);
     project.ok(&format!("{tools}/nm ../sdk/lib/libdemo.so")).says(&["_demo"]).never_says(&["_inner"]);
 }
+
+/// Clears the flags that mark the linker's signature as ad hoc. No hash covers them.
+fn as_signed_by_a_publisher(project: &Project, path: &str) {
+    let mut bytes = std::fs::read(project.path(path)).unwrap();
+    let directory = memchr::memmem::rfind(&bytes, b"\xfa\xde\x0c\x02").unwrap();
+    bytes[directory + 12..directory + 16].fill(0);
+    project.write(path, bytes);
+}
+
+#[test]
+#[ignore = "needs clang and lld"]
+fn a_publishers_signature_is_kept_or_made_again_or_given_up_knowingly() {
+    let project = Project::demo();
+    let signed_with_name = |name: &str| {
+        let flags = format!("{PAD} -install_name {name}");
+        project.build(&clang("arm64"), "libdemo.so", "int demo(void) { return 42; }", &flags);
+        as_signed_by_a_publisher(&project, "libdemo.so");
+    };
+    signed_with_name("@rpath/libdemo.so");
+    project.pack("--no-check");
+    project.ok("cmp libdemo.so ../sdk/lib/libdemo.so");
+
+    signed_with_name("/build/libdemo.so");
+    project.fails("sdkpack pack --no-check", 1).shows_finding("lost-signature");
+    project.configure("library.sign = ['true']").fails("sdkpack pack --no-check", 1).says(&["lost-signature"]);
+    project.configure("findings.allow = ['lost-signature']").pack("--no-check");
+    project.write("sign", "#!/bin/sh\nprintf '%s %s' \"$1\" \"${2##*/}\" >>\"$2\"").ok("chmod +x sign");
+    project.configure("library.sign = ['./sign', 'signed']").pack("--no-check");
+    project.ok("grep -q 'signed libdemo.so' ../sdk/lib/libdemo.so && sdkpack verify --no-check ../dist/*.tar.gz");
+    for failing in ["['false']", "['truncate', '-s0']"] {
+        let run = project.configure(&format!("library.sign = {failing}")).fails("sdkpack pack --no-check", 2);
+        run.says(&["`library.sign` failed on libdemo.so"]);
+    }
+}
+
+#[test]
+#[ignore = "needs clang, lld, LLVM's tools and Python"]
+fn a_program_of_the_data_is_led_to_the_sdks_libraries() {
+    let project = Project::demo();
+    build(&project, "arm64", ".");
+    let link = clang("arm64").replace(" -dynamiclib", "");
+    project.ok(&format!("{link} {PAD} -I. smoke.c libdemo.so -Wl,-rpath,/build -o tool"));
+    project.configure("data.bin = ['tool']").pack("--no-check");
+    let commands = project.ok("llvm-otool -l ../sdk/bin/tool");
+    commands.says(&["name @rpath/libdemo.so ", "path @loader_path/../lib "]).never_says(&["/build", "bazel-out"]);
+    project.ok(r#"python3 "$REPO"/tests/check_signature.py ../sdk/bin/tool"#);
+}

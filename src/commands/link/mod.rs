@@ -45,8 +45,8 @@ fn linked_items(plan: &Plan<'_>) -> Result<Items> {
             *item = link_to(&path.canonicalize().context("find", &path)?);
         }
     }
-    for (path, real) in plan.data_files()? {
-        items.insert(path, link_to(&real.canonicalize().context("find", &real)?));
+    for (path, real) in &plan.data {
+        items.insert(path.clone(), link_to(&real.canonicalize().context("find", real)?));
     }
     // The libraries change with each rebuild, so nothing that is read from them is recorded.
     let metadata = plan.metadata(provenance, Measured::default(), Vec::new(), BTreeMap::new());

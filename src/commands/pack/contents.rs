@@ -39,7 +39,7 @@ impl SdkContents {
     pub(super) fn assemble(plan: &Plan<'_>, options: &check::Options) -> Result<Self> {
         let mut repaired = repair(plan)?;
         let (system, runpath) = (&plan.manifest.paths.system_libraries, &plan.manifest.library.runpath);
-        let mut data = library::relocate_data(&plan.data_files()?, &plan.bundle, system, runpath)?;
+        let mut data = library::relocate_data(&plan.data, &plan.bundle, system, runpath)?;
         sign(plan, repaired.iter_mut().chain(&mut data.edited))?;
         let provenance = plan.provenance(repaired[0].had_debug_info)?;
         let (mut items, item_findings) = plan.items(&provenance)?;

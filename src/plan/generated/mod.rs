@@ -17,8 +17,7 @@ pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Re
     let name = &plan.package.name;
     let sdk = ConsumerInterface::of(plan);
     let consumer = &plan.manifest.consumer;
-    // A fault in `[data]` is reported when its files are added to the SDK.
-    let data: Vec<String> = plan.data_files().unwrap_or_default().into_keys().collect();
+    let data: Vec<String> = plan.data.keys().cloned().collect();
     let mut files = vec![
         (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(&sdk, &consumer.pkg_config)),
         (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(&sdk, &consumer.cmake, &data)),

@@ -51,10 +51,10 @@ pub(super) fn has_pkg_config() -> bool {
     which("pkg-config").is_some()
 }
 
-/// If the libraries do not load, no consumer runs, and that is no fault of the build files.
+/// If the libraries do not load, no program runs, and that is no fault of the program or of the build files.
 pub(super) fn drop_echoes_of_failed_load(findings: &mut Vec<Finding>) {
     if findings.iter().any(|finding| finding.code == Code::LoadFailed.as_str()) {
-        findings.retain(|finding| !finding.message.contains(DID_NOT_RUN.problem));
+        findings.retain(|finding| finding.code != Code::RunFailed.as_str());
     }
 }
 
@@ -156,8 +156,11 @@ target_link_libraries(program PRIVATE {name}::{name})
         self.with_quickest_linker(|choice| {
             let cmake = || self.tool("cmake", project).without_env(&["CC", "CXX"]);
             let configure = cmake().args(["-S", ".", "-B", "build", "-G", generator]);
-            let configured = self.must_pass(configure.args(self.cmake_variables(sdk, choice)), CMAKE_CONFIGURE);
-            configured.map_err(|stop| self.excusing_absent_package(stop))?;
+            let variables = self.cmake_variables(sdk, choice);
+            if let Err(stop) = self.must_pass(configure.args(&variables), CMAKE_CONFIGURE) {
+                self.require_cmake_packages(generator, project, &variables)?;
+                return Err(stop);
+            }
             self.must_pass(cmake().args(["--build", "build"]), CMAKE_BUILD)
         })?;
         self.must_pass(self.runnable(&project.join("build").join(self.check.platform().program))?, DID_NOT_RUN)?;
@@ -189,15 +192,29 @@ target_link_libraries(program PRIVATE {name}::{name})
     }
 
     /// A package of `consumer.cmake` that this host lacks is no fault of the SDK's.
-    fn excusing_absent_package(&self, stop: Stop) -> Stop {
-        let blames_package = |finding: &Finding| finding.notes.iter().any(|line| line.contains("find_dependency"));
-        let has_packages = !self.check.metadata.system.cmake.is_empty();
-        match stop {
-            Stop::Failed(findings) if has_packages && findings.iter().any(blames_package) => Stop::not_run(
-                "CMake does not find a package of `consumer.cmake` on this host",
+    fn require_cmake_packages(&self, generator: &str, project: &Path, variables: &[String]) -> StepResult<()> {
+        let packages = &self.check.metadata.system.cmake;
+        if packages.is_empty() {
+            return Ok(());
+        }
+        let probe = project.join("probe");
+        let mut lists = format!("cmake_minimum_required(VERSION 3.13)\nproject(probe {})\n", self.cmake_language());
+        for package in packages.keys() {
+            // The file is there for as long as the search goes on, and so it stays if that ends the run.
+            let _ = writeln!(
+                lists,
+                "file(WRITE absent \"{package}\")\nfind_package({package} REQUIRED)\nfile(REMOVE absent)"
+            );
+        }
+        scratch::write(&probe.join("CMakeLists.txt"), lists)?;
+        let configure = self.tool("cmake", &probe).without_env(&["CC", "CXX"]);
+        self.run_unless_cancelled(configure.args(["-S", ".", "-B", "build", "-G", generator]).args(variables))?;
+        match std::fs::read_to_string(probe.join("absent")) {
+            Ok(package) => Err(Stop::not_run(
+                format!("CMake does not find {package} on this host"),
                 "install it, or add its prefix to CMAKE_PREFIX_PATH",
-            ),
-            stop => stop,
+            )),
+            Err(_) => Ok(()),
         }
     }
 }
