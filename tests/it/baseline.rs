@@ -15,7 +15,7 @@ fn only_what_is_new_fails_a_strict_pack() {
     let project = with_missing_symbols();
     project.fails("sdkpack pack --strict", 1).says(&["`sdkpack accept`"]).never_says(&["allow ="]);
     project.configure("check.strict = true").ok("sdkpack accept").says(&["added: not-exported old_one"]);
-    assert_eq!(project.out("grep -v '^#' sdkpack.baseline"), "not-exported old_one\nnot-exported old_two");
+    assert_eq!(project.out("grep -v '^#' sdkpack.baseline"), "not-exported old_one()\nnot-exported old_two()");
     project.ok("sdkpack pack && mv sdkpack.baseline .. && sdkpack verify --strict dist/*.gz").never_says(&["warning"]);
 
     project.write("api.h", "\n\nint demo(void);\nint old_two(void);\nint old_one(void);\nint lost(void);\n");
@@ -32,7 +32,7 @@ fn entries_that_no_longer_apply_are_mentioned_and_then_dropped() {
     project.ok("sdkpack pack --no-check").never_says(&["no longer applies"]);
     project.ok("sdkpack accept --keep && grep old_two sdkpack.baseline");
     project.ok("sdkpack accept").says(&["dropped: not-exported old_two"]);
-    assert_eq!(project.out("grep -v '^#' sdkpack.baseline"), "not-exported old_one");
+    assert_eq!(project.out("grep -v '^#' sdkpack.baseline"), "not-exported old_one()");
 }
 
 #[test]

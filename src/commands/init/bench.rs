@@ -13,6 +13,7 @@ use crate::plan::Plan;
 use crate::tools::compiler::{self, Compiler};
 use crate::tools::process::Outcome;
 
+pub(super) const USUAL_CPP: &str = "-std=c++17";
 const MAX_REASON: usize = 120;
 
 pub(super) struct Bench {
@@ -91,6 +92,14 @@ impl Bench {
         let outcome = self.run(headers, flags, &["-E", "-P"])?;
         Ok(outcome.succeeded().then_some(outcome.stdout))
     }
+}
+
+pub(super) fn compile_flags(plan: &Plan<'_>) -> Vec<String> {
+    [plan.flags.compile(), plan.manifest.check.flags.clone()].concat()
+}
+
+pub(super) fn with(flags: &[String], flag: &str) -> Vec<String> {
+    [flags, &[flag.to_owned()]].concat()
 }
 
 /// The index of the first item with which a list fails, given that the whole of it does. `fails` takes a length.

@@ -2,8 +2,9 @@
 //!
 //! 1. `from_label` or `from_library` makes a [`Draft`] of what the project tells its consumers, and a list of headers
 //!    that may be public. For a prebuilt library, `usage` reads its pkg-config and CMake files, `package` its package
-//!    manager's records, `include_dirs` finds how its headers are spelled, and `ownership` which ones are its own.
-//! 2. `trial` has the compiler, through `bench`, sort out the headers that consumers cannot include.
+//!    manager's records, and `installed_headers` asks `include_dirs` how its headers are spelled and `ownership` which
+//!    ones are its own.
+//! 2. `trial` and `sorting` have the compiler, through `bench`, sort out the headers that consumers cannot include.
 //! 3. `rehearsal` packs and checks the draft, and applies the findings' edits until it passes.
 
 mod bench;
@@ -11,10 +12,13 @@ mod draft;
 mod from_label;
 mod from_library;
 mod header_file;
+mod idle_defines;
 mod include_dirs;
+mod installed_headers;
 mod ownership;
 mod package;
 mod rehearsal;
+mod sorting;
 mod trial;
 mod usage;
 

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::bare_name;
+use super::draft::LeftOut;
 use super::header_file::{HeaderFacts, WordHash, hash_of};
 use super::include_dirs::{IncludeDirs, standard_dir};
 use crate::base::logical::{self, file_name};
@@ -152,13 +153,28 @@ impl<'a> Ownership<'a> {
         balance.into_iter().map(|(folder, balance)| (folder, balance >= 0)).collect()
     }
 
-    /// The file of the library that does not ship, if a header in a top folder of `own` belongs to one.
-    pub(super) fn sibling_of(&self, header: FileId, own_tops: &BTreeSet<&str>) -> Option<&'a str> {
-        let (library, kinship) = self.libraries[self.matches.get(&header)?.library];
-        (kinship == Kinship::Neighbour && own_tops.contains(self.top_folder(header)?)).then_some(&library.name)
+    /// One entry for each library that does not ship, and has headers in a top folder of `own`.
+    pub(super) fn left_to_siblings(&self, own: &[FileId], dirs: &IncludeDirs<'_>) -> Vec<LeftOut> {
+        let own_tops: BTreeSet<&str> = own.iter().filter_map(|header| self.top_folder(*header)).collect();
+        let mut of_siblings: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (&header, found) in self.matches.iter().filter(|(header, _)| own.binary_search(header).is_err()) {
+            let (library, kinship) = self.libraries[found.library];
+            if kinship == Kinship::Neighbour
+                && self.top_folder(header).is_some_and(|top| own_tops.contains(top))
+                && let Some(name) = dirs.names(header).first()
+            {
+                of_siblings.entry(&library.name).or_default().push(name);
+            }
+        }
+        let left_out = |(sibling, headers): (&str, Vec<&str>)| {
+            let more = if headers.len() > 1 { format!("and {} more, ", headers.len() - 1) } else { String::new() };
+            let reason = format!("{more}of {sibling}; name that library too to have them");
+            LeftOut { header: headers[0].to_owned(), reason }
+        };
+        of_siblings.into_iter().map(left_out).collect()
     }
 
-    pub(super) fn top_folder(&self, header: FileId) -> Option<&'a str> {
+    fn top_folder(&self, header: FileId) -> Option<&'a str> {
         self.folders(header).last()
     }
 }

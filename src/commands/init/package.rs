@@ -146,6 +146,7 @@ pub(super) fn add_licenses(draft: &mut Draft, manifest_folder: &Path) -> Result<
     let Ok((libraries, shipped)) = planned else { return Ok(()) };
     let root = draft.root.clone();
 
+    let records = conda_records(&libraries[0], &root);
     let mut found = BTreeSet::new();
     for library in &libraries {
         if let Some(dist_info) = Origin::of_wheel_with(library).and_then(|wheel| wheel.dist_info) {
@@ -156,13 +157,12 @@ pub(super) fn add_licenses(draft: &mut Draft, manifest_folder: &Path) -> Result<
                     .map(|(_, real)| real),
             );
         }
-        for prefix in prefixes(library, &root) {
+        for prefix in prefixes(library, &root).filter(|_| records.is_empty()) {
             found.extend(Pattern::new("info/licenses/**").readable_files_in(prefix).into_iter().map(|(_, real)| real));
             found.extend(installed_licenses(prefix, library));
         }
     }
     let copies = manifest_folder.join(COPIED_LICENSES);
-    let records = conda_records(&libraries[0], &root);
     for record in records.iter().filter(|record| record.files.iter().any(|file| shipped.contains(file))) {
         for (name, real) in Pattern::new("**").readable_files_in(&record.extracted_package_dir.join("info/licenses")) {
             let copy = copies.join(bare_package_folder(&record.name)).join(name);

@@ -7,22 +7,18 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use rayon::prelude::*;
-
-use super::bare_name;
-use super::bench::{Bench, Depth};
-use super::draft::{Draft, LeftOut};
-use super::header_file::hash_of;
+use super::bench::{Bench, Depth, USUAL_CPP, compile_flags, with};
+use super::draft::Draft;
+use super::sorting::Sorting;
+use super::{bare_name, idle_defines};
 use crate::base::error::{Error, Result};
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
 use crate::format::Target;
 use crate::headers::{Answer, Graph, NodeId, is_system, public_names};
 use crate::plan::Plan;
-use crate::tokens::Tokens;
 
 pub(super) const USUAL_C: &str = "gnu11";
-const USUAL_CPP: &str = "-std=c++17";
 /// What is tried, in this order, for headers that do not compile as they are.
 const REMEDIES_FOR_C: [&str; 4] = ["-includestddef.h", "-includestdint.h", "-includestdio.h", USUAL_CPP];
 const REMEDIES_FOR_CPP: [&str; 7] = [
@@ -92,7 +88,9 @@ pub(super) fn choose_headers(
         let requests = shipped.into_iter().flat_map(|node| plan.headers.graph.requests_of(node));
         let needed: BTreeSet<&str> = requests.map(|it| it.spelling.as_str()).collect();
         draft.add("headers.system", on_host.into_iter().filter(|name| needed.contains(name) || !may_leave_out));
-        trial.withdraw_idle_defines(draft)?;
+        if let Some(bench) = trial.bench {
+            idle_defines::withdraw(plan, bench, draft)?;
+        }
         Ok(may_leave_out)
     });
     match planned {
@@ -109,17 +107,6 @@ struct HeaderTrial<'a> {
     bench: Option<&'a Bench>,
     /// The headers that neither the tree nor this host has, each with its includers.
     lost: BTreeMap<&'a str, Vec<NodeId>>,
-}
-
-/// What became of the candidates.
-#[derive(Default)]
-struct Sorting {
-    public: Vec<String>,
-    /// Those that compile, but not together with the others or not in the SDK's language.
-    kept: Vec<String>,
-    left_out: Vec<LeftOut>,
-    /// The headers that the public ones bring in.
-    reached: BTreeSet<NodeId>,
 }
 
 impl HeaderTrial<'_> {
@@ -263,20 +250,11 @@ impl HeaderTrial<'_> {
 
         // These have been compiled already. One that cannot be included again is a fragment, and ships all the same.
         untried.retain(|(it, node)| sorting.reached.contains(node) && (it.is_guarded || it.weight > 0));
-        let mut inner: Vec<String> = untried.into_iter().map(|(candidate, _)| candidate.name.clone()).collect();
-        for (bench, depth) in bench.into_iter().flat_map(|bench| [(bench, Depth::Preprocess), (bench, Depth::Parse)]) {
-            while !inner.is_empty() {
-                let blame = bench.blame(&[sorting.public.clone(), inner.clone()].concat(), flags, depth)?;
-                let blamed: Vec<usize> =
-                    blame.keys().filter_map(|index| index.checked_sub(sorting.public.len())).collect();
-                match (blame.is_empty(), blamed.is_empty()) {
-                    (true, _) => break,
-                    (false, true) => inner.clear(),
-                    (false, false) => blamed.into_iter().rev().for_each(|index| drop(inner.remove(index))),
-                }
-            }
-        }
-        sorting.public.extend(inner);
+        sorting.add_included(
+            untried.into_iter().map(|(candidate, _)| candidate.name.clone()).collect(),
+            bench,
+            flags,
+        )?;
         let is_reached = |name: &str| self.node(name).is_some_and(|node| sorting.reached.contains(&node));
         sorting.left_out.retain(|out| !is_reached(&out.header));
         Ok(sorting)
@@ -329,96 +307,6 @@ impl HeaderTrial<'_> {
         }
         needs
     }
-
-    /// Withdraws Bazel's defines that no shipped header names, and that change nothing in what the compiler reads.
-    /// One such as `HAVE_CONFIG_H` would steer the consumer's own code.
-    fn withdraw_idle_defines(&self, draft: &mut Draft) -> Result<()> {
-        let (Some(bench), Some(bazel)) = (self.bench, &self.plan.bazel) else { return Ok(()) };
-        let name_of = |define: &'_ String| define.split(['=', '(']).next().unwrap_or_default().to_owned();
-        // Reserved names steer the system's headers, which consumers include for themselves too.
-        let mut idle: Vec<String> =
-            bazel.defines.iter().map(name_of).filter(|it| !it.starts_with('_') && it != "NDEBUG").collect();
-        if idle.is_empty() {
-            return Ok(());
-        }
-        let public = draft.list("headers.public").to_vec();
-        let roots = public.iter().chain(draft.list("headers.keep")).filter_map(|name| self.node(name));
-        // What the user has named may be globs, and then all of the plan ships.
-        let shipped = if public.iter().all(|name| self.node(name).is_some()) {
-            self.closure(roots)
-        } else {
-            (0..self.graph().nodes.len()).collect()
-        };
-        for node in shipped {
-            let bytes = std::fs::read(&self.plan.tree.files()[self.graph().nodes[node].file].real).unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes);
-            let words: BTreeSet<u64> = Tokens::of(&text).filter_map(|token| token.word()).map(hash_of).collect();
-            idle.retain(|name| !words.contains(&hash_of(name)));
-        }
-        let mut headers = public_names(self.graph(), false);
-        headers.retain(|name| {
-            draft.left_out.iter().all(|out| out.header != *name) && !draft.list("headers.keep").contains(name)
-        });
-        let flags = compile_flags(self.plan);
-        let Some(with_all) = bench.preprocessed(&headers, &flags)? else { return Ok(()) };
-        for withdrawal in idle.iter().map(|name| format!("-U{name}")) {
-            if bench.preprocessed(&headers, &with(&flags, &withdrawal))?.as_ref() == Some(&with_all) {
-                draft.add("consumer.flags", [withdrawal]);
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Sorting {
-    fn leave_out(&mut self, header: &str, reason: String) {
-        self.left_out.push(LeftOut { header: header.to_owned(), reason });
-    }
-
-    /// Takes headers out of `public` until the rest compile together.
-    fn sift(&mut self, bench: &Bench, flags: &[String]) -> Result<()> {
-        let is_c = flags.iter().rfind(|flag| flag.starts_with("-std=")).is_some_and(|std| !std.contains("++"));
-        let mut alone: BTreeMap<String, bool> = BTreeMap::new();
-        let mut postponed: BTreeMap<String, String> = BTreeMap::new();
-        for depth in [Depth::Preprocess, Depth::Parse] {
-            loop {
-                let blame = bench.blame(&self.public, flags, depth)?;
-                let Some(&first) = blame.keys().next() else { break };
-                // After one error, the next ones may be its echoes.
-                let unknown: Vec<&String> =
-                    blame.keys().map(|index| &self.public[*index]).filter(|it| !alone.contains_key(*it)).collect();
-                let verdicts = unknown.into_par_iter().map(|name| Ok((name.clone(), bench.passes_alone(name, flags)?)));
-                alone.extend(verdicts.collect::<Result<Vec<_>>>()?);
-
-                let mut last = Vec::new();
-                for (index, name) in std::mem::take(&mut self.public).into_iter().enumerate() {
-                    match blame.get(&index) {
-                        None => self.public.push(name),
-                        Some(_) if alone[&name] && index != first => self.public.push(name),
-                        Some(_) if alone[&name] => self.kept.push(name),
-                        // It may only need another header before it.
-                        Some(error) if !postponed.contains_key(&name) => {
-                            postponed.insert(name.clone(), error.clone());
-                            last.push(name);
-                        }
-                        Some(error) if index != first && postponed[&name] != *error => self.public.push(name),
-                        Some(_) if is_c && bench.passes_alone(&name, &with(flags, USUAL_CPP))? => self.kept.push(name),
-                        Some(error) => self.leave_out(&name, format!("does not compile: {error}")),
-                    }
-                }
-                self.public.extend(last);
-            }
-        }
-        Ok(())
-    }
-}
-
-fn compile_flags(plan: &Plan<'_>) -> Vec<String> {
-    [plan.flags.compile(), plan.manifest.check.flags.clone()].concat()
-}
-
-fn with(flags: &[String], flag: &str) -> Vec<String> {
-    [flags, &[flag.to_owned()]].concat()
 }
 
 fn adopt(remedy: &str, draft: &mut Draft) {

@@ -1,0 +1,40 @@
+//! Withdraws the defines of a Bazel target that its shipped headers do not read. One such as `HAVE_CONFIG_H` would only
+//! steer the consumer's own code.
+
+use super::bench::{Bench, compile_flags, with};
+use super::draft::Draft;
+use crate::base::error::{IoContext, Result};
+use crate::headers::public_names;
+use crate::plan::Plan;
+use crate::tokens::Tokens;
+
+/// A define is idle if no header names it, for any platform, and the compiler reads the same text without it.
+pub(super) fn withdraw(plan: &Plan<'_>, bench: &Bench, draft: &mut Draft) -> Result<()> {
+    let defines = plan.bazel.iter().flat_map(|bazel| &bazel.defines);
+    let mut idle: Vec<&str> = defines.filter_map(|define| define.split(['=', '(']).next()).collect();
+    // These steer the system's headers, which consumers include for themselves too.
+    idle.retain(|name| !name.starts_with('_') && *name != "NDEBUG");
+    if idle.is_empty() {
+        return Ok(());
+    }
+    for node in &plan.headers.graph.nodes {
+        let path = &plan.tree.files()[node.file].real;
+        let bytes = std::fs::read(path).context("read", path)?;
+        for word in Tokens::of(&String::from_utf8_lossy(&bytes)).filter_map(|token| token.word()) {
+            idle.retain(|name| *name != word);
+        }
+    }
+
+    let mut headers = public_names(&plan.headers.graph, false);
+    headers.retain(|name| {
+        draft.left_out.iter().all(|out| out.header != *name) && !draft.list("headers.keep").contains(name)
+    });
+    let flags = compile_flags(plan);
+    let Some(with_all) = bench.preprocessed(&headers, &flags)? else { return Ok(()) };
+    for withdrawal in idle.iter().map(|name| format!("-U{name}")) {
+        if bench.preprocessed(&headers, &with(&flags, &withdrawal))?.as_ref() == Some(&with_all) {
+            draft.add("consumer.flags", [withdrawal]);
+        }
+    }
+    Ok(())
+}
