@@ -258,7 +258,8 @@ def link(ctx, cc, inputs, arguments, exports, toolchain = None):
             ctx = ctx,
             cc_toolchain = toolchain,
             requested_features = ctx.features + [name for name in inputs.features if not name.startswith("-")],
-            unsupported_features = ctx.disabled_features + [name[1:] for name in inputs.features if name.startswith("-")],
+            # sdkpack's arguments name the library, and Apple's toolchain would override them.
+            unsupported_features = ["set_install_name"] + ctx.disabled_features + [name[1:] for name in inputs.features if name.startswith("-")],
         ),
         compilation_outputs = cc.cc_common.create_compilation_outputs(objects = objects, pic_objects = objects),
         linking_contexts = [cc.cc_common.create_linking_context(linker_inputs = depset(linker_inputs, order = "topological"))],
@@ -297,6 +298,7 @@ def _is_macho(toolchain, library):
 def _stem(inputs):
     """Bazel calls its result libSTEM.so or libSTEM.dylib. With the latter, it declares a failing libSTEM.so too."""
     if inputs.file_name:
-        return "sdkpack-link"
+        # This reads as a mangled name, which never ships, even if a toolchain makes it the SONAME.
+        return "sdkpack_Slibrary"
     name = inputs.label.name.split("/")[-1]
     return name.removeprefix("lib") or name

@@ -2,6 +2,7 @@
 
 load(":licenses.bzl", "copy_licenses", "is_foreign_source")
 load(":link.bzl", "LINK_ATTRS", "LINK_TOOLCHAINS", "is_shared_library", "link", "link_inputs")
+load(":toolchain.bzl", "describe_toolchain")
 
 _FactsInfo = provider(
     "What sdkpack needs to know of a target and its dependencies.",
@@ -138,6 +139,10 @@ def _sdkpack(ctx, cc):
     if copies:
         inputs.append(copies)
 
+    toolchain = describe_toolchain(ctx, cc, ctx.attr._cc_toolchain[cc.cc_common.CcToolchainInfo]) if ctx.attr.check else None
+    if toolchain:
+        inputs += toolchain.files.to_list()
+
     ctx.actions.write(params, json.encode({
         "label": str(target.label),
         "kind": _kind(ctx, as_built),
@@ -146,6 +151,7 @@ def _sdkpack(ctx, cc):
         "commands": facts.commands.to_list(),
         "runfiles": [file.path for file in runfiles],
         "link": fitted.description if fitted else None,
+        "toolchain": toolchain.description if toolchain else None,
         "copies": copies.path if copies else None,
     }))
 
@@ -183,7 +189,7 @@ def make_rule(cc, aspects):
         "data": attr.label_list(allow_files = True, doc = "Licences, and other files that the manifest names."),
         "variant": attr.string(doc = "As --variant."),
         "set": attr.string_dict(doc = "As --set."),
-        "check": attr.bool(default = True, doc = "Whether to run the check, with the compiler in the action's PATH."),
+        "check": attr.bool(default = True, doc = "Whether to run the check."),
         "find_licenses": attr.bool(default = True, doc = "Whether a local action finds other repositories' licences."),
         "tool": attr.label(
             default = Label("@sdkpack_tool//:sdkpack"),

@@ -6,7 +6,7 @@ use super::{Build, fitting, libraries, undeclared};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
-use crate::input::bazel::{self, Bazel, Link, TargetInfo};
+use crate::input::bazel::{self, Bazel, Link, TargetInfo, ToolchainSource};
 use crate::input::manifest::{Exports, Manifest, Paths};
 use crate::input::tree::{Layout, Tree};
 use crate::tools::process::Process;
@@ -127,6 +127,7 @@ fn build_target<'a>(
         bazel.extend_package_path()?;
     }
     let mut info = bazel.describe(labels)?;
+    info.toolchain = Some(ToolchainSource::to_ask(&bazel, &info));
     if let Build::Debug { sources, max_actions } = build {
         bazel.debug(&info, sources, *max_actions)?;
     }

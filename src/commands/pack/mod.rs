@@ -168,8 +168,11 @@ impl Pack {
     fn pack(&self, manifest: &Manifest, progress: &dyn Progress) -> Result<Packed> {
         let time = archive::entry_time()?;
         let plan = Plan::new(manifest, &self.build, progress)?;
-        let options =
-            check::Options { build: plan.build_facts(), ..check::Options::new(&manifest.check, &manifest.folder) };
+        let options = check::Options {
+            build: plan.build_facts(),
+            build_toolchain: plan.bazel.as_ref().and_then(|target| target.toolchain.clone()),
+            ..check::Options::new(&manifest.check, &manifest.folder)
+        };
         progress.step("Auditing the libraries", None);
         let advised = |error: Error| error.map_findings(|findings| advice::completed(&plan, findings));
         let contents = SdkContents::assemble(&plan, &options).map_err(advised)?;

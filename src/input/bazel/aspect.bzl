@@ -1,8 +1,9 @@
-"""The aspect with which the sdkpack command has Bazel link a library. link.rs puts it into a package of its own."""
+"""The aspects with which the sdkpack command has Bazel link a library, and describe its toolchain."""
 
 load(":cc.bzl", "CC")
 load(":group.bzl", "GroupInfo")
 load(":link.bzl", "LINK_ATTRS", "LINK_TOOLCHAINS", "link", "link_inputs")
+load(":toolchain.bzl", "describe_toolchain")
 
 def _link(target, ctx):
     group = target[GroupInfo] if GroupInfo in target else None
@@ -36,3 +37,12 @@ sdkpack_link = aspect(
     fragments = ["cpp"],
     toolchains = LINK_TOOLCHAINS,
 )
+
+def _toolchain(target, ctx):
+    own = ctx.attr._cc_toolchain[CC.cc_common.CcToolchainInfo]
+    toolchain = describe_toolchain(ctx, CC, target[GroupInfo].toolchain if GroupInfo in target else own)
+    description = ctx.actions.declare_file(ctx.label.name + ".sdkpack/toolchain.json")
+    ctx.actions.write(description, json.encode(toolchain.description))
+    return [OutputGroupInfo(sdkpack_toolchain = depset([description], transitive = [toolchain.files]))]
+
+sdkpack_toolchain = aspect(_toolchain, attrs = LINK_ATTRS, fragments = ["cpp"], toolchains = LINK_TOOLCHAINS)

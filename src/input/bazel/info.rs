@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::ToolchainSource;
 use super::compile::{CompileFlags, source_of, with_files_read};
 use crate::base::logical::file_name;
 use crate::format::is_shared_library_name;
@@ -50,6 +51,9 @@ pub(crate) struct TargetInfo {
     pub compiled_with: CompileFlags,
     /// Whether the `sdkpack` rule told this, in an action that may depend on nothing but its inputs.
     pub in_action: bool,
+    /// `None` where nothing will be checked.
+    pub toolchain: Option<ToolchainSource>,
+    pub(super) execroot: PathBuf,
     /// The rule's copies of other repositories' licences and `MODULE.bazel` files.
     copies: Option<Layout>,
     /// The target, or the group that stands for it.
@@ -166,6 +170,8 @@ impl TargetInfo {
             compiled_with,
             copies,
             in_action: false,
+            toolchain: None,
+            execroot: folders.execroot.clone(),
             header_targets: Vec::new(),
             major_version: None,
         }

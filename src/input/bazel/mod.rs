@@ -15,6 +15,7 @@ mod link;
 mod package;
 mod params;
 mod query;
+mod toolchain;
 
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,7 @@ pub(crate) use self::info::{TargetInfo, TargetKind};
 pub(crate) use self::link::{Link, LinkSteering};
 use self::package::PackageRoot;
 pub(crate) use self::params::read_params;
+pub(crate) use self::toolchain::{BuildToolchain, ToolCommand, ToolchainSource};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;

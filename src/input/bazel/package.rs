@@ -1,5 +1,5 @@
 //! sdkpack's own Bazel package. It lies in Bazel's output base and is found through `--package_path`, so nothing is
-//! written to the workspace. It holds the aspect that links, and the rule that groups targets.
+//! written to the workspace. It holds the aspects, and the rule that groups targets.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -35,7 +35,10 @@ impl Bazel<'_> {
         let folder = Path::new(String::from_utf8_lossy(&output_base).trim_end()).join("sdkpack");
         fs::create_dir_all(&folder).context("create", &folder)?;
         let given = self.flags.iter().rev().find_map(|flag| flag.strip_prefix("--package_path="));
-        self.flags.push(format!("--package_path={}:{}", given.unwrap_or("%workspace%"), folder.display()));
+        let (given, ours) = (given.unwrap_or("%workspace%"), format!(":{}", folder.display()));
+        if !given.ends_with(&ours) {
+            self.flags.push(format!("--package_path={given}{ours}"));
+        }
         self.package_root = Some(PackageRoot { _lock: scratch::lock_folder(&folder)?, folder });
         Ok(())
     }
@@ -51,6 +54,7 @@ impl Bazel<'_> {
             ("BUILD", "exports_files(['link.args', 'exports.list'])\n"),
             ("cc.bzl", &format!("{loads}{BUILT_IN_CC}")),
             ("link.bzl", include_str!("../../../bazel/link.bzl")),
+            ("toolchain.bzl", include_str!("../../../bazel/toolchain.bzl")),
             ("group.bzl", include_str!("group.bzl")),
             ("aspect.bzl", include_str!("aspect.bzl")),
         ];

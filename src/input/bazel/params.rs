@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::compile::source_of;
 use super::info::{Answers, BazelFolders};
-use super::{Link, TargetInfo};
+use super::{BuildToolchain, Link, TargetInfo, ToolchainSource};
 use crate::base::error::{Error, IoContext, Result};
 
 #[derive(Deserialize)]
@@ -14,6 +14,7 @@ struct Params {
     #[serde(flatten)]
     answers: Answers,
     link: Option<Link>,
+    toolchain: Option<BuildToolchain>,
     /// The folder with copies of other repositories' licences.
     copies: Option<String>,
 }
@@ -35,6 +36,7 @@ pub(crate) fn read_params(path: &Path, root: &Path) -> Result<(TargetInfo, Optio
     };
     let mut info = TargetInfo::new(params.answers, &folders);
     info.in_action = true;
+    info.toolchain = params.toolchain.map(|toolchain| ToolchainSource::told(toolchain, root));
     Ok((info, params.link))
 }
 

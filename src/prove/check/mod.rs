@@ -16,6 +16,7 @@
 
 mod api_job;
 mod api_step;
+mod build_compiler;
 mod build_files;
 mod compile;
 mod consumers;
@@ -26,6 +27,7 @@ mod link_cache;
 mod options;
 mod platform;
 mod run;
+mod runner;
 mod schedule;
 mod stand_ins;
 mod strict;
@@ -138,7 +140,8 @@ impl<'a> Check<'a> {
     }
 
     fn host_libraries(&self) -> HostLibraries {
-        self.options.host_libraries(self.metadata.package.target, &self.metadata.system)
+        let runner = self.toolchains[0].runner.as_deref().unwrap_or_default();
+        HostLibraries::new(self.metadata.package.target, &self.metadata.system.runpath, &self.options.flags, runner)
     }
 
     fn allows(&self, code: Code) -> bool {

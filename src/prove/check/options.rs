@@ -7,6 +7,7 @@ use crate::api::build::BuildFacts;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::format::{System, Target};
+use crate::input::bazel::ToolchainSource;
 use crate::input::manifest::CheckTable;
 use crate::library::{HostLibraries, folders_after_l};
 use crate::tools::compiler::COMPILE_TIMEOUT;
@@ -26,6 +27,8 @@ pub(crate) struct Options {
     pub each_header: bool,
     pub timeout: Option<u32>,
     pub build: BuildFacts,
+    /// For an SDK that the host's compiler cannot check.
+    pub build_toolchain: Option<ToolchainSource>,
 }
 
 impl Options {
@@ -39,6 +42,7 @@ impl Options {
             each_header: settings.each_header,
             timeout: settings.timeout,
             build: BuildFacts::default(),
+            build_toolchain: None,
         }
     }
 

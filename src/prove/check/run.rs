@@ -8,7 +8,7 @@ use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::finding::{Code, EditAction, Finding};
 use crate::base::logical::file_name;
 use crate::base::text::env;
-use crate::format::{LibraryRecord, Os, Target};
+use crate::format::{LibraryRecord, Os};
 use crate::input::glob::Pattern;
 use crate::library::{is_base_system, is_declared};
 use crate::tools::compiler::SEARCH_VARIABLES;
@@ -81,17 +81,16 @@ impl Task<'_> {
     pub(super) fn runnable(&self, program: &Path) -> StepResult<Process> {
         let options = self.check.options;
         let target = self.check.metadata.package.target;
-        let runs_here = Target::host().is_some_and(|host| target.serves(host) || target.is_same_machine(host));
-        if options.runner.is_empty() && !runs_here {
+        let Some(runner) = &self.job.toolchain.runner else {
             return Err(Stop::not_run(
                 format!("this host cannot run programs for {target}"),
                 (self.check.platform().runner_fix)(target),
             ));
-        }
+        };
         if let Some(absent) = self.check.absent_for_main_library() {
             return Err(Stop::not_run(format!("this host lacks {absent}"), ABSENT_FIX));
         }
-        let argv = options.runner.iter().map(Path::new).chain([program]);
+        let argv = runner.iter().map(Path::new).chain([program]);
         let process = Process::new(argv).in_folder(&self.folder).without_env(SEARCH_VARIABLES);
         let process = process.timeout(options.run_timeout()).abridge_output();
         Ok(match self.check.platform().loader {
@@ -119,6 +118,7 @@ impl Task<'_> {
         let run_path: Vec<PathBuf> = absolute.filter_map(|folder| folder.canonicalize().ok()).collect();
         let mut folders = self.check.options.library_folders();
         folders.retain(|folder| folder.canonicalize().is_ok_and(|real| !run_path.contains(&real)));
+        folders.extend(self.job.toolchain.runtime_folders.iter().cloned());
 
         // The variable beats a run path, so a folder with its own copy of one of the SDK's libraries must come second.
         let has_a_copy =

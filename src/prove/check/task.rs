@@ -16,8 +16,7 @@ use crate::format::{Status, Step};
 use crate::library::Library;
 use crate::tools::process::{Outcome, Process};
 
-const UNFIT_FIX: &str =
-    "set `check.compilers` to a compiler for that target, and `check.runner` to what runs its programs";
+const UNFIT_FIX: &str = "set `check.compilers` to a compiler for that target";
 const OUTDATED_FIX: &str = "run `sdkpack verify` on a newer host, as consumers need one too; \
                             for any library but glibc, you can add the folder of a newer one to `check.flags` with -L";
 const TIMEOUT_FIX: &str = "find what hangs, or raise `check.timeout`";

@@ -8,6 +8,7 @@ mod exports;
 mod fitting;
 mod remote;
 mod rule;
+mod toolchains;
 mod walkthrough;
 mod wrapped;
 

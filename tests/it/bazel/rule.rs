@@ -25,7 +25,7 @@ pub fn add_the_rules_repository(workspace: &Workspace) {
 }
 
 /// Builds one `sdkpack` target, and unpacks its archive into `../ruled`.
-fn build_rule(workspace: &Workspace, file: &str, attributes: &str) -> Run {
+pub fn build_rule(workspace: &Workspace, file: &str, attributes: &str) -> Run {
     workspace.write("BUILD", format!("load('@sdkpack//:{file}', 'sdkpack')\nsdkpack(name = 'sdk', {attributes})\n"));
     let run = workspace.ok("SDKPACK=$TMPDIR/tool/sdkpack $BAZEL build -c opt --nocheck_visibility //:sdk");
     workspace.ok("rm -rf ../ruled && mkdir ../ruled && tar xf bazel-bin/sdk/*.tar.gz -C ../ruled --strip-components=1");

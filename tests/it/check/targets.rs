@@ -14,9 +14,11 @@ fn a_cross_target_is_checked_as_far_as_this_host_can() {
     project.pack("").says(&["demo-1.0.0-aarch64-linux-gnu.tar.gz", "set `check.compilers`"]);
     assert_eq!(statuses(), ["not-run"; 4]);
     let compiler = r#"--set 'check.compilers=["aarch64-linux-gnu-gcc"]'"#;
-    project.pack(compiler).says(&["set `check.runner`"]);
-    assert_eq!(statuses(), ["passed", "passed", "not-run", "not-run"]);
-    project.pack(&format!(r#"{compiler} --set 'check.runner=["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]'"#));
+    project.pack(compiler);
+    assert_eq!(statuses(), ["passed"; 4], "qemu is found, and the target's root");
+    project.pack(&format!(
+        r#"{compiler} --set 'check.runner=["env", "QEMU_LD_PREFIX=/usr/aarch64-linux-gnu", "qemu-aarch64"]'"#
+    ));
     assert_eq!(statuses(), ["passed"; 4]);
 }
 

@@ -108,6 +108,8 @@ impl Project {
         }
         command.env("PATH", format!("{}:{}", binary.display(), std::env::var("PATH").unwrap()));
         command.env("SDKPACK_CACHE_DIR", self.top.path().join("cache")).env("TMPDIR", self.top.path().join("tmp"));
+        // The check would start Wine in the user's own prefix. A test that wants it names another.
+        command.env("WINEPREFIX", "/dev/null/none");
         command.env("no_proxy", "127.0.0.1,localhost").env("REPO", REPO).envs(self.variables.iter().cloned());
         command
     }

@@ -31,7 +31,7 @@ check.programs = [\"smoke.cc\"]\ncheck.compilers = [\"{GXX}\"]"
 fn from_the_check_under_wine_to_a_consumer() {
     let project = cxx_project();
     wine::start();
-    let pack = project.ok(r#"sdkpack pack --out ../dist --set 'check.runner=["wine"]'"#);
+    let pack = project.ok("sdkpack pack --out ../dist");
     pack.says(&["passed   run smoke.cc", "passed   load", "passed   cmake", "passed   pkg-config"]);
     pack.says(&["demo-1.0.0-x86_64-windows-gnu.zip"]).never_says(&["warning"]);
 
@@ -57,11 +57,11 @@ fn from_the_check_under_wine_to_a_consumer() {
 
 #[test]
 #[ignore = "needs MinGW"]
-fn without_a_runner_nothing_is_said_to_have_run() {
-    let project = project();
+fn without_a_working_wine_nothing_is_said_to_have_run() {
+    let project = project().env("WINEPREFIX", "/dev/null/none");
     super::mingw_dll(&project, "demo.dll", super::DEMO, "");
     configure(&project, &format!("check.programs = [\"smoke.c\"]\ncheck.compilers = [\"{}\"]", super::GCC));
-    project.pack("").says(&["not-run", "wine"]).never_says(&["passed   run", "passed   load"]);
+    project.pack("").says(&["not-run", "install Wine"]).never_says(&["passed   run", "passed   load"]);
 }
 
 #[test]
