@@ -38,7 +38,7 @@ impl<'u> Class<'u> {
     pub(super) fn of(cursor: Cursor<'u>) -> Self {
         let template = cursor.template().and_then(Cursor::definition);
         // A specialization is written in another place, and has members of its own.
-        let pattern = template.filter(|template| template.is_written_where(cursor));
+        let pattern = template.filter(|template| template.is_written_where(cursor) || is_explicit_instance(cursor));
         Self { cursor, members: pattern.unwrap_or(cursor).children() }
     }
 
@@ -145,6 +145,13 @@ impl<'u> Class<'u> {
         let is_of_template = first.is_in_template() || first.template().is_some();
         (first.definition().is_none() && !is_of_template).then_some(first)
     }
+}
+
+/// As after `extern template`, it takes room although nothing that takes room is written in it.
+fn is_explicit_instance(class: Cursor<'_>) -> bool {
+    let is_part = |child: &Cursor<'_>| matches!(child.kind(), Kind::Field | Kind::Base) || child.kind().is_function();
+    let takes_room = |ty: Type<'_>| ty.size().is_some_and(|size| size > 1) || !ty.fields().is_empty();
+    !class.children().iter().any(is_part) && class.ty().is_some_and(takes_room)
 }
 
 fn is_callable(member: Cursor<'_>, access: Access) -> bool {

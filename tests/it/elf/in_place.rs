@@ -44,7 +44,9 @@ fn prove(Toolchain { compiler, flags, linkers, runner, strips }: Toolchain) {
         ));
         project.pack(&format!("--no-check --no-cache --set library.symbols={symbols}")).never_says(&["warning"]);
         let exports = project.ok(&format!("readelf --dyn-syms -W ../sdk/lib/lib{{demo,stock}}.so {context}"));
-        exports.says(&["_ZN4shop8checkoutEv@@", "_Z7editionv@@"]).never_says(&["ecret", "unused_by_all"]);
+        exports.says(&["_ZN4shop8checkoutEv@@", "_Z7editionv@@"]);
+        // The type info of `SecretTill` stays, since a header of the system may declare a class outside any namespace.
+        exports.never_says(&["secret_", "_ZTV10SecretTill", "_ZNK10SecretTill", "unused_by_all"]);
 
         // Lazily and at once, since the loader binds a call in another way then.
         let run = |program: &str| {

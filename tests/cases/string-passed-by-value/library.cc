@@ -1,0 +1,1 @@
+Status open_file() { return {"fine"}; }

@@ -1,0 +1,1 @@
+int main() { return open_file().message != "fine"; }
