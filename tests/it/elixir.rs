@@ -79,3 +79,17 @@ consumer.flags = ["-pthread", "-funsigned-char"]"#,
     assert!(of_command.contains("-pthread") && of_command.contains("-ldemo"), "{of_command}");
     assert_eq!(flags(Client::Elixir), of_command);
 }
+
+#[test]
+#[ignore = "needs Elixir"]
+fn the_download_code_for_elixir_nx_keeps_its_users_variables() {
+    let project = Client::Elixir.released();
+    let page = include_str!("../../docs/elixir-nx-xla.md");
+    let (module, _) = page.split_once("```elixir\n").unwrap().1.split_once("```").unwrap();
+    project.write("dist/lib/xla.ex", module).write("own/lib/libown.so", "").ok("tar czf own.tar.gz own");
+    let sdk = r#"elixir -pa "$MODULES" -r dist/lib/xla.ex -e 'sdk = XLA.sdk!(); IO.puts(sdk.variant || sdk.dir)'"#;
+    assert_eq!(project.out(sdk), "cpu");
+    assert_eq!(project.out(&format!("XLA_TARGET=gpu {sdk}")), "gpu");
+    project.ok(&format!("test -f $(XLA_ARCHIVE_PATH=own.tar.gz {sdk})/lib/libown.so"));
+    project.fails(&format!("XLA_TARGET=rocm {sdk}"), 1).says(&["the variant rocm", "fix: set XLA_BUILD=true"]);
+}
