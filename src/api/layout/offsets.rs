@@ -54,5 +54,9 @@ pub(super) fn of_fields<'u>(record: Type<'u>) -> Vec<(Cursor<'u>, u64)> {
         last = room.zip(offset).map(|(room, offset)| (room, offset + room.width.unwrap_or(room.size)));
         offsets.extend(offset.map(|offset| (field, offset)));
     }
+    // A slip would move all that follows, so the last field proves the rest.
+    if offsets.last().is_some_and(|(field, offset)| field.bit_offset() != Some(*offset)) {
+        return record.fields().into_iter().filter_map(|field| Some((field, field.bit_offset()?))).collect();
+    }
     offsets
 }

@@ -63,12 +63,17 @@ impl Cursor<'_> {
 impl Type<'_> {
     /// In bytes. `None` if the type is incomplete or depends on a template's parameters.
     pub(crate) fn size(self) -> Option<u64> {
-        u64::try_from(unsafe { clang_Type_getSizeOf(self.raw) }).ok()
+        self.room_of_reference().or_else(|| u64::try_from(unsafe { clang_Type_getSizeOf(self.raw) }).ok())
     }
 
     /// In bytes.
     pub(crate) fn alignment(self) -> Option<u64> {
-        u64::try_from(unsafe { clang_Type_getAlignOf(self.raw) }).ok()
+        self.room_of_reference().or_else(|| u64::try_from(unsafe { clang_Type_getAlignOf(self.raw) }).ok())
+    }
+
+    /// Like `sizeof`, libclang measures what a reference refers to. It is stored as a pointer, and each target has 64 bits.
+    fn room_of_reference(self) -> Option<u64> {
+        (self.kind() == super::TypeKind::Reference).then_some(8)
     }
 
     /// With an array of constants.
