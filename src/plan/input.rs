@@ -156,11 +156,11 @@ fn named_files(paths: &Paths) -> Vec<&str> {
 
 /// The headers that Bazel lists, with findings for the public ones that it does not.
 pub(super) fn tree_of_target(manifest: &Manifest, info: &TargetInfo) -> Result<(Tree, Vec<Finding>)> {
-    let mut tree = Tree::of_exec_paths(info.layout.clone(), &info.headers, &manifest.paths.exclude);
+    let mut tree = Tree::of_exec_paths(info.layout.clone(), &info.headers, &manifest.paths.exclude)?;
     for folder in overlays(&manifest.paths)? {
         tree.add_overlay(&folder)?;
     }
-    let findings = undeclared::add_undeclared(&mut tree, info, manifest);
+    let findings = undeclared::add_undeclared(&mut tree, info, manifest)?;
     Ok((tree, findings))
 }
 

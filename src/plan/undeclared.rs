@@ -28,17 +28,17 @@ struct Finder<'a> {
 }
 
 /// Adds what `headers.keep` matches, since no `CcInfo` lists such files, and reports what `headers.public` matches.
-pub(super) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Manifest) -> Vec<Finding> {
+pub(super) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Manifest) -> Result<Vec<Finding>> {
     let finder = Finder::new(tree, info, &manifest.paths.exclude);
     for entry in &manifest.headers.keep {
-        for header in finder.find(tree, entry) {
+        for header in finder.find(tree, entry)? {
             tree.add(header.file);
         }
     }
     let target = manifest.bazel.target.as_ref().map_or_else(|| info.label.clone(), ToString::to_string);
     let mut findings = Vec::new();
     for entry in &manifest.headers.public {
-        for header in finder.find(tree, entry) {
+        for header in finder.find(tree, entry)? {
             let finding = not_a_dependency(&header.name, &target, is_glob(entry));
             findings.push(finding.at(manifest.source.place_of("headers.public", entry)));
             // It ships if the manifest allows the finding.
@@ -47,7 +47,7 @@ pub(super) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Mani
             }
         }
     }
-    findings
+    Ok(findings)
 }
 
 impl<'a> Finder<'a> {
@@ -60,11 +60,11 @@ impl<'a> Finder<'a> {
         Self { info, search, exclude }
     }
 
-    fn find(&self, tree: &Tree, entry: &str) -> Vec<Undeclared> {
+    fn find(&self, tree: &Tree, entry: &str) -> Result<Vec<Undeclared>> {
         let pattern = Pattern::new(entry);
         let mut found = Vec::new();
         for dir in self.search.dirs().iter().filter(|dir| !logical::is_hidden(&dir.folder)) {
-            for (name, real) in pattern.files_in(&self.info.layout.real(&dir.folder)).unwrap_or_default() {
+            for (name, real) in pattern.files_in(&self.info.layout.real(&dir.folder))? {
                 let path = concat(&dir.folder, &name);
                 let is_declared = self.search.find(tree, &name).next().is_some();
                 if !is_declared && tree::excluded(self.exclude, &[&path]).is_none() {
@@ -72,7 +72,7 @@ impl<'a> Finder<'a> {
                 }
             }
         }
-        found
+        Ok(found)
     }
 }
 

@@ -99,7 +99,7 @@ impl Tree {
     }
 
     /// Just the files that Bazel names, so that nothing left by another build counts.
-    pub(crate) fn of_exec_paths(layout: Layout, exec_paths: &[String], exclude: &[Pattern]) -> Self {
+    pub(crate) fn of_exec_paths(layout: Layout, exec_paths: &[String], exclude: &[Pattern]) -> Result<Self> {
         let mut listing = Listing::default();
         for exec_path in exec_paths {
             let Some(path) = layout.logical(exec_path) else { continue };
@@ -115,13 +115,13 @@ impl Tree {
             };
             // A rule may generate a whole folder of headers.
             let generated = exec_path.starts_with("bazel-out/");
-            for (path, real) in files_at(&path, &on_disk).unwrap_or_default() {
+            for (path, real) in files_at(&path, &on_disk)? {
                 listing.files.push(TreeFile { path, real, generated });
             }
         }
         let mut tree = Self { layout, ..Self::default() };
         tree.add_listing(listing);
-        tree
+        Ok(tree)
     }
 
     pub(crate) fn add_overlay(&mut self, folder: &Path) -> Result<()> {

@@ -6,10 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::task::{Failure, StepResult, Stop, Task};
+use crate::base::digest;
 use crate::base::finding::{Code, Finding, Severity};
 use crate::tokens::Tokens;
 use crate::tools::compiler::including;
 
+const CACHED: &str = "the compile after <windows.h>";
 const WINDOWS_H: &str = "#include <windows.h>\n";
 /// MSVC's consumers get these two. MinGW's C++ library removes them, once, so here they come after it.
 const MIN_AND_MAX: &str = "#ifndef NOMINMAX
@@ -62,10 +64,18 @@ impl Task<'_> {
             let notes = subjects.iter().map(|(_, note)| note.clone()).collect::<Vec<_>>();
             return Ok(Some(finding.some_notes(notes).about_noted(subjects).fix(FIX)));
         }
-        // Types and functions can collide too.
+        // Types and functions can collide too. That takes a compile, so a pass is remembered.
+        let arguments = self.compile_arguments("").join(" ");
+        let key = digest::of_parts([WINDOWS_H, &self.job.toolchain.identity, &arguments, &after]);
+        if self.check.cache.get(CACHED, &key).is_some() {
+            return Ok(None);
+        }
         let compile = compiler("after", WINDOWS_H)?.args(["-Wfatal-errors", "-fsyntax-only"]);
         match self.must_pass(compile.abridge_output(), DID_NOT_COMPILE) {
-            Ok(_) => Ok(None),
+            Ok(_) => {
+                self.check.cache.put(CACHED, &key, &[]);
+                Ok(None)
+            }
             Err(Stop::Failed(mut findings)) => Ok(findings.pop().map(|failure| {
                 let code = Code::WindowsMacro.as_str().to_owned();
                 Finding { code, severity: Severity::Warning, ..failure }.about(["<windows.h>"])
