@@ -169,9 +169,12 @@ pub(crate) struct Provenance {
     /// The `-m` flags that Bazel compiled most of the library with.
     #[serde(default)]
     pub cpu_flags: Vec<String>,
-    /// Whether the main library was linked to fit the headers.
+    /// Whether the main library is fitted to the headers.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fitted: bool,
+    /// Whether it was fitted after its link, along with the bundled libraries.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fitted_in_place: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -37,6 +37,7 @@ pub(super) fn of(plan: &Plan<'_>, built_with_debug_info: bool) -> Result<Provena
         built_with_debug_info,
         cpu_flags: plan.bazel.iter().flat_map(|bazel| &bazel.compiled_with.machine).map(|flag| redact(flag)).collect(),
         fitted: plan.is_fitted,
+        fitted_in_place: plan.is_fitted_in_place(),
     })
 }
 

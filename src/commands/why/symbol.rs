@@ -146,9 +146,12 @@ fn explain(
     let arrival = slot.and_then(|slot| arrivals.at(slot.node));
     let exported = definition.is_some_and(|definition| definition.exported);
     let is_reached = !matches!(verdict, ExportReason::Unreached(_));
+    let is_kept_for_its_own_library =
+        definition.is_some_and(|definition| verdict == ExportReason::Sibling(definition.member.file.clone()));
     let reason = match &header {
         Some(header) if !exported => format!("{header} has its name, but the build does not export it"),
         None if is_in_other_library => "that library ships as it was built".to_owned(),
+        None if is_kept_for_its_own_library => "kept for the code that needs or opens that library".to_owned(),
         _ => verdict.to_string(),
     };
     SymbolMatch {

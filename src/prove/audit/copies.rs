@@ -11,7 +11,7 @@ use regex::RegexSet;
 use super::Audited;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::format::{BinaryFormat, Provenance, Role};
+use crate::format::{BinaryFormat, Libc, Os, Provenance, Role};
 use crate::library::mangling::{counted_name, is_cxx, outermost};
 use crate::library::{Symbol, SymbolKind, link_name_of};
 
@@ -178,19 +178,21 @@ pub(super) fn check(audited: &Audited<'_>, provenance: &Provenance) -> Option<Fi
         BinaryFormat::Pe => false,
     };
     // What a fitted library exports, its headers need.
-    let is_fitted = provenance.fitted && (audited.role == Role::Main || provenance.bazel_target.is_none());
+    let is_fitted = provenance.fitted_in_place || (provenance.fitted && audited.role == Role::Main);
     let copies = audited.survey.copies.describe(&library.name);
     if !can_clash || is_fitted || copies.is_empty() {
         return None;
     }
+    let can_fit_in_place = matches!(library.facts.os, Os::Linux(Libc::Gnu | Libc::Musl));
     let hide = match audited.role {
-        Role::Main if provenance.bazel_target.is_some() || library.facts.os.binary_format() == BinaryFormat::Elf => {
+        Role::Main if provenance.bazel_target.is_some() || can_fit_in_place => {
             "add under [library]: exports = \"headers\", or link with the list that `sdkpack exports` prints"
         }
         Role::Main => {
             "link it with the list that `sdkpack exports` prints, \
              as `library.exports = \"headers\"` does for a Bazel target"
         }
+        _ if can_fit_in_place && provenance.bazel_target.is_none() => "add under [library]: exports = \"headers\"",
         Role::Needed | Role::Plugin => "hide them when you link it, unless the SDK's headers or libraries use them",
     };
     let message = format!("{} exports copies of libraries that can clash with a consumer's own", library.name);
