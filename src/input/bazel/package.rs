@@ -29,10 +29,7 @@ impl Bazel<'_> {
         if self.package_root.is_some() {
             return Ok(());
         }
-        // No build flag moves the output base.
-        let info = Process::new(&self.program).in_folder(&self.root).args(["info", "output_base"]);
-        let output_base = output_of(info.run()?, "tell its output base")?;
-        let folder = Path::new(String::from_utf8_lossy(&output_base).trim_end()).join("sdkpack");
+        let folder = self.folder_in_output_base()?;
         fs::create_dir_all(&folder).context("create", &folder)?;
         let given = self.flags.iter().rev().find_map(|flag| flag.strip_prefix("--package_path="));
         let (given, ours) = (given.unwrap_or("%workspace%"), format!(":{}", folder.display()));
@@ -41,6 +38,16 @@ impl Bazel<'_> {
         }
         self.package_root = Some(PackageRoot { _lock: scratch::lock_folder(&folder)?, folder });
         Ok(())
+    }
+
+    fn folder_in_output_base(&self) -> Result<PathBuf> {
+        if let Some(root) = &self.package_root {
+            return Ok(root.folder.clone());
+        }
+        // No build flag moves the output base.
+        let info = Process::new(&self.program).in_folder(&self.root).args(["info", "output_base"]);
+        let output_base = output_of(info.run()?, "tell its output base")?;
+        Ok(Path::new(String::from_utf8_lossy(&output_base).trim_end()).join("sdkpack"))
     }
 
     pub(super) fn package_folder(&self) -> &Path {
@@ -64,12 +71,34 @@ impl Bazel<'_> {
         Ok(())
     }
 
-    /// Declares one target that stands for all of `labels`, and gives its label.
-    pub(super) fn declare_group(&mut self, labels: &[&str], major_version: Option<u32>) -> Result<String> {
-        self.write_package(major_version)?;
+    /// Sets a group's flags before the first question, if `named` will need one or did so in an earlier run.
+    /// Bazel would otherwise analyse everything twice in each run.
+    pub(super) fn foresee_group(&mut self, named: &[String]) -> Result<()> {
+        if named.len() > 1 || self.folder_in_output_base()?.join(package_of_group(named)).exists() {
+            self.add_group_flags()?;
+        }
+        Ok(())
+    }
+
+    fn add_group_flags(&mut self) -> Result<()> {
         // The targets need not be visible from our package.
-        self.flags.push("--check_visibility=false".to_owned());
-        let package = format!("{PACKAGE}/{}", &digest::of_parts(labels).to_hex()[..12]);
+        let flag = "--check_visibility=false".to_owned();
+        if !self.flags.contains(&flag) {
+            self.flags.push(flag);
+        }
+        self.extend_package_path()
+    }
+
+    /// Declares one target that stands for all of `labels`, and gives its label. The user has spelled them as `named`.
+    pub(super) fn declare_group(
+        &mut self,
+        named: &[String],
+        labels: &[&str],
+        major_version: Option<u32>,
+    ) -> Result<String> {
+        self.add_group_flags()?;
+        self.write_package(major_version)?;
+        let package = package_of_group(named);
         let targets = serde_json::Value::from(labels);
         let build = format!(
             "load('//{PACKAGE}:group.bzl', 'sdkpack_group')\n\
@@ -78,6 +107,10 @@ impl Bazel<'_> {
         write_if_changed(&self.package_folder().join(&package).join("BUILD"), &build)?;
         Ok(format!("//{package}:group"))
     }
+}
+
+fn package_of_group(named: &[String]) -> String {
+    format!("{PACKAGE}/{}", &digest::of_parts(named).to_hex()[..12])
 }
 
 /// A file that is written again makes Bazel load its package again.

@@ -62,6 +62,7 @@ impl Bazel<'_> {
         let format = scratch.path().join("describe.cquery");
         scratch::write(&format, include_str!("describe.cquery"))?;
 
+        self.foresee_group(targets)?;
         let mut found: Vec<Configured> = Vec::new();
         for target in targets {
             let target = self.one_target(target, &format)?;
@@ -76,7 +77,7 @@ impl Bazel<'_> {
         let main = match &found[..] {
             [only] if only.library(&stem).is_some() && self.is_plain_rule(only, &format)? => found.remove(0),
             _ => {
-                let group = self.declare_group(&labels, server.major_version())?;
+                let group = self.declare_group(targets, &labels, server.major_version())?;
                 self.one_target(&group, &format)?
             }
         };

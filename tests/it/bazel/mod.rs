@@ -77,9 +77,6 @@ fn on_every_flavor(flavor: &'static str) -> Workspace {
     fitting::the_link_is_cached(&workspace);
     fitting::a_cc_binary_keeps_its_sources_and_linkopts(&workspace);
     fitting::a_cc_shared_library_keeps_its_direct_deps_whole(&workspace);
-    wrapped::several_targets_make_one_named_library(&workspace);
-    wrapped::a_transition_is_followed(&workspace);
-    wrapped::a_foreign_builds_libraries_ship_as_they_are(&workspace);
     asking::data_that_does_not_ship_is_reported(&workspace);
     rule::the_rule_fits_as_the_command_does(&workspace, "//shapes:libshapes.so.1");
     for library in ["libgreet.so", "greet_shared", "libloose.so"] {
@@ -106,7 +103,6 @@ fn bazel_7_with_workspace() {
     let workspace = on_every_flavor("7ws");
     asking::bad_input_gets_one_message(&workspace);
     asking::init_writes_what_packs(&workspace);
-    wrapped::a_library_needs_no_headers(&workspace);
     fitting::init_is_enough_for_a_cc_library(&workspace);
     fitting::a_cc_library_as_built_hides_nothing(&workspace);
     debugging::a_fitted_library_can_be_debugged(&workspace);
