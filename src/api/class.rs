@@ -18,6 +18,10 @@ pub(super) fn class_of(ty: Type<'_>) -> Option<Cursor<'_>> {
     }
 }
 
+pub(super) fn is_empty_class(ty: Type<'_>) -> bool {
+    ty.kind() == TypeKind::Record && ty.size() == Some(1) && ty.fields().is_empty()
+}
+
 /// With constructor templates.
 pub(super) fn is_constructor(member: Cursor<'_>) -> bool {
     match member.kind() {

@@ -1,6 +1,6 @@
 //! `sdkpack.json`: what an SDK is, what it holds and how to use it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -54,21 +54,6 @@ impl<T: DeserializeOwned> Metadata<T> {
 impl<T> Metadata<T> {
     pub(crate) fn oldest_macos(&self) -> Option<&str> {
         self.floors.get(&FloorKind::Macos).map(|floor| floor.version.as_str())
-    }
-
-    /// The headers of the project itself. Only Bazel knows each one's repository. In another tree, several projects
-    /// may share one include dir, each with a top folder of its own.
-    pub(crate) fn own_headers(&self) -> impl Iterator<Item = &str> {
-        let top_folder = |path: &'_ str| path.split_once('/').map(|(folder, _)| folder.to_owned());
-        let public_folders: BTreeSet<Option<String>> =
-            self.public_headers.iter().map(|path| top_folder(path)).collect();
-        let knows_repositories = self.provenance.bazel_target.is_some() && self.third_party_headers.is_some();
-        let takes_any_folder = knows_repositories || public_folders.contains(&None);
-        let third_party = self.third_party_headers.as_deref().unwrap_or_default();
-        self.files.keys().filter_map(|path| path.strip_prefix("include/")).filter(move |header| {
-            let is_third_party = third_party.binary_search_by(|other| other.as_str().cmp(header)).is_ok();
-            !is_third_party && (takes_any_folder || public_folders.contains(&top_folder(header)))
-        })
     }
 }
 

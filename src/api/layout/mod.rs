@@ -79,7 +79,7 @@ struct Field {
     name: String,
     /// With the width, for a bit-field.
     ty: String,
-    /// `None` in a template.
+    /// `None` in a template, or if it takes no room.
     bit_offset: Option<u64>,
     access: Access,
     is_in_union: bool,

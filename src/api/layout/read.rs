@@ -6,7 +6,7 @@ use super::{
     Api, BaseClass, ClassLayout, Constant, ConstantKind, Declared, DeclaredVariable, Field, Function, Storage, classes,
     names, offsets,
 };
-use crate::api::class::Class;
+use crate::api::class::{Class, is_empty_class};
 use crate::api::parse::{ShippedHeaders, SyntaxTree};
 use crate::api::scope::Offered;
 use crate::tools::libclang::{Access, Cursor, Kind, Next, Type, TypeKind};
@@ -265,7 +265,10 @@ impl<'u> ApiReader<'_, 'u> {
             }
             self.reach(ty, &format!("{name}::{}", field.name));
             let width = cursor.bit_width().map(|bits| format!(" : {bits}")).unwrap_or_default();
-            fields.push(Field { ty: format!("{}{width}", field.ty), bit_offset: Some(start + offset), ..field });
+            // Nothing is ever read from a field that takes no room, so its place does not matter.
+            let takes_room = !(is_empty_class(ty) && cursor.has_attribute("no_unique_address"));
+            let bit_offset = takes_room.then_some(start + offset);
+            fields.push(Field { ty: format!("{}{width}", field.ty), bit_offset, ..field });
         }
         fields
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::probe::Probe;
 use self::surface::Surface;
-use super::class::Class;
+use super::class::{Class, is_empty_class};
 use super::parse::{ParseOptions, PublicHeaders, ShippedHeaders, SyntaxTree};
 use super::scope::Offered;
 use crate::base::finding::Place;
@@ -335,10 +335,6 @@ impl<'u> NeedSearch<'_, 'u> {
         let used_by = (origin != declaration).then(|| origin.qualified_name());
         Some(Need { name, place: self.shipped.place_of(declaration)?, used_by })
     }
-}
-
-fn is_empty_class(ty: Type<'_>) -> bool {
-    ty.kind() == TypeKind::Record && ty.size() == Some(1) && ty.fields().is_empty()
 }
 
 /// `extern template` on a class does not cover these.

@@ -23,6 +23,7 @@ pub(super) struct Surface<'u> {
     pub free_functions: FxHashMap<(String, Cursor<'u>), Vec<Cursor<'u>>>,
     pub inline_namespaces: BTreeSet<String>,
     pub probe: Probe,
+    offered_classes: FxHashSet<Cursor<'u>>,
 }
 
 /// A declaration at namespace scope.
@@ -62,6 +63,9 @@ impl<'u> Surface<'u> {
             if offered.has_declaration(cursor, header) && (!is_member || is_nested_class || is_specialization(cursor)) {
                 surface.offer(cursor);
                 surface.probe.add(cursor, header);
+                if matches!(cursor.kind(), Kind::Typedef | Kind::Alias) {
+                    surface.offer_named_by(cursor, shipped);
+                }
             }
         }
         for member in probed {
@@ -95,8 +99,19 @@ impl<'u> Surface<'u> {
         if kind.is_function() || matches!(kind, Kind::Variable | Kind::FunctionTemplate) {
             self.offer_uses([Use::Entity(declaration)], declaration);
             self.offer_uses(code::uses_of_default_arguments(declaration), declaration);
-        } else if is_class(kind) && declaration.is_definition() {
+        } else if is_class(kind) && declaration.is_definition() && self.offered_classes.insert(declaration) {
             self.offer_class(&Class::as_written(declaration));
+        }
+    }
+
+    /// An alias or a using-declaration gives consumers what it names, even from an internal namespace.
+    fn offer_named_by(&mut self, alias: Cursor<'u>, shipped: &ShippedHeaders<'u>) {
+        let named = match alias.kind() {
+            Kind::Typedef => Vec::from_iter(alias.ty().and_then(class_of).filter(|class| class.template().is_none())),
+            _ => alias.referenced().map(Cursor::overloads).unwrap_or_default(),
+        };
+        for declaration in named.into_iter().filter(|named| shipped.header_of(*named).is_some()) {
+            self.offer(declaration.definition().unwrap_or(declaration));
         }
     }
 

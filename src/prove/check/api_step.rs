@@ -70,10 +70,9 @@ pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
         compiler: input.compiler_fits.then_some(input.compiler),
         host_flags: input.flags,
     };
-    let public = headers.public.iter().map(String::as_str).collect();
     let question = ApiQuestion {
         headers,
-        offered: Offered::Project { public, own: input.metadata.own_headers().collect() },
+        offered: Offered::by_project(input.metadata, &include),
         build: input.build,
         uses_libcxx: input.metadata.abi.cxx_library == Some(CxxLibrary::Libcxx),
     };
@@ -178,7 +177,7 @@ impl ApiInput<'_> {
             target,
             (&metadata.flags.std, metadata.flags.without_std()),
             &metadata.public_headers,
-            Vec::from_iter(metadata.own_headers()),
+            &question.offered,
             headers,
         );
         Some(digest::of_parts([to_json(&tools), to_json(&sdk), to_json(self.build), search_path.to_string()]))

@@ -63,7 +63,9 @@ pub(super) fn is_stated_by(change: &Change, [old, new]: [&str; 2]) -> bool {
         let joined = bases
             .clone()
             .flat_map(move |outer| bases.clone().map(move |inner| (major * outer + minor) * inner + patch));
-        [major, minor, patch].into_iter().chain(joined).map(|number| number.to_string())
+        // Some keep a last byte for a fourth part.
+        let with_fourth = ((major * 256 + minor) * 256 + patch) * 256;
+        [major, minor, patch, with_fourth].into_iter().chain(joined).map(|number| number.to_string())
     };
     says_so && forms(old).zip(forms(new)).any(|(was, is)| was == *before && is == *after)
 }

@@ -254,7 +254,9 @@ impl Cursor<'_> {
     pub(crate) fn has_attribute(self, name: &str) -> bool {
         // Most attributes have no cursor of their own kind, but they show in the printed declaration.
         let printed = if self.has_attributes() { self.printed() } else { String::new() };
-        ["__attribute__((", "[[gnu::", "[[clang::"].iter().any(|start| printed.contains(&format!("{start}{name}")))
+        ["__attribute__((", "[[", "[[gnu::", "[[clang::"]
+            .iter()
+            .any(|start| printed.contains(&format!("{start}{name}")))
     }
 
     /// The declaration as Clang would write it, with its macros expanded and without a body.

@@ -185,6 +185,11 @@ fn every_header_of_the_project_counts_and_no_other_projects() {
     assert_eq!(missing(&project.ok("sdkpack pack --json"), "symbol"), ["gone"]);
     project.ok("sdkpack pack").says(&["2 symbols, "]);
 
+    // A header that only forwards stands for its target.
+    project.write("old/api.h", "#pragma once\n#include \"../demo/api.h\"\n");
+    project.configure("headers.public = [\"old/api.h\"]");
+    assert_eq!(missing(&project.ok("sdkpack pack --json"), "symbol"), ["gone"]);
+
     // Beside a public header that stands in no folder, only the repository tells another project.
     project
         .write("api.h", "#include <demo/api.h>\n")

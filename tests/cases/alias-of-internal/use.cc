@@ -1,0 +1,1 @@
+int main() { return demo::Motor().start() + demo::Pool().size() + demo::count(); }
