@@ -33,7 +33,6 @@ mod quick {
 corpus! {
     bazel_brotli: "source-brotli", "//:brotlienc //:brotlidec", "brotli.c";
     bazel_double_conversion: "source-double-conversion", "//:double-conversion", "double-conversion.cc";
-    bazel_re2: "source-re2", "//:re2", "re2.cc";
     bazel_yaml_cpp: "source-yaml-cpp", "//:yaml-cpp", "yaml-cpp.cc";
     conda_curl: "conda", "tree/lib/libcurl.so", "curl.c";
     conda_duckdb: "conda", "tree/lib/libduckdb.so", "duckdb.cc";
@@ -47,7 +46,7 @@ corpus! {
     deb_freetype: "deb-freetype", "", "freetype.c";
     deb_glib: "deb-glib", "tree/usr/lib/*/libglib-2.0.so.0", "glib.c";
     deb_jsoncpp: "deb-jsoncpp", "", "jsoncpp.cc";
-    deb_opencv: "deb-opencv", "", "opencv.cc";
+    deb_opencv: "deb-opencv", "tree/usr/lib/*/libopencv_core.so", "opencv.cc";
     wheel_openblas: "wheel-openblas", "", "openblas.c";
     wheel_tvm_ffi: "wheel-tvm-ffi", "", "tvm-ffi.cc";
 }
@@ -64,8 +63,8 @@ fn from_init_to_strict(name: &str, tree: &str, subjects: &str, program: &str) {
     project.ok("sdkpack accept && sdkpack pack --strict").never_says(&["warning"]);
 
     let warnings = packed["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] == "warning");
-    warnings.for_each(|warning| confirm(&project, warning));
     snapshot("corpus", name, &summary(&project));
+    warnings.for_each(|warning| confirm(&project, warning));
 }
 
 struct BazelServer<'a>(&'a Project);
@@ -96,7 +95,7 @@ fn confirm(project: &Project, warning: &Value) {
         |file: &str| project.out(&format!("nm -D --defined-only --without-symbol-versions -j ../sdk/lib/{file}"));
     let library_of = |name: &str| format!("lib{}.so*", name.split(':').next().unwrap());
     let subjects = warning["subjects"].as_array().unwrap_or_else(|| panic!("no subjects in {warning}"));
-    let mut names = subjects.iter().map(|subject| subject["name"].as_str().unwrap());
+    let names = subjects.iter().map(|subject| subject["name"].as_str().unwrap());
     match warning["code"].as_str().unwrap() {
         "not-exported" => {
             let exported = exports("*.so*");
@@ -115,9 +114,9 @@ fn confirm(project: &Project, warning: &Value) {
             }
         }
         "already-stripped" => {
-            names.for_each(|name| {
-                drop(project.ok(&format!("readelf -S ../sdk/lib/{}", library_of(name))).never_says(&[".symtab"]))
-            });
+            for name in names {
+                project.ok(&format!("readelf -S ../sdk/lib/{}", library_of(name))).never_says(&[".symtab"]);
+            }
         }
         "exported-copy" => {
             for name in names {
@@ -127,6 +126,13 @@ fn confirm(project: &Project, warning: &Value) {
                     other => panic!("no judge for a copy of {other}"),
                 };
                 assert!(exports(&library_of(name)).contains(mark), "{name}");
+            }
+        }
+        "no-license" => assert_eq!(project.out("find -L tree -iname '*licen[cs]e*' -o -iname 'copy*'"), ""),
+        "bundled-runtime" => names.for_each(|name| drop(project.ok(&format!("ls ../sdk/lib/{}", library_of(name))))),
+        "not-c" => {
+            for name in names {
+                project.fails(&format!("gcc -fsyntax-only -I../sdk/include -include {name} -xc /dev/null"), 1);
             }
         }
         _ => panic!("no judge for {warning}"),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::bench::{Bench, Depth, USUAL_CPP, with};
+use super::bench::{Bench, Blame, Depth, USUAL_CPP, with};
 use super::draft::LeftOut;
 use crate::base::error::Result;
 use crate::headers::NodeId;
@@ -32,21 +32,16 @@ impl Sorting {
         let mut postponed: BTreeMap<String, String> = BTreeMap::new();
         for depth in [Depth::Preprocess, Depth::Parse] {
             loop {
-                let mut blame = bench.blame(&self.public, flags, depth)?;
+                let mut blame = self.blame(self.public.len(), bench, flags, depth, &mut alone)?;
                 // A header that leaves a brace open has its error in the next one.
                 if let Some((&first, error)) = blame.first_key_value()
-                    && postponed.get(&self.public[first]).is_some_and(|earlier| earlier != error)
-                    && let earlier = bench.blame(&self.public[..first], flags, depth)?
+                    && (alone[&self.public[first]] || postponed.get(&self.public[first]).is_some_and(|it| it != error))
+                    && let earlier = self.blame(first, bench, flags, depth, &mut alone)?
                     && !earlier.is_empty()
                 {
                     blame = earlier;
                 }
                 let Some(&first) = blame.keys().next() else { break };
-                // After one error, the next ones may be its echoes.
-                let unknown: Vec<&String> =
-                    blame.keys().map(|index| &self.public[*index]).filter(|it| !alone.contains_key(*it)).collect();
-                let verdicts = unknown.into_par_iter().map(|name| Ok((name.clone(), bench.passes_alone(name, flags)?)));
-                alone.extend(verdicts.collect::<Result<Vec<_>>>()?);
 
                 let mut last = Vec::new();
                 for (index, name) in std::mem::take(&mut self.public).into_iter().enumerate() {
@@ -68,6 +63,24 @@ impl Sorting {
             }
         }
         Ok(())
+    }
+
+    /// Of the first `length` public headers. After one error the next ones may be its echoes, so `alone` learns for each
+    /// blamed header whether it compiles by itself.
+    fn blame(
+        &self,
+        length: usize,
+        bench: &Bench,
+        flags: &[String],
+        depth: Depth,
+        alone: &mut BTreeMap<String, bool>,
+    ) -> Result<Blame> {
+        let blame = bench.blame(&self.public[..length], flags, depth)?;
+        let unknown: Vec<&String> =
+            blame.keys().map(|index| &self.public[*index]).filter(|it| !alone.contains_key(*it)).collect();
+        let verdicts = unknown.into_par_iter().map(|name| Ok((name.clone(), bench.passes_alone(name, flags)?)));
+        alone.extend(verdicts.collect::<Result<Vec<_>>>()?);
+        Ok(blame)
     }
 
     /// Makes public those of the headers that the public ones include which can be included again.
