@@ -238,3 +238,19 @@ fn a_required_package_that_only_the_host_has_is_left_to_consumers() {
     assert_eq!(list(&manifest, "consumer", "pkg-config"), "base");
     assert_eq!(list(&manifest, "headers", "system"), "base.h");
 }
+
+#[test]
+fn a_c_api_stays_apart_from_the_cpp_library_behind_it() {
+    let project = prefix();
+    project.write("include/demo/core.h", "#include <demo/base.h>\nnamespace demo_core { int answer(); }\n");
+    project.write("include/demo/base.h", "#pragma once\n");
+    project.build("c++ -shared", "lib/libdemo_core.so", "namespace demo_core { int answer() { return 42; } }", "");
+    project.library("lib/libdemo_c.so", "int demo(void) { return 42; }", "-Llib -Wl,--no-as-needed -ldemo_core");
+    project.write("lib/pkgconfig/core.pc", "Cflags: -I/usr/include/demo\nLibs: -ldemo_core\n");
+    let manifest = init(&project, "--no-check lib/libdemo_c.so");
+    assert_eq!(list(&manifest, "headers", "public"), "api.h");
+    assert_eq!(manifest["consumer"]["std"].as_str(), Some("gnu11"));
+    let manifest = init(&project, "--no-check lib/libdemo_core.so");
+    assert_eq!(list(&manifest, "headers", "public"), "demo/core.h demo/base.h");
+    assert_eq!(list(&manifest, "headers", "keep"), "base.h core.h");
+}

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::Project;
 use crate::support::snapshot::snapshot;
+use crate::support::{Project, column};
 
 /// A longer list of subjects is given by its length.
 const SUBJECTS_SHOWN: usize = 25;
@@ -89,16 +89,20 @@ fn run_consumer(project: &Project, program: &str) {
     ));
 }
 
-/// Holds a warning against binutils and grep. A code that has no judge here fails the test.
+/// Holds a warning against binutils, GCC and gdb. A code that has no judge here fails the test.
 fn confirm(project: &Project, warning: &Value) {
+    let files = column(&project.json_file("../sdk/sdkpack.json")["libraries"], "file");
     let exports =
-        |file: &str| project.out(&format!("nm -D --defined-only --without-symbol-versions -j ../sdk/lib/{file}"));
-    let library_of = |name: &str| format!("lib{}.so*", name.split(':').next().unwrap());
+        |files: &str| project.out(&format!("cd ../sdk/lib; nm -D --defined-only --without-symbol-versions -j {files}"));
+    let library_of = |name: &str| {
+        let start = format!("lib{}.so", name.split(':').next().unwrap());
+        files.iter().find(|file| file.starts_with(&start)).unwrap_or_else(|| panic!("no library for {name}"))
+    };
     let subjects = warning["subjects"].as_array().unwrap_or_else(|| panic!("no subjects in {warning}"));
     let names = subjects.iter().map(|subject| subject["name"].as_str().unwrap());
     match warning["code"].as_str().unwrap() {
         "not-exported" => {
-            let exported = exports("*.so*");
+            let exported = exports(&files.join(" "));
             let exported: BTreeSet<&str> = exported.lines().collect();
             let spelled = project.out(r"grep -rhoE '\w+' ../sdk/include | sort -u");
             let spelled: BTreeSet<&str> = spelled.lines().collect();
@@ -125,11 +129,24 @@ fn confirm(project: &Project, warning: &Value) {
                     "protobuf" => "_ZN6google8protobuf",
                     other => panic!("no judge for a copy of {other}"),
                 };
-                assert!(exports(&library_of(name)).contains(mark), "{name}");
+                assert!(exports(library_of(name)).contains(mark), "{name}");
             }
         }
         "no-license" => assert_eq!(project.out("find -L tree -iname '*licen[cs]e*' -o -iname 'copy*'"), ""),
         "bundled-runtime" => names.for_each(|name| drop(project.ok(&format!("ls ../sdk/lib/{}", library_of(name))))),
+        "flag-mismatch" => {
+            for name in names {
+                let header = warning["place"]["file"].as_str().unwrap();
+                project.write("probe.cc", format!("#include <{header}>\n{name} *probe;\nint size = sizeof *probe;\n"));
+                let offsets = |std: &str| {
+                    project.out(&format!(
+                        r"g++ -g -femit-class-debug-always -c probe.cc $(pkg-config --cflags ../sdk/lib/pkgconfig/*.pc) -std={std}
+                        gdb -batch -ex 'ptype /o *probe' probe.o | grep -oE '^/\* +[0-9]+'"
+                    ))
+                };
+                assert_ne!(offsets("c++17"), offsets("c++23"), "{name}");
+            }
+        }
         "not-c" => {
             for name in names {
                 project.fails(&format!("gcc -fsyntax-only -I../sdk/include -include {name} -xc /dev/null"), 1);
@@ -143,7 +160,7 @@ fn confirm(project: &Project, warning: &Value) {
 fn summary(project: &Project) -> String {
     let sdk = project.json_file("../sdk/sdkpack.json");
     let flags = &sdk["flags"];
-    let libraries = crate::support::column(&sdk["libraries"], "file").join(" ");
+    let libraries = column(&sdk["libraries"], "file").join(" ");
     let mut lines = vec![
         format!("{} {}", sdk["name"], sdk["version"]),
         format!("flags: {} {} {}", flags["std"], flags["defines"], flags["cflags"]),

@@ -94,15 +94,15 @@ impl<'a> IncludeDirs<'a> {
         users.filter(|user| logical::below(self.tree.path(**user), &top).is_some()).count()
     }
 
-    /// The names for a header, the usual one first. That is from the innermost dir that the project names for itself,
-    /// or else from the one that its headers use most. A further name is one that the project tells or uses too.
+    /// The names for a header, the usual one first. A dir that the project's headers use comes before one that they do
+    /// not, and then the innermost that the project names. A further name is one that it tells or uses too.
     pub(super) fn names(&self, header: FileId) -> Vec<&'a str> {
         let standard = standard_dir(self.tree.path(header)).unwrap_or_default();
         let mut names = Vec::new();
         for (rank, dir, name) in self.holding(header).filter(|(_, dir, _)| dir.len() >= standard.len()) {
             let own_dir_depth = if rank < self.told && dir != standard { dir.len() } else { 0 };
             let uses = self.uses(dir, name);
-            names.push((Reverse((own_dir_depth, uses)), dir.len(), name, rank < self.told || uses > 0));
+            names.push((Reverse((uses > 0, own_dir_depth, uses)), dir.len(), name, rank < self.told || uses > 0));
         }
         names.sort();
         let ranked = names.into_iter().enumerate();

@@ -32,12 +32,12 @@ pub(super) struct ChosenHeaders {
 
 impl Prebuilt {
     /// If all of `headers` are the package's own, no library of another package has a claim to them.
-    fn kinships(&self, headers: &BTreeMap<FileId, HeaderFacts>) -> Vec<(&Library, Kinship)> {
+    fn kinships(&self, headers: &BTreeMap<FileId, HeaderFacts>, with_family: bool) -> Vec<(&Library, Kinship)> {
         let main = bare_name(&self.bundle.link_name);
         let of_member = |member: &Bundled| {
             let name = bare_name(link_name_of(&member.file));
             let is_family = name.starts_with(main.get(..FAMILY_PREFIX).unwrap_or(&main)) && main.len() > 2;
-            if member.is_called || is_family { Kinship::Own } else { Kinship::Needed }
+            if member.is_called || (with_family && is_family) { Kinship::Own } else { Kinship::Needed }
         };
         let of_other = |other: &TreeLibrary| match &other.path {
             path if self.is_listed(path, &self.usage.own_libraries) => Kinship::Own,
@@ -86,8 +86,12 @@ impl Prebuilt {
         let tree = &self.tree;
         let texts = self.possible_headers();
         let dirs = IncludeDirs::find(tree, &self.usage.include_dirs, &texts);
-        let kinships = self.kinships(&texts);
-        let ownership = Ownership::new(tree, &kinships, &texts);
+        let [alone, with_family] = [false, true].map(|with_family| self.kinships(&texts, with_family));
+        let mut ownership = Ownership::new(tree, &alone, &texts);
+        // The library may only bring in those that have the code.
+        if ownership.matches.values().all(|found| alone[found.library].1 != Kinship::Own) {
+            ownership = Ownership::new(tree, &with_family, &texts);
+        }
         let other_names = self.usage.names.iter().chain(&self.package.name).map(|name| bare_name(name));
         let own = ownership.own_headers(&texts, &dirs, &other_names.chain([bare_name(name)]).collect::<Vec<_>>());
 
