@@ -35,7 +35,7 @@ corpus! {
     bazel_double_conversion: "source-double-conversion", "//:double-conversion", "double-conversion.cc";
     bazel_yaml_cpp: "source-yaml-cpp", "//:yaml-cpp", "yaml-cpp.cc";
     conda_curl: "conda", "tree/lib/libcurl.so", "curl.c";
-    conda_duckdb: "conda", "tree/lib/libduckdb.so", "duckdb.cc";
+    conda_duckdb: "conda", "tree/lib/libduckdb.so", "duckdb.c";
     conda_onnxruntime: "conda", "tree/lib/libonnxruntime.so", "onnxruntime.cc";
     conda_spdlog: "conda", "tree/lib/libspdlog.so", "spdlog.cc";
     conda_sqlite: "conda", "tree/lib/libsqlite3.so", "sqlite3.c";

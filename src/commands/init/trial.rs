@@ -167,7 +167,7 @@ impl HeaderTrial<'_> {
         Ok(())
     }
 
-    /// Says whether the headers that are left stand for most of the API.
+    /// Says whether the headers that are left stand for half of the API, or hold the one that declares the most.
     fn choose(&self, candidates: &[HeaderCandidate], draft: &mut Draft) -> Result<bool> {
         let total: usize = candidates.iter().map(|candidate| candidate.weight).sum();
         let mut flags = compile_flags(self.plan);
@@ -190,8 +190,11 @@ impl HeaderTrial<'_> {
 
         let mut missed = self.missed(candidates, &sorting);
         missed.retain(|candidate| !sorting.kept.contains(&candidate.name));
-        let has_most = 2 * missed.iter().map(|it| it.weight).sum::<usize>() <= total && !sorting.public.is_empty();
-        if !has_most {
+        let most = candidates.iter().map(|it| it.weight).max().unwrap_or_default();
+        let has_main = missed.first().is_none_or(|heaviest| heaviest.weight < most);
+        let has_half = 2 * missed.iter().map(|it| it.weight).sum::<usize>() <= total;
+        let is_of_use = (has_main || has_half) && !sorting.public.is_empty();
+        if !is_of_use {
             // An SDK without its main headers is of no use. So they stay, and the check says what is wrong with them.
             let restored = sorting.left_out.extract_if(.., |out| missed.iter().any(|it| it.name == out.header));
             sorting.public.extend(restored.map(|out| out.header));
@@ -201,7 +204,7 @@ impl HeaderTrial<'_> {
         }
         draft.add("headers.keep", sorting.kept);
         draft.left_out.extend(sorting.left_out);
-        Ok(has_most)
+        Ok(is_of_use)
     }
 
     /// The candidates that declare something, failed, and are not brought in by the others. The heaviest comes first.
