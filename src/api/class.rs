@@ -75,6 +75,14 @@ impl<'u> Class<'u> {
         self.members_of_kind(Kind::Final).next().is_some()
     }
 
+    pub(super) fn is_aggregate(&self) -> bool {
+        self.members.iter().all(|member| match member.kind() {
+            Kind::Field | Kind::Base => member.access() == Access::Public && !member.is_virtual_base(),
+            _ if is_constructor(*member) => member.is_defaulted() || member.is_deleted(),
+            _ => !member.is_virtual(),
+        })
+    }
+
     pub(super) fn is_derivable(&self) -> bool {
         !self.is_final() && self.is_constructible()
     }

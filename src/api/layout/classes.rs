@@ -19,8 +19,14 @@ pub(super) fn vtable(class: &Class<'_>) -> Vec<Virtual> {
     }
     let mut taken: FxHashSet<String> = slots.iter().map(|slot| slot.signature.clone()).collect();
     for method in class.members.iter().filter(|member| member.is_virtual()) {
-        let signature = signature(*method);
-        let overrides_only_base = bases.len() == 1 && !method.overridden().is_empty();
+        let mut signature = signature(*method);
+        let result = |method: Cursor<'_>| method.ty().and_then(Type::result).map(names::of_type);
+        // An override with another result may have to adjust the pointer, and then takes a place of its own.
+        let is_covariant = method.overridden().into_iter().any(|overridden| result(overridden) != result(*method));
+        if is_covariant {
+            signature += &format!(" -> {}", result(*method).unwrap_or_default());
+        }
+        let overrides_only_base = bases.len() == 1 && !method.overridden().is_empty() && !is_covariant;
         if !overrides_only_base && taken.insert(signature.clone()) {
             slots.push(Virtual { signature, is_inherited: false, is_pure: method.is_pure_virtual() });
         }

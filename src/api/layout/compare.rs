@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{Api, Constant, ConstantKind, Declared, DeclaredVariable, Passing, Storage, compare_classes};
+use super::{Api, Constant, ConstantKind, Declared, DeclaredVariable, Passing, Storage, arity, compare_classes};
 use crate::tools::libclang::Access;
 
 /// The gravest comes first.
@@ -119,6 +119,7 @@ pub(crate) fn compare(old: &Api, new: &Api) -> Comparison {
     comparer.by_name(|api| &api.variables, |_, before, after| Vec::from_iter(variable(before, after)));
     comparer.by_name(|api| &api.typedefs, |_, before, after| Vec::from_iter(other_type(Aspect::Alias, before, after)));
     comparer.by_name(|api| &api.other_names, |_, (), ()| Vec::new());
+    comparer.arities();
     comparer.constants();
     comparer.functions();
     comparer.classes_as_wholes();
@@ -182,6 +183,19 @@ impl Comparer<'_> {
     fn note_if_removed<T>(&mut self, name: &str, shown: &str, before: &Declared<T>) {
         if before.is_offered() && !self.new_names.contains(name) && !self.new.functions.contains_key(name) {
             self.add(shown, before, Difference::removal());
+        }
+    }
+
+    fn arities(&mut self) {
+        for (name, before) in &self.old.arities {
+            // A plain function may have taken over some of a template's calls.
+            let functions = self.new.functions.get(name).into_iter().flatten().map(|function| function.what.arity());
+            if let Some(after) = self.new.arities.get(name)
+                && let forms = Vec::from_iter(after.what.iter().copied().chain(functions))
+                && let Some(difference) = arity::difference(&before.what, &forms)
+            {
+                self.add(name, after, difference);
+            }
         }
     }
 

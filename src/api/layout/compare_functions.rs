@@ -3,12 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::{Aspect, Comparer, Difference, other_symbol};
-use super::{Declared, Function};
+use super::{Api, Arity, Declared, Function};
+use crate::tools::libclang::Access;
 
 impl Comparer<'_> {
     pub(super) fn functions(&mut self) {
         for (name, overloads) in &self.old.functions {
-            self.overloads(name, overloads, self.new.functions.get(name).map_or(&[], Vec::as_slice));
+            self.overloads(name, overloads, self.new.look_up(name).unwrap_or_default());
         }
         for (name, overloads) in &self.new.functions {
             let known = self.old.functions.get(name).map_or(0, Vec::len);
@@ -57,6 +58,19 @@ impl Comparer<'_> {
     }
 }
 
+impl Api {
+    /// The overloads of `name`. A class that has none inherits those of a public base.
+    fn look_up(&self, name: &str) -> Option<&[Declared<Function>]> {
+        self.functions.get(name).map(Vec::as_slice).or_else(|| {
+            let (class, method) = name.rsplit_once("::")?;
+            let bases = self.classes.get(class)?.what.bases.iter();
+            let mut public_bases = bases.filter(|base| base.access == Access::Public && base.name != class);
+            public_bases
+                .find_map(|base| self.look_up(&format!("{}::{method}", base.name.trim_start_matches("virtual "))))
+        })
+    }
+}
+
 /// `after` takes the arguments of `before`.
 fn same_call(before: &Declared<Function>, after: &Declared<Function>) -> Vec<Difference> {
     let (old, new) = (&before.what, &after.what);
@@ -73,6 +87,14 @@ fn same_call(before: &Declared<Function>, after: &Declared<Function>) -> Vec<Dif
     if new.is_explicit && !old.is_explicit && before.is_offered() {
         differences.push(Difference::for_sources(Aspect::Access, "is now explicit"));
     }
+    if old.is_constexpr && !new.is_constexpr && after.is_offered() {
+        differences.push(Difference::for_sources(Aspect::Access, "is no longer constexpr"));
+    }
+    differences.extend(match (old.override_may_throw, new.override_may_throw) {
+        (Some(_), None) => Some(Difference::for_sources(Aspect::Access, "can no longer be overridden")),
+        (Some(true), Some(false)) => Some(Difference::for_sources(Aspect::Access, "needs overrides to be noexcept")),
+        _ => None,
+    });
     differences
 }
 
@@ -92,6 +114,10 @@ impl Function {
         let has_room =
             self.parameters.len() == old.parameters.len() || old.symbol.is_none() || old.symbol != self.symbol;
         has_room && accepts_object && self.parameters.iter().zip(&old.parameters).all(accepts)
+    }
+
+    pub(super) fn arity(&self) -> Arity {
+        Arity { required: self.required, most: Some(self.parameters.len()) }
     }
 
     /// Such as `(int, char *) const`.

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
-use super::{Api, Constant, ConstantKind, Declared};
+use super::{Api, Arity, Constant, ConstantKind, Declared};
 use crate::api::parse::SyntaxTree;
 use crate::base::finding::Place;
 use crate::headers::scan::scan;
@@ -28,6 +28,10 @@ struct ProbedMacro {
     place: Place,
     /// Whether each definition may be an expression. A brace would lead the parser astray for all that follows.
     may_be_value: bool,
+    /// Of each definition that takes arguments.
+    arities: Vec<Arity>,
+    /// Its last definition that is an initializer in braces. The compiler gives no value for one, so the text stands for it.
+    initializer: Option<String>,
 }
 
 impl MacroProbe {
@@ -45,7 +49,13 @@ impl MacroProbe {
                 let count = |mark: &str| body.iter().filter(|text| **text == mark).count();
                 let is_balanced = count("(") == count(")") && count("[") == count("]");
                 let place = Place { file: header.clone(), line: define.line, text: None };
-                let probed = macros.entry(name.text.to_owned()).or_insert(ProbedMacro { place, may_be_value: true });
+                let first = ProbedMacro { place, may_be_value: true, arities: Vec::new(), initializer: None };
+                let probed = macros.entry(name.text.to_owned()).or_insert(first);
+                if takes_arguments {
+                    probed.arities.push(arity(&body));
+                } else if count("{") > 0 && count("{") == count("}") && count(";") == 0 {
+                    probed.initializer = Some(body.join(" "));
+                }
                 probed.may_be_value &= !takes_arguments && is_balanced && count("{") + count("}") + count(";") == 0;
             }
         }
@@ -80,10 +90,23 @@ impl MacroProbe {
         }
         for (index, value) in values {
             let Some((name, probed)) = self.macros.get(index) else { continue };
+            if !probed.arities.is_empty() {
+                let arities =
+                    Declared { what: probed.arities.clone(), place: probed.place.clone(), access: Access::Public };
+                api.arities.insert(name.clone(), arities);
+            }
+            let value = value.or_else(|| probed.initializer.clone());
             let what = Constant { full_name: name.clone(), kind: ConstantKind::Macro, value };
             let declared = Declared { what, place: probed.place.clone(), access: Access::Public };
             // `#define RED RED` only lets `#ifdef` see an enumerator.
             api.constants.entry(name.clone()).or_insert(declared);
         }
     }
+}
+
+/// `definition` starts with a macro's parameters.
+fn arity(definition: &[&str]) -> Arity {
+    let parameters = definition[1..].iter().take_while(|text| **text != ")").copied().collect::<String>();
+    let required = parameters.split(',').filter(|name| !name.is_empty() && !name.ends_with("...")).count();
+    Arity { required, most: (!parameters.ends_with("...")).then_some(required) }
 }

@@ -6,6 +6,7 @@
 //! An API has all that a consumer can name, and every type that these lead to. Every type is spelled with its typedefs
 //! resolved, so a changed typedef shows wherever it is used, and a new name for the same type shows nowhere.
 
+mod arity;
 mod classes;
 mod compare;
 mod compare_classes;
@@ -18,6 +19,7 @@ mod read;
 
 use std::collections::BTreeMap;
 
+use self::arity::Arity;
 pub(crate) use self::compare::{Aspect, Change, Comparison, compare};
 use crate::base::finding::Place;
 use crate::tools::libclang::Access;
@@ -33,10 +35,12 @@ pub(crate) struct Api {
     /// The overloads of each name.
     functions: BTreeMap<String, Vec<Declared<Function>>>,
     variables: BTreeMap<String, Declared<DeclaredVariable>>,
-    /// What each typedef stands for.
+    /// What each typedef and alias template stands for.
     typedefs: BTreeMap<String, Declared<String>>,
     /// Templates, their members and other aliases, of which only the names are compared.
     other_names: BTreeMap<String, Declared<()>>,
+    /// The forms of each template, method of one and macro that takes arguments.
+    arities: BTreeMap<String, Declared<Vec<Arity>>>,
     /// For each class that some function takes or returns by value.
     passing: BTreeMap<String, Passing>,
 }
@@ -107,7 +111,7 @@ struct Constant {
     /// For messages. That of an enumerator has its enum, which consumers may leave out.
     full_name: String,
     kind: ConstantKind,
-    /// `None` for a macro that is no constant expression.
+    /// `None` for a macro that is neither a constant expression nor an initializer in braces.
     value: Option<String>,
 }
 
@@ -135,6 +139,9 @@ struct Function {
     qualifiers: String,
     is_static: bool,
     is_explicit: bool,
+    is_constexpr: bool,
+    /// `None` unless a subclass may override it. Then it says whether the override may throw.
+    override_may_throw: Option<bool>,
     calling_convention: i32,
     /// `None` if it is inline.
     symbol: Option<String>,

@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    Api, BaseClass, ClassLayout, Constant, ConstantKind, Declared, DeclaredVariable, Field, Function, Storage, classes,
-    names, offsets,
+    Api, Arity, BaseClass, ClassLayout, Constant, ConstantKind, Declared, DeclaredVariable, Field, Function, Storage,
+    classes, names, offsets,
 };
 use crate::api::class::{Class, is_empty_class};
 use crate::api::parse::{ShippedHeaders, SyntaxTree};
@@ -112,7 +112,20 @@ impl<'u> ApiReader<'_, 'u> {
         // Only `using namespace` has no name.
         let name = Some(cursor.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| cursor.printed());
         let Some(declared) = self.declared(cursor, (), access).filter(|_| !cursor.is_deleted()) else { return };
-        let known = self.api.other_names.entry(names::in_scope_of(cursor, name)).or_insert(declared);
+        let name = names::in_scope_of(cursor, name);
+        if access != Access::Private {
+            if let Some(arity) = Arity::of(cursor) {
+                let first = Declared { what: Vec::new(), place: declared.place.clone(), access };
+                self.api.arities.entry(name.clone()).or_insert(first).what.push(arity);
+            }
+            let is_typedef = |child: &Cursor<'_>| cursor.kind() == Kind::Alias && child.kind() == Kind::Typedef;
+            if let Some(target) = cursor.children().into_iter().find(is_typedef).and_then(Cursor::ty) {
+                let what = names::of_type(target).replace("type-parameter-0-", "T");
+                self.api.typedefs.insert(name, Declared { what, place: declared.place, access });
+                return;
+            }
+        }
+        let known = self.api.other_names.entry(name).or_insert(declared);
         known.access = known.access.min(access);
     }
 
@@ -120,7 +133,9 @@ impl<'u> ApiReader<'_, 'u> {
         let Some(ty) = cursor.ty() else { return };
         let name = names::of_declaration(cursor);
         self.reach(ty, &name);
-        if let Some(declared) = self.declared(cursor, names::of_type(ty), access) {
+        let own_alignment = ty.alignment().filter(|bytes| Some(*bytes) != ty.canonical().alignment());
+        let aligned = own_alignment.map(|bytes| format!(", aligned to {bytes} bytes")).unwrap_or_default();
+        if let Some(declared) = self.declared(cursor, names::of_type(ty) + &aligned, access) {
             self.api.typedefs.insert(name, declared);
         }
     }
@@ -154,11 +169,11 @@ impl<'u> ApiReader<'_, 'u> {
         if ty.is_variadic() {
             parameters.push("...".to_owned());
         }
-        let with_default = cursor
-            .children()
-            .into_iter()
-            .filter(|child| child.kind() == Kind::Parameter)
-            .filter_map(Cursor::initializer);
+        let children = cursor.children();
+        let with_default =
+            children.iter().filter(|child| child.kind() == Kind::Parameter).filter_map(|child| child.initializer());
+        let is_overridable = cursor.is_virtual() && !children.iter().any(|child| child.kind() == Kind::Final);
+        let may_throw = || cursor.kind() != Kind::Destructor && !ty.spelling().ends_with(" noexcept");
         let may_be_explicit = cursor.kind() == Kind::Constructor || name.contains("operator ");
         let is_called_in_library = cursor.is_virtual() || !is_inline(cursor);
         let function = Function {
@@ -168,6 +183,8 @@ impl<'u> ApiReader<'_, 'u> {
             qualifiers: cursor.method_qualifiers(),
             is_static: cursor.is_static_method(),
             is_explicit: may_be_explicit && cursor.printed().contains("explicit "),
+            is_constexpr: cursor.is_inline() && access != Access::Private && cursor.printed().contains("constexpr "),
+            override_may_throw: is_overridable.then(may_throw),
             calling_convention: ty.calling_convention(),
             symbol: is_called_in_library.then(|| cursor.manglings().into_iter().next()).flatten(),
         };
@@ -343,6 +360,7 @@ fn abilities(class: &Class<'_>) -> Vec<&'static str> {
     let all = [
         ("derived from", class.is_derivable()),
         ("made without arguments", class.has_default_constructor(Access::Public)),
+        ("initialized field by field", class.is_aggregate() && !class.fields().is_empty()),
         ("copied", class.is_copyable(Access::Public)),
         ("destroyed", class.has_destructor(Access::Public)),
     ];

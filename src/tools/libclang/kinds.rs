@@ -27,6 +27,7 @@ pub(crate) enum Kind {
     Constructor,
     Destructor,
     Parameter,
+    TemplateParameter,
     /// With static data members.
     Variable,
     FunctionTemplate,
@@ -88,6 +89,9 @@ impl Kind {
             CXCursor_Constructor => Self::Constructor,
             CXCursor_Destructor => Self::Destructor,
             CXCursor_ParmDecl => Self::Parameter,
+            CXCursor_TemplateTypeParameter | CXCursor_NonTypeTemplateParameter | CXCursor_TemplateTemplateParameter => {
+                Self::TemplateParameter
+            }
             CXCursor_VarDecl => Self::Variable,
             CXCursor_FunctionTemplate => Self::FunctionTemplate,
             CXCursor_ClassTemplate | CXCursor_ClassTemplatePartialSpecialization => Self::ClassTemplate,

@@ -39,6 +39,8 @@ fn breaks(diff: &Value) -> Vec<String> {
 #[rustfmt::skip]
 const BREAKS_OF_C: &[(&str, &str, &str)] = &[
     ("struct A { int x; };", "struct A { int w; int x; };", "A: field x moved from byte 0 to byte 4"),
+    ("#define MIX(a) (a)", "#define MIX(a, b) (a + b)", "MIX: no longer takes 1 argument"),
+    ("#define LOCK_INIT {0, 1}", "#define LOCK_INIT {0, 2}", "LOCK_INIT: value is now { 0 , 2 }"),
     ("struct B { int x; };", "struct B { int x; int y; };", "B: size is now 8 bytes, was 4"),
     ("struct C { int x; char c; };", "struct C { int x; char c; char d; };", "C: field d was added"),
     ("struct D { int x, y; };", "struct D { int y, x; };", "D: field y moved from byte 4 to byte 0"),

@@ -410,3 +410,116 @@ A add(A, A = 1);
 A add(A a, A b) { return A(a + b); }
 // -- consumer
 bool works() { return add(6) == 7; }
+
+// == virtual_becomes_final source
+#if CHANGED
+struct S { virtual A f() final { return 1; } };
+#else
+struct S { virtual A f() { return 1; } };
+#endif
+// -- library
+// -- consumer
+struct Mine : S { A f() override { return 2; } };
+bool works() { return Mine().f() == 2; }
+
+// == virtual_becomes_noexcept source
+#if CHANGED
+struct S { virtual A f() noexcept { return 1; } };
+#else
+struct S { virtual A f() { return 1; } };
+#endif
+// -- library
+// -- consumer
+struct Mine : S { A f() override { return 2; } };
+bool works() { return Mine().f() == 2; }
+
+// == constexpr_goes source
+#if CHANGED
+inline int length() { return 2; }
+#else
+constexpr int length() { return 2; }
+#endif
+// -- library
+// -- consumer
+bool works() { static_assert(length() == 2); return true; }
+
+// == template_loses_a_default source
+#if CHANGED
+template <class T> struct Box { T value; };
+#else
+template <class T = A> struct Box { T value; };
+#endif
+// -- library
+// -- consumer
+bool works() { return Box<>{}.value == 0; }
+
+// == template_gains_a_default harmless
+#if CHANGED
+template <class T> T same(T n, int = 0) { return n; }
+#else
+template <class T> T same(T n) { return n; }
+#endif
+// -- library
+// -- consumer
+bool works() { return same(1) == 1; }
+
+// == method_of_a_template_gains_a_parameter source
+#if CHANGED
+template <class T> struct Box { T same(T n, int) { return n; } };
+#else
+template <class T> struct Box { T same(T n) { return n; } };
+#endif
+// -- library
+// -- consumer
+bool works() { return Box<A>().same(1) == 1; }
+
+// == alias_template_changes source
+#if CHANGED
+template <class T> using Handle = const T*;
+#else
+template <class T> using Handle = T*;
+#endif
+// -- library
+// -- consumer
+bool works() { A a = 0; Handle<A> handle = &a; *handle = 1; return a == 1; }
+
+// == aggregate_gains_a_constructor source
+#if CHANGED
+struct S { S() {} A a; B b; };
+#else
+struct S { A a; B b; };
+#endif
+// -- library
+// -- consumer
+bool works() { S s{1, 2}; return s.b == 2; }
+
+// == inline_method_moves_to_the_base harmless
+#if CHANGED
+struct Base { A one() { return 1; } };
+struct S : Base {};
+#else
+struct Base {};
+struct S : Base { A one() { return 1; } };
+#endif
+// -- library
+// -- consumer
+bool works() { return S().one() == 1; }
+
+// == covariant_override_added binary
+struct First { int a; }; struct Second { int b; }; struct Both : First, Second {};
+struct Factory { virtual Second* make(); };
+struct Maker; Maker* maker();
+#if CHANGED
+struct Maker : Factory { Both* make() override; virtual int count(); };
+#else
+struct Maker : Factory { virtual int count(); };
+#endif
+// -- library
+Second* Factory::make() { return nullptr; }
+#if CHANGED
+Both* Maker::make() { return nullptr; }
+#endif
+int Maker::count() { return 7; }
+Maker* maker() { static Maker one; return &one; }
+// -- consumer
+bool works() { return maker()->count() == 7; }

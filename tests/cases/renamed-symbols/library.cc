@@ -1,0 +1,2 @@
+int by_label() { return 1; }
+int by_pragma() { return 4; }

@@ -1,0 +1,1 @@
+int main() { return by_label() + by_pragma() != 5; }
