@@ -42,11 +42,12 @@ pub(super) fn compare(old: &Inspection, new: &Inspection) -> Result<ExportChange
     let (before, after) = rayon::join(|| exports(old), || exports(new));
     let (before, after) = (before?, after?);
     let (old_reach, new_reach) = (reach(old)?, reach(new)?);
-    let changed_export = |(name, export): (&Box<str>, &ComparedExport)| {
+    let changed_export = |name: &str, export: &ComparedExport| {
         let change = change_of(name, export, after.get(name)?, &old_reach)?;
         Some(ChangedExport { name: demangle(name), change })
     };
-    let mut changed: Vec<ChangedExport> = before.par_iter().filter_map(changed_export).collect();
+    let mut changed: Vec<ChangedExport> =
+        before.par_iter().filter_map(|(name, export)| changed_export(name, export)).collect();
     changed.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(ExportChanges {
         added: only_in(&after, &before, &new_reach),
@@ -93,8 +94,8 @@ fn reach(inspection: &Inspection) -> Result<Reach> {
 }
 
 fn only_in(these: &ComparedExports, others: &ComparedExports, reach: &Reach) -> Vec<String> {
-    let unmatched = |(name, export): (&Box<str>, &ComparedExport)| unmatched(name, export, others.get(name), reach);
-    let mut names: Vec<String> = these.par_iter().flat_map_iter(unmatched).collect();
+    let mut names: Vec<String> =
+        these.par_iter().flat_map_iter(|(name, export)| unmatched(name, export, others.get(name), reach)).collect();
     names.par_sort();
     names
 }

@@ -107,3 +107,14 @@ fn a_symbol_with_only_an_old_version_is_missing() {
     project.library("libdemo.so", source, "-Wl,--version-script=../demo.map");
     assert_eq!(missing(&project.ok("sdkpack pack --json"), "symbol"), ["retired"]);
 }
+
+#[test]
+#[ignore = "needs libclang"]
+fn what_fitting_left_out_is_an_error_whose_line_mends_it() {
+    // The symbol is in no header as one word.
+    let header = "int shown();\nint renamed() __asm__(\"demo_\" \"second\");";
+    let project = cxx_sdk(header, "#include \"api.h\"\nint shown() { return 0; } int renamed() { return 0; }", "");
+    let pack = "sdkpack pack --set library.exports=headers";
+    project.fails(pack, 1).says(&["error[not-exported]", "fitting left it out", r#"keep-exports = ["demo_second"]"#]);
+    project.ok(&format!(r#"{pack} --strict --set 'library.keep-exports=["demo_second"]'"#));
+}

@@ -39,6 +39,7 @@ pub fn a_cc_binary_keeps_its_sources_and_linkopts(workspace: &Workspace) {
     assert_eq!(run_consumer(workspace), "registered 21");
     let dump = workspace.out("readelf -Wds ../sdk/lib/libshapes.so.1");
     assert!(["NODELETE", "ORIGIN", "built_for_opt"].iter().all(|part| dump.contains(part)), "{dump}");
+    assert!(exports(workspace).contains("shapes::MakeSquare()@@SHAPES_1"), "{dump}");
 }
 
 pub fn a_cc_shared_library_keeps_its_direct_deps_whole(workspace: &Workspace) {

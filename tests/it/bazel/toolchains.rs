@@ -63,3 +63,18 @@ fn the_builds_compiler_checks_what_the_hosts_cannot() {
         "{steps}"
     );
 }
+
+#[test]
+#[ignore = "needs Bazel, Clang and libc++"]
+fn a_static_libcxx_stays_shared_with_consumers() {
+    let workspace = Workspace::fixture("7ws");
+    let libcxx =
+        "--repo_env=CC=clang-16 --repo_env=BAZEL_LINKLIBS=-l%:libc++.a:-l%:libc++abi.a --cxxopt=-stdlib=libc++";
+    workspace.write(".bazelrc", format!("build {libcxx}\n"));
+    workspace.pack("shapes --no-check");
+    // libc++ compares type info by address, so the consumer catches nothing if the library hides its own.
+    let link =
+        "clang++-16 -stdlib=libc++ -rdynamic -I../sdk/include shapes/use.cc ../sdk/lib/libshapes.so -ldl -o ../use";
+    assert_eq!(workspace.out(&format!("{link} && LD_LIBRARY_PATH=../sdk/lib ../use")), "registered 401");
+    workspace.ok("nm -DC --defined-only ../sdk/lib/libshapes.so").says(&["typeinfo for std::exception"]);
+}
