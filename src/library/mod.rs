@@ -33,7 +33,9 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, TreeLibrary, link_name_of};
+#[cfg(feature = "cli")]
+pub(crate) use self::bundle::TreeLibrary;
+pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
 use self::bytes::Parsed;
 pub(crate) use self::facts::{
     DebugInfo, Facts, NameKey, Symbol, SymbolKind, SymbolSet, Variable, VariableScope, name_key,

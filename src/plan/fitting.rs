@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::data::{self, DataFiles};
-use super::input::{self, PendingLink};
+use super::data::DataFiles;
+use super::input::PendingLink;
 use super::{libraries, named_files};
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
@@ -34,6 +34,9 @@ pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Option
 /// The rule's step before its link, which runs in the execroot: writes the two files that the link reads.
 #[cfg(feature = "cli")]
 pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Finding>> {
+    use super::{data, input};
+    use crate::base::error::Error;
+
     let root = input::real_root(manifest)?;
     let (target, link) = crate::input::bazel::read_params(params, &root)?;
     let link = link.ok_or_else(|| Error::usage("the rule declares no link", "use a rule of the same version"))?;

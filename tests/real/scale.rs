@@ -116,7 +116,8 @@ fn many_virtual_includes_beside_their_twins() {
 #[test]
 #[ignore = "needs libclang and GNU time"]
 fn many_fields_and_overloads_are_compared() {
-    let shapes: [(&str, fn(usize) -> String); 3] = [
+    type Member = fn(usize) -> String;
+    let shapes: [(&str, Member); 3] = [
         ("fields", |index| format!("{} f{index};", ["char", "long", "int"][index % 3])),
         ("bit-fields", |index| format!("unsigned f{index} : {};", 1 + index % 7)),
         ("virtuals", |index| format!("virtual void f{index}();")),

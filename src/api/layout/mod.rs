@@ -20,7 +20,9 @@ mod read;
 use std::collections::BTreeMap;
 
 use self::arity::Arity;
-pub(crate) use self::compare::{Aspect, Change, Comparison, compare};
+#[cfg(feature = "cli")]
+pub(crate) use self::compare::Comparison;
+pub(crate) use self::compare::{Aspect, Change, compare};
 use crate::base::finding::Place;
 use crate::tools::libclang::Access;
 

@@ -156,6 +156,7 @@ impl Pack {
     }
 
     /// Packs with no baseline and no strictness, for the findings alone. The archives are gone when it returns.
+    #[cfg(feature = "cli")]
     pub(crate) fn rehearse(self, progress: &dyn Progress) -> Result<Packed> {
         let pack = self.set("check.strict", "false");
         let mut manifest = Manifest::load(&pack.manifest, &pack.overrides)?;

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use self::locate::LibrarySearch;
 pub(crate) use self::names::link_name_of;
+#[cfg(feature = "cli")]
 pub(crate) use self::siblings::TreeLibrary;
 use super::format::LinkFiles;
 use super::{Library, from_origin, is_declared};

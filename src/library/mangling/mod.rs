@@ -14,9 +14,11 @@ use msvc_demangler::DemangleFlags;
 
 pub(crate) use self::name::{Name, is_allocator, is_keyword};
 pub(crate) use self::path::{
-    TYPE_INFO, VIRTUAL_TABLE, class_of, could_be_of_runtime, counted_name, is_of_standard_library, namespace_of,
-    nested_name, outermost, path, thread_wrapper,
+    TYPE_INFO, VIRTUAL_TABLE, class_of, could_be_of_runtime, counted_name, is_of_standard_library, outermost, path,
+    thread_wrapper,
 };
+#[cfg(feature = "cli")]
+pub(crate) use self::path::{namespace_of, nested_name};
 
 pub(crate) fn is_cxx(symbol: &str) -> bool {
     is_itanium(symbol) || symbol.starts_with('?')

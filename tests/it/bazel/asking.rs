@@ -12,7 +12,7 @@ pub fn a_target_and_its_headers_are_enough(workspace: &Workspace) -> String {
     assert_eq!(workspace.listing("../sdk/include"), HEADERS);
     assert_eq!(workspace.listing("../sdk/share/licenses"), "greet/LICENSE vendor/COPYING");
     let metadata = workspace.json_file("../sdk/sdkpack.json");
-    assert_eq!(metadata["flags"]["defines"], json!(["GREET_LEVEL=3", "GREET_WORD=\"good day\"", "NDEBUG"]));
+    assert_eq!(metadata["flags"]["defines"], json!(["GREET_LEVEL=3", "GREET_WORD=\"good day\""]));
     assert_eq!(metadata["libraries"][1]["file"], "libmath_shared.so");
     workspace.out("cat ../dist/*.sha256")
 }
