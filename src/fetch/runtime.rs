@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::Sdk;
 use super::copies::{self, RuntimePart};
@@ -138,7 +138,8 @@ pub(super) fn libraries(sdk: &Sdk) -> Result<Vec<RuntimePart>> {
 
 /// All but the libraries, and what only a build reads.
 pub(super) fn data_and_licenses(sdk: &Sdk) -> Result<Vec<RuntimePart>> {
-    let mut places: BTreeSet<PathBuf> = BTreeSet::new();
+    let stays_inside = |place: &PathBuf| place.components().all(|part| matches!(part, Component::Normal(_)));
+    let mut places: BTreeSet<PathBuf> = sdk.metadata().data.iter().map(PathBuf::from).filter(stays_inside).collect();
     let mut unvisited = children(sdk.dir())?;
     while let Some(path) = unvisited.pop() {
         let place = path.strip_prefix(sdk.dir()).unwrap_or(&path);

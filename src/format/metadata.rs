@@ -29,6 +29,9 @@ pub(crate) struct Metadata<T = Target> {
     /// Those in include/ that come from a repository with no public header, sorted. Version 0.2 did not record them.
     #[serde(default)]
     pub third_party_headers: Option<Vec<String>>,
+    /// The paths of the files of `[data]`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub data: Vec<String>,
     pub system: System,
     pub require: Requirements,
     pub check: CheckRecord,

@@ -180,6 +180,7 @@ impl<'a> Plan<'a> {
             libraries: measured.libraries,
             public_headers: headers::public_names(&self.headers.graph, false),
             third_party_headers: Some(self.third_party_headers()),
+            data: self.data.keys().cloned().collect(),
             system: self.manifest.system(),
             require: self.manifest.requirements(),
             check: format::CheckRecord { programs: self.programs().into_iter().map(|(path, _)| path).collect() },

@@ -149,3 +149,14 @@ fn a_fitted_library_keeps_what_a_program_of_the_data_calls() {
     project.configure("data.bin = ['tool']\nlibrary.exports = 'headers'").pack("--no-check");
     project.ok("../sdk/bin/tool && nm -D ../sdk/lib/libdemo.so").never_says(&["idle"]);
 }
+
+#[test]
+fn a_copy_for_run_time_has_every_data_file() {
+    let project = Project::demo();
+    project.write("kit/a.lib", "").write("kit/table.so", "text").write("kit/.state", "").write("jit.h", "");
+    project
+        .configure("data.lib = ['kit']\ndata.'.' = ['kit/.state']\ndata.'include/jit' = ['jit.h']")
+        .pack("--no-check");
+    sdkpack::Sdk::open(project.path("../sdk")).unwrap().copy_runtime_to(project.path("app")).unwrap();
+    project.ok("cd app; ls .state lib/{a.lib,table.so,.state} include/jit/jit.h; test ! -e include/api.h");
+}
