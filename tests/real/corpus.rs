@@ -147,6 +147,14 @@ fn confirm(project: &Project, warning: &Value) {
                 assert_ne!(offsets("c++17"), offsets("c++23"), "{name}");
             }
         }
+        "duplicate-state" => {
+            for name in names {
+                // The library keeps a variable of this name to itself, and the program has one too.
+                let (scope, variable) = name.rsplit_once("::").unwrap();
+                project.ok(&format!("nm -C ../sdk/lib/{} | grep -E ' [bd] {scope}::.*{variable}$'", files[0]));
+                project.ok(&format!("nm -C use | grep -E ' [uVB] {scope}::.*{variable}$'"));
+            }
+        }
         "not-c" => {
             for name in names {
                 project.fails(&format!("gcc -fsyntax-only -I../sdk/include -include {name} -xc /dev/null"), 1);

@@ -129,9 +129,22 @@ impl<'a> Ownership<'a> {
     /// A needed library whose headers share a top folder with the library's own is a part of the same project.
     fn by_exports(&self) -> (BTreeSet<FileId>, BTreeSet<FileId>) {
         let with = |kinship: Kinship| self.matches.keys().copied().filter(move |it| self.kinship(*it) == Some(kinship));
-        let own_tops: BTreeSet<&str> = with(Kinship::Own).filter_map(|header| self.folders(header).last()).collect();
+        let names_in = |top: Option<&str>| -> usize {
+            let inside = with(Kinship::Own).filter(|header| top.is_none() || self.top_folder(*header) == top);
+            inside.map(|header| self.matches[&header].names).sum()
+        };
+        let mut own_tops: BTreeSet<&str> = with(Kinship::Own).filter_map(|header| self.top_folder(header)).collect();
+        // A few stray exports do not make a folder the library's.
+        own_tops.retain(|top| 10 * names_in(Some(top)) >= names_in(None));
         let shares_top = |header: &FileId| self.folders(*header).last().is_some_and(|top| own_tops.contains(top));
-        let own: BTreeSet<FileId> = with(Kinship::Own).chain(with(Kinship::Needed).filter(shares_top)).collect();
+        let needed_tops: BTreeSet<&str> = with(Kinship::Needed).filter_map(|header| self.top_folder(header)).collect();
+        let is_stray = |header: &FileId| {
+            self.top_folder(*header).is_some_and(|top| needed_tops.contains(top) && !own_tops.contains(top))
+        };
+        let own: BTreeSet<FileId> = with(Kinship::Own)
+            .filter(|header| !is_stray(header))
+            .chain(with(Kinship::Needed).filter(shares_top))
+            .collect();
 
         let own_folders: BTreeSet<&str> = own.iter().filter_map(|header| self.folders(*header).next()).collect();
         let is_sure = |header: &FileId| {
