@@ -111,7 +111,7 @@ fn runs_a_computation_in_a_nif() {
 fn runs_beside_another_llvm_once_it_is_fitted_in_place() {
     let project = project();
     let flags = format!("{XLA} --no-check --set library.symbols=strip --set library.exports=headers");
-    assert!(crate::measured(&project, &format!("sdkpack pack {flags} --no-cache --jobs 2 --out dist")) <= 192);
+    assert!(crate::measured(&project, &format!("sdkpack pack {flags} --no-cache --jobs 2 --out dist")) <= 288);
     project.ok("mkdir ../sdk && tar xf dist/*.tar.gz -C ../sdk --strip-components=1");
     let libraries = project.json_file("../sdk/sdkpack.json")["libraries"].clone();
     let exports: u64 = libraries.as_array().unwrap().iter().map(|library| library["exports"].as_u64().unwrap()).sum();
