@@ -21,7 +21,6 @@ use crate::base::finding::Finding;
 use crate::base::progress::Progress;
 use crate::base::scratch::Scratch;
 use crate::format::{Step, Verdict};
-use crate::input::baseline::Baseline;
 use crate::input::manifest::{Manifest, Overrides};
 use crate::plan::{Build, Plan};
 use crate::prove::check::{self, Check, Checked, enforce_strict};
@@ -160,7 +159,7 @@ impl Pack {
     pub(crate) fn rehearse(self, progress: &dyn Progress) -> Result<Packed> {
         let pack = self.set("check.strict", "false");
         let mut manifest = Manifest::load(&pack.manifest, &pack.overrides)?;
-        manifest.baseline = Baseline::default();
+        manifest.baseline = Default::default();
         let scratch = Scratch::new()?;
         let pack = pack.out(scratch.path().join("dist"));
         with_threads(pack.jobs, || pack.pack(&manifest, progress))
