@@ -150,9 +150,9 @@ fn confirm(project: &Project, warning: &Value) {
         "duplicate-state" => {
             for name in names {
                 // The library keeps a variable of this name to itself, and the program has one too.
-                let (scope, variable) = name.rsplit_once("::").unwrap();
-                project.ok(&format!("nm -C ../sdk/lib/{} | grep -E ' [bd] {scope}::.*{variable}$'", files[0]));
-                project.ok(&format!("nm -C use | grep -E ' [uVB] {scope}::.*{variable}$'"));
+                let (scope, variable) = (name.split('(').next().unwrap(), name.rsplit("::").next().unwrap());
+                project.ok(&format!("nm -C ../sdk/lib/{} | grep -E ' [bd] {scope}.*::{variable}$'", files[0]));
+                project.ok(&format!("nm -C use | grep -E ' [uVB] {scope}.*::{variable}$'"));
             }
         }
         "not-c" => {

@@ -326,7 +326,11 @@ impl<'u> NeedSearch<'_, 'u> {
         let has_state = variable.ty().is_some_and(|ty| !is_constant(ty) && !is_empty_class(ty));
         if has_state && !variable.has_hidden_visibility() {
             let symbol = symbols(self.headers, variable).pop();
-            self.shared.extend(symbol.zip(self.described(variable.qualified_name(), variable, origin)));
+            let name = match variable.parent().filter(|scope| scope.kind().is_function()) {
+                Some(function) => format!("{}::{}", function.qualified_name(), variable.name()),
+                None => variable.qualified_name(),
+            };
+            self.shared.extend(symbol.zip(self.described(name, variable, origin)));
         }
     }
 

@@ -35,7 +35,7 @@ pub fn a_cc_binary_keeps_its_sources_and_linkopts(workspace: &Workspace) {
     let settings = r#"--set bazel.target=//shapes:libshapes.so.1 --set 'library.keep-exports=["entry_*", "typo"]'"#;
     workspace
         .pack(&format!("shapes --no-check {settings}"))
-        .says(&["own version script", "warning[no-match]: \"typo\" matches no symbol"]);
+        .says(&["keeps its symbol versions", "warning[no-match]: \"typo\" matches no symbol"]);
     assert_eq!(run_consumer(workspace), "registered 21");
     let dump = workspace.out("readelf -Wds ../sdk/lib/libshapes.so.1");
     assert!(["NODELETE", "ORIGIN", "built_for_opt"].iter().all(|part| dump.contains(part)), "{dump}");
