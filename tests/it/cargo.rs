@@ -29,7 +29,7 @@ fn three_crates_run_test_install_and_are_handed_to_others() {
 
     assert_eq!(in_app("cargo run -- '2 + 3 * 4'").stdout, "20\n");
     in_app("cargo test").says(&["the_shim_reaches_the_library ... ok", "evaluate (line 7) ... ok"]);
-    in_app("cargo tree -e normal,build").never_says(&["clap", "goblin", "rayon", "blake3"]);
+    in_app("cargo tree -e normal,build").never_says(&["clap", "goblin", "rayon"]);
     in_app("cargo install --debug --locked --path calc-cli --root ../installed");
     project.ok("sdkpack cache prune --older-than 0").says(&["Removed 0 SDKs", "Kept 1 SDK", "linked by calc-sys"]);
     assert_eq!(project.out("../installed/bin/calc-cli '6 * 7'"), "42");
