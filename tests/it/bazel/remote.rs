@@ -37,7 +37,7 @@ pub fn the_command_and_the_rule_work_remotely(workspace: &Workspace) {
     workspace.ok("$BAZEL clean");
 
     workspace.pack("shapes --no-check").says(&[" remote"]).never_says(&["sandbox"]);
-    assert_eq!(fitting::run_consumer(workspace), "registered 1");
+    assert_eq!(fitting::run_consumer(workspace), "registered 401");
     workspace.pack("--no-check").never_says(&["sandbox"]);
     assert!(workspace.files("../sdk/lib").contains("libmath_shared.so"));
 
