@@ -73,7 +73,7 @@ fn pyarrow() {
 fn words() {
     let project = Project::empty().env("BAZEL", "bazel-7ws");
     project.ok(r#"cp -R "$WORDS_DIR"/workspace/{WORKSPACE,words} ."#);
-    let manifest = "package = { name = 'words', version = '1' }\nbazel.target = '//words:libwords.so'\nheaders.public = ['words/*.h']";
+    let manifest = "package = { name = 'words', version = '1' }\nbazel.target = '//words:libwords.so'\nheaders.public = ['words/words.h']";
     project.write("sdkpack.toml", manifest);
     let judged = std::panic::catch_unwind(|| judge("words", &project, "", "g++"));
     project.ok("bazel-7ws clean --expunge");

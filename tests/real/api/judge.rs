@@ -90,7 +90,10 @@ fn link_uses(project: &Project, symbols: &[String], compiler: &str) -> Linked {
     let of_system = r"$(readelf -d ../sdk/lib/*.so* 2>/dev/null | grep -oP 'Shared library: \[\K[^]]+' | sed s/^/-l:/)";
     let linker = "-fuse-ld=lld -Wl,--no-demangle,--warn-unresolved-symbols,--error-limit=0";
     let said =
-        project.ok(&format!("{compiler} ../uses.o ../rest.s {libraries} {of_system} {linker} -o ../uses")).stderr;
+        project.run(&format!("{compiler} ../uses.o ../rest.s {libraries} {of_system} {linker} -o ../uses")).stderr;
+    // A hidden symbol that is missing is an error even so.
+    let errors = Vec::from_iter(said.lines().filter(|line| line.starts_with("ld.lld: error:")));
+    assert!(errors.iter().all(|line| line.contains("undefined hidden symbol")), "{errors:#?}");
     let undefined = Regex::new(r"undefined (?:hidden )?symbol: (\S+)").unwrap();
     let undefined: BTreeSet<String> = undefined.captures_iter(&said).map(|found| found[1].to_owned()).collect();
     // Clang calls a destructor by its name for base classes where the two are the same code.
@@ -111,7 +114,7 @@ fn compile(project: &Project, mut attempts: Vec<Attempt>, compiler: &str) -> Vec
     let defines: String = defines.iter().map(|define| format!(" '-D{define}'")).collect();
     let limit = if compiler.contains("clang") { "-ferror-limit=0" } else { "" };
     let command = format!(
-        "{compiler} -std={std} {defines} {limit} -w -fno-access-control -I../sdk/include -c ../uses.cc -o ../uses.o"
+        "{compiler} -std={std} {defines} {limit} -w -fPIC -fno-access-control -I../sdk/include -c ../uses.cc -o ../uses.o"
     );
     let mention = Regex::new(r"attempt:(\d+):").unwrap();
     loop {
