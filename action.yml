@@ -6,7 +6,7 @@ inputs:
     description: What to run, such as `pack --strict`. Quotes group words, and nothing is expanded. Empty only installs.
     default: ""
   version:
-    description: The release to install, such as `v0.2.0`. By default the one that this action is from.
+    description: The release to install, such as `v0.3.0`. By default the one that this action is from.
     default: ""
   working-directory:
     description: Where to run it.

@@ -22,7 +22,7 @@ jobs:
       SDK_TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v7
-      - uses: OWNER/sdkpack@v0.2.0
+      - uses: OWNER/sdkpack@v0.3.0
       - run: sdkpack pack --set "package.version=${GITHUB_REF_NAME#v}" --set "package.target=$SDK_TARGET"
       - uses: actions/upload-artifact@v7
         with:
@@ -42,7 +42,7 @@ jobs:
       GH_REPO: ${{ github.repository }}
       BASE_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
     steps:
-      - uses: OWNER/sdkpack@v0.2.0
+      - uses: OWNER/sdkpack@v0.3.0
       - uses: actions/download-artifact@v8
         with:
           path: dist/
