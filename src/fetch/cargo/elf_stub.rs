@@ -1,4 +1,5 @@
-//! Writes an ELF library that a linker cannot tell from the real one, but whose SONAME is the real one's path.
+//! Writes an ELF library that a linker cannot tell from the real one, but whose SONAME may be the real one's path,
+//! and which exports the marker of its [anchor](super::elf_anchor).
 //!
 //! The stub keeps every section's header, at its old index and address, and the contents of only the tables that a
 //! linker reads. So each symbol keeps its type, version, size and alignment, and whether it is read-only or
@@ -8,18 +9,19 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use super::Naming;
 use crate::store::fields::{Fields, malformed, read_range};
 
 const MAGIC_64_BIT_LITTLE_ENDIAN: &[u8] = b"\x7fELF\x02\x01";
-const HEADER_SIZE: usize = 64;
+pub(super) const HEADER_SIZE: usize = 64;
 const SEGMENT_SIZE: usize = 56;
-const SECTION_SIZE: usize = 64;
-const SYMBOL_SIZE: usize = 24;
+pub(super) const SECTION_SIZE: usize = 64;
+pub(super) const SYMBOL_SIZE: usize = 24;
 
 /// Where the file's header has `e_phoff`, `e_shoff` and `e_phnum`.
 const SEGMENTS_OFFSET_AT: usize = 32;
-const SECTIONS_OFFSET_AT: usize = 40;
-const SEGMENT_COUNT_AT: usize = 56;
+pub(super) const SECTIONS_OFFSET_AT: usize = 40;
+pub(super) const SEGMENT_COUNT_AT: usize = 56;
 
 const PT_LOAD: u32 = 1;
 const PT_TLS: u32 = 7;
@@ -38,6 +40,7 @@ const DT_NULL: u64 = 0;
 const DT_SONAME: u64 = 14;
 const STB_GLOBAL: u8 = 1;
 const STB_WEAK: u8 = 2;
+const SHN_ABS: u16 = 0xfff1;
 const VER_NDX_GLOBAL: u16 = 1;
 
 struct ElfHeader {
@@ -49,35 +52,45 @@ struct ElfHeader {
     section_names_index: usize,
 }
 
-#[derive(Clone, Copy)]
-struct StubSection {
-    name: u32,
-    kind: u32,
-    flags: u64,
-    address: u64,
-    offset: u64,
-    size: u64,
-    link: u32,
-    info: u32,
-    alignment: u64,
-    entry_size: u64,
+#[derive(Clone, Copy, Default)]
+pub(super) struct SectionHeader {
+    pub name: u32,
+    pub kind: u32,
+    pub flags: u64,
+    pub address: u64,
+    pub offset: u64,
+    pub size: u64,
+    pub link: u32,
+    pub info: u32,
+    pub alignment: u64,
+    pub entry_size: u64,
 }
 
 /// The tables that a linker reads, as the stub has them.
 struct Tables {
     symbols: Vec<u8>,
-    /// One for each symbol, or none.
+    /// One for each symbol, if the library has such a section.
     symbol_versions: Vec<u8>,
     strings: Vec<u8>,
     strings_index: usize,
-    dynamic: Vec<u8>,
+    /// Its offset in the strings.
+    soname: Option<u64>,
 }
 
-pub(super) fn write(library: &File, soname: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn write(path: &Path, naming: Naming, marker: &str) -> io::Result<Vec<u8>> {
+    let library = &File::open(path)?;
     let header = ElfHeader::read(library)?;
     let sections = header.sections(library)?;
     let segments = empty_segments(library, &header)?;
-    let tables = Tables::read(library, &sections, soname)?;
+    let mut tables = Tables::read(library, &sections)?;
+    tables.export(marker);
+    match naming {
+        Naming::FullPath => tables.set_soname(path),
+        // A linker names a library that has no SONAME by its file, which must not be the stub's.
+        Naming::Plain if tables.soname.is_none() => tables.set_soname(path.file_name().unwrap_or_default().as_ref()),
+        Naming::Plain => {}
+    }
+    let dynamic = [DT_SONAME, tables.soname.unwrap_or_default(), DT_NULL, 0].map(u64::to_le_bytes).concat();
 
     let mut stub = [&header.bytes[..], &segments].concat();
     let mut section_table = Vec::new();
@@ -86,13 +99,13 @@ pub(super) fn write(library: &File, soname: &Path) -> io::Result<Vec<u8>> {
             SHT_NULL => *section,
             SHT_DYNSYM => section.append(&tables.symbols, &mut stub),
             SHT_GNU_VERSYM => section.append(&tables.symbol_versions, &mut stub),
-            SHT_DYNAMIC => section.append(&tables.dynamic, &mut stub),
+            SHT_DYNAMIC => section.append(&dynamic, &mut stub),
             SHT_GNU_VERDEF => section.append(&section.contents(library)?, &mut stub),
             _ if index == tables.strings_index => section.append(&tables.strings, &mut stub),
             _ if index == header.section_names_index => section.append(&section.contents(library)?, &mut stub),
             _ => section.without_contents(),
         };
-        written.write_to(&mut section_table);
+        section_table.extend(written.to_bytes());
     }
     let sections_offset = append_aligned(&section_table, &mut stub);
 
@@ -122,9 +135,9 @@ impl ElfHeader {
         })
     }
 
-    fn sections(&self, library: &File) -> io::Result<Vec<StubSection>> {
+    fn sections(&self, library: &File) -> io::Result<Vec<SectionHeader>> {
         let table = read_range(library, self.sections_offset, (self.section_count * SECTION_SIZE) as u64)?;
-        table.chunks_exact(SECTION_SIZE).map(StubSection::parse).collect()
+        table.chunks_exact(SECTION_SIZE).map(SectionHeader::parse).collect()
     }
 }
 
@@ -147,7 +160,7 @@ fn empty_segments(library: &File, header: &ElfHeader) -> io::Result<Vec<u8>> {
 }
 
 impl Tables {
-    fn read(library: &File, sections: &[StubSection], soname: &Path) -> io::Result<Self> {
+    fn read(library: &File, sections: &[SectionHeader]) -> io::Result<Self> {
         let of_kind = |kind: u32| sections.iter().find(|section| section.kind == kind);
         let no_table = || malformed("it has no section of dynamic symbols");
         let symbol_section = of_kind(SHT_DYNSYM).ok_or_else(no_table)?;
@@ -160,12 +173,28 @@ impl Tables {
         };
         weaken_imports(&mut symbols, &mut symbol_versions);
 
-        let mut strings = sections.get(strings_index).ok_or_else(no_table)?.contents(library)?;
-        let dynamic = [DT_SONAME, strings.len() as u64, DT_NULL, 0].map(u64::to_le_bytes).concat();
-        strings.extend_from_slice(soname.as_os_str().as_encoded_bytes());
-        strings.push(0);
-        Ok(Self { symbols, symbol_versions, strings, strings_index, dynamic })
+        let strings = sections.get(strings_index).ok_or_else(no_table)?.contents(library)?;
+        let dynamic = of_kind(SHT_DYNAMIC).ok_or_else(no_table)?.contents(library)?;
+        let soname = dynamic.chunks_exact(16).find_map(|entry| entry.strip_prefix(&DT_SONAME.to_le_bytes()));
+        let soname = soname.map(|value| Fields(value).u64()).transpose()?;
+        Ok(Self { symbols, symbol_versions, strings, strings_index, soname })
     }
+
+    fn set_soname(&mut self, name: &Path) {
+        self.soname = Some(self.strings.len() as u64);
+        self.strings.extend(name.as_os_str().as_encoded_bytes().iter().chain(&[0]));
+    }
+
+    fn export(&mut self, name: &str) {
+        self.symbols.extend(global_symbol(self.strings.len() as u32, SHN_ABS));
+        self.symbol_versions.extend(VER_NDX_GLOBAL.to_le_bytes());
+        self.strings.extend(name.bytes().chain([0]));
+    }
+}
+
+/// One without a type, a value or a size.
+pub(super) fn global_symbol(name: u32, section: u16) -> Vec<u8> {
+    [&name.to_le_bytes()[..], &[STB_GLOBAL << 4, 0], &section.to_le_bytes(), &[0; 16]].concat()
 }
 
 /// The stub needs no library, so a linker must not insist on its imports. They stay, as weak ones without a version,
@@ -190,7 +219,7 @@ fn weaken_imports(symbols: &mut [u8], versions: &mut [u8]) {
     }
 }
 
-impl StubSection {
+impl SectionHeader {
     fn parse(bytes: &[u8]) -> io::Result<Self> {
         let mut fields = Fields(bytes);
         Ok(Self {
@@ -207,11 +236,13 @@ impl StubSection {
         })
     }
 
-    fn write_to(&self, table: &mut Vec<u8>) {
+    pub(super) fn to_bytes(self) -> Vec<u8> {
+        let mut table = Vec::new();
         table.extend([self.name, self.kind].map(u32::to_le_bytes).as_flattened());
         table.extend([self.flags, self.address, self.offset, self.size].map(u64::to_le_bytes).as_flattened());
         table.extend([self.link, self.info].map(u32::to_le_bytes).as_flattened());
         table.extend([self.alignment, self.entry_size].map(u64::to_le_bytes).as_flattened());
+        table
     }
 
     fn contents(&self, library: &File) -> io::Result<Vec<u8>> {
@@ -219,7 +250,7 @@ impl StubSection {
     }
 
     /// Adds `contents` to the stub, and gives the header that points to them.
-    fn append(&self, contents: &[u8], stub: &mut Vec<u8>) -> Self {
+    pub(super) fn append(&self, contents: &[u8], stub: &mut Vec<u8>) -> Self {
         Self { offset: append_aligned(contents, stub), size: contents.len() as u64, ..*self }
     }
 
@@ -229,13 +260,13 @@ impl StubSection {
 }
 
 /// Gives the offset at which `bytes` start.
-fn append_aligned(bytes: &[u8], stub: &mut Vec<u8>) -> u64 {
+pub(super) fn append_aligned(bytes: &[u8], stub: &mut Vec<u8>) -> u64 {
     let offset = stub.len().next_multiple_of(size_of::<u64>());
     stub.resize(offset, 0);
     stub.extend_from_slice(bytes);
     offset as u64
 }
 
-fn overwrite(bytes: &mut [u8], at: usize, field: &[u8]) {
+pub(super) fn overwrite(bytes: &mut [u8], at: usize, field: &[u8]) {
     bytes[at..at + field.len()].copy_from_slice(field);
 }

@@ -3,14 +3,14 @@
 //! Cargo hands a `-sys` crate's libraries on to its dependents, but not its link arguments, so no run path arrives.
 //! What does arrive is each library's own name: the linker copies it into the program, and the loader opens a name
 //! that has a slash as a path. So programs link against a stub, which has a library's symbols and, for a name, that
-//! library's full path. [`elf_stub`] and [`tbd`] write the stubs. Windows has no such names, and gets copies
-//! from [`dlls`].
+//! library's full path. [`elf_stub`] and [`tbd`] write the stubs, and [`elf_anchor`] keeps them linked. Windows has
+//! no such names, and gets copies from [`dlls`].
 
 mod dlls;
+mod elf_anchor;
 mod elf_stub;
 mod tbd;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::runtime::{self, SharedLibrary};
@@ -28,8 +28,7 @@ pub(super) fn set_up_dependents(sdk: &Sdk) -> Result<()> {
     let bundle = settings.get("BUNDLE").map(PathBuf::from);
     match (bundle, sdk.binary_format()) {
         (Some(bundle), _) => fill_bundle(sdk, &bundle)?,
-        (None, Some(BinaryFormat::Elf)) => link_through_stubs(sdk, "so", elf_stub::write)?,
-        (None, Some(BinaryFormat::MachO)) => link_through_stubs(sdk, "tbd", tbd::write)?,
+        (None, Some(BinaryFormat::Elf | BinaryFormat::MachO)) => link_by_path(sdk)?,
         (None, Some(BinaryFormat::Pe)) => dlls::link_and_copy(sdk)?,
         (None, None) => link_by_name(sdk),
     }
@@ -46,24 +45,44 @@ pub(super) fn set_up_dependents(sdk: &Sdk) -> Result<()> {
     Ok(())
 }
 
-/// Writes the stub for a library, given the library's file and its full path.
-type WriteStub = fn(&File, &Path) -> std::io::Result<Vec<u8>>;
+/// How a program asks the loader for a library.
+#[derive(Clone, Copy)]
+enum Naming {
+    FullPath,
+    /// By its SONAME, for which it needs a run path.
+    Plain,
+}
 
-fn link_through_stubs(sdk: &Sdk, extension: &str, write_stub: WriteStub) -> Result<()> {
+fn link_by_path(sdk: &Sdk) -> Result<()> {
+    link_stubs(sdk, Naming::FullPath)?;
+    search_in(&sdk.lib_dir());
+    keep_in_cache(sdk)
+}
+
+fn link_stubs(sdk: &Sdk, naming: Naming) -> Result<()> {
     let folder = own_folder()?;
     search_in(&folder);
-    search_in(&sdk.lib_dir());
     for SharedLibrary { path, .. } in runtime::shared_libraries(sdk)?.iter().filter(|library| !library.is_plugin) {
+        let (extension, bytes) = if sdk.binary_format() == Some(BinaryFormat::MachO) {
+            // Apple's linker keeps every library that it is given.
+            ("tbd", tbd::write(path).context("read the symbols of", path)?)
+        } else {
+            let anchor = stand_in_name("anchor", path);
+            let bytes = elf_stub::write(path, naming, &elf_anchor::marker(&anchor));
+            let bytes = bytes.context("read the symbols of", path)?;
+            scratch::write_whole(&folder.join(format!("lib{anchor}.a")), elf_anchor::write(&bytes, &anchor))?;
+            println!("cargo:rustc-link-lib=static:-bundle,+whole-archive={anchor}");
+            ("so", bytes)
+        };
         let name = stand_in_name("stub", path);
         let stub = folder.join(format!("lib{name}.{extension}"));
-        let bytes = File::open(path).and_then(|library| write_stub(&library, path));
-        scratch::write_whole(&stub, bytes.context("read the symbols of", path)?)?;
+        scratch::write_whole(&stub, bytes)?;
         println!("cargo:rustc-link-lib=dylib={name}");
         // In this package's own tests, a shim that the build script compiles later follows the stub on the linker's
         // command line, where GNU ld would not look back.
         link_argument(&stub.to_string_lossy());
     }
-    keep_in_cache(sdk)
+    Ok(())
 }
 
 /// A name for `-l` that is no real library's. Cargo puts our folder on the loader's path, which must find no stub.
@@ -83,8 +102,14 @@ fn fill_bundle(sdk: &Sdk, bundle: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Links the SDK's own libraries, as `-L` and `-l` would.
+/// Links the SDK's own libraries, as `-L` and `-l` would without `--as-needed`.
 pub(super) fn link_by_name(sdk: &Sdk) {
+    // The stubs come first, since a linker ignores a second library with the same SONAME.
+    if sdk.binary_format() == Some(BinaryFormat::Elf)
+        && let Err(error) = link_stubs(sdk, Naming::Plain)
+    {
+        println!("cargo:warning={error}, so a library that the program calls nothing of is not linked");
+    }
     let flags = &sdk.metadata().flags;
     search_in(&sdk.lib_dir());
     if !flags.link_name.is_empty() {

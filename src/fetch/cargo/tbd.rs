@@ -47,7 +47,8 @@ struct StubExports {
     thread_local: Vec<String>,
 }
 
-pub(super) fn write(library: &File, install_name: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn write(install_name: &Path) -> io::Result<Vec<u8>> {
+    let library = &File::open(install_name)?;
     let mut slices = Vec::new();
     for offset in slice_offsets(library)? {
         slices.extend(StubSlice::read(library, offset)?);

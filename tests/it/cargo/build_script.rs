@@ -136,6 +136,90 @@ fn other_linkers_take_the_stubs() {
     }
 }
 
+/// Two libraries that only register themselves, of which one exports nothing, and the crates of `registering`.
+fn registering_sdk(compiler: &str, flags: &str) -> Project {
+    let project = Project::demo();
+    let registry = "static int sum; void enrol(int n) { sum += n; } int demo(void) { return sum; }";
+    project.build(compiler, "libdemo.so", registry, flags);
+    for (name, number, exports) in [("silent", 40, ""), ("spoken", 2, "int unused;")] {
+        let source = format!(
+            "void enrol(int); {exports} __attribute__((constructor)) static void start(void) {{ enrol({number}); }}"
+        );
+        project.build(compiler, &format!("lib{name}.so"), &source, &format!("{flags} libdemo.so"));
+    }
+    project.configure("library.link-also = ['libsilent.so', 'libspoken.so']");
+    project.ok(r#"sdkpack pack --no-check && sdkpack release dist && rm *.so
+        cp -R "$REPO"/tests/it/cargo/registering ../app"#);
+    project
+}
+
+/// Builds `../app` with real Cargo, whose `-sys` crate says what `printed` has.
+fn cargo_builds(project: &Project, printed: &Printed, cargo: &str) {
+    let lines = printed.0.iter().filter(|line| line.starts_with("rustc-link")).map(|line| format!("cargo:{line}\n"));
+    project.write("../app/demo-sys/printed", lines.collect::<String>());
+    project.ok(&format!("cd ../app && unset CARGO_TARGET_DIR && {cargo}"));
+}
+
+fn every_library_registers_itself(linkers: &[&str]) {
+    let project = registering_sdk("cc -shared", "");
+    let by_path = build_script(&project, "for_cargo", "");
+    for linker in linkers {
+        let cargo = format!("RUSTFLAGS='{linker}' cargo");
+        cargo_builds(&project, &by_path, &format!("{cargo} build"));
+        project.ok("../app/target/debug/registering");
+        project.ok("readelf -W --dyn-syms -l ../app/target/debug/registering").never_says(&["UND __start", "RWE"]);
+        // A C program's linker insists on all that a Rust library imports.
+        project.write("host.c", "int answer(void); int main(void) { return answer() != 42; }");
+        project.ok("cc host.c $PWD/../app/target/debug/libregistering.so && ./a.out");
+    }
+    for (call, variables) in [("for_cargo", "SDKPACK_BUNDLE=$PWD/bundle"), ("link_lines", "")] {
+        let by_name = build_script(&project, call, variables);
+        for linker in linkers {
+            cargo_builds(&project, &by_name, &format!("RUSTFLAGS='{linker}' cargo build --bins"));
+            project.ok("LD_LIBRARY_PATH=bundle/lib ../app/target/debug/registering");
+            project.ok("readelf -d ../app/target/debug/registering").never_says(&["/cache/", "sdkpack_stub"]);
+        }
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs a linker for ELF")]
+fn a_rust_program_keeps_the_libraries_that_only_register_themselves() {
+    if !acts_as_build_script() {
+        every_library_registers_itself(&["", "-Clink-arg=-fuse-ld=bfd -Clink-arg=-Wl,--fatal-warnings"]);
+    }
+}
+
+#[test]
+#[ignore = "needs gold, lld and mold"]
+fn other_linkers_keep_the_libraries_that_only_register_themselves() {
+    if !acts_as_build_script() {
+        every_library_registers_itself(&[
+            "-Clink-arg=-fuse-ld=gold",
+            "-Clinker=clang -Clink-arg=--ld-path=ld.lld -Cstrip=symbols",
+            "-Clink-arg=-fuse-ld=mold",
+            "-Clink-arg=-fuse-ld=bfd -Clink-dead-code -Crelocation-model=static",
+        ]);
+    }
+}
+
+#[test]
+#[ignore = "needs Rust for macOS, LLVM's tools and what scripts/get-apple makes"]
+fn a_rust_program_for_a_mac_keeps_the_libraries_that_only_register_themselves() {
+    if acts_as_build_script() {
+        return;
+    }
+    let cc = r#""$APPLE_TOOLS"/bin/cc -target arm64-apple-macos11"#;
+    let project = registering_sdk(&format!("{cc} -dynamiclib"), "-Wl,-headerpad_max_install_names");
+    let link = "-C linker=$APPLE_TOOLS/bin/cc -C link-arg=-Wl,-undefined,dynamic_lookup";
+    for call in ["for_cargo", "link_lines"] {
+        let printed = build_script(&project, call, "TARGET=aarch64-apple-darwin");
+        cargo_builds(&project, &printed, &format!("cargo-for-macos rustc --bin registering -- {link}"));
+        let needs = project.ok("llvm-objdump --macho --dylibs-used ../app/target/*/debug/registering");
+        needs.says(&["/libdemo.so", "/libsilent.so", "/libspoken.so"]);
+    }
+}
+
 #[test]
 #[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), ignore = "the archive is for x86_64-linux-gnu")]
 fn an_archive_of_the_first_release_is_linked() {

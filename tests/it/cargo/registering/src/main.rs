@@ -1,0 +1,3 @@
+fn main() {
+    assert_eq!(demo_sys::demo(), 42);
+}
