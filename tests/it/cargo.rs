@@ -39,7 +39,7 @@ fn three_crates_run_test_install_and_are_handed_to_others() {
     project.ok("sdkpack cache prune --older-than 0 --force").says(&["Removed 1 SDK"]);
     assert_eq!(in_app("cargo run -- '1 + 1'").stdout, "2\n");
 
-    // The recipe of docs/rust.md.
+    // The recipe of docs/consuming.md.
     in_app(
         r#"SDKPACK_BUNDLE=$PWD/bundle cargo rustc -p calc-cli -- -C 'link-arg=-Wl,-rpath,$ORIGIN/../lib'
         mkdir -p bundle/bin && cp "$CARGO_TARGET_DIR"/debug/calc-cli bundle/bin"#,

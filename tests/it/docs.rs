@@ -44,9 +44,16 @@ fn commands(project: &Project) -> BTreeSet<String> {
     commands
 }
 
+/// The two parts of the page that describes both.
+fn commands_and_findings() -> (String, String) {
+    let page = read("docs/commands.md");
+    let (commands, findings) = page.split_once("\n## Findings\n").unwrap();
+    (commands.to_owned(), findings.to_owned())
+}
+
 #[test]
 fn every_finding_is_described_and_has_a_snapshot() {
-    let (source, page) = (read("src/base/code.rs"), read("docs/findings.md"));
+    let (source, page) = (read("src/base/code.rs"), commands_and_findings().1);
     let codes = all(r#"= "([a-z-]+)", (?:true|false);"#, &source);
     assert_same(&codes, &all(r"(?m)^\| `([a-z-]+)` \|", &page));
     assert_same(&all(r#"= "([a-z-]+)", true;"#, &source), &all(r"(?m)^\| `([a-z-]+)` \| ✓", &page));
@@ -69,7 +76,8 @@ fn every_key_is_described() {
 #[test]
 fn every_command_is_described_and_its_help_is_as_recorded() {
     let project = Project::empty().env("COLUMNS", "100");
-    assert_same(&commands(&project), &all(r"(?m)^\| `([a-z]+)", &read("docs/commands.md")));
+    let first_cells = all(r"(?m)^\| ([^|]+) \|", &commands_and_findings().0);
+    assert_same(&commands(&project), &all(r"`([a-z]+)`", &Vec::from_iter(first_cells).concat()));
     snapshot("help", "sdkpack", &project.out("sdkpack --help"));
     for command in commands(&project) {
         snapshot("help", &command, &project.out(&format!("sdkpack {command} --help")));

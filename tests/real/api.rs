@@ -1,4 +1,4 @@
-//! The step `api` on real libraries, with the linker as judge. Each test prints a row of the table in docs/api.md.
+//! The step `api` on real libraries, with the linker as judge. Each test prints a row of the table in docs/benchmarks.md.
 
 mod judge;
 

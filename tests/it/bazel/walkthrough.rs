@@ -1,12 +1,13 @@
-//! Follows docs/walkthrough.md as a reader would, with the page's own files and commands.
+//! Follows the first SDK of docs/publishing.md as a reader would, with the page's own files and commands.
 
 use super::Workspace;
 
-const PAGE: &str = include_str!("../../../docs/walkthrough.md");
+const PAGE: &str = include_str!("../../../docs/publishing.md");
 
-/// The text of each fenced block in one language.
+/// The text of each fenced block in one language, in the first section.
 fn blocks(language: &str) -> Vec<&'static str> {
-    let fenced = PAGE.split("```").skip(1).step_by(2);
+    let section = PAGE.split("\n## ").nth(1).unwrap();
+    let fenced = section.split("```").skip(1).step_by(2);
     fenced.filter_map(|block| block.strip_prefix(language)).map(str::trim).collect()
 }
 
