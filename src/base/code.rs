@@ -2,7 +2,7 @@
 
 macro_rules! codes {
     ($($name:ident = $text:literal, $allowable:literal;)*) => {
-        /// Every kind of finding. docs/findings.md describes each.
+        /// Every kind of finding. docs/commands.md describes each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Code { $($name),* }
 
@@ -28,7 +28,7 @@ impl Code {
     }
 }
 
-// A new code needs a row in docs/findings.md and a snapshot in tests/it/snapshots/findings. A test asks for both.
+// A new code needs a row in docs/commands.md and a snapshot in tests/it/snapshots/findings. A test asks for both.
 // `true` says that a manifest may allow it.
 codes! {
     Usage = "usage", false;
