@@ -33,7 +33,9 @@ pub(super) fn accept(args: AcceptArgs, console: &Console) -> Result<CommandOutpu
 pub(super) fn mention_obsolete(entries: &[String], console: &Console) {
     if !entries.is_empty() {
         let subjects = count(entries.len(), "subject");
-        console.terminal.hand_over(&format!("The baseline lists {subjects} in vain, which `sdkpack accept` drops"));
+        console
+            .terminal
+            .hand_over(&format!("The baseline lists {subjects} that nothing warns of, which `sdkpack accept` drops"));
         list(console, "no longer applies", entries);
     }
 }

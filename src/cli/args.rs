@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::{CommandOutput, Console, accept, diff, exports, fetch, init, inspect, link, pack, plan, release};
+use super::{accept, diff, exports, fetch, init, inspect, link, pack, plan, release};
 use crate::base::error::Result;
 use crate::commands::pack::Pack;
 use crate::format::parse_size;
 use crate::input::manifest::{MANIFEST_FILE, Manifest, Overrides};
-use crate::plan::{Build, Plan};
+use crate::plan::Build;
 
 const AFTER_HELP: &str = "Exit status: 0 done; 1 the SDK, archive or download was rejected; 2 a bad call, a bad manifest or an I/O error.
 
@@ -115,17 +115,8 @@ pub(super) struct ManifestArgs {
 }
 
 impl ManifestArgs {
-    pub(super) fn with_plan(
-        &self,
-        console: &Console,
-        view: impl FnOnce(&Plan<'_>) -> Result<CommandOutput>,
-    ) -> Result<CommandOutput> {
-        let manifest = Manifest::load(&self.manifest, &self.overrides.get())?;
-        let plan = Plan::new(&manifest, &self.build(), &console.terminal)?;
-        let output = view(&plan);
-        // The process is about to exit, which frees it faster.
-        std::mem::forget(plan);
-        output
+    pub(super) fn manifest(&self) -> Result<Manifest> {
+        Manifest::load(&self.manifest, &self.overrides.get())
     }
 
     pub(super) fn pack(&self) -> Pack {

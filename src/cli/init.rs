@@ -13,7 +13,6 @@ use crate::base::text::count;
 use crate::commands::init::{Init, Initialized};
 use crate::format::Verdict;
 use crate::input::manifest::MANIFEST_FILE;
-use crate::tools::threads::with_threads;
 
 #[derive(Args)]
 pub(super) struct InitArgs {
@@ -40,7 +39,7 @@ pub(super) struct InitArgs {
 pub(super) fn init(args: InitArgs, console: &Console) -> Result<CommandOutput> {
     let InitArgs { subjects, root, manifest, public, bazel_flag, no_check } = args;
     let init = Init { subjects, root, manifest, public, bazel_flags: bazel_flag, check: !no_check };
-    let done = with_threads(0, || init.run(&console.terminal))?;
+    let done = init.run(&console.terminal)?;
     if !done.left_out.is_empty() {
         console.terminal.hand_over("Some headers are left out, and the manifest's comments say why");
     }
@@ -52,15 +51,12 @@ pub(super) fn init(args: InitArgs, console: &Console) -> Result<CommandOutput> {
 fn summary(done: &Initialized) -> String {
     let warnings = done.findings.iter().filter(|finding| finding.severity == Severity::Warning).count();
     match done.check {
-        None => "The manifest is written, but does not pack yet. This is what is left to mend:".to_owned(),
+        None => "The manifest is written, but does not pack yet. This is what is left to fix:".to_owned(),
         Some(Verdict::Skipped) => "The manifest is a first guess, and was not checked".to_owned(),
         Some(Verdict::Incomplete) => "The manifest packs, but this host cannot run all of the check".to_owned(),
         Some(Verdict::Passed) if warnings == 0 => "The manifest packs, and passes the check".to_owned(),
         Some(Verdict::Passed) => {
-            format!(
-                "The manifest packs, with {} to mend or to record with `sdkpack accept`",
-                count(warnings, "warning")
-            )
+            format!("The manifest packs, with {} to fix or to record with `sdkpack accept`", count(warnings, "warning"))
         }
     }
 }

@@ -11,7 +11,6 @@ use crate::base::error::Result;
 use crate::base::text::{count, printable, size};
 use crate::format::{CxxLibrary, Floor, FloorKind, LibraryRecord, Provenance, StringAbi, flavor};
 use crate::prove::inspect::{self, Inspection, describe_runtime};
-use crate::tools::threads::with_threads;
 
 /// How many of the symbols that need a floor are named.
 const FLOOR_SYMBOLS: usize = 3;
@@ -23,10 +22,7 @@ pub(super) struct InspectArgs {
 }
 
 pub(super) fn inspect(args: InspectArgs, console: &Console) -> Result<CommandOutput> {
-    with_threads(0, || {
-        let inspection = inspect::inspect(&args.archive, &console.terminal)?;
-        console.output(&inspection, render, &[])
-    })
+    console.output(&inspect::inspect(&args.archive, &console.terminal)?, render, &[])
 }
 
 /// A label and its value.

@@ -43,8 +43,7 @@ pub(super) struct DebugArgs {
 }
 
 pub(super) fn link(args: LinkArgs, console: &Console) -> Result<CommandOutput> {
-    let manifest = Manifest::load(&args.input.manifest, &args.input.overrides.get())?;
-    lay_out(&manifest, &args.input.build(), &args.out, console)
+    lay_out(&args.input.manifest()?, &args.input.build(), &args.out, console)
 }
 
 pub(super) fn debug(args: DebugArgs, console: &Console) -> Result<CommandOutput> {

@@ -39,6 +39,7 @@ const JSON_VERSION: u32 = 1;
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// What a command has to say.
+#[derive(Default)]
 struct CommandOutput {
     text: String,
     /// Made only under `--json`.
@@ -46,12 +47,6 @@ struct CommandOutput {
     findings: Vec<Finding>,
     /// A result that is also a verdict, such as that of `diff --check`.
     rejected: bool,
-}
-
-impl CommandOutput {
-    fn of_error(error: &Error) -> Self {
-        Self { text: String::new(), json: serde_json::json!({}), findings: error.findings(), rejected: true }
-    }
 }
 
 /// What every command is given.
@@ -84,8 +79,10 @@ pub fn main() -> ExitCode {
         terminal::show_log();
     }
     stop_cleanly_on_interrupt();
-    let console = Console { json: cli.json, terminal: Terminal::new() };
-    let result = run(cli.command, &console);
+    let console = Console { json: cli.json, terminal: Terminal::default() };
+    // `pack` and `verify` start as many threads as `--jobs` says.
+    let threads = if matches!(cli.command, Command::Pack(_) | Command::Verify(_)) { 1 } else { 0 };
+    let result = with_threads(threads, || run(cli.command, &console));
     // An interrupted command fails because its programs were stopped. That is not worth reporting.
     while INTERRUPTED.load(Ordering::SeqCst) {
         std::thread::park();
@@ -93,7 +90,11 @@ pub fn main() -> ExitCode {
     console.terminal.clear();
 
     let exit_code = result.as_ref().map_or_else(Error::exit_code, |output| u8::from(output.rejected));
-    let output = result.unwrap_or_else(|error| CommandOutput::of_error(&error));
+    let output = result.unwrap_or_else(|error| CommandOutput {
+        findings: error.findings(),
+        rejected: true,
+        ..Default::default()
+    });
     show_findings(&output.findings);
     let text = if cli.json { envelope(output) } else { output.text };
     if let Err(error) = print(&text) {
@@ -140,7 +141,7 @@ fn run(command: Command, console: &Console) -> Result<CommandOutput> {
         Command::Inspect(args) => inspect::inspect(args, console),
         Command::Verify(args) => pack::verify(args, console),
         Command::Diff(args) => diff::diff(args, console),
-        Command::Release(args) => with_threads(0, || release::release(args, console)),
+        Command::Release(args) => release::release(args, console),
         Command::Fetch(args) => fetch::fetch(args, console),
         Command::Cache(command) => fetch::cache(&command, console),
         Command::Completions { shell } => reference::completions(shell, console),

@@ -38,8 +38,8 @@ pub(super) fn release(args: ReleaseArgs, console: &Console) -> Result<CommandOut
         let index = release::confirm(&dir, url.as_deref(), &console.terminal)?;
         return console.output(&index, render, &[]);
     }
-    let released = Release { folder: dir, expect, base_url, elixir_make, strict }.write(&console.terminal)?;
-    console.output(&released.index, render, &released.findings)
+    let (index, findings) = Release { folder: dir, expect, base_url, elixir_make, strict }.write(&console.terminal)?;
+    console.output(&index, render, &findings)
 }
 
 fn render(index: &Index) -> String {

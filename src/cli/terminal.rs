@@ -60,15 +60,12 @@ pub(super) fn show_log() {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Terminal {
     bar: Mutex<Option<ProgressBar>>,
 }
 
 impl Terminal {
-    pub(super) fn new() -> Self {
-        Self { bar: Mutex::new(None) }
-    }
-
     fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
         self.bar.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::{Content, changed_midway};
 use crate::base::error::{IoContext, Result};
 use crate::format::FileRecord;
@@ -51,6 +53,12 @@ impl Item {
         };
         Ok(Some(FileRecord::File { size, blake3: digest.to_string() }))
     }
+}
+
+/// The size and the digest of each item but the folders.
+pub(crate) fn records(items: &Items) -> Result<BTreeMap<String, FileRecord>> {
+    let records: Vec<Option<FileRecord>> = items.par_iter().map(|(_, item)| item.record()).collect::<Result<_>>()?;
+    Ok(items.keys().zip(records).filter_map(|(path, record)| Some((path.clone(), record?))).collect())
 }
 
 /// Reads the file of an [`Item::Copy`] again.

@@ -7,6 +7,6 @@ mod item;
 mod pieces;
 mod spool;
 
-pub(crate) use self::item::{Item, Items, read_unchanged};
+pub(crate) use self::item::{Item, Items, read_unchanged, records};
 pub(crate) use self::pieces::{Content, changed_midway};
 pub(crate) use self::spool::Spool;

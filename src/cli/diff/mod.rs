@@ -7,15 +7,15 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use self::page::{OverviewRow, Page, Style};
+use self::page::{Page, Style};
 use self::symbols::{namespace, readable_first};
+use super::views::row;
 use super::{CommandOutput, Console};
 use crate::api::layout::Change;
 use crate::base::error::Result;
 use crate::base::text::size;
 use crate::prove::compare::{self, Changes, Compatibility, Diff, Verdicts, VersionAdvice, VersionPart};
 use crate::prove::inspect::inspect;
-use crate::tools::threads::with_threads;
 
 #[derive(Args)]
 pub(super) struct DiffArgs {
@@ -36,22 +36,20 @@ pub(super) struct DiffArgs {
 
 pub(super) fn diff(args: DiffArgs, console: &Console) -> Result<CommandOutput> {
     let style = if args.markdown { Style::Markdown } else { Style::Plain };
-    with_threads(0, || {
-        let old = inspect(&args.old, &console.terminal)?;
-        let new = inspect(&args.new, &console.terminal)?;
-        let diff = compare::diff(&old, &new, &args.allow, &console.terminal)?;
-        let output = console.output(&diff, |diff| render(diff, style), &diff.findings)?;
-        let Verdicts { binaries, sources } = diff.verdicts;
-        let is_compatible = [binaries, sources] == [Compatibility::Compatible; 2];
-        Ok(CommandOutput { rejected: args.check && !is_compatible, ..output })
-    })
+    let old = inspect(&args.old, &console.terminal)?;
+    let new = inspect(&args.new, &console.terminal)?;
+    let diff = compare::diff(&old, &new, &args.allow, &console.terminal)?;
+    let output = console.output(&diff, |diff| render(diff, style), &diff.findings)?;
+    let Verdicts { binaries, sources } = diff.verdicts;
+    let is_compatible = [binaries, sources] == [Compatibility::Compatible; 2];
+    Ok(CommandOutput { rejected: args.check && !is_compatible, ..output })
 }
 
 /// What consumers will notice comes first, and the lists of files and symbols come last.
 fn render(diff: &Diff, style: Style) -> String {
     let differences = &diff.differences;
     let api = &differences.api;
-    let mut page = Page::new(style);
+    let mut page = Page { style, text: String::new() };
     page.paragraph(&verdict(diff));
     page.paragraph(&audiences(&diff.verdicts));
     if let Some(shortfall) = api.shortfall() {
@@ -67,7 +65,7 @@ fn render(diff: &Diff, style: Style) -> String {
     page.list("Breaks that --allow accepts", &diff.allowed, namespace);
     page.changes("Other changed declarations", &harmless);
     page.list("Licence files lost", &differences.lost_licenses, top_folder);
-    page.side_by_side(&overview(diff));
+    page.side_by_side(overview(diff));
     page.list("Declarations added", &readable_first(&api.added), namespace);
     list_changes(&mut page, "Headers", &differences.headers);
     page.list("Exports removed", &readable_first(&differences.exports.removed), namespace);
@@ -76,7 +74,7 @@ fn render(diff: &Diff, style: Style) -> String {
     list_changes(&mut page, "Needed libraries", &differences.needed);
     page.list("Headers changed", &differences.changed_headers, top_folder);
     page.list("Changed, but not included on this target, and so not compared", &api.unread_headers, top_folder);
-    page.into_text()
+    page.text
 }
 
 fn verdict(diff: &Diff) -> String {
@@ -112,19 +110,17 @@ fn audiences(verdicts: &Verdicts) -> String {
     )
 }
 
-fn overview(diff: &Diff) -> Vec<OverviewRow> {
+fn overview(diff: &Diff) -> Vec<Vec<String>> {
     let Diff { old, new, .. } = diff;
     let mut lines = vec![
-        OverviewRow::new("archive", &old.archive, &new.archive),
-        OverviewRow::new("size", size(old.size), size(new.size)),
-        OverviewRow::new("unpacked", size(old.unpacked_size), size(new.unpacked_size)),
-        OverviewRow::new("headers", old.headers, new.headers),
-        OverviewRow::new("exports", old.exports, new.exports),
+        row!["archive", old.archive, new.archive],
+        row!["size", size(old.size), size(new.size)],
+        row!["unpacked", size(old.unpacked_size), size(new.unpacked_size)],
+        row!["headers", old.headers, new.headers],
+        row!["exports", old.exports, new.exports],
     ];
     for fact in &diff.differences.facts {
-        let before = fact.old.as_deref().unwrap_or("none");
-        let after = fact.new.as_deref().unwrap_or("none");
-        lines.push(OverviewRow::new(&fact.name, before, after));
+        lines.push(row![fact.name, fact.old.as_deref().unwrap_or("none"), fact.new.as_deref().unwrap_or("none")]);
     }
     lines
 }

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
+
 use crate::api::layout::Change;
 use crate::base::text::printable;
 use crate::cli::views::{row, table};
@@ -21,33 +23,12 @@ pub(super) enum Style {
     Markdown,
 }
 
-/// One line of the table that sets the two archives side by side.
-pub(super) struct OverviewRow {
-    pub label: String,
-    pub old: String,
-    pub new: String,
-}
-
-impl OverviewRow {
-    pub(super) fn new(label: &str, old: impl ToString, new: impl ToString) -> Self {
-        Self { label: label.to_owned(), old: old.to_string(), new: new.to_string() }
-    }
-}
-
 pub(super) struct Page {
-    style: Style,
-    text: String,
+    pub style: Style,
+    pub text: String,
 }
 
 impl Page {
-    pub(super) fn new(style: Style) -> Self {
-        Self { style, text: String::new() }
-    }
-
-    pub(super) fn into_text(self) -> String {
-        self.text
-    }
-
     pub(super) fn paragraph(&mut self, text: &str) {
         self.start_block();
         self.line(text);
@@ -55,20 +36,18 @@ impl Page {
 
     /// `quoted` may hold text from an archive.
     pub(super) fn remark(&mut self, lead: &str, quoted: &str) {
-        match self.style {
-            Style::Plain => self.paragraph(&format!("{lead} {}", printable(quoted))),
-            Style::Markdown => self.paragraph(&format!("{lead} {}", code_span(quoted))),
-        }
+        self.paragraph(&format!("{lead} {}", self.quoted(quoted)));
     }
 
     /// Each declaration with its place, and below it what became of it. Writes nothing if there are none.
     pub(super) fn changes(&mut self, heading: &str, changes: &[&Change]) {
-        let declarations = by_declaration(changes);
+        let mut declarations: IndexMap<&str, Vec<&Change>> = IndexMap::new();
+        changes.iter().for_each(|change| declarations.entry(&change.name).or_default().push(change));
         if declarations.is_empty() {
             return;
         }
         self.heading(&format!("{heading} ({})", declarations.len()));
-        for changes in declarations.iter().take(SAMPLE) {
+        for changes in declarations.values().take(SAMPLE) {
             let Change { name, header, line, .. } = changes[0];
             self.item(&format!("{} at {}", self.name(name), self.name(&format!("{header}:{line}"))));
             for change in changes.iter().take(CHANGES_EACH) {
@@ -81,18 +60,15 @@ impl Page {
         self.rest(declarations.len());
     }
 
-    pub(super) fn side_by_side(&mut self, comparisons: &[OverviewRow]) {
+    /// Each row has a label, the old value and the new one.
+    pub(super) fn side_by_side(&mut self, rows: Vec<Vec<String>>) {
         self.start_block();
         match self.style {
-            Style::Plain => {
-                let mut rows = vec![row!["", "Old", "New"]];
-                rows.extend(comparisons.iter().map(|line| row![line.label, line.old, line.new]));
-                self.text += &table("<<<", rows);
-            }
+            Style::Plain => self.text += &table("<<<", [row!["", "Old", "New"]].into_iter().chain(rows)),
             Style::Markdown => {
                 self.line("| | Old | New |\n| --- | --- | --- |");
-                for OverviewRow { label, old, new } in comparisons {
-                    self.line(&format!("| {label} | {} | {} |", table_cell(old), table_cell(new)));
+                for row in rows {
+                    self.line(&format!("| {} | {} | {} |", row[0], table_cell(&row[1]), table_cell(&row[2])));
                 }
             }
         }
@@ -153,15 +129,19 @@ impl Page {
         self.item(text);
     }
 
-    /// Text from an archive, cut to a line and made safe to show.
-    fn name(&self, name: &str) -> String {
-        let short = match name.char_indices().nth(NAME_WIDTH) {
-            Some((end, _)) => format!("{}…", &name[..end]),
-            None => name.to_owned(),
-        };
+    /// Text from an archive, made safe to show.
+    fn quoted(&self, text: &str) -> String {
         match self.style {
-            Style::Plain => printable(&short),
-            Style::Markdown => code_span(&short),
+            Style::Plain => printable(text),
+            Style::Markdown => code_span(text),
+        }
+    }
+
+    /// The same, cut to a line.
+    fn name(&self, name: &str) -> String {
+        match name.char_indices().nth(NAME_WIDTH) {
+            Some((end, _)) => self.quoted(&format!("{}…", &name[..end])),
+            None => self.quoted(name),
         }
     }
 
@@ -175,20 +155,6 @@ impl Page {
         self.text.push_str(text);
         self.text.push('\n');
     }
-}
-
-/// In the order of each declaration's first change.
-fn by_declaration<'c>(changes: &[&'c Change]) -> Vec<Vec<&'c Change>> {
-    let mut groups: Vec<Vec<&Change>> = Vec::new();
-    let mut indexes: BTreeMap<&str, usize> = BTreeMap::new();
-    for change in changes {
-        let index = *indexes.entry(&change.name).or_insert(groups.len());
-        if index == groups.len() {
-            groups.push(Vec::new());
-        }
-        groups[index].push(change);
-    }
-    groups
 }
 
 /// The fence is longer than any run of backticks in the text.

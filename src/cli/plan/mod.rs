@@ -3,6 +3,7 @@
 mod html;
 mod text;
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -13,6 +14,7 @@ use crate::base::error::Result;
 use crate::base::scratch;
 use crate::commands;
 use crate::commands::plan::{Estimate, Summary};
+use crate::plan::Plan;
 
 #[derive(Args)]
 pub(super) struct PlanArgs {
@@ -38,16 +40,19 @@ pub(super) struct WhyArgs {
 /// The plan is shown even when it has errors, since it helps to mend them.
 pub(super) fn plan(args: PlanArgs, console: &Console) -> Result<CommandOutput> {
     let estimate = if args.fitting || args.html.is_some() { Estimate::Always } else { Estimate::IfQuick };
-    args.input.with_plan(console, |plan| {
-        let mut summary = Summary::of(plan, estimate)?;
-        let rejected = plan.manifest.judge(&mut summary.findings).is_err();
-        if let Some(page) = &args.html {
-            scratch::write_whole(page, html::page(&summary))?;
-        }
-        Ok(CommandOutput { rejected, ..console.output(&summary, text::plan, &summary.findings)? })
-    })
+    let manifest = args.input.manifest()?;
+    // The process is about to exit, which frees it faster.
+    let plan = ManuallyDrop::new(Plan::new(&manifest, &args.input.build(), &console.terminal)?);
+    let mut summary = Summary::of(&plan, estimate)?;
+    let rejected = manifest.judge(&mut summary.findings).is_err();
+    if let Some(page) = &args.html {
+        scratch::write_whole(page, html::page(&summary))?;
+    }
+    Ok(CommandOutput { rejected, ..console.output(&summary, text::plan, &summary.findings)? })
 }
 
 pub(super) fn why(args: WhyArgs, console: &Console) -> Result<CommandOutput> {
-    args.input.with_plan(console, |plan| console.output(&commands::why::why(plan, &args.name)?, text::why, &[]))
+    let manifest = args.input.manifest()?;
+    let plan = ManuallyDrop::new(Plan::new(&manifest, &args.input.build(), &console.terminal)?);
+    console.output(&commands::why::why(&plan, &args.name)?, text::why, &[])
 }

@@ -12,7 +12,7 @@ use super::link_to;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::{logical, scratch};
-use crate::content::{Content, Item, Items};
+use crate::content::{Content, Item, Items, records};
 use crate::format::{self, FileRecord};
 
 const LEDGER_FILE: &str = ".sdkpack-link.json";
@@ -47,7 +47,7 @@ pub(super) fn update(sdk: &Path, items: &Items) -> Result<FolderChanges> {
     fs::create_dir_all(sdk).context("create", sdk)?;
     let _other_runs = scratch::lock_folder(sdk)?;
     let ours = still_ours(sdk)?;
-    let wanted = records_of(items)?;
+    let wanted = records(items)?;
     refuse_obstacles(sdk, items, &wanted, &ours)?;
 
     let removed = remove_outdated(sdk, &ours, &wanted)?;
@@ -88,16 +88,6 @@ fn still_ours(sdk: &Path) -> Result<Records> {
         is_inside && occupant(sdk, path) == Occupant::Known(record.clone())
     });
     Ok(files)
-}
-
-fn records_of(items: &Items) -> Result<Records> {
-    let mut records = Records::new();
-    for (path, item) in items {
-        if let Some(record) = item.record()? {
-            records.insert(path.clone(), record);
-        }
-    }
-    Ok(records)
 }
 
 fn refuse_obstacles(sdk: &Path, items: &Items, wanted: &Records, ours: &Records) -> Result<()> {

@@ -1,15 +1,9 @@
 //! From a plan to all that the archives hold: repaired libraries, the audit's results and every digest.
 
-use std::collections::BTreeMap;
-
-use rayon::prelude::*;
-
 use crate::base::error::Result;
 use crate::base::finding::Finding;
-use crate::content::{Item, Items};
-use crate::format::{
-    self, DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Measured, Metadata, Provenance, Role,
-};
+use crate::content::{Item, Items, records};
+use crate::format::{self, DEBUG_METADATA_FILE, DebugMetadata, METADATA_FILE, Measured, Metadata, Provenance, Role};
 use crate::library::{self, Library, Repaired};
 use crate::plan::Plan;
 use crate::prove::audit::{Audit, Claims, Linkage, check_paths};
@@ -137,11 +131,4 @@ fn debug_items(repaired: &[Repaired], sdk: &Metadata) -> Result<Option<Items>> {
     };
     items.insert(DEBUG_METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
     Ok(Some(items))
-}
-
-/// The size and the digest of each item but the folders.
-fn records(items: &Items) -> Result<BTreeMap<String, FileRecord>> {
-    let records: Vec<Option<FileRecord>> = items.par_iter().map(|(_, item)| item.record()).collect::<Result<_>>()?;
-    let named = items.keys().zip(records).filter_map(|(path, record)| Some((path.clone(), record?)));
-    Ok(named.collect())
 }

@@ -33,20 +33,9 @@ pub(crate) struct ExportTally {
     pub bytes: u64,
 }
 
-impl std::ops::AddAssign for ExportTally {
-    fn add_assign(&mut self, more: Self) {
-        self.count += more.count;
-        self.bytes += more.bytes;
-    }
-}
-
 impl std::iter::Sum for ExportTally {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        let mut sum = Self::default();
-        for part in parts {
-            sum += part;
-        }
-        sum
+        parts.fold(Self::default(), |sum, part| Self { count: sum.count + part.count, bytes: sum.bytes + part.bytes })
     }
 }
 
@@ -122,8 +111,10 @@ fn largest_first(mut namespaces: Vec<NamespaceTally>) -> Vec<NamespaceTally> {
 
 type Tally = FxHashMap<String, ExportTally>;
 
-fn add(tally: &mut Tally, symbol: &str, bytes: u64) {
-    *tally.entry(namespace_of(symbol)).or_default() += ExportTally { count: 1, bytes };
+fn add(tally: &mut Tally, symbol: &Symbol<'_>) {
+    let sum = tally.entry(namespace_of(symbol.name)).or_default();
+    sum.count += 1;
+    sum.bytes += symbol.size;
 }
 
 /// A universal file is counted by its first architecture.
@@ -135,7 +126,7 @@ fn by_namespace(library: &Library) -> Result<Tally> {
     let mut tally = Tally::default();
     library.each_symbol(|symbol| {
         if is_counted(&symbol) {
-            add(&mut tally, symbol.name, symbol.size);
+            add(&mut tally, &symbol);
         }
     })?;
     Ok(tally)
@@ -144,6 +135,6 @@ fn by_namespace(library: &Library) -> Result<Tally> {
 fn reached_by_namespace(library: &Library, reach: &Reach) -> Result<Tally> {
     let mut tally = Tally::default();
     let is_kept = |symbol: &Symbol<'_>| (is_counted(symbol) && reach.keeps(symbol.name)).then_some(());
-    library.judge_exports(is_kept, |symbol, ()| add(&mut tally, symbol.name, symbol.size))?;
+    library.judge_exports(is_kept, |symbol, ()| add(&mut tally, symbol))?;
     Ok(tally)
 }

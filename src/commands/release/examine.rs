@@ -1,4 +1,4 @@
-//! Holds one archive of a release against its own digests, its libraries, its file name and its report.
+//! Checks one archive of a release against its own digests, its libraries, its file name and its report.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -52,8 +52,8 @@ pub(super) fn examine(path: &Path, file: &str, progress: &dyn Progress) -> Resul
 fn examine_sdk(unpacked: &Unpacked, path: &Path) -> Result<Examined> {
     let metadata = unpacked.metadata()?;
     let libraries = unpacked.libraries(&metadata)?;
-    hold_against_libraries(unpacked, &metadata, &libraries)?;
-    hold_against_file_name(unpacked, &metadata.package, &metadata.archive_name)?;
+    check_against_libraries(unpacked, &metadata, &libraries)?;
+    check_against_file_name(unpacked, &metadata.package, &metadata.archive_name)?;
     let report = Report::beside(path).ok().flatten().filter(|report| report.sha256 == unpacked.extracted.sha256);
     let other_compiler = match metadata.package.target.of_other_windows_compiler() {
         Some(other) if metadata.flags.is_c() || !links_to_cxx(&libraries)? => Some(other),
@@ -99,7 +99,7 @@ fn links_to_cxx(libraries: &[(Library, Role)]) -> Result<bool> {
 
 fn examine_debug_archive(unpacked: &Unpacked) -> Result<Examined> {
     let metadata = unpacked.debug_metadata()?;
-    hold_against_file_name(unpacked, &metadata.package, &metadata.archive_name)?;
+    check_against_file_name(unpacked, &metadata.package, &metadata.archive_name)?;
     Ok(Examined {
         entry: entry_of(unpacked, &metadata.package),
         package: metadata.package,
@@ -131,7 +131,7 @@ fn entry_of(unpacked: &Unpacked, package: &Package) -> IndexEntry {
 }
 
 /// Fetchers trust the recorded target and floors, so the libraries must bear them out.
-fn hold_against_libraries(unpacked: &Unpacked, metadata: &Metadata, libraries: &[(Library, Role)]) -> Result<()> {
+fn check_against_libraries(unpacked: &Unpacked, metadata: &Metadata, libraries: &[(Library, Role)]) -> Result<()> {
     let mut findings = Audit::new(libraries)?.understated_floors(metadata);
     for (library, _) in libraries.iter().filter(|(library, _)| !library.facts.runs_on(metadata.package.target)) {
         let message = format!("{} holds {} for {}", unpacked.name, library.name, library.facts.target());
@@ -140,7 +140,7 @@ fn hold_against_libraries(unpacked: &Unpacked, metadata: &Metadata, libraries: &
     if findings.is_empty() { Ok(()) } else { Err(Error::Rejected(findings)) }
 }
 
-fn hold_against_file_name(unpacked: &Unpacked, package: &Package, stem: &str) -> Result<()> {
+fn check_against_file_name(unpacked: &Unpacked, package: &Package, stem: &str) -> Result<()> {
     let compression = unpacked.extracted.compression;
     let own_name = compression.map_or(stem.to_owned(), |compression| compression.file_name(stem, unpacked.is_debug()));
     if own_name == unpacked.name && format::is_plain_name(&own_name) {

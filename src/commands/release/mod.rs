@@ -29,18 +29,13 @@ pub(crate) struct Release {
     pub strict: bool,
 }
 
-pub(crate) struct Released {
-    pub index: Index,
-    pub findings: Vec<Finding>,
-}
-
 fn bad_release(message: String, fix: &str) -> Finding {
     Finding::error(Code::BadRelease, message).fix(fix)
 }
 
 impl Release {
-    /// Writes nothing unless the whole set is right.
-    pub(crate) fn write(&self, progress: &dyn Progress) -> Result<Released> {
+    /// Gives the index and the warnings. Writes nothing unless the whole set is right.
+    pub(crate) fn write(&self, progress: &dyn Progress) -> Result<(Index, Vec<Finding>)> {
         self.refuse_a_private_url()?;
         let mut findings = Vec::new();
         let archives = self.examine_all(&mut findings, progress)?;
@@ -59,7 +54,7 @@ impl Release {
             scratch::write_whole(&self.folder.join("checksum.exs"), elixir_make::checksums(&index))?;
         }
         scratch::write_whole(&self.folder.join(INDEX_FILE), format::to_json(&index))?;
-        Ok(Released { index, findings })
+        Ok((index, findings))
     }
 
     fn refuse_a_private_url(&self) -> Result<()> {
