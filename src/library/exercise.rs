@@ -53,9 +53,9 @@ fn repair(library: &Library) -> Result<()> {
         ..LibraryNames::default()
     };
     let symbols = match library.facts.os.binary_format() {
-        BinaryFormat::Elf => Symbols::Split,
-        // These would need outside tools, or other files.
-        BinaryFormat::MachO | BinaryFormat::Pe => Symbols::Keep,
+        BinaryFormat::Elf | BinaryFormat::Pe => Symbols::Split,
+        // This would need outside tools.
+        BinaryFormat::MachO => Symbols::Keep,
     };
     let nowhere = Path::new("");
     library.format.repair(&RepairJob { library, path: nowhere, build_folder: nowhere, names, symbols })?;
@@ -63,18 +63,41 @@ fn repair(library: &Library) -> Result<()> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
+    use std::panic::{RefUnwindSafe, catch_unwind};
     use std::process::Command;
 
-    const ROUNDS: u64 = 3000;
+    /// The files that a script makes of a.c, to be damaged.
+    pub(crate) struct DamagedBuild(tempfile::TempDir);
 
-    fn built_with(compiler: &str) -> Vec<u8> {
-        let folder = tempfile::tempdir().unwrap();
-        let source = "int puts(const char*); int on; int f(void) { return on + puts(\"\"); }";
-        std::fs::write(folder.path().join("a.c"), source).unwrap();
-        let script = format!("{compiler} a.c -o a.so");
-        assert!(Command::new("sh").args(["-c", &script]).current_dir(&folder).status().unwrap().success());
-        std::fs::read(folder.path().join("a.so")).unwrap()
+    impl DamagedBuild {
+        pub(crate) fn new(source: &str, script: &str) -> Self {
+            let folder = tempfile::tempdir().unwrap();
+            std::fs::write(folder.path().join("a.c"), source).unwrap();
+            assert!(Command::new("sh").args(["-c", script]).current_dir(&folder).status().unwrap().success());
+            Self(folder)
+        }
+
+        pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+            std::fs::read(self.0.path().join(name)).unwrap()
+        }
+
+        /// `accepts` must take the file as it is, and refuse some but not all of its damaged copies.
+        pub(crate) fn survives(&self, name: &str, accepts: impl Fn(&[u8]) -> bool + RefUnwindSafe) {
+            const ROUNDS: u64 = 3000;
+            let sound = self.read(name);
+            assert!(accepts(&sound), "{name}");
+            // Most zeros are padding, where damage would test nothing.
+            let places: Vec<usize> =
+                (0..sound.len() - 8).step_by(2).filter(|at| sound[*at..at + 2] != [0; 2]).collect();
+            let mut refused = 0;
+            for seed in 0..ROUNDS {
+                let bytes = damaged(&sound, &places, seed);
+                let is_accepted = catch_unwind(|| accepts(&bytes)).unwrap_or_else(|_| panic!("{name}, seed {seed}"));
+                refused += u64::from(!is_accepted);
+            }
+            assert!((100..ROUNDS - 100).contains(&refused), "{refused} copies of {name} were refused");
+        }
     }
 
     /// Writes awkward numbers at a few of the `places`, and now and then cuts the file short.
@@ -82,11 +105,13 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut bytes = sound.to_vec();
         for _ in 0..random.usize(1..4) {
-            let values = [0, 1, u64::MAX, 1 << 63, sound.len() as u64, random.u64(..4096), random.u64(..)];
+            // The headers are a small part of the file, and deserve half of the damage.
+            let reach = if random.bool() { places.len().min(250) } else { places.len() };
+            let at = places[random.usize(..reach)];
+            let values = [0, 1, u64::MAX, 1 << 31, 1 << 63, sound.len() as u64, random.u64(..1 << 16), random.u64(..)];
             let value = values[random.usize(..values.len())];
-            let place = places[random.usize(..places.len())];
             let width = 1 << random.usize(..4);
-            bytes[place..place + width].copy_from_slice(&value.to_le_bytes()[..width]);
+            bytes[at..at + width].copy_from_slice(&value.to_le_bytes()[..width]);
         }
         if seed.is_multiple_of(20) {
             bytes.truncate(random.usize(..sound.len()));
@@ -95,17 +120,8 @@ mod tests {
     }
 
     fn survives_damage(compiler: &str) {
-        let sound = built_with(compiler);
-        assert!(super::library(&sound));
-        // Most zeros are padding, where damage would test nothing.
-        let places: Vec<usize> = (0..sound.len() - 8).step_by(4).filter(|at| sound[*at..at + 4] != [0; 4]).collect();
-        let mut refused = 0;
-        for seed in 0..ROUNDS {
-            let bytes = damaged(&sound, &places, seed);
-            let Ok(came_through) = std::panic::catch_unwind(|| super::library(&bytes)) else { panic!("seed {seed}") };
-            refused += u64::from(!came_through);
-        }
-        assert!((100..ROUNDS - 100).contains(&refused), "{refused} were refused");
+        let source = "int puts(const char*); int on; int f(void) { return on + puts(\"\"); }";
+        DamagedBuild::new(source, &format!("{compiler} a.c -o a.so")).survives("a.so", super::library);
     }
 
     #[test]

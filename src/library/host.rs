@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use super::Library;
 use super::elf::is_musl;
 use super::resolve::library_called;
-use super::{Library, SymbolSet};
 use crate::base::error::Result;
 use crate::base::logical::file_name;
 use crate::format::Target;
@@ -74,11 +74,9 @@ impl HostLibraries {
     pub(crate) fn missing_versions(&self, sdk: &[&Library]) -> Result<BTreeMap<String, BTreeSet<String>>> {
         let mut missing: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for library in sdk {
-            library.each_symbol_in(SymbolSet::Imports, |symbol| {
-                if let Some((from, version)) = symbol.from.zip(symbol.version) {
-                    missing.entry(from.to_owned()).or_default().insert(version.to_owned());
-                }
-            })?;
+            for (from, version) in library.imports()?.into_iter().filter_map(|it| it.from.zip(it.version)) {
+                missing.entry(from).or_default().insert(version);
+            }
         }
         for (needed, versions) in &mut missing {
             match self.find(needed).filter(|_| library_called(needed, sdk.iter().copied()).is_none()) {

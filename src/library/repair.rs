@@ -3,13 +3,12 @@
 //! This file decides what each library's names should be. Its format then makes the edits.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
 use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::bytes::Fault;
-use super::{Bundle, Bundled, DebugInfo, Facts, Library, signing};
+use super::bytes::{Fault, Parsed, gnu_debuglink};
+use super::{Bundle, Bundled, DebugInfo, Facts, Library, name_key, signing};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch::Scratch;
@@ -52,6 +51,12 @@ pub(crate) struct ShippedLibrary {
     pub lost_debug_info: Option<LostDebugInfo>,
     /// Holds what an outside tool wrote.
     pub scratch: Option<Scratch>,
+}
+
+impl From<Library> for ShippedLibrary {
+    fn from(library: Library) -> Self {
+        Self { library, debug_files: Vec::new(), lost_debug_info: None, scratch: None }
+    }
 }
 
 pub(crate) struct LostDebugInfo {
@@ -123,6 +128,27 @@ impl RepairJob<'_> {
         Ok(Repaired { library, role, had_debug_info, debug_files, findings, scratches: scratch.into_iter().collect() })
     }
 
+    /// Applies `library.symbols` as GNU's tools do. `strip` is given the `.gnu_debuglink` that names the debug file.
+    pub(super) fn strip(
+        &self,
+        library: Library,
+        strip: impl Fn(&Content, Option<Vec<u8>>) -> Parsed<Content>,
+        debug_file: impl Fn(&Content) -> Parsed<Content>,
+    ) -> Result<ShippedLibrary> {
+        if self.symbols == Symbols::Keep {
+            return Ok(library.into());
+        }
+        let has_symbols = |Library { facts, .. }: &Library| facts.symbol_table || facts.debug_info.is_in_file();
+        let mut debug_files = Vec::new();
+        if self.symbols == Symbols::Split && has_symbols(&library) {
+            debug_files.push((format!("{}.debug", library.name), library.or_error(debug_file(&library.content))?));
+        }
+        let link = debug_files.first().map(|(name, content)| gnu_debuglink(name, content)).transpose()?;
+        let edited = library.or_error(strip(&library.content, link))?;
+        let stripped = library.read_back(edited, |new| !has_symbols(new) && new.has_names_of(&library))?;
+        Ok(ShippedLibrary { debug_files, ..stripped.into() })
+    }
+
     /// A library that comes without the names which the manifest wants to keep.
     fn already_stripped(&self) -> Result<Option<Finding>> {
         let library = self.library;
@@ -171,13 +197,15 @@ impl Library {
         Err(Fault::CannotEdit(why, fix).about(&self.name))
     }
 
+    pub(super) fn has_names_of(&self, other: &Self) -> bool {
+        let (own, other) = (&self.facts, &other.facts);
+        (&own.soname, &own.needed, &own.runpath) == (&other.soname, &other.needed, &other.runpath)
+    }
+
     /// The same for any order of the same symbols.
     fn symbols_digest(&self) -> Result<u64> {
         let mut sum = 0u64;
-        self.each_symbol(|symbol| {
-            let identity = (symbol.name, symbol.defined, symbol.weak, symbol.version);
-            sum = sum.wrapping_add(rustc_hash::FxBuildHasher.hash_one(identity));
-        })?;
+        self.each_symbol(|it| sum = sum.wrapping_add(name_key((it.name, it.defined, it.weak, it.version))))?;
         Ok(sum)
     }
 }

@@ -7,6 +7,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{HostLibraries, Library, Symbol, SymbolSet, is_base_system};
 use crate::base::error::Result;
 
+/// A symbol that a library leaves undefined. The fields are as in [`Symbol`].
+pub(crate) struct Import {
+    pub name: String,
+    pub weak: bool,
+    pub from: Option<String>,
+    pub version: Option<String>,
+}
+
+impl Library {
+    pub(crate) fn imports(&self) -> Result<Vec<Import>> {
+        let mut imports = Vec::new();
+        self.each_symbol_in(SymbolSet::Imports, |Symbol { name, weak, from, version, .. }| {
+            let (from, version) = (from.map(str::to_owned), version.map(str::to_owned));
+            imports.push(Import { name: name.to_owned(), weak, from, version });
+        })?;
+        Ok(imports)
+    }
+}
+
 /// The symbols that are still looked for, each with the version that it must have.
 pub(crate) type Unresolved<'a> = FxHashMap<&'a str, Option<&'a str>>;
 

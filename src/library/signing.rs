@@ -53,12 +53,9 @@ impl Signer<'_> {
         if !outcome.succeeded() {
             return Err(failed(&outcome.ending(), "mend what it reports above"));
         }
-        let has_same_names = |new: &Library| {
-            let (old, new) = (&library.facts, &new.facts);
-            (&old.soname, &old.needed, &old.runpath) == (&new.soname, &new.needed, &new.runpath)
-        };
         let in_place = "have it sign, in place, the file that is its last argument";
-        let signed = Content::open(&path).and_then(|content| library.read_back(content, has_same_names));
+        let signed =
+            Content::open(&path).and_then(|content| library.read_back(content, |new| new.has_names_of(library)));
         let signed = signed.map_err(|_| failed("what it left is not that library", in_place))?;
         if signed.content.digest()? != library.content.digest()? {
             repaired.findings.retain(|finding| finding.code != Code::LostSignature.as_str());

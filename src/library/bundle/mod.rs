@@ -81,19 +81,19 @@ pub(crate) struct Bundled {
 }
 
 impl Bundled {
-    fn new(library: Library, path: PathBuf, role: Role, file: String, load_name: String) -> Self {
-        let (needs, system_renames) = Default::default();
+    /// It ships as `name`, and is loaded by that unless it can keep a name of its own.
+    fn new(library: Library, path: PathBuf, role: Role, name: String) -> Self {
         Self {
+            load_name: names::own_load_name(&library).unwrap_or(&name).to_owned(),
+            file: name,
             library,
             path,
             role,
             is_called: false,
             is_opened_by_name: false,
-            file,
-            load_name,
             former_name: None,
-            needs,
-            system_renames,
+            needs: BTreeMap::new(),
+            system_renames: BTreeMap::new(),
             loader: None,
         }
     }
@@ -112,16 +112,19 @@ impl Bundled {
     pub(crate) fn relative_runpath(&self) -> impl Iterator<Item = &str> {
         self.library.facts.runpath.iter().filter_map(|entry| from_origin(entry))
     }
+}
 
-    /// Whether the file at `path` is this very library, under whatever name. Wheels hold copies in place of symlinks.
-    fn is_same_as(&self, path: &Path, library: &Library) -> Result<bool> {
-        if path.canonicalize().is_ok_and(|real| self.path.canonicalize().is_ok_and(|own| own == real)) {
-            return Ok(true);
-        }
-        let (own, soname) = (&self.library, &library.facts.soname);
+/// The member that the `library` at `path` is, under whatever name. Wheels hold copies in place of symlinks.
+fn position_of(members: &[Bundled], path: &Path, library: &Library) -> Result<Option<usize>> {
+    let (real, soname) = (path.canonicalize().ok(), &library.facts.soname);
+    for (index, Bundled { library: own, path: own_path, .. }) in members.iter().enumerate() {
+        let is_same_file = real.is_some() && own_path.canonicalize().ok() == real;
         let may_be_copy = soname.is_some() && own.facts.soname == *soname && own.content.len() == library.content.len();
-        Ok(may_be_copy && own.content.digest()? == library.content.digest()?)
+        if is_same_file || (may_be_copy && own.content.digest()? == library.content.digest()?) {
+            return Ok(Some(index));
+        }
     }
+    Ok(None)
 }
 
 impl Bundle {
@@ -197,19 +200,13 @@ impl Gatherer<'_> {
     }
 
     fn add_root(&mut self, Root { path, library, role }: Root) -> Result<()> {
-        let is_called = role != Role::Plugin;
-        if let Some(known) = self.position_of(&path, &library)? {
-            self.members[known].is_called |= is_called;
-            self.members[known].is_opened_by_name |= !is_called;
-            return Ok(());
-        }
-        let file = names::file_name_of(&path);
-        let load_name = names::own_load_name(&library).unwrap_or(&file).to_owned();
-        self.members.push(Bundled {
-            is_called,
-            is_opened_by_name: !is_called,
-            ..Bundled::new(library, path, role, file, load_name)
+        let index = position_of(&self.members, &path, &library)?.unwrap_or_else(|| {
+            let file = names::file_name_of(&path);
+            self.members.push(Bundled::new(library, path, role, file));
+            self.members.len() - 1
         });
+        self.members[index].is_called |= role != Role::Plugin;
+        self.members[index].is_opened_by_name |= role == Role::Plugin;
         Ok(())
     }
 
@@ -239,7 +236,7 @@ impl Gatherer<'_> {
         let search = LibrarySearch { members: &self.members, needer, tree: self.tree, exclude: self.rules.exclude };
         let Some(path) = search.find(needed)? else { return Ok(None) };
         let library = Library::open(&path, file_name(needed))?;
-        if let Some(known) = self.position_of(&path, &library)? {
+        if let Some(known) = position_of(&self.members, &path, &library)? {
             return Ok(Some(known));
         }
         let role = match self.members[needer].role {
@@ -247,9 +244,8 @@ impl Gatherer<'_> {
             Role::Plugin => Role::Plugin,
         };
         let plain_name = names::plain_name(needed, &library, &self.members);
-        let load_name = names::own_load_name(&library).unwrap_or(&plain_name).to_owned();
-        let file = names::versioned_name(&path, &plain_name).unwrap_or(plain_name);
-        self.members.push(Bundled { loader: Some(needer), ..Bundled::new(library, path, role, file, load_name) });
+        let file = names::versioned_name(&path, &plain_name).unwrap_or_else(|| plain_name.clone());
+        self.members.push(Bundled { file, loader: Some(needer), ..Bundled::new(library, path, role, plain_name) });
         Ok(Some(self.members.len() - 1))
     }
 
@@ -266,14 +262,5 @@ impl Gatherer<'_> {
         });
         let mut known_needs = self.members.iter().flat_map(|member| &member.needs);
         by_own_name.or_else(|| known_needs.find(|(name, _)| is_needed(name)).map(|(_, supplier)| *supplier))
-    }
-
-    fn position_of(&self, path: &Path, library: &Library) -> Result<Option<usize>> {
-        for (index, member) in self.members.iter().enumerate() {
-            if member.is_same_as(path, library)? {
-                return Ok(Some(index));
-            }
-        }
-        Ok(None)
     }
 }

@@ -10,11 +10,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::locate::{LibrarySearch, spellings_of};
-use super::{Bundle, Bundled, Rules, link_name_of};
+use super::{Bundle, Bundled, Rules, link_name_of, position_of};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::toml_string;
-use crate::content::Content;
 use crate::input::tree::Tree;
 use crate::library::{Library, is_declared};
 
@@ -64,28 +63,18 @@ impl Bundle {
     /// Whether `path` is a library for the SDK's target, and none of its members.
     pub(super) fn would_be_new(&self, path: &Path, name: &str) -> Result<bool> {
         let Ok(library) = Library::open(path, name) else { return Ok(false) };
-        for member in &self.members {
-            if member.is_same_as(path, &library)? {
-                return Ok(false);
-            }
-        }
-        Ok(library.facts.runs_on(self.members[0].library.facts.target()))
+        let is_for_target = library.facts.runs_on(self.members[0].library.facts.target());
+        Ok(is_for_target && position_of(&self.members, path, &library)?.is_none())
     }
 }
 
 fn library_names_in(library: &Library) -> Result<BTreeSet<String>> {
-    let mut names = BTreeSet::new();
-    for constants in library.or_error(library.format.constants(&library.content))? {
-        add_library_names(&constants, &mut names)?;
-    }
-    Ok(names)
-}
-
-/// Each window starts a little early, so that a name which ends in it is there in full.
-fn add_library_names(constants: &Content, names: &mut BTreeSet<String>) -> Result<()> {
     let is_of_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._+-".contains(byte);
+    let parts = library.or_error(library.format.constants(&library.content))?;
+    let mut names = BTreeSet::new();
     let mut window = Vec::new();
-    for start in (0..constants.len()).step_by(STEP as usize) {
+    for (constants, start) in parts.iter().flat_map(|it| (0..it.len()).step_by(STEP as usize).map(move |at| (it, at))) {
+        // Each window starts a little early, so that a name which ends in it is there in full.
         let overlap = start.min(MAX_NAME);
         constants.read_into(start - overlap..start + STEP, &mut window)?;
         for extension in EXTENSION.find_iter(&window).filter(|found| found.end() as u64 > overlap) {
@@ -96,7 +85,7 @@ fn add_library_names(constants: &Content, names: &mut BTreeSet<String>) -> Resul
             }
         }
     }
-    Ok(())
+    Ok(names)
 }
 
 /// A file as `library.also` would name it: by the shortest path from the root, if one leads there.

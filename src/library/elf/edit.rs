@@ -11,7 +11,6 @@ use goblin::elf64::dynamic::*;
 use super::file::{ElfFile, TAG_SIZE, segment_extent};
 use super::grow::grow;
 use super::symbols;
-use super::versions::VersionNeed;
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, Strings, encode};
 use crate::library::repair::LibraryNames;
@@ -21,14 +20,9 @@ const DT_FILTER: u64 = 0x7fff_ffff;
 pub(super) const STRING_TAGS: [u64; 9] =
     [DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH, DT_CONFIG, DT_DEPAUDIT, DT_AUDIT, DT_AUXILIARY, DT_FILTER];
 
-/// Something that holds a string's offset, with the text that it gets if that changes.
-struct Planned<'a, T> {
-    old: T,
-    new_text: Option<&'a str>,
-}
-
 struct TagPlan<'a> {
-    tags: Vec<Planned<'a, Dyn>>,
+    /// Each with the text that it gets, if that changes.
+    tags: Vec<(Dyn, Option<&'a str>)>,
     /// The offsets of the strings that these tags no longer use.
     released: Vec<u64>,
 }
@@ -37,17 +31,24 @@ struct TagPlan<'a> {
 pub(super) fn edit(elf: &ElfFile<'_>, names: &LibraryNames, runpath_tag: u64) -> Parsed<Content> {
     let runpath = names.runpath.join(":");
     let TagPlan { tags, released } = plan_tags(elf, names, runpath_tag, &runpath)?;
-    let needs = plan_version_needs(elf, names)?;
-    let mut table = StringTable::new(&elf.strings, released, strings_in_use(elf, &tags, &needs)?)?;
+    // The loader matches the names in `.gnu.version_r` against the needed ones, so they change together.
+    let versions = elf.versions()?;
+    let (renamed, kept): (Vec<_>, Vec<_>) =
+        versions.needed.iter().partition(|need| names.renames.contains_key(&need.library));
+
+    let mut in_use = versions.name_offsets;
+    in_use.extend(kept.iter().map(|need| need.library_offset));
+    let kept_tags = tags.iter().filter(|(tag, new_text)| new_text.is_none() && STRING_TAGS.contains(&tag.d_tag));
+    in_use.extend(kept_tags.map(|(tag, _)| tag.d_val));
+    symbols::each_dynamic(elf, |symbol| in_use.push(symbol.st_name.into()))?;
+    let mut table = StringTable::new(&elf.strings, released, in_use)?;
 
     let mut output = elf.content.clone();
-    for Planned { old: need, new_text } in &needs {
-        if let Some(text) = new_text {
-            output.patch(need.library_field, table.place(text)?.to_le_bytes().to_vec());
-        }
+    for need in renamed {
+        output.patch(need.library_field, encode(&[table.place(&names.renames[&need.library])?]));
     }
     let mut new_tags = Vec::new();
-    for Planned { old: tag, new_text } in tags {
+    for (tag, new_text) in tags {
         new_tags.push(match new_text {
             Some(text) => Dyn { d_val: table.place(text)?.into(), ..tag },
             None => tag,
@@ -80,7 +81,7 @@ fn plan_tags<'a>(
     for tag in &elf.tags {
         let kind = if [DT_RPATH, DT_RUNPATH].contains(&tag.d_tag) { runpath_tag } else { tag.d_tag };
         if ![DT_NEEDED, DT_SONAME, runpath_tag].contains(&kind) {
-            plan.tags.push(Planned { old: *tag, new_text: None });
+            plan.tags.push((*tag, None));
             continue;
         }
         let is_repeat = kind != DT_NEEDED && !unplaced.contains_key(&kind);
@@ -97,48 +98,12 @@ fn plan_tags<'a>(
         if new_text.is_some() {
             plan.released.push(tag.d_val);
         }
-        plan.tags.push(Planned { old: Dyn { d_tag: kind, ..*tag }, new_text });
+        plan.tags.push((Dyn { d_tag: kind, ..*tag }, new_text));
     }
     for (kind, text) in unplaced {
-        plan.tags.push(Planned { old: Dyn { d_tag: kind, d_val: 0 }, new_text: Some(text) });
+        plan.tags.push((Dyn { d_tag: kind, d_val: 0 }, Some(text)));
     }
     Ok(plan)
-}
-
-/// The loader matches the names in `.gnu.version_r` against the needed ones, so they change together.
-fn plan_version_needs<'a>(elf: &ElfFile<'_>, names: &'a LibraryNames) -> Parsed<Vec<Planned<'a, VersionNeed>>> {
-    let mut strings = Strings::new(&elf.strings);
-    let mut planned = Vec::new();
-    for need in elf.version_needs()? {
-        let new_text = names.renames.get(&*strings.get(need.library.into())?).map(String::as_str);
-        planned.push(Planned { old: need, new_text });
-    }
-    Ok(planned)
-}
-
-/// The offset of every string that stays.
-fn strings_in_use(
-    elf: &ElfFile<'_>,
-    tags: &[Planned<'_, Dyn>],
-    needs: &[Planned<'_, VersionNeed>],
-) -> Parsed<Vec<u64>> {
-    let mut used: Vec<u64> = Vec::new();
-    symbols::each_dynamic(elf, |symbol| used.push(symbol.st_name.into()))?;
-    for version in elf.defined_versions()? {
-        used.extend(version.names.into_iter().map(u64::from));
-    }
-    for Planned { old: tag, new_text } in tags {
-        if new_text.is_none() && STRING_TAGS.contains(&tag.d_tag) {
-            used.push(tag.d_val);
-        }
-    }
-    for Planned { old: need, new_text } in needs {
-        used.extend(need.versions.iter().map(|version| u64::from(version.name)));
-        if new_text.is_none() {
-            used.push(need.library.into());
-        }
-    }
-    Ok(used)
 }
 
 pub(super) fn tags_fit(elf: &ElfFile<'_>, tags: &[Dyn]) -> bool {

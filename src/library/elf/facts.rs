@@ -4,7 +4,7 @@ use goblin::elf::header::{EM_AARCH64, EM_PPC64, EM_RISCV, EM_X86_64};
 use goblin::elf64::dynamic::{DT_NEEDED, DT_RPATH, DT_RUNPATH, DT_SONAME};
 use goblin::elf64::section_header::{SHF_COMPRESSED, SHT_SYMTAB, SectionHeader};
 
-use super::file::{ElfFile, extent, has_bytes};
+use super::file::{ElfFile, extent};
 use super::system::libc;
 use crate::format::{Arch, Libc, Os};
 use crate::library::bytes::{Fault, Parsed, until_nul};
@@ -22,7 +22,6 @@ pub(super) fn read(elf: &ElfFile<'_>) -> Parsed<Facts> {
     let libc = libc(elf, &needed)?;
     // The loader ignores the older tag where it finds the newer.
     let runpath = elf.tag_strings(DT_RUNPATH)?.pop().or(elf.tag_strings(DT_RPATH)?.pop());
-    let sections = NamedSections { elf, names: elf.section_names()? };
     Ok(Facts {
         archs: vec![arch],
         os: Os::Linux(libc.unwrap_or(Libc::Gnu)),
@@ -31,58 +30,46 @@ pub(super) fn read(elf: &ElfFile<'_>) -> Parsed<Facts> {
         needed,
         runpath: runpath.iter().flat_map(|list| list.split(':')).map(str::to_owned).collect(),
         symbol_table: elf.section_of_type(SHT_SYMTAB).is_some(),
-        debug_info: sections.debug_info()?,
-        compilers: sections.compilers()?,
+        debug_info: debug_info(elf)?,
+        compilers: compilers(elf)?,
     })
 }
 
-struct NamedSections<'a> {
-    elf: &'a ElfFile<'a>,
-    names: Vec<String>,
+fn compilers(elf: &ElfFile<'_>) -> Parsed<Vec<String>> {
+    let Some(comment) = elf.section_called(".comment") else { return Ok(Vec::new()) };
+    let bytes = elf.content.slice(extent(comment)).read(0..4096)?;
+    let texts = bytes.split(|byte| *byte == 0).filter(|text| !text.is_empty());
+    Ok(texts.map(|text| until_nul(text).into_owned()).collect())
 }
 
-impl NamedSections<'_> {
-    fn get(&self, name: &str) -> Option<&SectionHeader> {
-        let mut sections = self.elf.sections.iter().zip(&self.names);
-        sections.find(|(section, own)| *own == name && has_bytes(section)).map(|(section, _)| section)
+fn debug_info(elf: &ElfFile<'_>) -> Parsed<DebugInfo> {
+    if let Some(units) = elf.section_called(".debug_info")
+        && has_skeleton(elf, units)?
+    {
+        return Ok(DebugInfo::Skeleton);
     }
+    let has_any = [".debug_info", ".zdebug_info", ".debug_line"].iter().any(|name| elf.section_called(name).is_some());
+    Ok(if has_any { DebugInfo::Embedded } else { DebugInfo::None })
+}
 
-    fn compilers(&self) -> Parsed<Vec<String>> {
-        let Some(comment) = self.get(".comment") else { return Ok(Vec::new()) };
-        let bytes = self.elf.content.slice(extent(comment)).read(0..4096)?;
-        let texts = bytes.split(|byte| *byte == 0).filter(|text| !text.is_empty());
-        Ok(texts.map(|text| until_nul(text).into_owned()).collect())
+/// Whether one of the first units is a skeleton. DWARF 5 marks those. Before it, only they came with `.debug_addr`.
+fn has_skeleton(elf: &ElfFile<'_>, units: &SectionHeader) -> Parsed<bool> {
+    const DW_UT_SKELETON: u8 = 4;
+    const UNITS_TO_TRY: usize = 256;
+    if units.sh_flags & u64::from(SHF_COMPRESSED) != 0 {
+        return Ok(false);
     }
-
-    fn debug_info(&self) -> Parsed<DebugInfo> {
-        if let Some(units) = self.get(".debug_info")
-            && self.has_skeleton(units)?
-        {
-            return Ok(DebugInfo::Skeleton);
+    let units = elf.content.slice(extent(units));
+    let mut offset = 0;
+    let mut has_dwarf_5 = false;
+    for _ in 0..UNITS_TO_TRY {
+        let [l0, l1, l2, l3, version, _, kind] = units.read(offset..offset + 7)?[..] else { break };
+        if version == 5 && kind == DW_UT_SKELETON {
+            return Ok(true);
         }
-        let has_any = [".debug_info", ".zdebug_info", ".debug_line"].iter().any(|name| self.get(name).is_some());
-        Ok(if has_any { DebugInfo::Embedded } else { DebugInfo::None })
+        has_dwarf_5 |= version >= 5;
+        offset += 4 + u64::from(u32::from_le_bytes([l0, l1, l2, l3]));
     }
-
-    /// Whether one of the first units is a skeleton. DWARF 5 marks those. Before it, only they came with `.debug_addr`.
-    fn has_skeleton(&self, units: &SectionHeader) -> Parsed<bool> {
-        const DW_UT_SKELETON: u8 = 4;
-        const UNITS_TO_TRY: usize = 256;
-        if units.sh_flags & u64::from(SHF_COMPRESSED) != 0 {
-            return Ok(false);
-        }
-        let units = self.elf.content.slice(extent(units));
-        let mut offset = 0;
-        let mut has_dwarf_5 = false;
-        for _ in 0..UNITS_TO_TRY {
-            let [l0, l1, l2, l3, version, _, kind] = units.read(offset..offset + 7)?[..] else { break };
-            if version == 5 && kind == DW_UT_SKELETON {
-                return Ok(true);
-            }
-            has_dwarf_5 |= version >= 5;
-            offset += 4 + u64::from(u32::from_le_bytes([l0, l1, l2, l3]));
-        }
-        let saw_all = offset >= units.len();
-        Ok(saw_all && !has_dwarf_5 && self.get(".debug_addr").is_some())
-    }
+    let saw_all = offset >= units.len();
+    Ok(saw_all && !has_dwarf_5 && elf.section_called(".debug_addr").is_some())
 }

@@ -32,6 +32,8 @@ pub(super) struct ElfFile<'a> {
     pub header: Header,
     pub segments: Vec<ProgramHeader>,
     pub sections: Vec<SectionHeader>,
+    /// In the order of the sections.
+    pub section_names: Vec<String>,
     /// The segment that holds the tags.
     pub dynamic: ProgramHeader,
     /// Without the closing `DT_NULL`.
@@ -52,7 +54,8 @@ impl<'a> ElfFile<'a> {
         let strings_address = value_of(&tags, DT_STRTAB).ok_or(Fault::Damaged("string table"))?;
         let strings_offset = file_offset(&segments, strings_address).ok_or(Fault::Damaged(BAD_ADDRESS))?;
         let strings = part(content, strings_offset, value_of(&tags, DT_STRSZ).unwrap_or(0), "string table")?;
-        Ok(Self { content, header, segments, sections, dynamic, tags, strings, strings_offset })
+        let section_names = read_section_names(content, &header, &sections)?;
+        Ok(Self { content, header, segments, sections, section_names, dynamic, tags, strings, strings_offset })
     }
 
     pub(super) fn tag(&self, kind: u64) -> Option<u64> {
@@ -76,11 +79,23 @@ impl<'a> ElfFile<'a> {
         file_offset(&self.segments, address)
     }
 
-    /// Visits the relocations that the loader applies at once, apart from packed ones.
-    pub(super) fn each_relocation(&self, visit: impl FnMut(Rela)) -> Parsed<()> {
-        let Some(table) = self.table(DT_RELA)? else { return Ok(()) };
-        let count = self.tag(DT_RELASZ).unwrap_or(0) / SIZEOF_RELA as u64;
-        each_record(self.content, table, count, "relocation table", visit)
+    /// The offset and the length of each table of relocations that can name a symbol. Packed relative ones name none.
+    pub(super) fn relocation_tables(&self) -> Parsed<Vec<(u64, u64)>> {
+        let mut tables = Vec::new();
+        for (start, size) in [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)] {
+            let count = self.tag(size).unwrap_or(0) / SIZEOF_RELA as u64;
+            if count > 0 {
+                tables.extend(self.table(start)?.map(|offset| (offset, count)));
+            }
+        }
+        Ok(tables)
+    }
+
+    pub(super) fn each_relocation(&self, mut visit: impl FnMut(Rela)) -> Parsed<()> {
+        for (offset, count) in self.relocation_tables()? {
+            each_record(self.content, offset, count, "relocation table", &mut visit)?;
+        }
+        Ok(())
     }
 
     pub(super) fn loads(&self) -> impl Iterator<Item = &ProgramHeader> {
@@ -106,15 +121,10 @@ impl<'a> ElfFile<'a> {
         self.sections.get(index).map(|section| self.content.slice(extent(section))).unwrap_or_default()
     }
 
-    /// In the order of the sections.
-    pub(super) fn section_names(&self) -> Parsed<Vec<String>> {
-        let table = self.section_content(self.header.e_shstrndx.into());
-        let mut strings = Strings::new(&table);
-        let mut names = Vec::new();
-        for section in &self.sections {
-            names.push(strings.get(section.sh_name.into())?.chars().take(MAX_SECTION_NAME).collect());
-        }
-        Ok(names)
+    /// The first section of this name that has bytes.
+    pub(super) fn section_called(&self, name: &str) -> Option<&SectionHeader> {
+        let mut sections = self.sections.iter().zip(&self.section_names);
+        sections.find(|(section, own)| *own == name && has_bytes(section)).map(|(section, _)| section)
     }
 }
 
@@ -161,6 +171,12 @@ fn read_sections(content: &Content, header: &Header) -> Parsed<Vec<SectionHeader
         part(content, section.sh_offset, section.sh_size, "section, which reaches past the end of the file")?;
     }
     Ok(sections)
+}
+
+fn read_section_names(content: &Content, header: &Header, sections: &[SectionHeader]) -> Parsed<Vec<String>> {
+    let table = sections.get(usize::from(header.e_shstrndx)).map(|it| content.slice(extent(it))).unwrap_or_default();
+    let mut names = Strings::new(&table);
+    sections.iter().map(|it| Ok(names.get(it.sh_name.into())?.chars().take(MAX_SECTION_NAME).collect())).collect()
 }
 
 fn read_tags(content: &Content, dynamic: &ProgramHeader) -> Parsed<Vec<Dyn>> {

@@ -1,23 +1,17 @@
 //! The oldest system that an ELF library runs on, mostly from the symbol versions that it needs.
 
 use super::file::{DT_RELR, ElfFile};
-use super::{notes, symbols};
+use super::notes;
 use crate::format::{Floor, FloorKind, Libc, Os};
+use crate::library::Library;
 use crate::library::bytes::Parsed;
 use crate::library::mangling::demangle;
-use crate::library::{Library, SymbolSet};
 
 pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<(FloorKind, Floor)>> {
     let required = elf.required_versions()?;
-    let mut users: Vec<Vec<String>> = vec![Vec::new(); required.len()];
-    symbols::each(elf, SymbolSet::Imports, &mut |symbol| {
-        if let Some(index) = required.iter().position(|version| Some(version.as_str()) == symbol.version) {
-            users[index].push(demangle(symbol.name));
-        }
-    })?;
-
+    let imports = library.imports()?;
     let mut floors = Vec::new();
-    for (name, symbols) in required.iter().zip(users) {
+    for name in &required {
         let (kind, version) = match name.split_once('_') {
             Some(("GLIBC", version)) => (FloorKind::Glibc, version),
             Some(("GLIBCXX", version)) => (FloorKind::Glibcxx, version),
@@ -26,7 +20,9 @@ pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<(FloorKin
             Some(("GCC", version)) if version != "3.0" => (FloorKind::Libgcc, version),
             _ => continue,
         };
-        floors.push((kind, Floor { version: version.to_owned(), symbols }));
+        let users = imports.iter().filter(|import| import.version.as_ref() == Some(name));
+        floors
+            .push((kind, Floor { version: version.to_owned(), symbols: users.map(|it| demangle(&it.name)).collect() }));
     }
 
     // lld leaves this need out unless it is told to add it, and an older glibc then crashes.

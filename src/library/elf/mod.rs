@@ -32,7 +32,6 @@ use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::content::Content;
 use crate::format::{Floor, FloorKind, Libc, Os, Target};
-use crate::input::manifest::Symbols;
 use crate::input::tree::Tree;
 
 /// The C and C++ runtimes of a glibc system.
@@ -91,7 +90,7 @@ impl Format for Elf {
             let read_only = elf.loads().filter(|segment| segment.p_flags & (PF_W | PF_X) == 0);
             return Ok(read_only.map(|segment| content.slice(segment_extent(segment))).collect());
         }
-        let named = elf.sections.iter().zip(elf.section_names()?);
+        let named = elf.sections.iter().zip(&elf.section_names);
         let constant = named.filter(|(section, name)| has_bytes(section) && name.starts_with(".rodata"));
         Ok(constant.map(|(section, _)| content.slice(extent(section))).collect())
     }
@@ -134,24 +133,12 @@ impl Format for Elf {
     }
 
     fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary> {
-        let renamed = with_names(job.library, &job.names)?;
-        let mut debug_files = Vec::new();
-        let library = match job.symbols {
-            Symbols::Keep => renamed,
-            Symbols::Split if renamed.facts.symbol_table || renamed.facts.debug_info.is_in_file() => {
-                let name = format!("{}.debug", renamed.name);
-                let debug_file = renamed.or_error(strip::debug_file(&renamed.content))?;
-                let library = stripped(&renamed, Some(strip::DebugLink { name: &name, content: &debug_file }))?;
-                debug_files.push((name, debug_file));
-                library
-            }
-            Symbols::Split | Symbols::Strip => stripped(&renamed, None)?,
-        };
+        let shipped = job.strip(with_names(job.library, &job.names)?, strip::strip, strip::debug_file)?;
         let lost_debug_info = (job.library.facts.debug_info == DebugInfo::Skeleton).then_some(LostDebugInfo {
             place: ".dwo files, which do not ship",
             fix: "build with --fission=no, or without -gsplit-dwarf",
         });
-        Ok(ShippedLibrary { library, debug_files, lost_debug_info, scratch: None })
+        Ok(ShippedLibrary { lost_debug_info, ..shipped })
     }
 }
 
@@ -173,11 +160,4 @@ fn with_names(library: &Library, names: &LibraryNames) -> Result<Library> {
 fn runpath_tag(elf: &ElfFile<'_>, names: &LibraryNames) -> u64 {
     let is_inherited = elf.tag(DT_RPATH).is_some() && elf.tag(DT_RUNPATH).is_none();
     if is_inherited && names.others_may_need_runpath { DT_RPATH } else { DT_RUNPATH }
-}
-
-fn stripped(library: &Library, debug_link: Option<strip::DebugLink<'_>>) -> Result<Library> {
-    let edited = library.or_error(strip::strip(&library.content, debug_link))?;
-    library.read_back(edited, |Library { facts, .. }| {
-        !facts.symbol_table && !facts.debug_info.is_in_file() && facts.needed == library.facts.needed
-    })
 }

@@ -1,48 +1,43 @@
-//! The note in which an x86-64 library says which level of the processor it needs. `-mneeded` has the compiler write it.
+//! The notes in which toolchains say what a library is for.
 
+use goblin::container::{Container, Ctx};
 use goblin::elf::header::EM_X86_64;
+use goblin::elf::note::{NT_GNU_PROPERTY_TYPE_0, Note, NoteDataIterator};
 use goblin::elf64::program_header::PT_NOTE;
 
-use super::file::ElfFile;
-use crate::library::bytes::{Parsed, decode};
+use super::file::{ElfFile, segment_extent};
+use crate::library::bytes::{Parsed, decode, until_nul};
 
-const NT_GNU_PROPERTY_TYPE_0: u32 = 5;
 const GNU_PROPERTY_X86_ISA_1_NEEDED: u32 = 0xc000_8002;
-/// Notes of properties, and each property in them, are aligned so. Other notes lie in other segments.
-const ALIGNMENT: usize = 8;
-/// The note is the first of its segment, and far shorter than this.
+/// The notes that matter here are short, and come early in their segment.
 const MAX_SIZE: u64 = 4096;
 
-/// From 1, which every x86-64 processor has, to 4.
-pub(super) fn needed_level(elf: &ElfFile<'_>) -> Parsed<Option<u32>> {
-    if elf.header.e_machine != EM_X86_64 {
-        return Ok(None);
-    }
-    for segment in &elf.segments {
-        if segment.p_type == PT_NOTE && segment.p_align == ALIGNMENT as u64 {
-            let note = elf.content.read(segment.p_offset..segment.p_offset + segment.p_filesz.min(MAX_SIZE))?;
-            // There is one bit for each level.
-            if let Some(highest_bit) = needed_bits(&note).and_then(u32::checked_ilog2) {
-                return Ok(Some(highest_bit + 1));
-            }
+/// What `read` makes of the first note that it knows, given that note's owner.
+pub(super) fn find<T>(elf: &ElfFile<'_>, read: impl Fn(&str, &Note<'_>) -> Option<T>) -> Parsed<Option<T>> {
+    for segment in elf.segments.iter().filter(|segment| segment.p_type == PT_NOTE) {
+        let data = &elf.content.slice(segment_extent(segment)).read(0..MAX_SIZE)?;
+        let ctx = (if segment.p_align == 8 { 8 } else { 4 }, Ctx::new(Container::Big, scroll::LE));
+        let notes = NoteDataIterator { data, size: data.len(), offset: 0, ctx };
+        if let Some(found) = notes.flatten().find_map(|note| read(&until_nul(note.name.as_bytes()), &note)) {
+            return Ok(Some(found));
         }
     }
     Ok(None)
 }
 
-/// A note is two sizes, its type, its owner's name and then its data. That is a list of: type, size, value.
-fn needed_bits(note: &[u8]) -> Option<u32> {
-    let word = |offset: usize| decode::<u32>(note, offset, "note").ok();
-    if word(8)? != NT_GNU_PROPERTY_TYPE_0 || note.get(12..16)? != b"GNU\0" {
-        return None;
-    }
-    let end = 16 + word(4)? as usize;
-    let mut property = 16;
-    while property < end {
-        if word(property)? == GNU_PROPERTY_X86_ISA_1_NEEDED {
-            return word(property + 8);
+/// The level of x86-64 that `-mneeded` has recorded: from 1, which every processor has, to 4.
+pub(super) fn needed_level(elf: &ElfFile<'_>) -> Parsed<Option<u32>> {
+    find(elf, |owner, note| {
+        if (elf.header.e_machine, owner, note.n_type) != (EM_X86_64, "GNU", NT_GNU_PROPERTY_TYPE_0) {
+            return None;
         }
-        property += 8 + (word(property + 4)? as usize).next_multiple_of(ALIGNMENT);
-    }
-    None
+        let word = |offset: usize| decode::<u32>(note.desc, offset, "note").ok();
+        // Each property is a type, a size and a value, padded to eight bytes.
+        let mut property = 0;
+        while word(property)? != GNU_PROPERTY_X86_ISA_1_NEEDED {
+            property += 8 + (word(property + 4)? as usize).next_multiple_of(8);
+        }
+        // There is one bit for each level.
+        Some(word(property + 8)?.checked_ilog2()? + 1)
+    })
 }

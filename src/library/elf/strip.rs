@@ -5,20 +5,14 @@ use goblin::elf64::section_header::*;
 
 use super::file::*;
 use crate::content::Content;
-use crate::library::bytes::{Fault, Parsed, encode, gnu_debuglink};
+use crate::library::bytes::{Fault, Parsed, encode};
 
 const DEBUG_PREFIXES: [&str; 6] = [".debug", ".zdebug", ".gdb_index", ".stab", ".gnu_debug", ".gnu.debuglto"];
 
-/// The file that a debugger should look for beside a stripped library.
-pub(super) struct DebugLink<'a> {
-    pub name: &'a str,
-    pub content: &'a Content,
-}
-
 /// The library without its debug sections. What the loader reads stays where it is, and the rest is laid out anew.
-pub(super) fn strip(content: &Content, debug_link: Option<DebugLink<'_>>) -> Parsed<Content> {
+pub(super) fn strip(content: &Content, debug_link: Option<Vec<u8>>) -> Parsed<Content> {
     let elf = ElfFile::parse(content)?;
-    let names = elf.section_names()?;
+    let names = &elf.section_names;
     let mut is_dropped: Vec<bool> = (0..names.len()).map(|index| is_debug_only(&elf, index, &names[index])).collect();
     if !is_dropped.contains(&true) {
         return Ok(content.clone());
@@ -45,7 +39,11 @@ pub(super) fn strip(content: &Content, debug_link: Option<DebugLink<'_>>) -> Par
         header.sh_link = new_indexes.get(header.sh_link as usize).copied().unwrap_or(0);
     }
     if let Some(link) = debug_link {
-        writer.add(".gnu_debuglink", SHT_PROGBITS, gnu_debuglink(link.name, link.content)?.into(), 4);
+        let sh_name = writer.name(".gnu_debuglink");
+        writer.append(
+            SectionHeader { sh_name, sh_type: SHT_PROGBITS, sh_addralign: 4, ..Default::default() },
+            link.into(),
+        );
     }
     Ok(writer.finish(&elf))
 }
@@ -105,11 +103,6 @@ impl SectionWriter {
         };
         let sh_name = self.name(name);
         self.headers.push(SectionHeader { sh_name, sh_offset, ..*section });
-    }
-
-    fn add(&mut self, name: &str, kind: u32, bytes: Content, alignment: u64) {
-        let sh_name = self.name(name);
-        self.append(SectionHeader { sh_name, sh_type: kind, sh_addralign: alignment, ..Default::default() }, bytes);
     }
 
     fn append(&mut self, header: SectionHeader, bytes: Content) {

@@ -6,6 +6,7 @@ use goblin::elf64::sym::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::ElfFile;
+use super::versions::ElfVersions;
 use crate::content::Content;
 use crate::library::bytes::{Parsed, Strings, each_record, record, records};
 use crate::library::{Symbol, SymbolKind, SymbolSet};
@@ -13,6 +14,10 @@ use crate::library::{Symbol, SymbolKind, SymbolSet};
 const SYMBOL_SIZE: u64 = SIZEOF_SYM as u64;
 /// The top bit of a symbol's version index marks a version that new programs do not get.
 pub(super) const SUPERSEDED: u16 = 0x8000;
+
+pub(super) fn is_defined(symbol: &Sym) -> bool {
+    u32::from(symbol.st_shndx) != SHN_UNDEF
+}
 
 /// A symbol whose name has not been read yet. It is small, since a library may have a million.
 struct SymbolEntry {
@@ -39,16 +44,10 @@ impl SymbolEntry {
             size: symbol.st_size.try_into().unwrap_or(u32::MAX),
             version,
             kind,
-            defined: u32::from(symbol.st_shndx) != SHN_UNDEF,
+            defined: is_defined(symbol),
             weak: st_bind(symbol.st_info) == STB_WEAK,
         }
     }
-}
-
-struct SymbolVersion {
-    name: String,
-    /// The library that it is needed from, unless this one defines it.
-    from: Option<String>,
 }
 
 pub(super) fn each(elf: &ElfFile<'_>, set: SymbolSet, visit: &mut dyn FnMut(Symbol<'_>)) -> Parsed<()> {
@@ -59,7 +58,8 @@ pub(super) fn each(elf: &ElfFile<'_>, set: SymbolSet, visit: &mut dyn FnMut(Symb
     };
     // In this order, the names are read in one pass.
     entries.sort_unstable_by_key(|entry| (entry.name, entry.version));
-    let versions = versions_by_index(elf)?;
+    let versions = elf.versions()?;
+    let versions = by_index(&versions);
     let mut names = Strings::new(&names);
     for entry in entries {
         let version = versions.get(&(entry.version & !SUPERSEDED));
@@ -70,8 +70,8 @@ pub(super) fn each(elf: &ElfFile<'_>, set: SymbolSet, visit: &mut dyn FnMut(Symb
             is_superseded: entry.version & SUPERSEDED != 0,
             kind: entry.kind,
             size: entry.size.into(),
-            from: version.and_then(|version| version.from.as_deref()),
-            version: version.map(|version| version.name.as_str()),
+            from: version.and_then(|(_, from)| *from),
+            version: version.map(|(name, _)| *name),
             slice: 0,
         });
     }
@@ -100,7 +100,6 @@ fn dynamic_entries(elf: &ElfFile<'_>, is_wanted: impl Fn(&SymbolEntry) -> bool) 
 
 /// The hidden symbols, and the table that holds their names.
 fn hidden_entries(elf: &ElfFile<'_>) -> Parsed<(Vec<SymbolEntry>, Content)> {
-    let Some(table) = elf.section_of_type(SHT_SYMTAB) else { return Ok(Default::default()) };
     // Fitting in place leaves this table as it was, so a symbol that is global here may be exported no longer.
     let mut exported = FxHashSet::default();
     each_dynamic(elf, |symbol| {
@@ -109,14 +108,21 @@ fn hidden_entries(elf: &ElfFile<'_>) -> Parsed<(Vec<SymbolEntry>, Content)> {
         }
     })?;
     let mut entries = Vec::new();
-    each_record(elf.content, table.sh_offset, table.sh_size / SYMBOL_SIZE, "symbol table", |symbol: Sym| {
+    let names = each_static(elf, |symbol| {
         let entry = SymbolEntry::new(&symbol, 0);
         let is_hidden = st_bind(symbol.st_info) == STB_LOCAL || !exported.contains(&(symbol.st_shndx, symbol.st_value));
         if is_hidden && entry.defined && entry.kind != SymbolKind::Unknown {
             entries.push(entry);
         }
     })?;
-    Ok((entries, elf.section_content(table.sh_link as usize)))
+    Ok((entries, names))
+}
+
+/// Visits each record of `.symtab`, and gives the table that holds their names.
+pub(super) fn each_static(elf: &ElfFile<'_>, visit: impl FnMut(Sym)) -> Parsed<Content> {
+    let Some(table) = elf.section_of_type(SHT_SYMTAB) else { return Ok(Content::default()) };
+    each_record(elf.content, table.sh_offset, table.sh_size / SYMBOL_SIZE, "symbol table", visit)?;
+    Ok(elf.section_content(table.sh_link as usize))
 }
 
 /// Visits each record of `.dynsym`.
@@ -163,21 +169,10 @@ fn hash_word(elf: &ElfFile<'_>, offset: u64) -> Parsed<u64> {
     record::<u32>(elf.content, offset, "hash table").map(u64::from)
 }
 
-fn versions_by_index(elf: &ElfFile<'_>) -> Parsed<FxHashMap<u16, SymbolVersion>> {
-    let mut strings = Strings::new(&elf.strings);
-    let mut text = |offset: u32| strings.get(offset.into()).map(|text| text.into_owned());
-    let mut versions = FxHashMap::default();
-    for need in elf.version_needs()? {
-        for version in need.versions {
-            versions
-                .insert(version.index, SymbolVersion { name: text(version.name)?, from: Some(text(need.library)?) });
-        }
-    }
+/// Each version's name, with the library that it is needed from unless this one defines it.
+fn by_index(versions: &ElfVersions) -> FxHashMap<u16, (&str, Option<&str>)> {
+    let needed = versions.needed.iter().flat_map(|need| need.versions.iter().map(|it| (it, Some(&*need.library))));
     // Index 1 is the library's own name, which stands for no version.
-    for version in elf.defined_versions()?.into_iter().filter(|version| version.index > 1) {
-        if let Some(name) = version.names.first() {
-            versions.insert(version.index, SymbolVersion { name: text(*name)?, from: None });
-        }
-    }
-    Ok(versions)
+    let defined = versions.defined.iter().filter(|version| version.index > 1).map(|it| (it, None));
+    needed.chain(defined).map(|(version, from)| (version.index, (&*version.name, from))).collect()
 }

@@ -68,7 +68,11 @@ pub(super) fn slices(content: &Content) -> Parsed<Vec<MachOSlice>> {
     Ok(slices)
 }
 
-pub(super) fn big_endian(bytes: &[u8]) -> u64 {
+pub(super) fn any_slice(content: &Content, test: impl Fn(&MachOSlice) -> Parsed<bool>) -> Parsed<bool> {
+    slices(content)?.iter().try_fold(false, |found, slice| Ok(found || test(slice)?))
+}
+
+fn big_endian(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte))
 }
 

@@ -2,7 +2,7 @@
 
 use goblin::mach::constants::cputype::CPU_TYPE_ARM64;
 
-use super::file::{MachOSlice, slices};
+use super::file::{MachOSlice, any_slice, slices};
 use super::sign;
 use crate::base::finding::{Code, Finding};
 use crate::library::Library;
@@ -16,20 +16,11 @@ pub(super) fn find(library: &Library) -> Parsed<Vec<Finding>> {
         let fix = "link it without -segalign, and pack it as the linker wrote it";
         findings.push(Finding::warning(Code::MisalignedSegment, message).fix(fix));
     }
-    if has_stale_signature(library)? {
+    if any_slice(&library.content, sign::is_stale)? {
         let message = format!("{name} has a signature that does not match its bytes, so macOS kills what loads it");
         findings.push(Finding::warning(Code::StaleSignature, message).fix("pack it again, which signs it anew"));
     }
     Ok(findings)
-}
-
-pub(super) fn has_stale_signature(library: &Library) -> Parsed<bool> {
-    for slice in &slices(&library.content)? {
-        if sign::is_stale(slice)? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 /// For a library that came with a stale signature. The new one would vouch for damage too.

@@ -13,8 +13,7 @@ mod tools;
 
 use goblin::mach::constants::{S_CSTRING_LITERALS, SECTION_TYPE};
 
-use self::file::{MachOSlice, slices};
-use self::hazards::has_stale_signature;
+use self::file::{MachOSlice, any_slice, slices};
 use super::bytes::Parsed;
 use super::format::{Format, LinkFiles};
 use super::repair::{LibraryNames, LostDebugInfo, RepairJob, ShippedLibrary};
@@ -54,15 +53,7 @@ impl Format for MachO {
 
     /// A library whose functions are all exported has no local symbols to lose.
     fn is_stripped(&self, library: &Library) -> Parsed<bool> {
-        if library.facts.symbol_table {
-            return Ok(false);
-        }
-        for slice in slices(&library.content)? {
-            if !symbols::names_every_function(&slice)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        Ok(!library.facts.symbol_table && any_slice(&library.content, symbols::lacks_function_names)?)
     }
 
     fn constants(&self, content: &Content) -> Parsed<Vec<Content>> {
@@ -117,22 +108,16 @@ impl Format for MachO {
             return without_symbols(job);
         }
         let has_names = names.suit_needs_of(&built.facts) && is_named_and_signed(built, names);
-        let is_right = has_names && !built.or_error(has_stale_signature(built))?;
-        let library = if is_right { Library::clone(built) } else { with_names(built, names)? };
-        Ok(ShippedLibrary { library, debug_files: Vec::new(), lost_debug_info: None, scratch: None })
+        let is_right = has_names && !built.or_error(any_slice(&built.content, sign::is_stale))?;
+        Ok(if is_right { Library::clone(built) } else { with_names(built, names)? }.into())
     }
 
     fn has_publishers_signature(&self, content: &Content) -> Parsed<bool> {
-        for slice in &slices(content)? {
-            if sign::is_by_publisher(slice)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        any_slice(content, sign::is_by_publisher)
     }
 
     fn mended_faults(&self, library: &Library) -> Parsed<Vec<Finding>> {
-        Ok(if has_stale_signature(library)? { vec![hazards::signed_anew(&library.name)] } else { Vec::new() })
+        Ok(Vec::from_iter(any_slice(&library.content, sign::is_stale)?.then(|| hazards::signed_anew(&library.name))))
     }
 }
 

@@ -63,16 +63,16 @@ pub(super) fn each(slice: &MachOSlice, index: usize, set: SymbolSet, visit: &mut
     Ok(())
 }
 
-/// Whether it has as many symbols for code as the linker has recorded functions. Stripping keeps that record.
-pub(super) fn names_every_function(slice: &MachOSlice) -> Parsed<bool> {
-    let Some(command) = slice.command(LC_FUNCTION_STARTS) else { return Ok(false) };
+/// Whether it has fewer symbols for code than the linker has recorded functions. Stripping keeps that record.
+pub(super) fn lacks_function_names(slice: &MachOSlice) -> Parsed<bool> {
+    let Some(command) = slice.command(LC_FUNCTION_STARTS) else { return Ok(true) };
     let place: LinkeditDataCommand = decode(&command.bytes, 0, "list of functions")?;
     let starts = bytes::read(&slice.content, place.dataoff.into(), place.datasize.into(), "list of functions")?;
     // Each start is a number of varying length, whose last byte has no top bit. Zeros pad the list.
     let functions = starts.iter().filter(|byte| (1..0x80).contains(*byte)).count();
     let mut named = 0;
     each(slice, 0, SymbolSet::Dynamic, &mut |symbol| named += usize::from(symbol.kind == SymbolKind::Function))?;
-    Ok(named >= functions)
+    Ok(named < functions)
 }
 
 /// Mach-O counts from 1, and keeps 0 for none.

@@ -4,12 +4,16 @@ use std::sync::LazyLock;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
 use super::path::{counted_name, owner};
 
 /// The words of a demangled name that are the language's own.
-const KEYWORDS: &str = "alignof auto bool char char8_t char16_t char32_t complex const decltype double false float \
-    half imaginary int long noexcept nullptr restrict short signed sizeof throw true unsigned void volatile wchar_t";
+static KEYWORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+    let words = "alignof auto bool char char8_t char16_t char32_t complex const decltype double false float half \
+        imaginary int long noexcept nullptr restrict short signed sizeof throw true unsigned void volatile wchar_t";
+    words.split(' ').collect()
+});
 
 /// If a library replaces these, the whole process must use its version.
 const C_ALLOCATOR: &str =
@@ -42,7 +46,7 @@ pub(crate) struct Name {
 }
 
 pub(crate) fn is_keyword(word: &str) -> bool {
-    KEYWORDS.split_ascii_whitespace().any(|keyword| keyword == word)
+    KEYWORDS.contains(word)
 }
 
 /// Such as `malloc` and the global `operator new`.

@@ -24,52 +24,41 @@ pub(super) fn ordinal_name(ordinal: u32) -> String {
     format!("#{ordinal}")
 }
 
-/// The addresses that an entry of either table gives.
-struct ImportEntry {
-    name: u32,
-    lookup_table: u32,
-}
-
 pub(super) fn read(image: &Image<'_>) -> Parsed<Vec<ImportedDll>> {
-    let mut dlls = read_table(image, false)?;
-    dlls.extend(read_table(image, true)?);
+    let mut strings = Strings::new(image.content);
+    let mut dlls = Vec::new();
+    for (table, is_delayed) in [(Table::Imports, false), (Table::DelayImports, true)] {
+        let Some(table) = image.table(table) else { continue };
+        let start = image.offset_of(table.start, WHAT)?;
+        for index in 0.. {
+            match if is_delayed { delayed_entry(image, start, index)? } else { entry(image, start, index)? } {
+                (0, _) => break,
+                _ if index >= MAX_DLLS => return Err(Fault::Damaged(WHAT)),
+                (name, lookup_table) => {
+                    let dll = image.string(&mut strings, name.into(), WHAT)?;
+                    dlls.push(ImportedDll { dll, is_delayed, lookup_table: lookup_table.into() });
+                }
+            }
+        }
+    }
     Ok(dlls)
 }
 
-fn read_table(image: &Image<'_>, is_delayed: bool) -> Parsed<Vec<ImportedDll>> {
-    let table = image.table(if is_delayed { Table::DelayImports } else { Table::Imports });
-    let Some(table) = table else { return Ok(Vec::new()) };
-    let start = image.offset_of(table.start, WHAT)?;
-    let mut strings = Strings::new(image.content);
-    let mut dlls = Vec::new();
-    for index in 0..MAX_DLLS {
-        let entry = if is_delayed { delayed_entry(image, start, index)? } else { entry(image, start, index)? };
-        if entry.name == 0 {
-            return Ok(dlls);
-        }
-        let dll = image.string(&mut strings, entry.name.into(), WHAT)?;
-        dlls.push(ImportedDll { dll, is_delayed, lookup_table: entry.lookup_table.into() });
-    }
-    Err(Fault::Damaged(WHAT))
-}
-
-fn entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<ImportEntry> {
+/// The addresses of a DLL's name and of its list of symbols.
+fn entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<(u32, u32)> {
     let offset = table_offset + index * SIZEOF_IMPORT_DIRECTORY_ENTRY as u64;
     let entry: ImportDirectoryEntry = record(image.content, offset, WHAT)?;
     // Some linkers write only the table that the loader overwrites. On disk the two are the same.
-    let lookup_table = match entry.import_lookup_table_rva {
-        0 => entry.import_address_table_rva,
-        address => address,
-    };
-    Ok(ImportEntry { name: entry.name_rva, lookup_table })
+    let has_both = entry.import_lookup_table_rva != 0;
+    Ok((entry.name_rva, if has_both { entry.import_lookup_table_rva } else { entry.import_address_table_rva }))
 }
 
-fn delayed_entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<ImportEntry> {
+fn delayed_entry(image: &Image<'_>, table_offset: u64, index: u64) -> Parsed<(u32, u32)> {
     const SIZE: u64 = 32;
     const NAME: u64 = 4;
     const NAME_TABLE: u64 = 16;
     let field = |offset| record::<u32>(image.content, table_offset + index * SIZE + offset, WHAT);
-    Ok(ImportEntry { name: field(NAME)?, lookup_table: field(NAME_TABLE)? })
+    Ok((field(NAME)?, field(NAME_TABLE)?))
 }
 
 impl ImportedDll {

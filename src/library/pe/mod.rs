@@ -131,21 +131,18 @@ impl Format for Pe {
     }
 
     fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary> {
-        let (library, mut debug_files) = match job.symbols {
-            Symbols::Keep => (job.library.clone(), Vec::new()),
-            Symbols::Strip => (strip::stripped(job.library, None)?, Vec::new()),
-            Symbols::Split => strip::split(job.library)?,
-        };
-        let mut lost_debug_info = None;
+        // The debug file is the whole DLL as it was built.
+        let mut shipped = job.strip(job.library.clone(), strip::strip, |whole| Ok(whole.clone()))?;
         if job.symbols == Symbols::Split
-            && let Some(reference) = pdb::of(job.library)?
+            && let Some(reference) =
+                job.library.or_error(Image::parse(&job.library.content).and_then(|it| pdb::named_by(&it)))?
         {
             match reference.find_beside(job.path)? {
-                Some(content) => debug_files.push((reference.file, content)),
-                None => lost_debug_info = Some(LOST_PDB),
+                Some(content) => shipped.debug_files.push((reference.file, content)),
+                None => shipped.lost_debug_info = Some(LOST_PDB),
             }
         }
-        Ok(ShippedLibrary { library, debug_files, lost_debug_info, scratch: None })
+        Ok(shipped)
     }
 }
 

@@ -10,8 +10,7 @@ use crate::base::digest::hex;
 use crate::base::error::Result;
 use crate::content::Content;
 use crate::format::Pdb;
-use crate::library::Library;
-use crate::library::bytes::{Fault, Parsed, decode, read, record, records, until_nul};
+use crate::library::bytes::{Fault, Parsed, read, record, records, until_nul};
 
 type Guid = [u8; 16];
 
@@ -22,10 +21,6 @@ pub(super) struct Reference {
     guid: Guid,
     /// It rises with each incremental link.
     age: u32,
-}
-
-pub(super) fn of(library: &Library) -> Result<Option<Reference>> {
-    library.or_error(Image::parse(&library.content).and_then(|image| named_by(&image)))
 }
 
 pub(super) fn named_by(image: &Image<'_>) -> Parsed<Option<Reference>> {
@@ -104,6 +99,5 @@ pub(super) fn guid_of(pdb: &Content) -> Parsed<Guid> {
         size => size.div_ceil(block_size),
     };
     let first_block_of_stream_1 = directory_entry(1 + stream_count + blocks_of_stream_0)?;
-    let bytes = read(pdb, first_block_of_stream_1 * block_size + GUID_IN_STREAM, 16, WHAT)?;
-    decode::<u128>(&bytes, 0, WHAT).map(u128::to_le_bytes)
+    record::<u128>(pdb, first_block_of_stream_1 * block_size + GUID_IN_STREAM, WHAT).map(u128::to_le_bytes)
 }

@@ -14,37 +14,17 @@ use goblin::pe::section_table::{IMAGE_SCN_CNT_INITIALIZED_DATA, IMAGE_SCN_MEM_DI
 use super::image::{
     COFF_HEADER_SIZE, Image, SECTION_HEADER_SIZE, STANDARD_FIELDS_SIZE, Section, Table, section_headers_offset,
 };
-use crate::base::error::Result;
 use crate::content::Content;
-use crate::library::Library;
-use crate::library::bytes::{Fault, Parsed, encode, gnu_debuglink};
+use crate::library::bytes::{Fault, Parsed, encode};
 
 const DEBUG_LINK: &str = ".gnu_debuglink";
 const FIX: &str = "strip it in the build, before it is signed, or set `library.symbols` to \"keep\"";
 
-fn has_symbols(library: &Library) -> bool {
-    library.facts.symbol_table || library.facts.debug_info.is_in_file()
-}
-
-/// The stripped DLL, and its debug file if there is anything to keep. That file is the whole DLL as it was built.
-pub(super) fn split(library: &Library) -> Result<(Library, Vec<(String, Content)>)> {
-    if !has_symbols(library) {
-        return Ok((library.clone(), Vec::new()));
+pub(super) fn strip(content: &Content, debug_link: Option<Vec<u8>>) -> Parsed<Content> {
+    let image = &Image::parse(content)?;
+    if image.coff.number_of_symbol_table == 0 && !image.has_dwarf() {
+        return Ok(content.clone());
     }
-    let name = format!("{}.debug", library.name);
-    let link = gnu_debuglink(&name, &library.content)?;
-    Ok((stripped(library, Some(link))?, vec![(name, library.content.clone())]))
-}
-
-pub(super) fn stripped(library: &Library, debug_link: Option<Vec<u8>>) -> Result<Library> {
-    if !has_symbols(library) {
-        return Ok(library.clone());
-    }
-    let edited = Image::parse(&library.content).and_then(|image| cut_off(&image, debug_link));
-    library.read_back(library.or_error(edited)?, |new| !has_symbols(new) && new.facts.needed == library.facts.needed)
-}
-
-fn cut_off(image: &Image<'_>, debug_link: Option<Vec<u8>>) -> Parsed<Content> {
     let kept = kept_sections(image)?;
     let mut edit = Edit::keeping(image, kept)?;
     // The link takes the place of a dropped section in the table, which has no other room.

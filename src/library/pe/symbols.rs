@@ -14,14 +14,18 @@ type SymbolVisitor<'a> = &'a mut dyn FnMut(Symbol<'_>);
 
 pub(super) fn each(image: &Image<'_>, set: SymbolSet, visit: SymbolVisitor<'_>) -> Parsed<()> {
     let exports = exports::read(image)?;
-    match set {
-        SymbolSet::Dynamic => {
-            each_export(&exports, visit);
-            each_import(image, &exports, visit)
-        }
-        SymbolSet::Imports => each_import(image, &exports, visit),
-        SymbolSet::Hidden => each_hidden(image, &exports, visit),
+    if set == SymbolSet::Hidden {
+        return each_hidden(image, &exports, visit);
     }
+    for export in exports.iter().filter(|_| set == SymbolSet::Dynamic) {
+        let kind = match export.kind {
+            ExportKind::Code => SymbolKind::Function,
+            ExportKind::Data => SymbolKind::Data,
+            ExportKind::Forwarded { .. } => SymbolKind::Unknown,
+        };
+        visit(defined(&export.symbol(), kind));
+    }
+    each_import(image, &exports, visit)
 }
 
 fn defined(name: &str, kind: SymbolKind) -> Symbol<'_> {
@@ -40,17 +44,6 @@ fn defined(name: &str, kind: SymbolKind) -> Symbol<'_> {
 
 fn imported<'a>(name: &'a str, dll: &'a str) -> Symbol<'a> {
     Symbol { defined: false, from: Some(dll), ..defined(name, SymbolKind::Unknown) }
-}
-
-fn each_export(exports: &[DllExport], visit: SymbolVisitor<'_>) {
-    for export in exports {
-        let kind = match export.kind {
-            ExportKind::Code => SymbolKind::Function,
-            ExportKind::Data => SymbolKind::Data,
-            ExportKind::Forwarded { .. } => SymbolKind::Unknown,
-        };
-        visit(defined(&export.symbol(), kind));
-    }
 }
 
 /// A forwarded export is an import too, since the other DLL must have it.

@@ -25,14 +25,16 @@ const API_SET_PREFIXES: [&str; 2] = ["api-ms-win-", "ext-ms-"];
 const OTHER_EXTENSIONS: [&str; 2] = ["winspool.drv", "bthprops.cpl"];
 
 pub(super) fn is_part_of_windows(dll: &str) -> bool {
-    let name = dll.to_ascii_lowercase();
-    let is_listed = name.strip_suffix(".dll").is_some_and(|stem| NAMES.split_whitespace().any(|known| known == stem));
-    is_listed || API_SET_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || OTHER_EXTENSIONS.contains(&&*name)
+    is_listed_or_api_set(dll, NAMES) || OTHER_EXTENSIONS.iter().any(|name| name.eq_ignore_ascii_case(dll))
 }
 
 /// Whether the loader takes Windows' own copy even if there is one beside the program.
 pub(super) fn is_always_windows_own(dll: &str) -> bool {
+    is_listed_or_api_set(dll, CORE)
+}
+
+fn is_listed_or_api_set(dll: &str, list: &str) -> bool {
     let name = dll.to_ascii_lowercase();
-    let is_core = name.strip_suffix(".dll").is_some_and(|stem| CORE.split(' ').any(|known| known == stem));
-    is_core || API_SET_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    let is_listed = name.strip_suffix(".dll").is_some_and(|stem| list.split(' ').any(|known| known == stem));
+    is_listed || API_SET_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }

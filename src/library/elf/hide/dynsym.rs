@@ -4,7 +4,6 @@
 //! loader binds to the library itself without a search. The other hidden symbols go.
 
 use goblin::elf64::dynamic::{DT_GNU_HASH, DT_HASH};
-use goblin::elf64::section_header::SHN_UNDEF;
 use goblin::elf64::sym::{STB_LOCAL, STV_HIDDEN, Sym, st_bind, st_type};
 
 use super::layout::{self, NewTable};
@@ -13,7 +12,7 @@ use super::{NewStrings, hash, referred_to};
 use crate::content::Spool;
 use crate::library::bytes::{Fault, Parsed, Strings, encode, until_nul};
 use crate::library::elf::file::ElfFile;
-use crate::library::elf::symbols;
+use crate::library::elf::symbols::{self, is_defined};
 use crate::library::fitting::{SymbolEdit, SymbolEdits};
 
 /// The bits of `st_other` that hold the visibility. The others belong to the processor's calling convention.
@@ -41,10 +40,6 @@ enum SymbolGroup {
     Local,
     Import,
     Export,
-}
-
-pub(super) fn is_defined(symbol: &Sym) -> bool {
-    u32::from(symbol.st_shndx) != SHN_UNDEF
 }
 
 impl SymbolRow {

@@ -1,7 +1,7 @@
 //! Hides and versions the symbols of a library that is linked already. No code or data moves.
 //!
 //! `dynsym` writes the symbols anew, `versions` and `hash` the tables that go with them, and `layout` finds each table
-//! a place. The relocations are renumbered where they are. `proof` then holds the result against the input.
+//! a place. The relocations are renumbered where they are. `proof` then compares the result with the input.
 
 mod dynsym;
 mod hash;
@@ -21,7 +21,7 @@ use super::symbols;
 use crate::base::error::Result;
 use crate::content::{Content, Spool};
 use crate::library::Library;
-use crate::library::bytes::{Fault, Parsed, Strings, each_record, encode, records};
+use crate::library::bytes::{Fault, Parsed, Strings, encode, records};
 use crate::library::fitting::SymbolEdits;
 
 /// Tables that refer to symbols by their index, and that are not renumbered: relocations without addends, Android's two
@@ -47,7 +47,7 @@ pub(super) fn each_reference(elf: &ElfFile<'_>, visit: &mut dyn FnMut(&str)) -> 
     let mut is_referred_to = referred_to(elf)?.into_iter();
     let mut offsets = Vec::new();
     symbols::each_dynamic(elf, |symbol| {
-        if is_referred_to.next() == Some(true) || !dynsym::is_defined(&symbol) {
+        if is_referred_to.next() == Some(true) || !symbols::is_defined(&symbol) {
             offsets.push(symbol.st_name);
         }
     })?;
@@ -80,7 +80,7 @@ fn rewrite(elf: &ElfFile<'_>, soname: &str, edits: &SymbolEdits<'_>) -> Parsed<C
     tables.push(NewTable::new(&layout::STRINGS, names.0.finish()?));
 
     let mut output = elf.content.clone();
-    for (offset, count) in relocation_tables(elf)? {
+    for (offset, count) in elf.relocation_tables()? {
         output.patch(offset, renumbered(elf, offset, count, &symbols.new_indexes)?);
     }
     layout::write(&output, tags, tables)
@@ -90,31 +90,12 @@ fn refuse(why: &str) -> Fault {
     Fault::CannotFit(why.to_owned())
 }
 
-/// The offset and the length of each table of relocations that can name a symbol. Packed relative ones name none.
-fn relocation_tables(elf: &ElfFile<'_>) -> Parsed<Vec<(u64, u64)>> {
-    let mut tables = Vec::new();
-    for (start, size) in [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)] {
-        let count = elf.tag(size).unwrap_or(0) / SIZEOF_RELA as u64;
-        if count > 0 {
-            tables.extend(elf.table(start)?.map(|offset| (offset, count)));
-        }
-    }
-    Ok(tables)
-}
-
-fn each_relocation(elf: &ElfFile<'_>, mut visit: impl FnMut(Rela)) -> Parsed<()> {
-    for (offset, count) in relocation_tables(elf)? {
-        each_record(elf.content, offset, count, "relocation table", &mut visit)?;
-    }
-    Ok(())
-}
-
 /// For each dynamic symbol, whether a relocation names it.
 fn referred_to(elf: &ElfFile<'_>) -> Parsed<Vec<bool>> {
     let mut is_referred_to = Vec::new();
     symbols::each_dynamic(elf, |_| is_referred_to.push(false))?;
     let mut all_exist = true;
-    each_relocation(elf, |relocation| match is_referred_to.get_mut(r_sym(relocation.r_info) as usize) {
+    elf.each_relocation(|relocation| match is_referred_to.get_mut(r_sym(relocation.r_info) as usize) {
         Some(entry) => *entry = true,
         None => all_exist = false,
     })?;

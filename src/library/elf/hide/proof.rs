@@ -1,4 +1,4 @@
-//! Holds an edited library against its input, through the readers that the audit uses.
+//! Compares an edited library with its input, through the readers that the audit uses.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -6,11 +6,9 @@ use goblin::elf64::reloc::{r_sym, r_type};
 use goblin::elf64::sym::{STB_LOCAL, Sym, st_bind, st_type};
 use rustc_hash::FxBuildHasher;
 
-use super::dynsym::is_defined;
-use super::each_relocation;
 use crate::library::bytes::{Parsed, Strings};
 use crate::library::elf::file::ElfFile;
-use crate::library::elf::symbols;
+use crate::library::elf::symbols::{self, is_defined};
 use crate::library::fitting::{SymbolEdit, SymbolEdits};
 use crate::library::{Library, SymbolSet};
 
@@ -20,10 +18,7 @@ pub(super) fn is_as_intended(old: &Library, new: &Library, edits: &SymbolEdits<'
         let elf = ElfFile::parse(&library.content)?;
         Ok([versions_digest(&elf, edits)?, addresses_digest(&elf, edits)?])
     };
-    let (before, after) = (&old.facts, &new.facts);
-    let has_its_names =
-        (&before.soname, &before.needed, &before.runpath) == (&after.soname, &after.needed, &after.runpath);
-    Ok(has_its_names && digests(old, edits)? == digests(new, &|_, _| SymbolEdit::Keep)?)
+    Ok(new.has_names_of(old) && digests(old, edits)? == digests(new, &|_, _| SymbolEdit::Keep)?)
 }
 
 /// Adds to a digest that is the same in any order.
@@ -69,7 +64,7 @@ fn addresses_digest(elf: &ElfFile<'_>, edits: &SymbolEdits<'_>) -> Parsed<u64> {
             add(&mut digest, *target);
         }
     }
-    each_relocation(elf, |relocation| {
+    elf.each_relocation(|relocation| {
         let target = targets.get(r_sym(relocation.r_info) as usize);
         add(&mut digest, (relocation.r_offset, r_type(relocation.r_info), relocation.r_addend, target));
     })?;

@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::layout::{self, NewTable};
 use super::{NewStrings, hash};
-use crate::library::bytes::{Fault, Parsed, Strings, encode};
+use crate::library::bytes::{Fault, Parsed, encode};
 use crate::library::elf::file::ElfFile;
 use crate::library::elf::symbols::SUPERSEDED;
+use crate::library::elf::versions::{ElfVersions, SymbolVersion, VersionNeed};
 
 pub(super) const LOCAL: u16 = 0;
 pub(super) const UNVERSIONED: u16 = 1;
@@ -23,51 +24,24 @@ const NEED_SIZE: u32 = 16;
 
 pub(super) struct VersionTables {
     /// The first stands for the library itself.
-    defined: Vec<VersionEntry>,
-    /// By the name of the needed library.
-    needed: Vec<(String, Vec<VersionEntry>)>,
+    defined: Vec<SymbolVersion>,
+    needed: Vec<VersionNeed>,
     highest_index: u16,
-}
-
-struct VersionEntry {
-    index: u16,
-    flags: u16,
-    name: String,
-    parents: Vec<String>,
-}
-
-impl VersionEntry {
-    fn new(index: u16, flags: u16, name: &str) -> Self {
-        Self { index, flags, name: name.to_owned(), parents: Vec::new() }
-    }
 }
 
 impl VersionTables {
     pub(super) fn read(elf: &ElfFile<'_>, soname: &str) -> Parsed<Self> {
-        let mut strings = Strings::new(&elf.strings);
-        let mut text = |offset: u32| strings.get(offset.into()).map(|text| text.into_owned());
-        let mut defined = vec![VersionEntry::new(UNVERSIONED, VER_FLG_BASE, soname)];
-        for version in elf.defined_versions()?.into_iter().filter(|version| version.index > UNVERSIONED) {
-            let mut names = version.names.into_iter().map(&mut text);
-            let name = names.next().ok_or(Fault::Damaged("version table"))??;
-            let parents = names.collect::<Parsed<_>>()?;
-            defined.push(VersionEntry { index: version.index, flags: version.flags, name, parents });
-        }
-        let mut needed = Vec::new();
-        for need in elf.version_needs()? {
-            let mut versions = Vec::new();
-            for version in need.versions {
-                versions.push(VersionEntry::new(version.index, version.flags, &text(version.name)?));
-            }
-            needed.push((text(need.library)?, versions));
-        }
+        let ElfVersions { mut defined, needed, .. } = elf.versions()?;
+        defined.retain(|version| version.index > UNVERSIONED);
+        let name = soname.to_owned();
+        defined.insert(0, SymbolVersion { index: UNVERSIONED, flags: VER_FLG_BASE, name, parents: Vec::new() });
         let mut tables = Self { defined, needed, highest_index: 0 };
         tables.highest_index = tables.entries().map(|entry| entry.index & !SUPERSEDED).max().unwrap_or(UNVERSIONED);
         Ok(tables)
     }
 
-    fn entries(&self) -> impl Iterator<Item = &VersionEntry> {
-        self.defined.iter().chain(self.needed.iter().flat_map(|(_, versions)| versions))
+    fn entries(&self) -> impl Iterator<Item = &SymbolVersion> {
+        self.defined.iter().chain(self.needed.iter().flat_map(|need| &need.versions))
     }
 
     /// Gives the number for an export of this version.
@@ -77,11 +51,11 @@ impl VersionTables {
 
     /// Gives the number for an import of this version from a needed library.
     pub(super) fn need(&mut self, library: &str, version: &str) -> Parsed<u16> {
-        let position = self.needed.iter().position(|(name, _)| name == library).unwrap_or_else(|| {
-            self.needed.push((library.to_owned(), Vec::new()));
+        let position = self.needed.iter().position(|need| need.library == library).unwrap_or_else(|| {
+            self.needed.push(VersionNeed { library: library.to_owned(), ..VersionNeed::default() });
             self.needed.len() - 1
         });
-        index_among(&mut self.needed[position].1, version, &mut self.highest_index)
+        index_among(&mut self.needed[position].versions, version, &mut self.highest_index)
     }
 
     /// `of_symbols` has the number of each symbol's version. A table that would be empty is left out.
@@ -130,7 +104,7 @@ impl VersionTables {
 
     fn needs(&self, renumber: &dyn Fn(u16) -> Parsed<u16>, names: &mut NewStrings) -> Parsed<Vec<u8>> {
         let mut table = Vec::new();
-        for (position, (library, versions)) in self.needed.iter().enumerate() {
+        for (position, VersionNeed { library, versions, .. }) in self.needed.iter().enumerate() {
             let next = step(position, self.needed.len(), (1 + versions.len() as u32) * NEED_SIZE);
             table.extend(encode(&[REVISION, versions.len() as u16]));
             table.extend(encode(&[names.add(library.as_bytes())?, NEED_SIZE, next]));
@@ -150,7 +124,7 @@ fn step(position: usize, count: usize, size: u32) -> u32 {
 }
 
 /// The number of the version called `name`, which is added to `versions` if it is new.
-fn index_among(versions: &mut Vec<VersionEntry>, name: &str, highest_index: &mut u16) -> Parsed<u16> {
+fn index_among(versions: &mut Vec<SymbolVersion>, name: &str, highest_index: &mut u16) -> Parsed<u16> {
     if let Some(known) = versions.iter().find(|version| version.name == name && version.index != UNVERSIONED) {
         return Ok(known.index & !SUPERSEDED);
     }
@@ -158,6 +132,6 @@ fn index_among(versions: &mut Vec<VersionEntry>, name: &str, highest_index: &mut
     if *highest_index >= SUPERSEDED {
         return Err(Fault::Damaged("version table"));
     }
-    versions.push(VersionEntry::new(*highest_index, 0, name));
+    versions.push(SymbolVersion { index: *highest_index, name: name.to_owned(), ..SymbolVersion::default() });
     Ok(*highest_index)
 }
