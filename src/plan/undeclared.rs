@@ -14,66 +14,53 @@ use crate::input::glob::{Pattern, is_glob};
 use crate::input::manifest::Manifest;
 use crate::input::tree::{self, Tree, TreeFile};
 
-/// A header that is on disk in one of the target's include dirs, though the target does not depend on it.
-struct Undeclared {
-    /// As `#include` names it.
-    name: String,
-    file: TreeFile,
-}
-
-struct Finder<'a> {
-    info: &'a TargetInfo,
-    search: SearchPath,
-    exclude: &'a [Pattern],
-}
-
 /// Adds what `headers.keep` matches, since no `CcInfo` lists such files, and reports what `headers.public` matches.
 pub(super) fn add_undeclared(tree: &mut Tree, info: &TargetInfo, manifest: &Manifest) -> Result<Vec<Finding>> {
-    let finder = Finder::new(tree, info, &manifest.paths.exclude);
+    let mut search = SearchPath::default();
+    for dir in tree.overlays.iter().map(|it| SearchDir::new(it, DirKind::Overlay)).chain(SearchDir::all_of(info)) {
+        search.push(dir);
+    }
+    let find = |tree: &Tree, entry: &str| undeclared_headers(tree, info, &search, entry, &manifest.paths.exclude);
     for entry in &manifest.headers.keep {
-        for header in finder.find(tree, entry)? {
-            tree.add(header.file);
+        for (_, file) in find(tree, entry)? {
+            tree.add(file);
         }
     }
     let target = manifest.bazel.target.as_ref().map_or_else(|| info.label.clone(), ToString::to_string);
     let mut findings = Vec::new();
     for entry in &manifest.headers.public {
-        for header in finder.find(tree, entry)? {
-            let finding = not_a_dependency(&header.name, &target, is_glob(entry));
+        for (name, file) in find(tree, entry)? {
+            let finding = not_a_dependency(&name, &target, is_glob(entry));
             findings.push(finding.at(manifest.source.place_of("headers.public", entry)));
             // It ships if the manifest allows the finding.
             if !is_glob(entry) {
-                tree.add(header.file);
+                tree.add(file);
             }
         }
     }
     Ok(findings)
 }
 
-impl<'a> Finder<'a> {
-    fn new(tree: &Tree, info: &'a TargetInfo, exclude: &'a [Pattern]) -> Self {
-        let overlays = tree.overlays.iter().map(|overlay| SearchDir::new(overlay, DirKind::Overlay));
-        let mut search = SearchPath::default();
-        for dir in overlays.chain(SearchDir::all_of(info)) {
-            search.push(dir);
-        }
-        Self { info, search, exclude }
-    }
-
-    fn find(&self, tree: &Tree, entry: &str) -> Result<Vec<Undeclared>> {
-        let pattern = Pattern::new(entry);
-        let mut found = Vec::new();
-        for dir in self.search.dirs().iter().filter(|dir| !logical::is_hidden(&dir.folder)) {
-            for (name, real) in pattern.files_in(&self.info.layout.real(&dir.folder))? {
-                let path = concat(&dir.folder, &name);
-                let is_declared = self.search.find(tree, &name).next().is_some();
-                if !is_declared && tree::excluded(self.exclude, &[&path]).is_none() {
-                    found.push(Undeclared { name, file: TreeFile { path, real, generated: false } });
-                }
+/// The headers in the target's include dirs that it does not depend on, each as `#include` names it.
+fn undeclared_headers(
+    tree: &Tree,
+    info: &TargetInfo,
+    search: &SearchPath,
+    entry: &str,
+    exclude: &[Pattern],
+) -> Result<Vec<(String, TreeFile)>> {
+    let pattern = Pattern::new(entry);
+    let mut found = Vec::new();
+    for dir in search.dirs().iter().filter(|dir| !logical::is_hidden(&dir.folder)) {
+        for (name, real) in pattern.files_in(&info.layout.real(&dir.folder))? {
+            let path = concat(&dir.folder, &name);
+            let is_declared = search.find(tree, &name).next().is_some();
+            if !is_declared && tree::excluded(exclude, &[&path]).is_none() {
+                found.push((name, TreeFile { path, real, generated: false }));
             }
         }
-        Ok(found)
     }
+    Ok(found)
 }
 
 fn not_a_dependency(name: &str, target: &str, is_from_glob: bool) -> Finding {

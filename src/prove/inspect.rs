@@ -13,8 +13,8 @@ use crate::base::error::{Error, Result};
 use crate::base::logical::{self, file_name};
 use crate::base::progress::Progress;
 use crate::format::{
-    self, BinaryFormat, DllRecord, FileRecord, Floor, FloorKind, METADATA_FILE, Measured, Metadata, Package,
-    Provenance, Role, Target, TargetName, is_shared_library_name,
+    self, DllRecord, FileRecord, Floor, FloorKind, METADATA_FILE, Measured, Metadata, Package, Provenance, Role,
+    TargetName, is_shared_library_name,
 };
 use crate::headers::{Amount, looks_like_header};
 use crate::library::Library;
@@ -53,32 +53,8 @@ pub(crate) struct Inspection {
     _unpacked: Unpacked,
 }
 
-/// What an archive says of itself, and its libraries.
-struct ArchiveContents {
-    recorded: Metadata<TargetName>,
-    libraries: Vec<(Library, Role)>,
-    main_library_path: Option<String>,
-}
-
-/// A library in an archive of another tool.
-struct FoundLibrary {
-    path: String,
-    library: Library,
-}
-
-impl Inspection {
-    /// A library's name in the form in which the loader compares names.
-    pub(crate) fn loader_name(&self, name: &str) -> String {
-        loader_name(name, self.metadata.package.target.known().map(Target::binary_format))
-    }
-}
-
-fn loader_name(name: &str, format: Option<BinaryFormat>) -> String {
-    match format {
-        Some(BinaryFormat::Pe) => name.to_ascii_lowercase(),
-        Some(BinaryFormat::Elf | BinaryFormat::MachO) | None => name.to_owned(),
-    }
-}
+/// What an archive says of itself, its libraries, and the main one's path.
+type ArchiveContents = (Metadata<TargetName>, Vec<(Library, Role)>, Option<String>);
 
 /// Such as `ucrt (debug)`.
 pub(crate) fn describe_runtime(dll: &DllRecord) -> Option<String> {
@@ -93,7 +69,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
         let message = format!("{} holds only the debug info of {sdk}", unpacked.name);
         return Err(Error::usage(message, "name the SDK's own archive"));
     }
-    let ArchiveContents { recorded, libraries, main_library_path } =
+    let (recorded, libraries, dlopen) =
         if unpacked.is_ours() { our_contents(&unpacked)? } else { foreign_contents(&unpacked, progress) };
     let audit = Audit::new(&libraries)?.with_unversioned_imports(recorded.package.target.known(), &recorded.system)?;
     let Measured { abi, floors, libraries: records } = audit.measured(&recorded.provenance);
@@ -107,7 +83,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
         unpacked_size: unpacked.extracted.extent.bytes,
         made_by_sdkpack: unpacked.is_ours(),
         headers: Amount { files: header_files.len(), bytes: header_files.values().map(size_of_file).sum() },
-        dlopen: main_library_path,
+        dlopen,
         metadata: Metadata { abi, floors, libraries: records, ..recorded },
         libraries,
         records_cpu_flags: records_cpu_flags(&unpacked),
@@ -120,11 +96,8 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
 
 fn our_contents(unpacked: &Unpacked) -> Result<ArchiveContents> {
     let verified = unpacked.metadata()?;
-    Ok(ArchiveContents {
-        recorded: Metadata::read(&unpacked.folder)?,
-        libraries: unpacked.libraries(&verified)?,
-        main_library_path: verified.libraries.first().map(|main| verified.library_path(main)),
-    })
+    let main_path = verified.libraries.first().map(|main| verified.library_path(main));
+    Ok((Metadata::read(&unpacked.folder)?, unpacked.libraries(&verified)?, main_path))
 }
 
 fn records_cpu_flags(unpacked: &Unpacked) -> bool {
@@ -136,27 +109,25 @@ fn records_cpu_flags(unpacked: &Unpacked) -> bool {
 /// Takes the largest library for the main one, and those that none needs for plug-ins.
 fn foreign_contents(unpacked: &Unpacked, progress: &dyn Progress) -> ArchiveContents {
     let mut found = readable_libraries(unpacked, progress);
-    found.sort_by_key(|found| Reverse(found.library.content.len()));
-    let target = found.first().map(|main| main.library.facts.target().into()).unwrap_or_default();
-    let mut libraries = Vec::new();
-    for (index, FoundLibrary { library, .. }) in found.iter().enumerate() {
-        let role = match index {
-            0 => Role::Main,
-            _ if found.iter().any(|other| needs(&other.library, library)) => Role::Needed,
-            _ => Role::Plugin,
-        };
-        libraries.push((library.clone(), role));
-    }
+    found.sort_by_key(|(_, library)| Reverse(library.content.len()));
+    let target = found.first().map(|(_, main)| main.facts.target().into()).unwrap_or_default();
+    let role = |index: usize, library: &Library| match index {
+        0 => Role::Main,
+        _ if found.iter().any(|(_, other)| needs(other, library)) => Role::Needed,
+        _ => Role::Plugin,
+    };
+    let libraries = found.iter().enumerate().map(|(index, (_, library))| (library.clone(), role(index, library)));
     let recorded = Metadata {
         format_version: format::VERSION,
         package: Package { target, ..Package::default() },
         files: unpacked.files.clone(),
         ..Metadata::default()
     };
-    ArchiveContents { recorded, libraries, main_library_path: found.first().map(|main| main.path.clone()) }
+    (recorded, libraries.collect(), found.first().map(|(path, _)| path.clone()))
 }
 
-fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<FoundLibrary> {
+/// Each with its path.
+fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<(String, Library)> {
     let mut libraries = Vec::new();
     for (path, record) in &unpacked.files {
         let file = unpacked.folder.join(path);
@@ -166,7 +137,7 @@ fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<Found
             continue;
         }
         match Library::open(&file, file_name(path)) {
-            Ok(library) => libraries.push(FoundLibrary { path: path.clone(), library }),
+            Ok(library) => libraries.push((path.clone(), library)),
             // Such as a program, or an object file.
             Err(_) if !is_named_so => {}
             Err(error) => {
@@ -180,9 +151,8 @@ fn readable_libraries(unpacked: &Unpacked, progress: &dyn Progress) -> Vec<Found
 }
 
 fn needs(user: &Library, library: &Library) -> bool {
-    let format = Some(user.facts.target().binary_format());
-    let load_name = loader_name(file_name(library.facts.soname.as_ref().unwrap_or(&library.name)), format);
-    user.facts.needed.iter().any(|needed| loader_name(file_name(needed), format) == load_name)
+    let load_name = file_name(library.facts.soname.as_ref().unwrap_or(&library.name));
+    user.facts.needed.iter().any(|needed| user.format.is_same_name(file_name(needed), load_name))
 }
 
 fn header_files(unpacked: &Unpacked) -> BTreeMap<String, FileRecord> {

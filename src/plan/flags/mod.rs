@@ -16,7 +16,7 @@ use crate::headers::scan::scan;
 use crate::input::bazel::{CompileFlags, TargetInfo, setting_of};
 use crate::input::manifest::Manifest;
 use crate::input::tree::Tree;
-use crate::library::{Bundle, SymbolSet};
+use crate::library::Bundle;
 use crate::tokens::Tokens;
 
 const DEFAULT_STANDARD: &str = "c++17";
@@ -56,15 +56,15 @@ pub(super) struct Delivery {
 /// Bazel's answer, with the manifest's word over it. This much is known before the headers are.
 pub(super) fn declared(manifest: &Manifest, bazel: Option<&TargetInfo>) -> Flags {
     let consumer = &manifest.consumer;
-    let mut defines: Vec<String> = Vec::new();
-    let mut cflags = consumer.flags.clone();
     // `-U` withdraws a macro of the build. Passed on, it would also undo the consumer's own choice.
-    let of_build = bazel.iter().flat_map(|bazel| bazel.defines.iter().chain(&bazel.compiled_with.defined));
-    let withdrawals: Vec<String> = of_build.map(|define| format!("-U{}", name_of(define))).collect();
-    cflags.retain(|flag| !withdrawals.contains(flag));
+    let withdraws = |flag: &str, define: &str| flag.strip_prefix("-U") == Some(name_of(define));
+    let of_build = || bazel.iter().flat_map(|bazel| bazel.defines.iter().chain(&bazel.compiled_with.defined));
+    let (withdrawals, cflags): (Vec<String>, Vec<String>) =
+        consumer.flags.iter().cloned().partition(|flag| of_build().any(|define| withdraws(flag, define)));
 
-    let of_bazel =
-        bazel.iter().flat_map(|bazel| &bazel.defines).filter(|define| !is_withdrawn(manifest, name_of(define)));
+    let mut defines: Vec<String> = Vec::new();
+    let of_bazel = bazel.iter().flat_map(|bazel| &bazel.defines);
+    let of_bazel = of_bazel.filter(|define| !withdrawals.iter().any(|flag| withdraws(flag, define)));
     for define in of_bazel.chain(&consumer.defines) {
         defines.retain(|earlier| name_of(earlier) != name_of(define));
         defines.push(define.clone());
@@ -179,10 +179,6 @@ fn name_of(define: &str) -> &str {
     define.split(['=', '(']).next().unwrap_or_default()
 }
 
-fn is_withdrawn(manifest: &Manifest, name: &str) -> bool {
-    manifest.consumer.flags.iter().any(|flag| flag.strip_prefix("-U") == Some(name))
-}
-
 fn resizing_flags(build: &CompileFlags) -> impl Iterator<Item = (String, &'static [&'static str])> {
     let flags = build.language.iter().cloned().chain(build.defined.iter().map(|define| format!("-D{define}")));
     flags.filter_map(|flag| {
@@ -203,12 +199,11 @@ fn forced_macros(bazel: &TargetInfo) -> Vec<String> {
 }
 
 fn sanitizer_of(bundle: &Bundle) -> Result<Option<&'static str>> {
-    let mut found = None;
     for member in bundle.members.iter().filter(|member| member.role != Role::Plugin) {
-        member.library.each_symbol_in(SymbolSet::Imports, |symbol| {
-            let sanitizer = SANITIZERS.iter().find(|(first_call, _)| *first_call == symbol.name);
-            found = found.or(sanitizer.map(|(_, name)| *name));
-        })?;
+        let imports = member.library.imports()?;
+        if let Some((_, name)) = SANITIZERS.iter().find(|(call, _)| imports.iter().any(|import| import.name == *call)) {
+            return Ok(Some(name));
+        }
     }
-    Ok(found)
+    Ok(None)
 }

@@ -56,8 +56,9 @@ pub(super) fn is_processor_extension(flag: &str) -> bool {
 }
 
 fn is_processor_macro(word: &str) -> bool {
-    let name = word.strip_prefix("__").filter(|name| name.ends_with("__")).unwrap_or_default();
-    word.starts_with(ARM_MACROS) || X86_EXTENSIONS.iter().any(|extension| name.starts_with(&extension.to_uppercase()))
+    let x86 = word.strip_prefix("__").filter(|name| name.ends_with("__"));
+    word.starts_with(ARM_MACROS)
+        || x86.is_some_and(|name| X86_EXTENSIONS.iter().any(|extension| name.starts_with(&extension.to_uppercase())))
 }
 
 impl Usage {
@@ -81,12 +82,8 @@ impl Usage {
             }
             Ok(usage)
         };
-        headers
-            .graph
-            .nodes
-            .par_iter()
-            .map(|node| read(node.file))
-            .try_reduce(Self::default, |all, more| Ok(all.joined(more)))
+        let of_each = headers.graph.nodes.par_iter().map(|node| read(node.file));
+        of_each.try_reduce(Self::default, |all, more| Ok(all.joined(more)))
     }
 
     pub(super) fn has(&self, word: &str) -> bool {
@@ -137,7 +134,7 @@ impl Usage {
                     body
                 }
                 ["#", "undef" | "error" | "warning", ..] | ["#", "include", "<", ..] => &[],
-                ["#", keyword, ref condition @ ..] if keyword.starts_with("if") || keyword.starts_with("el") => {
+                ["#", keyword, ref condition @ ..] if is_condition(&line) => {
                     if keyword.starts_with("if") {
                         open.push(Vec::new());
                     }
@@ -182,13 +179,16 @@ fn choosing_export<'a>(branches: &[ExportBranch<'a>]) -> Vec<&'a str> {
     }
 }
 
+fn is_condition(line: &[&str]) -> bool {
+    matches!(line, ["#", keyword, ..] if keyword.starts_with("if") || keyword.starts_with("el"))
+}
+
 /// Whether a line does more with `__cplusplus` than to tell C++ from C.
 fn looks_at_standard(line: &[&str]) -> bool {
-    let is_condition = matches!(line, ["#", keyword, ..] if keyword.starts_with("if") || keyword.starts_with("el"));
     let is_comparison = |mark: Option<&&str>| matches!(mark, Some(&("<" | ">" | "=" | "-" | "+" | "/" | "!")));
     line.iter().enumerate().any(|(at, word)| {
         let is_compared =
             is_comparison(line.get(at + 1)) || matches!(line[..at].last(), Some(&("<" | ">" | "=" | ",")));
-        word.starts_with("__cpp_") || (*word == "__cplusplus" && (is_compared || !is_condition))
+        word.starts_with("__cpp_") || (*word == "__cplusplus" && (is_compared || !is_condition(line)))
     })
 }

@@ -107,13 +107,8 @@ fn listed_in_manifest(plan: &Plan<'_>, unlisted: &LicenseFiles) -> Result<Licens
 
 /// A file from outside the root ships under its own name, with a number added if another has that name.
 fn free_name(name: &str, taken: [&LicenseFiles; 2]) -> String {
-    let mut free = name.to_owned();
-    let mut number = 1;
-    while taken.iter().any(|files| files.contains_key(&free)) {
-        number += 1;
-        free = format!("{name}.{number}");
-    }
-    free
+    let mut names = [name.to_owned()].into_iter().chain((2..).map(|number| format!("{name}.{number}")));
+    names.find(|name| !taken.iter().any(|files| files.contains_key(name))).expect("the numbers do not end")
 }
 
 /// In the order of their names. A repository that the tree has in two places is listed once.
@@ -145,12 +140,9 @@ fn unlicensed(repositories: &[Repository]) -> Option<Finding> {
     if names.is_empty() {
         return None;
     }
-    let finding =
-        Finding::warning(Code::NoLicense, format!("no licence file was found for {}", names.join(", "))).about(names);
-    Some(
-        finding
-            .fix("put their terms into a file under the root, and add under [package]: licenses = [\"NOTICES.txt\"]"),
-    )
+    let message = format!("no licence file was found for {}", names.join(", "));
+    let fix = "put their terms into a file under the root, and add under [package]: licenses = [\"NOTICES.txt\"]";
+    Some(Finding::warning(Code::NoLicense, message).about(names).fix(fix))
 }
 
 /// Takes `LICENSE-APACHE`, `COPYING.LESSER` and `license.txt`, but not `license_key.txt` or `LICENSE.pem`.

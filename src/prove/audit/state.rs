@@ -12,7 +12,9 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::Role;
-use crate::library::mangling::{counted_name, demangle, is_itanium, is_of_standard_library, outermost};
+use crate::library::mangling::{
+    counted_name, demangle, is_itanium, is_local_static, is_of_standard_library, outermost,
+};
 use crate::library::{NameKey, SymbolSet, Variable, VariableScope, name_key};
 
 const GUARD: &str = "_ZGV";
@@ -41,7 +43,7 @@ pub(super) fn check(audit: &Audit<'_>) -> Result<Vec<Finding>> {
         }
         let effect = if holders.iter().all(|holder| holder.is_exported) {
             let is_set_up_once =
-                name.starts_with("_ZZ") || name.strip_prefix("_Z").is_some_and(|rest| guarded.contains(rest));
+                is_local_static(name) || name.strip_prefix("_Z").is_some_and(|rest| guarded.contains(rest));
             if is_set_up_once || holders.iter().any(|holder| holder.is_merged) {
                 continue;
             }

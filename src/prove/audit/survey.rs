@@ -4,6 +4,7 @@ use super::copies::Copies;
 use crate::base::error::Result;
 use crate::format::{DllRecord, Floor, FloorKind, StringAbi};
 use crate::library::mangling::mentions_libcxx;
+use crate::library::resolve::Import;
 use crate::library::{Library, StringAbiEvidence};
 
 pub(super) struct Survey {
@@ -18,18 +19,9 @@ pub(super) struct Survey {
     pub dll: Option<DllRecord>,
 }
 
-pub(super) struct Import {
-    pub name: String,
-    pub weak: bool,
-    /// The library that the linker found it in, where that is recorded.
-    pub from: Option<String>,
-    pub version: Option<String>,
-}
-
 impl Survey {
     pub(super) fn of(library: &Library) -> Result<Self> {
         let mut exports = 0;
-        let mut imports = Vec::new();
         let mut copies = Copies::default();
         let mut string_abi = StringAbiEvidence::new();
         let mut uses_libcxx = false;
@@ -39,18 +31,11 @@ impl Survey {
             if symbol.defined {
                 exports += 1;
                 copies.see(&symbol);
-            } else {
-                imports.push(Import {
-                    name: symbol.name.to_owned(),
-                    weak: symbol.weak,
-                    from: symbol.from.map(str::to_owned),
-                    version: symbol.version.map(str::to_owned),
-                });
             }
         })?;
         Ok(Self {
             exports,
-            imports,
+            imports: library.imports()?,
             copies,
             string_abi: string_abi.verdict(),
             uses_libcxx,

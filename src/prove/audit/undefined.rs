@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::survey::Import;
 use super::{Audit, Audited, Claims};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Libc, Os, Target};
 use crate::library::mangling::{could_be_of_runtime, demangle};
-use crate::library::resolve::{Resolver, Suppliers, Unresolved};
+use crate::library::resolve::{Import, Resolver, Suppliers, Unresolved};
 use crate::library::{HostLibraries, HostSymbols, Library};
 
 /// What depends on this host, and so stays out of the archive.
@@ -28,14 +27,9 @@ pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibrarie
     let mut absent = BTreeMap::new();
     for audited in &audit.libraries {
         let process = LoadedProcess::loading(audit, audited.library, host, claims.target);
-        let mut unsupplied = Vec::new();
-        for import in process.unresolved_imports(audited)? {
-            if of_host.contains(&import.name) {
-                host_symbols.insert(import.name.clone());
-            } else {
-                unsupplied.push(import);
-            }
-        }
+        let (of_program, unsupplied): (Vec<&Import>, Vec<&Import>) =
+            process.unresolved_imports(audited)?.into_iter().partition(|import| of_host.contains(&import.name));
+        host_symbols.extend(of_program.iter().map(|import| import.name.clone()));
         let (unverified, undefined): (Vec<&Import>, Vec<&Import>) =
             unsupplied.into_iter().partition(|import| process.absent_library_may_supply(import));
         findings.extend(undefined_symbols(audited.library, &undefined));
@@ -110,11 +104,8 @@ fn unverified_symbols(library: &Library, imports: &[&Import], process: &LoadedPr
     if names.is_empty() {
         return None;
     }
-    let absent = if process.suppliers.absent_declared.is_empty() {
-        &process.suppliers.absent_runtimes
-    } else {
-        &process.suppliers.absent_declared
-    };
+    let Suppliers { absent_declared, absent_runtimes, .. } = &process.suppliers;
+    let absent = if absent_declared.is_empty() { absent_runtimes } else { absent_declared };
     let absent = absent.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
     let symbols = count(names.len(), "symbol");
     let message = format!("{} uses {symbols} that only {absent} could supply, which this host lacks", library.name);

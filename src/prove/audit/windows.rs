@@ -6,8 +6,8 @@ use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 use crate::format::{BinaryFormat, Target};
+use crate::library::Library;
 use crate::library::mangling::{demangle, is_cxx};
-use crate::library::{Library, SymbolSet};
 
 /// Most programs cannot open a path of 260 characters. This leaves 60 of those for the folder that the SDK is in.
 const LONGEST_PATH: usize = 200;
@@ -17,55 +17,42 @@ pub(super) fn findings(libraries: &[&Library], target: Target) -> Result<Vec<Fin
     if target.binary_format() != BinaryFormat::Pe {
         return Ok(Vec::new());
     }
-    let dlls: Vec<AuditedDll<'_>> = libraries.iter().map(|library| AuditedDll::read(library)).collect::<Result<_>>()?;
-    let mut findings = Vec::from_iter(dlls.first().and_then(|main| wrong_compiler(main, target)));
-    for dll in &dlls {
-        findings.extend(lacking_imports(dll.library, &dlls)?);
+    // Every name that an import may ask for, by the name of its DLL.
+    let mut exports: Vec<(&str, BTreeSet<String>)> = Vec::new();
+    for library in libraries {
+        let mut names = BTreeSet::from_iter(library.export_aliases()?);
+        library.each_symbol(|symbol| names.extend(symbol.defined.then(|| symbol.name.to_owned())))?;
+        exports.push((&library.name, names));
+    }
+    let exports_cxx = exports.first().is_some_and(|(_, names)| names.iter().any(|name| is_cxx(name)));
+    let mut findings = Vec::from_iter(exports_cxx.then(|| wrong_compiler(libraries[0], target)).flatten());
+    for library in libraries {
+        findings.extend(lacking_imports(library, &exports)?);
     }
     Ok(findings)
 }
 
-struct AuditedDll<'a> {
-    library: &'a Library,
-    /// Every name that an import may ask for.
-    exports: BTreeSet<String>,
-}
-
-impl<'a> AuditedDll<'a> {
-    fn read(library: &'a Library) -> Result<Self> {
-        let mut exports = BTreeSet::from_iter(library.export_aliases()?);
-        library.each_symbol(|symbol| {
-            if symbol.defined {
-                exports.insert(symbol.name.to_owned());
-            }
-        })?;
-        Ok(Self { library, exports })
-    }
-}
-
 /// Both compilers can call a C DLL of either. But they share neither C++'s names nor its layouts.
-fn wrong_compiler(main: &AuditedDll<'_>, target: Target) -> Option<Finding> {
-    let built_for = main.library.facts.target();
-    let exports_cxx = main.exports.iter().any(|name| is_cxx(name));
-    if !exports_cxx || built_for.os == target.os || !main.library.facts.runs_on(target) {
+fn wrong_compiler(main: &Library, target: Target) -> Option<Finding> {
+    let built_for = main.facts.target();
+    if built_for.os == target.os || !main.facts.runs_on(target) {
         return None;
     }
-    let message = format!("{} exports C++ for {built_for}, but the SDK is for {target}", main.library.name);
+    let message = format!("{} exports C++ for {built_for}, but the SDK is for {target}", main.name);
     Some(Finding::error(Code::WrongTarget, message).fix("build it for that target, or correct `package.target`"))
 }
 
 /// Each import names its DLL, and no other can supply it. So this is the same on every host.
-fn lacking_imports(importer: &Library, bundled: &[AuditedDll<'_>]) -> Result<Vec<Finding>> {
+fn lacking_imports(importer: &Library, exports: &[(&str, BTreeSet<String>)]) -> Result<Vec<Finding>> {
     let mut lacking: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-    importer.each_symbol_in(SymbolSet::Imports, |import| {
-        let named_dll = import.from.unwrap_or_default();
-        let supplier = bundled.iter().find(|dll| dll.library.name.eq_ignore_ascii_case(named_dll));
-        if let Some(supplier) = supplier
-            && !supplier.exports.contains(import.name)
+    for import in importer.imports()? {
+        let from = import.from.unwrap_or_default();
+        if let Some((supplier, names)) = exports.iter().find(|(dll, _)| dll.eq_ignore_ascii_case(&from))
+            && !names.contains(&import.name)
         {
-            lacking.entry(&supplier.library.name).or_default().insert(demangle(import.name));
+            lacking.entry(supplier).or_default().insert(demangle(&import.name));
         }
-    })?;
+    }
     let finding = |(supplier, symbols): (&str, BTreeSet<String>)| {
         let message = format!("{} imports {} that {supplier} lacks", importer.name, count(symbols.len(), "symbol"));
         let fix = "build the two together; if the tree holds an older copy, leave that out with `input.exclude`";

@@ -154,7 +154,8 @@ fn read(
     if public.is_empty() {
         return Err(format!("{archive} has no public header"));
     }
-    let compiler = host_compiler(target, flags);
+    let is_for_host = Target::host().is_some_and(|host| target.serves(host));
+    let compiler = is_for_host.then(|| Compiler::find(&compiler::default_name(flags.is_c())).ok()).flatten();
     let include = &inspection.include_folder;
     let oldest_macos = inspection.metadata.oldest_macos();
     let headers =
@@ -173,13 +174,6 @@ fn read(
         headers: parsed.unit.files().into_iter().filter_map(|file| shipped.name(file)).map(str::to_owned).collect(),
         first_error: first_error(&parsed).map(|error| format!("in {archive}, {error}")),
     })
-}
-
-fn host_compiler(target: Target, flags: &Flags) -> Option<Compiler> {
-    if !Target::host().is_some_and(|host| target.serves(host)) {
-        return None;
-    }
-    Compiler::find(&compiler::default_name(flags.is_c())).ok()
 }
 
 fn first_error(parsed: &SyntaxTree) -> Option<String> {

@@ -23,6 +23,7 @@ use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
+use crate::format::{BinaryFormat, Target};
 use crate::prove::inspect::Inspection;
 
 #[derive(Serialize)]
@@ -128,13 +129,8 @@ fn header_names(inspection: &Inspection) -> BTreeSet<String> {
 }
 
 fn changed_headers(old: &Inspection, new: &Inspection) -> Vec<String> {
-    let mut changed = Vec::new();
-    for (name, before) in &old.header_files {
-        if new.header_files.get(name).is_some_and(|after| after != before) {
-            changed.push(name.clone());
-        }
-    }
-    changed
+    let differs = |name: &&String| new.header_files.get(*name).is_some_and(|after| *after != old.header_files[*name]);
+    old.header_files.keys().filter(differs).cloned().collect()
 }
 
 /// One whose old name is still a file in lib/ goes on loading.
@@ -148,13 +144,19 @@ fn bundled_libraries(old: &Inspection, new: &Inspection) -> Changes {
 fn load_names(inspection: &Inspection) -> BTreeSet<String> {
     let libraries = inspection.metadata.libraries.iter();
     let names = libraries.map(|library| library.soname.as_ref().unwrap_or(&library.file));
-    names.map(|name| inspection.loader_name(file_name(name))).collect()
+    names.map(|name| loader_name(inspection, file_name(name))).collect()
 }
 
 fn system_needs(inspection: &Inspection) -> BTreeSet<String> {
     let libraries = &inspection.metadata.libraries;
     let mut bundled = load_names(inspection);
-    bundled.extend(libraries.iter().map(|library| inspection.loader_name(&library.file)));
-    let needed = libraries.iter().flat_map(|library| &library.needed).map(|name| inspection.loader_name(name));
+    bundled.extend(libraries.iter().map(|library| loader_name(inspection, &library.file)));
+    let needed = libraries.iter().flat_map(|library| &library.needed).map(|name| loader_name(inspection, name));
     needed.filter(|name| !bundled.contains(file_name(name))).collect()
+}
+
+/// A library's name in the form in which the loader compares names.
+fn loader_name(inspection: &Inspection, name: &str) -> String {
+    let format = inspection.metadata.package.target.known().map(Target::binary_format);
+    if format == Some(BinaryFormat::Pe) { name.to_ascii_lowercase() } else { name.to_owned() }
 }

@@ -49,18 +49,12 @@ struct Break<'a> {
 fn breaks_in(differences: &Differences) -> Vec<Break<'_>> {
     let one = |name, noun, verb, binaries, sources| Break { name, noun, verb, binaries, sources };
     let Differences { api, headers, exports, libraries, needed, facts, .. } = differences;
-    let mut breaks = Vec::new();
-    for change in api.changes.iter().filter(|change| change.breaks) {
-        breaks.push(one(
-            &change.name,
-            Some("declaration"),
-            "changed or removed",
-            change.breaks_binaries,
-            change.breaks_sources,
-        ));
-    }
+    let declarations = api.changes.iter().filter(|change| change.breaks);
+    let mut breaks: Vec<Break<'_>> = declarations
+        .map(|it| one(&it.name, Some("declaration"), "changed or removed", it.breaks_binaries, it.breaks_sources))
+        .collect();
     breaks.extend(headers.removed.iter().map(|name| one(name, Some("header"), "removed", false, true)));
-    // A source that is compiled again links to what the new headers declare, and the check of the new archive holds that.
+    // A source that is compiled again links to what the new headers declare, and the check of the new archive proves that.
     let links_again = api.is_identical();
     breaks.extend(exports.removed.iter().map(|name| one(name, Some("export"), "removed", true, links_again)));
     breaks.extend(exports.changed.iter().map(|it| one(&it.name, Some("export"), "changed", true, false)));

@@ -1,8 +1,15 @@
 //! Which part of the version should rise, by the rules of semantic versioning.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Serialize;
 
 use crate::api::layout::{Aspect, Change};
+
+const VERSION_WORDS: &str = "VERSION VER VERNUM MAJOR MINOR PATCH PATCHLEVEL MICRO RELEASE";
+/// A word of `DEMO_VERSION` or of `kDemoVersion`.
+static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("a valid pattern"));
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,8 +62,8 @@ pub(super) fn is_stated_by(change: &Change, [old, new]: [&str; 2]) -> bool {
         return before.replace(old.trim_start_matches('v'), new.trim_start_matches('v')) == *after;
     }
     // Any flag may go from 0 to 1 along with a part of the version, so a number must also say what it is.
-    let name = change.name.to_uppercase();
-    let says_so = ["VER", "MAJOR", "MINOR", "PATCH", "MICRO", "RELEASE"].iter().any(|word| name.contains(word));
+    let mut words = WORD.find_iter(&change.name).map(|word| word.as_str().to_uppercase());
+    let says_so = words.any(|word| VERSION_WORDS.split(' ').any(|known| known == word));
     let forms = |version: &str| {
         let [major, minor, patch] = numbers(version).unwrap_or_default().map(u64::from);
         let bases = [10, 100, 256, 1000, 10_000, 65_536].into_iter();

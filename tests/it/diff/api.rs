@@ -153,6 +153,14 @@ fn comments_renamings_and_additions_break_nothing() {
 
 #[test]
 #[ignore = "needs libclang"]
+fn a_constant_that_rises_with_the_version_by_chance_is_a_break() {
+    let header = |n| format!("#define SERVER_MODE {n}\n#define DISPATCH {n}\n#define DEMO_VER_PATCH {n}\n");
+    let diff = releases("c11", &header(0), &header(1)).run("sdkpack diff --json old.tgz new.tgz").json();
+    assert_eq!(column(&diff["api"]["changes"], "name"), ["DISPATCH", "SERVER_MODE"]);
+}
+
+#[test]
+#[ignore = "needs libclang"]
 fn allow_accepts_one_change_and_no_other() {
     let project = releases("c11", "enum Op { SUM, OP_COUNT };\n#define GONE 1\n", "enum Op { SUM, MIN, OP_COUNT };\n");
     let diff = project.fails("sdkpack diff --check --json --allow OP_COUNT old.tgz new.tgz", 1).json();
