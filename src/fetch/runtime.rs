@@ -12,9 +12,10 @@ use crate::base::logical::file_name;
 use crate::format::{BinaryFormat, DEBUG_METADATA_FILE, LibraryRecord, METADATA_FILE, Role, is_shared_library_name};
 
 /// The parts of an SDK that only a build reads.
-const FOR_BUILDS: [&str; 12] = [
+const FOR_BUILDS: [&str; 13] = [
     METADATA_FILE,
     DEBUG_METADATA_FILE,
+    ".bazelignore",
     ".sdkpack-link.json",
     "BUILD.bazel",
     "CMakeLists.txt",

@@ -31,9 +31,7 @@ pub(super) fn find(paths: &Paths, tree: &Tree, bazel: Option<&TargetInfo>) -> Re
     let mut files = DataFiles::new();
     let mut omitted = BTreeMap::new();
     for (entry, folder) in &paths.data {
-        let mut found = named_files::search(&entry.text, &tree.layout, bazel, &paths.exclude)?;
-        // In the SDK, such a file would start a Bazel package of its own, and hide its neighbours from the SDK's.
-        found.files.retain(|file| !matches!(logical::file_name(&file.relative), "BUILD" | "BUILD.bazel"));
+        let found = named_files::search(&entry.text, &tree.layout, bazel, &paths.exclude)?;
         if found.files.is_empty()
             && found.omitted.iter().all(|(why, _)| matches!(why, Omission::Excluded | Omission::Hidden))
         {

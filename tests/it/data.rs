@@ -34,7 +34,7 @@ fn files_folders_and_programs_keep_their_bytes_and_modes() {
     project.write("big.bin", noise(1, 5 << 20)).write("kit/run", "#!/bin/sh\necho ran").write("kit/sub/a b.txt", "");
     project.write("kit/secret", "").write("kit/BUILD", "").ok("chmod +x big.bin kit/run");
     project.configure("data.lib = ['big.bin']\ndata.'share/kit' = ['kit/']\ninput.exclude = ['./kit/secret']").pack("");
-    assert_eq!(project.listing("../sdk/share/kit"), "run sub/a b.txt");
+    assert_eq!(project.listing("../sdk/share/kit"), "BUILD run sub/a b.txt");
     assert_eq!(
         project.out("cmp big.bin ../sdk/lib/big.bin && test ! -x ../sdk/lib/big.bin && ../sdk/share/kit/run"),
         "ran"

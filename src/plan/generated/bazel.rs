@@ -1,11 +1,41 @@
 //! The files that make an SDK a Bazel repository.
 
+use std::collections::BTreeSet;
+
 use super::{ConsumerInterface, SdkLibrary, backslashed};
+use crate::base::logical;
 use crate::format::{BinaryFormat, Role};
 use crate::tools::process::shell_word;
 
+/// The folders in which the SDK ships a `BUILD` file. Each would be a package of its own, whose files the SDK's
+/// package could not name, unless `.bazelignore` lists it.
+pub(super) struct IgnoredFolders {
+    folders: BTreeSet<String>,
+    /// Those in the folders, where no glob looks.
+    headers: Vec<String>,
+}
+
+impl IgnoredFolders {
+    pub(super) fn among(mut paths: Vec<String>) -> Self {
+        let build_files = paths.iter().filter(|path| matches!(logical::file_name(path), "BUILD" | "BUILD.bazel"));
+        let folders = build_files.map(|path| logical::parent(path).to_owned());
+        let folders: BTreeSet<String> = folders.filter(|folder| !folder.is_empty() && can_be_label(folder)).collect();
+        paths.retain(|path| {
+            path.starts_with("include/")
+                && can_be_label(path)
+                && logical::ancestors(path).any(|folder| folders.contains(folder))
+        });
+        Self { folders, headers: paths }
+    }
+
+    pub(super) fn file(&self) -> Option<(String, String)> {
+        let lines: String = self.folders.iter().map(|folder| format!("{folder}\n")).collect();
+        (!lines.is_empty()).then(|| (".bazelignore".to_owned(), lines))
+    }
+}
+
 /// `data_files` are the paths in the SDK of what the library reads at run time.
-pub(super) fn build_file(sdk: &ConsumerInterface<'_>, data_files: &[String]) -> String {
+pub(super) fn build_file(sdk: &ConsumerInterface<'_>, data_files: &[String], ignored: &IgnoredFolders) -> String {
     let name = &sdk.package.name;
     let BazelLibraries { rules, imports, attribute } = match sdk.format() {
         BinaryFormat::Elf | BinaryFormat::MachO => as_sources(sdk),
@@ -14,6 +44,8 @@ pub(super) fn build_file(sdk: &ConsumerInterface<'_>, data_files: &[String]) -> 
     let notice = sdk.notice_comment();
     let copts = compiler_flags(sdk);
     let data = list(data(sdk, data_files));
+    let unglobbed =
+        if ignored.headers.is_empty() { String::new() } else { format!(" + {}", list(ignored.headers.clone())) };
     let defines = list(sdk.flags.defines.iter().map(|define| one_argument(define)));
     let linkopts = list(sdk.flags.cflags_for_linking().iter().map(|flag| one_argument(flag)));
     format!(
@@ -27,7 +59,7 @@ cc_library(
     defines = {defines},
     includes = ["include"],
     linkopts = {linkopts},
-    textual_hdrs = glob(["include/**"], allow_empty = True),
+    textual_hdrs = glob(["include/**"], allow_empty = True){unglobbed},
     visibility = ["//visibility:public"],
 )
 "#

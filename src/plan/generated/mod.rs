@@ -18,16 +18,19 @@ pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Re
     let sdk = ConsumerInterface::of(plan);
     let consumer = &plan.manifest.consumer;
     let data: Vec<String> = plan.data.keys().cloned().collect();
+    let headers = plan.headers.placement.slots.keys().map(|path| format!("include/{path}"));
+    let ignored = bazel::IgnoredFolders::among(headers.chain(data.iter().cloned()).collect());
     let mut files = vec![
         (format!("lib/pkgconfig/{name}.pc"), pkg_config::file(&sdk, &consumer.pkg_config)),
         (format!("lib/cmake/{name}/{name}Config.cmake"), cmake::config(&sdk, &consumer.cmake, &data)),
         (format!("lib/cmake/{name}/{name}ConfigVersion.cmake"), cmake::version(&plan.package.version)),
         ("CMakeLists.txt".to_owned(), cmake::subproject(name)),
-        ("BUILD.bazel".to_owned(), bazel::build_file(&sdk, &data)),
+        ("BUILD.bazel".to_owned(), bazel::build_file(&sdk, &data, &ignored)),
         ("MODULE.bazel".to_owned(), bazel::module_file(name)),
         ("WORKSPACE".to_owned(), "# Bazel 6 needs this file to take the folder as a repository.\n".to_owned()),
         ("share/sbom.cdx.json".to_owned(), sbom::file(plan, provenance, repositories)),
     ];
+    files.extend(ignored.file());
     files.extend(pkg_config::needed_script(&sdk));
     files
 }
