@@ -82,8 +82,10 @@ fn on_every_flavor(flavor: &'static str) -> Workspace {
     for library in ["libgreet.so", "greet_shared", "libloose.so"] {
         rule::the_rule_matches_the_command_on(&workspace, "defs.bzl", library);
     }
+    rule::a_change_to_another_repositorys_licence_alone_is_packed(&workspace);
     asking::other_kinds_of_library_pack(&workspace);
     rule::a_consumer_builds_against_the_sdk(&workspace);
+    rule::data_with_build_files_reaches_a_consumer(&workspace);
     debugging::only_the_named_source_gets_debug_info(&workspace);
     asking::the_state_of_the_tree_does_not_show(&workspace, &archive);
     debugging::a_cold_build_is_stopped(&workspace);

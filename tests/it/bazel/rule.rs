@@ -1,7 +1,7 @@
 //! The Starlark rule, and Bazel as a consumer.
 
 use super::Workspace;
-use crate::support::{REPO, Run};
+use crate::support::{Project, REPO, Run};
 
 fn add_repository(workspace: &Workspace, name: &str, path: &str) {
     if workspace.has_modules() {
@@ -49,6 +49,37 @@ pub fn the_rule_fits_as_the_command_does(workspace: &Workspace, library: &str) {
     build_rule(workspace, "defs.bzl", &attributes);
     workspace.pack(&format!("shapes --no-check --set bazel.target={library}"));
     assert_eq!(list_exports("../ruled"), list_exports("../sdk"));
+}
+
+pub fn a_change_to_another_repositorys_licence_alone_is_packed(workspace: &Workspace) {
+    let attributes = "library = '//greet:libgreet.so', manifest = 'sdkpack.toml', data = ['smoke.cc', 'LICENSE']";
+    let licences = |change: &str| {
+        workspace.ok(change);
+        build_rule(workspace, "defs.bzl", &format!("{attributes}, check = False"));
+        workspace.out("cd ../ruled/share/licenses/vendor && tail -n1 -v *")
+    };
+    let at_first = licences("cp ../vendor/COPYING ..");
+    assert!(licences("echo Amended >>../vendor/COPYING").contains("Amended"));
+    assert!(licences("echo Added >../vendor/NOTICE").contains("Added"));
+    assert_eq!(licences("rm ../vendor/NOTICE && mv ../COPYING ../vendor"), at_first);
+    let packed_at = || workspace.out("stat -c %z bazel-bin/sdk/*.tar.gz");
+    let before = packed_at();
+    licences(":");
+    assert_eq!(packed_at(), before);
+}
+
+pub fn data_with_build_files_reaches_a_consumer(workspace: &Workspace) {
+    let packed = Project::demo();
+    packed.write("kit/BUILD", "not Starlark").write("kit/sub/BUILD.bazel", "").write("kit/sub/answer.txt", "42");
+    packed.configure("data.'share/kit' = ['kit']\ndata.include = ['kit/BUILD']").pack("--no-check");
+    workspace.ok(&format!("cp -R '{}' ../with-data", packed.path("../sdk").display()));
+    add_repository(workspace, "demo", "../with-data");
+    let build =
+        "load('@rules_cc//cc:defs.bzl', 'cc_binary')\ncc_binary(name = 'use', srcs = ['smoke.c'], deps = ['@demo'])";
+    workspace.write("use/BUILD", build).write("use/smoke.c", packed.read("smoke.c")).ok("$BAZEL run //use");
+    workspace.ok("cd bazel-bin/use/use.runfiles/demo*/share/kit && cat BUILD sub/BUILD.bazel sub/answer.txt");
+    workspace
+        .ok(&format!("sed -i \"/'demo'/d\" {}", if workspace.has_modules() { "MODULE.bazel" } else { "WORKSPACE" }));
 }
 
 pub fn a_consumer_builds_against_the_sdk(workspace: &Workspace) {
