@@ -76,13 +76,17 @@ defmodule Sdkpack.Contents do
   end
 
   # Erlang gives whole seconds. So a file of this very second could change again unseen.
+  # On Windows `ctime` is the time of creation, and an edit can leave all times as they were.
   @spec stamp(Path.t()) :: stamp()
   defp stamp(path) do
     this_second = div(System.os_time(:millisecond) - 50, 1000)
 
-    case File.lstat(path, time: :posix) do
-      {:ok, stat} when stat.ctime < this_second -> {stat.size, stat.mtime, stat.ctime}
-      _ -> nil
+    case {:os.type(), File.lstat(path, time: :posix)} do
+      {{:unix, _}, {:ok, stat}} when stat.ctime < this_second ->
+        {stat.size, stat.mtime, stat.ctime}
+
+      _ ->
+        nil
     end
   end
 

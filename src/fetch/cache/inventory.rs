@@ -2,6 +2,7 @@
 //!
 //! Reading every file on each fetch would take too long. So the inventory also has one digest of all the files' times,
 //! and their contents are read only when that differs, such as after an edit, or when CI has restored the cache.
+//! On Windows an edit can leave all times as they were, so there the contents are always read.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -118,7 +119,7 @@ impl Inventory {
 
     /// The first file that is gone, or is not as it was unpacked.
     pub(super) fn first_damaged(&self, found: &FoundFiles) -> Option<&str> {
-        let is_untouched = self.times(found) == self.checked_at;
+        let is_untouched = self.is_untouched(found);
         let is_intact = |path: &PathBuf, record: &FileRecord| {
             has_size(path, record) && (is_untouched || has_contents(path, record))
         };
@@ -130,11 +131,15 @@ impl Inventory {
 
     /// The files that came from no archive, or that someone has changed.
     pub(super) fn of_others<'a>(&self, found: &'a FoundFiles) -> Vec<&'a PathBuf> {
-        let is_untouched = self.times(found) == self.checked_at;
+        let is_untouched = self.is_untouched(found);
         let is_ours = |key: &String, path: &Path| {
             self.files.get(key).is_some_and(|record| is_untouched || has_contents(path, record))
         };
         found.0.iter().filter(|(key, path)| !is_ours(key, path)).map(|(_, path)| path).collect()
+    }
+
+    fn is_untouched(&self, found: &FoundFiles) -> bool {
+        cfg!(unix) && self.times(found) == self.checked_at
     }
 
     /// Spares the next fetch the reading. `times` were taken before the contents were found to be right.
@@ -190,7 +195,11 @@ fn has_size(path: &Path, record: &FileRecord) -> bool {
 }
 
 fn has_contents(path: &Path, record: &FileRecord) -> bool {
-    // There a symlink was unpacked as a hard link, whose target has its own record.
-    let is_hard_link = cfg!(windows) && matches!(record, FileRecord::Symlink { .. });
-    is_hard_link || record_of(path).is_ok_and(|found| found == *record)
+    match (record, record_of(path)) {
+        // There a symlink was unpacked as a hard link, whose target has its own record.
+        (FileRecord::Symlink { symlink }, Ok(found @ FileRecord::File { .. })) if cfg!(windows) => {
+            record_of(&path.with_file_name(symlink)).is_ok_and(|target| target == found)
+        }
+        (_, found) => found.is_ok_and(|found| found == *record),
+    }
 }

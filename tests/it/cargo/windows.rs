@@ -41,6 +41,7 @@ fn fetch_works_on_windows() {
     let project = released_for_windows();
     three_fetches_make_one_download(&project);
     a_killed_fetch_is_swept_up_and_a_damaged_sdk_is_mended(&project);
+    an_edit_that_keeps_size_and_time_is_undone(&project);
     archives_unpack_without_symlinks(&project);
     for_cargo_makes_the_dlls_found(&project);
 }
@@ -84,6 +85,13 @@ fn a_killed_fetch_is_swept_up_and_a_damaged_sdk_is_mended(project: &Project) {
     child.kill().and_then(|()| child.wait()).unwrap();
     project.ok(&format!("{fetch} && test -f {sdk}/bin/base.dll"));
     assert_eq!(drafts(), 0);
+}
+
+fn an_edit_that_keeps_size_and_time_is_undone(project: &Project) {
+    let fetch = format!("{PROGRAM} index dist/index.json");
+    let header = format!("{}/include/api.h", from_wine(&project.out(&fetch)));
+    project.ok(&format!("touch -r {header} ../time && printf X 1<>{header} && touch -r ../time {header}"));
+    project.ok(&format!("{fetch} && cmp api.h {header}"));
 }
 
 fn archives_unpack_without_symlinks(project: &Project) {
