@@ -33,11 +33,14 @@ pub(super) struct Closure<'a> {
     pub globs: Vec<RootGlob>,
     pub computed: ComputedIncludes,
     /// The names on which inference got stuck.
-    pub ties: Vec<Tie>,
+    ties: Vec<Tie>,
+    /// The embedded names that several files answer.
+    embed_ties: BTreeMap<String, Tie>,
     chooser: Chooser<'a>,
-    node_of: FxHashMap<FileId, NodeId>,
+    /// By the file, and whether it is embedded.
+    node_of: FxHashMap<(FileId, bool), NodeId>,
     /// The headers that are found but not yet read. They become the graph's next nodes, in this order.
-    unread: Vec<Found>,
+    unread: Vec<(Found, bool)>,
     first_untried: RequestId,
     /// The requests that a new dir might answer, by spelling.
     waiting: BTreeMap<String, Vec<RequestId>>,
@@ -53,6 +56,7 @@ impl<'a> Closure<'a> {
             globs: roots.globs,
             computed: ComputedIncludes::new(&query.compile_flags),
             ties: Vec::new(),
+            embed_ties: BTreeMap::new(),
             chooser: Chooser::new(tree),
             node_of: FxHashMap::default(),
             unread: Vec::new(),
@@ -63,6 +67,10 @@ impl<'a> Closure<'a> {
 
     pub(super) fn path_of(&self, node: NodeId) -> &'a str {
         self.tree.path(self.graph.nodes[node].file)
+    }
+
+    pub(super) fn ties(&self) -> impl Iterator<Item = &Tie> {
+        self.ties.iter().chain(self.embed_ties.values())
     }
 
     /// Grows the graph until no step can add to it.
@@ -126,9 +134,16 @@ impl<'a> Closure<'a> {
         self.graph.requests[id].answer = match lookup.resolve(request, includer) {
             LookupOutcome::Declared => Answer::Declared,
             LookupOutcome::ConsumersOwn => Answer::Withdrawn,
-            LookupOutcome::Found(found) => Answer::Found { beside: found.beside, node: self.node_for(found) },
+            LookupOutcome::Found(found) => {
+                Answer::Found { beside: found.beside, node: self.node_for(found, request.embed) }
+            }
+            LookupOutcome::Ambiguous(candidates) => {
+                let spelling = request.spelling.clone();
+                self.embed_ties.insert(spelling.clone(), Tie { spelling, candidates });
+                Answer::Unresolved
+            }
             LookupOutcome::NotFound => {
-                if infer::could_ever_find(self.tree, &request.spelling) {
+                if !request.embed && infer::could_ever_find(self.tree, &request.spelling) {
                     self.waiting.entry(request.spelling.clone()).or_default().push(id);
                 }
                 Answer::Unresolved
@@ -137,13 +152,13 @@ impl<'a> Closure<'a> {
     }
 
     /// The node that a file has, or will have once it is read.
-    fn node_for(&mut self, found: Found) -> NodeId {
-        if let Some(node) = self.node_of.get(&found.file) {
+    fn node_for(&mut self, found: Found, embed: bool) -> NodeId {
+        if let Some(node) = self.node_of.get(&(found.file, embed)) {
             return *node;
         }
         let node = self.graph.nodes.len() + self.unread.len();
-        self.node_of.insert(found.file, node);
-        self.unread.push(found);
+        self.node_of.insert((found.file, embed), node);
+        self.unread.push((found, embed));
         node
     }
 
@@ -151,8 +166,11 @@ impl<'a> Closure<'a> {
         let tree = self.tree;
         let unread = std::mem::take(&mut self.unread);
         // Sizes differ a thousandfold, so each header is a job of its own.
-        let headers: Vec<(Node, Scan)> =
-            unread.into_par_iter().with_max_len(1).map(|found| read(tree, found)).collect::<Result<_>>()?;
+        let headers: Vec<(Node, Scan)> = unread
+            .into_par_iter()
+            .with_max_len(1)
+            .map(|(found, embed)| read(tree, found, embed))
+            .collect::<Result<_>>()?;
         for (node, scan) in headers {
             self.add_header(node, scan);
         }
@@ -165,7 +183,7 @@ impl<'a> Closure<'a> {
         for define in scan.defines {
             self.computed.define(id, define);
         }
-        for include in scan.includes {
+        for include in scan.includes.into_iter().chain(scan.embeds) {
             if let Some(request) = Request::of(Asker::Header(id), &include) {
                 self.graph.add(request);
             } else {
@@ -216,15 +234,16 @@ impl<'a> Closure<'a> {
     }
 }
 
-fn read(tree: &Tree, found: Found) -> Result<(Node, Scan)> {
+fn read(tree: &Tree, found: Found, is_embedded: bool) -> Result<(Node, Scan)> {
     let bytes = scan::read_header(&tree.files()[found.file].real)?;
-    let scan = scan::scan(&bytes);
+    let scan = if is_embedded { Scan::default() } else { scan::scan(&bytes) };
     let node = Node {
         file: found.file,
         size: bytes.len() as u64,
         digest: blake3::hash(&bytes),
         pragma_once: scan.pragma_once,
-        is_utf16: matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+        is_embedded,
+        is_utf16: !is_embedded && matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
         rank: found.rank,
         requests: Vec::new(),
     };

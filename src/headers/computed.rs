@@ -89,12 +89,11 @@ impl ComputedIncludes {
             return;
         }
         let formula = self.formula_for(FormulaKey { text: text.clone(), just_defined: include.just_defined.clone() });
+        let kind = |include: &Include| (include.probe, include.next, include.embed);
         // A header's includes arrive together, so its site would be the formula's last.
         let last_site = self.formulas[formula].sites.last().map(|id| &mut self.sites[*id]);
         match last_site {
-            Some(site)
-                if site.node == node && site.include.probe == include.probe && site.include.next == include.next =>
-            {
+            Some(site) if site.node == node && kind(&site.include) == kind(&include) => {
                 site.lines.push(include.line);
                 if site.include.conditional && !include.conditional {
                     site.include = include;
@@ -208,7 +207,8 @@ impl ComputedIncludes {
     /// Compilers may give another line for a directive that spans several.
     fn site_nearest(&self, node: NodeId, line: usize) -> Option<SiteId> {
         let distance = |id: &SiteId| self.sites[*id].lines.iter().map(|own| own.abs_diff(line)).min();
-        let includes = self.sites_of.get(&node)?.iter().copied().filter(|id| !self.sites[*id].include.probe);
+        let is_include = |id: &SiteId| !self.sites[*id].include.probe && !self.sites[*id].include.embed;
+        let includes = self.sites_of.get(&node)?.iter().copied().filter(is_include);
         includes.min_by_key(distance)
     }
 }

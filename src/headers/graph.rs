@@ -14,13 +14,15 @@ use crate::input::tree::{FileId, Tree};
 pub(crate) type NodeId = usize;
 pub(crate) type RequestId = usize;
 
-/// A header that ships.
+/// A header that ships, or a file that one embeds.
 pub(crate) struct Node {
     pub file: FileId,
     pub size: u64,
     pub digest: blake3::Hash,
     pub pragma_once: bool,
     pub is_utf16: bool,
+    /// It is taken as bytes. A file that is also included has a second node.
+    pub is_embedded: bool,
     /// The dir that first found it, from where `#include_next` goes on.
     pub rank: Option<Rank>,
     pub requests: Vec<RequestId>,
@@ -62,6 +64,8 @@ pub(crate) struct Request {
     pub next: bool,
     /// `__has_include`: only a question.
     pub probe: bool,
+    /// `#embed` or `__has_embed`.
+    pub embed: bool,
     pub conditional: bool,
     pub line: usize,
     pub answer: Answer,
@@ -77,6 +81,7 @@ impl Request {
             quoted: true,
             next: false,
             probe: false,
+            embed: false,
             line: 0,
             answer: Answer::Unresolved,
         }
@@ -86,8 +91,8 @@ impl Request {
     pub(crate) fn of(asker: Asker, include: &Include) -> Option<Self> {
         let named = Self::new(asker, include.operand.spelling()?);
         let quoted = matches!(include.operand, Operand::Quoted(_));
-        let Include { next, probe, conditional, line, .. } = *include;
-        Some(Self { quoted, next, probe, conditional, line, ..named })
+        let Include { next, probe, embed, conditional, line, .. } = *include;
+        Some(Self { quoted, next, probe, embed, conditional, line, ..named })
     }
 
     pub(crate) fn includer(&self) -> Option<NodeId> {
@@ -105,8 +110,16 @@ impl Request {
     /// As it stands in the includer, for messages.
     pub(crate) fn directive(&self) -> String {
         let name = if self.quoted { format!("\"{}\"", self.spelling) } else { format!("<{}>", self.spelling) };
-        let next = if self.next { "_next" } else { "" };
-        if self.probe { format!("__has_include{next}({name})") } else { format!("#include{next} {name}") }
+        let keyword = self.keyword();
+        if self.probe { format!("__has_{keyword}({name})") } else { format!("#{keyword} {name}") }
+    }
+
+    pub(super) fn keyword(&self) -> &'static str {
+        match self {
+            Self { embed: true, .. } => "embed",
+            Self { next: true, .. } => "include_next",
+            _ => "include",
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::Query;
 use super::graph::{Asker, Node, Request};
+use super::infer::{Candidates, dirs_for_name};
 use super::scan::{read_header, scan};
 use super::search::{DirKind, Hit, Rank, SearchPath};
 use super::system_names::is_standard;
@@ -15,6 +16,8 @@ pub(super) enum LookupOutcome {
     /// One of the sources of `headers.used-by`, which happens to lie in the tree.
     ConsumersOwn,
     Found(Found),
+    /// An embedded file could be any of these.
+    Ambiguous(Candidates),
     NotFound,
 }
 
@@ -44,11 +47,32 @@ impl Lookup<'_> {
         {
             return LookupOutcome::Found(Found { file, rank: includer.rank, beside: true });
         }
+        if request.embed {
+            return self.in_embed_dirs(&request.spelling);
+        }
         let mut hits = self.search.find(self.tree, &request.spelling);
         match hits.find(|hit| !is_passed(request, includer, *hit) && self.serves(request, *hit)) {
             None => LookupOutcome::NotFound,
             Some(hit) if self.is_consumers_own(request, hit.file) => LookupOutcome::ConsumersOwn,
             Some(hit) => LookupOutcome::Found(Found { file: hit.file, rank: Some(hit.rank), beside: false }),
+        }
+    }
+
+    /// Compilers search `--embed-dir`, and not the include dirs. Any folder of the tree may have been one.
+    fn in_embed_dirs(&self, spelling: &str) -> LookupOutcome {
+        let found = |file| LookupOutcome::Found(Found { file, rank: None, beside: false });
+        let is_chosen = |hit: &Hit| matches!(self.search.dirs()[hit.rank].kind, DirKind::Overlay | DirKind::Remap);
+        if let Some(hit) = self.search.find(self.tree, spelling).find(is_chosen) {
+            return found(hit.file);
+        }
+        let candidates = dirs_for_name(self.tree, spelling);
+        let mut files = candidates.values().flatten().copied();
+        let Some(first) = files.next() else { return LookupOutcome::NotFound };
+        let contents = |file: FileId| read_header(&self.tree.files()[file].real).ok();
+        if files.all(|other| contents(other) == contents(first)) {
+            found(first)
+        } else {
+            LookupOutcome::Ambiguous(candidates)
         }
     }
 

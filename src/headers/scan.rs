@@ -51,6 +51,8 @@ pub(crate) struct Include {
     pub next: bool,
     /// `__has_include`: only a question.
     pub probe: bool,
+    /// `#embed` or `__has_embed`: the file is taken as bytes.
+    pub embed: bool,
     /// Under a condition other than the include guard.
     pub conditional: bool,
     /// Under no condition but `#ifdef __cplusplus`.
@@ -71,6 +73,7 @@ pub(crate) struct Define {
 #[derive(Debug, Default)]
 pub(crate) struct Scan {
     pub includes: Vec<Include>,
+    pub embeds: Vec<Include>,
     pub defines: Vec<Define>,
     pub pragma_once: bool,
     /// The macro of its include guard.
@@ -199,8 +202,7 @@ impl<'a> Scanner<'a> {
                 self.enter(Branch::Other);
             }
             "endif" => self.leave(),
-            "include" | "import" => self.include(rest, false, line),
-            "include_next" => self.include(rest, true, line),
+            "include" | "import" | "include_next" | "embed" => self.include(keyword, rest, line),
             "define" => self.define(rest, line),
             "pragma" if first_word(rest).0 == "once" => self.found.pragma_once = true,
             // It may be `pop_macro`.
@@ -208,7 +210,7 @@ impl<'a> Scanner<'a> {
             _ => {}
         }
         if matches!(keyword, "if" | "elif") {
-            self.found.includes.extend(probes(rest, line));
+            probes(rest, line).for_each(|probe| self.add(probe));
         }
     }
 
@@ -225,14 +227,19 @@ impl<'a> Scanner<'a> {
         self.just_defined.clear();
     }
 
-    fn include(&mut self, text: &str, next: bool, line: usize) {
+    fn include(&mut self, keyword: &str, text: &str, line: usize) {
         let Some(operand) = Operand::parse(text) else { return };
         let just_defined = if operand.spelling().is_none() { self.just_defined_for(text) } else { Vec::new() };
         self.just_defined.clear();
         let conditional = self.branch() != Branch::Guard;
         let always_in_cplusplus = self.branch() != Branch::Other;
-        let include = Include { operand, next, probe: false, conditional, always_in_cplusplus, line, just_defined };
-        self.found.includes.push(include);
+        let (next, embed) = (keyword == "include_next", keyword == "embed");
+        self.add(Include { operand, next, probe: false, embed, conditional, always_in_cplusplus, line, just_defined });
+    }
+
+    fn add(&mut self, include: Include) {
+        let list = if include.embed { &mut self.found.embeds } else { &mut self.found.includes };
+        list.push(include);
     }
 
     /// Those that `operand` names, itself or through one another, the latest first. The others would only keep
@@ -252,18 +259,19 @@ impl<'a> Scanner<'a> {
         self.found.defines.push(Define { text: text.to_owned(), conditional: self.branch() != Branch::Guard, line });
         self.just_defined.push(text);
         // A computed operand here is a parameter, as in `#define HAS(x) __has_include(x)`.
-        self.found.includes.extend(probes(text, line).filter(|probe| probe.operand.spelling().is_some()));
+        probes(text, line).filter(|probe| probe.operand.spelling().is_some()).for_each(|probe| self.add(probe));
     }
 }
 
-/// Each `__has_include(...)` in a directive.
+/// Each `__has_include(...)` and `__has_embed(...)` in a directive.
 fn probes(text: &str, line: usize) -> impl Iterator<Item = Include> {
-    text.split("__has_include").skip(1).filter_map(move |after| {
-        let (suffix @ ("" | "_next"), call) = first_word(after) else { return None };
+    text.split("__has_").skip(1).filter_map(move |after| {
+        let (keyword @ ("include" | "include_next" | "embed"), call) = first_word(after) else { return None };
         Some(Include {
             operand: Operand::parse(in_parentheses(call)?)?,
-            next: suffix == "_next",
+            next: keyword == "include_next",
             probe: true,
+            embed: keyword == "embed",
             conditional: true,
             always_in_cplusplus: false,
             line,

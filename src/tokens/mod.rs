@@ -249,5 +249,5 @@ fn header_name_length(text: &[u8]) -> usize {
 fn expects_header_name(so_far: &[u8]) -> bool {
     let so_far = so_far.trim_ascii_end();
     let so_far = so_far.strip_suffix(b"(").unwrap_or(so_far).trim_ascii_end();
-    so_far.ends_with(b"include") || so_far.ends_with(b"include_next") || so_far.ends_with(b"import")
+    ["include", "include_next", "import", "embed"].iter().any(|word| so_far.ends_with(word.as_bytes()))
 }

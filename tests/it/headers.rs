@@ -2,6 +2,7 @@
 
 mod advice;
 mod computed;
+mod embed;
 mod include_next;
 mod system_names;
 mod version;

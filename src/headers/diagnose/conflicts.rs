@@ -15,7 +15,7 @@ use crate::headers::{DirKind, is_system};
 
 impl Diagnosis<'_> {
     pub(super) fn ties(&self) -> Vec<Finding> {
-        if self.closure.ties.is_empty() {
+        if self.closure.ties().next().is_none() {
             return Vec::new();
         }
         let mut first_unresolved: FxHashMap<&str, RequestId> = FxHashMap::default();
@@ -24,7 +24,7 @@ impl Diagnosis<'_> {
                 first_unresolved.entry(&request.spelling).or_insert(id);
             }
         }
-        self.closure.ties.iter().map(|tie| self.tie(tie, first_unresolved.get(&*tie.spelling).copied())).collect()
+        self.closure.ties().map(|tie| self.tie(tie, first_unresolved.get(&*tie.spelling).copied())).collect()
     }
 
     /// A glob has no request.
@@ -66,12 +66,17 @@ impl Diagnosis<'_> {
         for problem in &self.placement.problems {
             let (Problem::Conflict { request: id, .. }
             | Problem::Changed { request: id, .. }
-            | Problem::CannotRedirect { request: id }) = problem;
+            | Problem::CannotRedirect { request: id }
+            | Problem::EmbedsOurText { request: id }) = problem;
             let request = &self.graph.requests[*id];
             let finding = match problem {
                 Problem::Conflict { path, .. } => two_contents(path, self.source_of(path), self.found_by(request)),
                 Problem::Changed { gets, .. } => self.changed(request, gets.as_deref()),
                 Problem::CannotRedirect { .. } => self.cannot_redirect(request),
+                Problem::EmbedsOurText { .. } => {
+                    let message = format!("`{}` names a header whose text is another in the SDK", request.directive());
+                    Finding::error(Code::IncludeChanged, message).fix("embed a copy that nothing includes")
+                }
             };
             if reported.insert(finding.message.clone()) {
                 findings.push(self.about(finding, &self.any_chain, *id));

@@ -28,7 +28,7 @@ impl Diagnosis<'_> {
 
     /// The names and globs that `ties` reports.
     fn tied(&self) -> FxHashSet<&str> {
-        self.closure.ties.iter().map(|tie| tie.spelling.as_str()).collect()
+        self.closure.ties().map(|tie| tie.spelling.as_str()).collect()
     }
 
     /// Lost headers, public names that match nothing, and a consumer's includes that are not in the tree.
@@ -55,9 +55,10 @@ impl Diagnosis<'_> {
                 Some(Finding::error(Code::NoMatch, format!("no header in the tree is included as \"{name}\"")))
             }
             _ if request.conditional => None,
-            _ if is_system(name) && !self.dangles_beside(request) => None,
+            _ if !request.embed && is_system(name) && !self.dangles_beside(request) => None,
             Asker::Header(node) if self.is_certain(*node) && !is_absolute(name) => {
-                Some(Finding::error(Code::LostHeader, format!("\"{name}\" is included, but is not in the tree")))
+                let verb = if request.embed { "embedded" } else { "included" };
+                Some(Finding::error(Code::LostHeader, format!("\"{name}\" is {verb}, but is not in the tree")))
             }
             Asker::UsedBy(_) if request.quoted && !self.query.used_by.has_one_spelled(name) => {
                 let message = format!("a consumer includes \"{name}\", which is not in the tree");

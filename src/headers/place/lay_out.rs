@@ -18,7 +18,9 @@ pub(super) struct Attempt {
 }
 
 pub(super) fn attempt(input: &PlacementInput<'_>, aside: &FxHashSet<NodeId>) -> Attempt {
-    let placement = Placement { homes: vec![String::new(); input.graph.nodes.len()], ..Placement::default() };
+    let nodes = &input.graph.nodes;
+    let embedded = (0..nodes.len()).filter(|node| nodes[*node].is_embedded).collect();
+    let placement = Placement { homes: vec![String::new(); nodes.len()], embedded, ..Placement::default() };
     let mut placer = Placer { input, aside, placement, misplaced: Vec::new(), newly_housed: VecDeque::new() };
     placer.place_spelled_paths();
     while let Some(node) = placer.newly_housed.pop_front() {
@@ -47,7 +49,7 @@ fn is_relative(request: &Request) -> bool {
     let Answer::Found { beside, .. } = request.answer else { return false };
     let is_quoted_in_header = request.quoted && !request.next && request.includer().is_some();
     let climbs = is_quoted_in_header && logical::normalize(&request.spelling).is_none();
-    beside || climbs || detour(request) == Some(Detour::Beside)
+    beside || climbs || request.embed || detour(request) == Some(Detour::Beside)
 }
 
 impl Placer<'_> {
@@ -108,6 +110,9 @@ impl Placer<'_> {
     /// The home of a header that is set aside or remapped.
     fn fixed_home(&self, node: NodeId) -> Option<String> {
         let PlacementInput { tree, graph, search, .. } = self.input;
+        if graph.nodes[node].is_embedded {
+            return None;
+        }
         if self.aside.contains(&node) {
             return Some(self.input.aside_path(node));
         }
@@ -124,6 +129,10 @@ impl Placer<'_> {
         if !self.input.same_contents(old.node, new.node) {
             self.placement.problems.push(Problem::Conflict { path, request: new.request });
             return;
+        }
+        // A header may have to forward to its home, whatever else needs the path.
+        if self.input.graph.nodes[old.node].is_embedded {
+            old.node = new.node;
         }
         match (&mut old.need, new.need) {
             (NeededPath::Beside(includers), NeededPath::Beside(more)) => includers.extend(more),

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Graph, NodeId, RequestId};
+use super::graph::{Graph, NodeId, Request, RequestId};
 use super::search::SearchPath;
 use crate::base::error::{IoContext, Result};
 use crate::base::logical::{self, parent};
@@ -49,6 +49,8 @@ pub(crate) enum Problem {
     Changed { request: RequestId, gets: Option<String> },
     /// An include must be redirected, and its line cannot be rewritten.
     CannotRedirect { request: RequestId },
+    /// An `#embed` would get a forwarding header, or a rewritten one.
+    EmbedsOurText { request: RequestId },
 }
 
 #[derive(Default)]
@@ -61,13 +63,15 @@ pub(crate) struct Placement {
     pub problems: Vec<Problem>,
     /// The new text of each header in which an include is redirected.
     redirected: FxHashMap<NodeId, String>,
+    /// These cannot forward, so each of their slots is a copy.
+    embedded: FxHashSet<NodeId>,
 }
 
 impl Placement {
     /// Where the header at `path` forwards to, unless it is a real copy.
     pub(crate) fn forwards_to(&self, path: &str) -> Option<&str> {
-        let home = &self.homes[self.slots[path].node];
-        (home != path).then_some(home)
+        let node = self.slots[path].node;
+        (self.homes[node] != path && !self.embedded.contains(&node)).then_some(&self.homes[node])
     }
 
     /// What sdkpack writes at `path`, unless the header ships byte for byte.
@@ -137,16 +141,27 @@ pub(super) fn place(tree: &Tree, graph: &Graph, search: &SearchPath) -> Placemen
         }
         if misplaced.is_empty() {
             redirect::redirect(&input, &mut placement);
+            placement.problems.extend(spoiled_embeds(graph, &placement));
             return placement;
         }
         aside.extend(misplaced);
     }
 }
 
+fn spoiled_embeds(graph: &Graph, placement: &Placement) -> Vec<Problem> {
+    let our_text = |request: &Request| {
+        let path = logical::join(parent(&placement.homes[request.includer()?]), &request.spelling)?;
+        placement.slots.get(&path).and_then(|_| placement.written_text(&path))
+    };
+    let embeds = graph.requests.iter().enumerate().filter(|(_, request)| request.embed && !request.probe);
+    embeds.filter(|(_, it)| our_text(it).is_some()).map(|(request, _)| Problem::EmbedsOurText { request }).collect()
+}
+
 /// Two nodes with one identity are the same header, and only one copy of it may ship.
 #[derive(PartialEq, Eq, Hash)]
 struct Identity {
     digest: blake3::Hash,
+    is_embedded: bool,
     /// What each of its includes finds.
     included: Vec<Option<blake3::Hash>>,
     /// Left out under `#pragma once`, where two copies would define everything twice.
@@ -158,7 +173,7 @@ impl Identity {
         let node = &graph.nodes[id];
         let included = graph.requests_of(id).map(|request| Some(graph.nodes[request.target()?].digest)).collect();
         let file = if node.pragma_once { None } else { tree.canonical(node.file) };
-        Self { digest: node.digest, included, file }
+        Self { digest: node.digest, is_embedded: node.is_embedded, included, file }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::redirect::{is_redirected, redirect_target};
+use super::redirect::{gets_quotes, is_redirected, redirect_target};
 use super::{NeededPath, Placement, PlacementInput, Problem};
 use crate::base::logical::{self, parent};
 use crate::headers::graph::{Answer, NodeId, Request, RequestId};
@@ -76,9 +76,9 @@ impl<'a> Checker<'a> {
             let path = existing(self.redirected_to(includer, request))?;
             return Some(Gets { path, only_beside: false });
         }
-        let from_top = existing(logical::normalize(&request.spelling));
+        let from_top = existing(logical::normalize(&request.spelling)).filter(|_| !request.embed);
         let beside = match stand_in {
-            Some(includer) if request.quoted => {
+            Some(includer) if request.quoted || gets_quotes(request) => {
                 existing(logical::join(parent(&self.placement.homes[includer]), &request.spelling))
             }
             _ => None,

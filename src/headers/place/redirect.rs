@@ -2,7 +2,7 @@
 //!
 //! The SDK has one include dir, so there is no next one. The later header ships below `_tree/`, and the directive
 //! is rewritten to name it. So is an `<error.h>` that means the tree's, to leave that name to the system.
-//! This is the only change that sdkpack makes to a header's text:
+//! An `#embed <x>` gets quotes, since consumers pass no `--embed-dir`. sdkpack makes no other change to a header's text.
 //!
 //! ```text
 //! #include_next <x.h>    becomes    #include <_tree/two/x.h>
@@ -31,10 +31,17 @@ pub(super) fn redirect_target(request: &Request) -> Option<NodeId> {
     request.target().filter(|_| is_redirected(request))
 }
 
+/// Whether an `#embed <x>` is rewritten to find its file beside the includer.
+pub(super) fn gets_quotes(request: &Request) -> bool {
+    request.embed && !request.quoted && request.target().is_some()
+}
+
 pub(super) fn redirect(input: &PlacementInput<'_>, placement: &mut Placement) {
     let mut by_includer: BTreeMap<NodeId, Vec<RequestId>> = BTreeMap::new();
     for (id, request) in input.graph.requests.iter().enumerate() {
-        if let (Some(includer), Some(_)) = (request.includer(), redirect_target(request)) {
+        if let Some(includer) = request.includer()
+            && (redirect_target(request).is_some() || gets_quotes(request))
+        {
             by_includer.entry(includer).or_default().push(id);
         }
     }
@@ -70,11 +77,16 @@ fn text_of(input: &PlacementInput<'_>, node: NodeId) -> Option<String> {
 
 /// `None` if the line does not spell the name out, as when a macro computes it.
 fn redirected_line(line: &str, request: &Request, path: &str) -> Option<String> {
-    let name = format!(r#"[<"]{}[>"]"#, regex::escape(&request.spelling));
-    let next = if request.next { "_next" } else { "" };
-    let old =
-        if request.probe { format!(r"__has_include{next}\s*\(\s*{name}") } else { format!(r"include{next}\s*{name}") };
-    let new = if request.probe { format!("__has_include(<{path}>") } else { format!("include <{path}>") };
+    let name = regex::escape(&request.spelling);
+    let name = if request.quoted { format!("\"{name}\"") } else { format!("<{name}>") };
+    let (keyword, new_name, closer) = match request.embed {
+        true => ("embed", format!("\"{}\"", request.spelling), '"'),
+        false => ("include", format!("<{path}>"), '>'),
+    };
+    let (old, new) = match request.probe {
+        true => (format!(r"__has_{}\s*\(\s*{name}", request.keyword()), format!("__has_{keyword}({new_name}")),
+        false => (format!(r"{}\s*{name}", request.keyword()), format!("{keyword} {new_name}")),
+    };
     let old = Regex::new(&old).ok()?;
-    (old.is_match(line) && !path.contains('>')).then(|| old.replace(line, NoExpand(&new)).into_owned())
+    (old.is_match(line) && !path.contains(closer)).then(|| old.replace(line, NoExpand(&new)).into_owned())
 }

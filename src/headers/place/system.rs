@@ -18,7 +18,7 @@ pub(super) enum Detour {
 
 pub(super) fn detour(request: &Request) -> Option<Detour> {
     let name = logical::normalize(&request.spelling).filter(|name| is_of_runtime_library(name))?;
-    if request.next {
+    if request.next || request.embed {
         return None;
     }
     Some(match request.includer() {
