@@ -64,6 +64,8 @@ codes! {
     ForeignRunpath = "foreign-runpath", true;
     ExecutableStack = "executable-stack", true;
     TextRelocations = "text-relocations", true;
+    NotPic = "not-pic", true;
+    DroppedLinkopt = "dropped-linkopt", true;
     StaticTls = "static-tls", true;
     PageAlignment = "page-alignment", true;
     ExportedCopy = "exported-copy", true;
