@@ -42,17 +42,17 @@ pub(super) enum Command {
     Why(plan::WhyArgs),
     /// Print the symbols that the shipped headers can reach, as a list for a linker
     Exports(exports::ExportsArgs),
-    /// Write a commented manifest that packs as it stands
+    /// Write a commented manifest, and check that it packs
     Init(init::InitArgs),
     /// Lay the SDK out as symlinks into the build tree
     Link(link::LinkArgs),
     /// Have Bazel rebuild just these sources with debug info, then link
     Debug(link::DebugArgs),
-    /// Show an archive's contents, ABI, floors and provenance. Runs nothing from it
+    /// Show an archive's contents, ABI, minimum system versions and provenance. Runs nothing from it
     Inspect(inspect::InspectArgs),
     /// Check an archive's digests, audit it, and run its check, which runs the archive's code
     Verify(pack::VerifyArgs),
-    /// Compare two archives: headers, exports, needs, floors, flags and size
+    /// Compare two archives, and say what would break consumers
     Diff(diff::DiffArgs),
     /// Check a folder of archives, and write checksum.txt and index.json there
     Release(release::ReleaseArgs),

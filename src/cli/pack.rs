@@ -21,7 +21,7 @@ struct WorkArgs {
     /// Skip the compile, link and run. The audit stays
     #[arg(long)]
     no_check: bool,
-    /// Fail on a warning that is not allowed, and on a step that did not run
+    /// Fail on a warning that is not accepted, and on a step that did not run
     #[arg(long)]
     strict: bool,
     /// Neither read nor write the cache

@@ -51,7 +51,7 @@ impl Signer<'_> {
                 .invalid()
         };
         if !outcome.succeeded() {
-            return Err(failed(&outcome.ending(), "mend what it reports above"));
+            return Err(failed(&outcome.ending(), "correct what it reports above"));
         }
         let in_place = "have it sign, in place, the file that is its last argument";
         let signed =

@@ -48,7 +48,7 @@ impl Diagnosis<'_> {
             findings.push(self.computed_include(message, sites).fix(fix));
         }
         if let Some(first) = cut_short.first() {
-            let message = format!("`#include {}` has too many readings to follow them all", first.text());
+            let message = format!("`#include {}` has too many expansions to follow them all", first.text());
             let note = "every name that its macros spell out ships, and so does what this host's compiler takes";
             findings.push(self.computed_include(message, &cut_short).note(note).fix(KEEP_AND_ALLOW));
         }

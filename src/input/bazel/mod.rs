@@ -93,6 +93,6 @@ fn output_of(outcome: Outcome, task: &str) -> Result<Vec<u8>> {
     }
     Err(Finding::error(Code::ToolFailed, format!("Bazel could not {task} ({})", outcome.ending()))
         .note(outcome.stderr)
-        .fix("mend what Bazel reports, or correct `bazel.target` and `bazel.flags`")
+        .fix("correct what Bazel reports, or else `bazel.target` and `bazel.flags`")
         .invalid())
 }

@@ -30,7 +30,7 @@ fn run(process: Process) -> Result<String> {
         return Ok(outcome.stderr);
     }
     let finding = Finding::error(Code::ToolFailed, format!("`{shown}` failed: {}", outcome.ending()));
-    Err(finding.note(outcome.stderr).fix("mend what it reports, or set `library.symbols` to \"keep\"").invalid())
+    Err(finding.note(outcome.stderr).fix("correct what it reports, or set `library.symbols` to \"keep\"").invalid())
 }
 
 /// Writes the library without local and debug symbols to `output`.

@@ -15,7 +15,7 @@ pub(crate) fn enforce_strict(steps: &[Step], findings: &[Finding]) -> Result<()>
     let warnings: Vec<&Finding> = findings.iter().filter(counts).collect();
     if !warnings.is_empty() {
         causes.push(count(warnings.len(), "warning"));
-        fixes.push("mend what they report, or record them with `sdkpack accept`".to_owned());
+        fixes.push("correct what they report, or record them with `sdkpack accept`".to_owned());
     }
 
     let not_run: Vec<&Step> = steps.iter().filter(|step| step.status != Status::Passed).collect();

@@ -64,14 +64,14 @@ fn one_macro_gives_one_warning_whose_fixes_work() {
 }
 
 #[test]
-fn names_that_too_many_readings_bury_still_ship() {
+fn names_that_too_many_expansions_bury_still_ship() {
     // Each level has two definitions, as Boost.Preprocessor has one for each compiler.
     let levels = (0..30).map(|n| format!("#if A\n#define L{n} a L{0}\n#else\n#define L{n} b L{0}\n#endif\n", n + 1));
     let picks = "#define SECOND(a, b) b\n#define PICK(a, b) SECOND(a, b)";
     let api = either(&format!("{}{picks}", levels.collect::<String>()), "PICK(L0, <new.h>)");
     let project = with(&[("api.h", &api), ("old.h", ""), ("new.h", "")]);
     assert_eq!(project.planned(NO_COMPILER), "api.h new.h old.h");
-    project.ok("sdkpack plan").says(&["too many readings"]);
+    project.ok("sdkpack plan").says(&["too many expansions"]);
 }
 
 #[test]
