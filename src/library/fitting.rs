@@ -51,21 +51,15 @@ struct Sharing<'a> {
     package_version: &'a str,
     /// What stays exported.
     kept: Vec<FxHashSet<NameKey>>,
-    /// For a kept name that is not to get the package's version: an index into `other_versions`, or none at all.
-    exceptions: FxHashMap<NameKey, Option<u32>>,
-    other_versions: Vec<String>,
+    /// For a kept name that is not to get the package's version: another one, or none at all.
+    exceptions: FxHashMap<NameKey, Option<Box<str>>>,
 }
 
 impl<'a> Sharing<'a> {
     fn of(members: &'a [Bundled], version: &'a str, is_reached: &(dyn Fn(&str) -> bool + Sync)) -> Result<Self> {
         let shared = shared_names(members)?;
-        let mut sharing = Self {
-            members,
-            package_version: version,
-            kept: Vec::new(),
-            exceptions: FxHashMap::default(),
-            other_versions: Vec::new(),
-        };
+        let mut sharing =
+            Self { members, package_version: version, kept: Vec::new(), exceptions: FxHashMap::default() };
         for member in members {
             let mut kept = FxHashSet::default();
             if member.is_the_sdks_alone() {
@@ -104,9 +98,9 @@ impl<'a> Sharing<'a> {
                 return;
             }
             let may_spread = symbol.is_linkable() && member.is_the_sdks_alone();
-            let wanted = may_spread.then(|| position_in(&mut self.other_versions, version));
-            let agreed = self.exceptions.entry(name).or_insert(wanted);
-            if *agreed != wanted {
+            let wanted = may_spread.then_some(version);
+            let agreed = self.exceptions.entry(name).or_insert_with(|| wanted.map(Box::from));
+            if agreed.as_deref() != wanted {
                 *agreed = None;
             }
         })
@@ -119,7 +113,7 @@ impl<'a> Sharing<'a> {
         }
         let version = match self.exceptions.get(&name) {
             None => self.package_version,
-            Some(Some(other)) => &self.other_versions[*other as usize],
+            Some(Some(other)) => other,
             Some(None) => return SymbolEdit::Keep,
         };
         if is_defined {
@@ -164,12 +158,4 @@ fn shared_names(members: &[Bundled]) -> Result<FxHashSet<NameKey>> {
 fn must_be_one_in_process(symbol: &str) -> bool {
     let name = Name::of(symbol);
     is_allocator(symbol) || (name.is_standard && name.is_data && name.arguments.is_empty())
-}
-
-fn position_in(versions: &mut Vec<String>, version: &str) -> u32 {
-    let position = versions.iter().position(|known| known == version).unwrap_or_else(|| {
-        versions.push(version.to_owned());
-        versions.len() - 1
-    });
-    position as u32
 }

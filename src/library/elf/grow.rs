@@ -93,7 +93,7 @@ fn add_segment(
         segment.take(old_strings, strings);
     }
     for tag in tags.iter_mut().filter(|tag| ADDRESS_TAGS.contains(&tag.d_tag)) {
-        if let Some(place) = elf.offset_of(tag.d_val).and_then(|offset| segment.place_of(offset)) {
+        if let Some(place) = elf.offset_of(tag.d_val).and_then(|offset| segment.place_of(offset, 0)) {
             tag.d_val = place.address;
         }
     }
@@ -173,14 +173,6 @@ struct Move {
     to: Range<u64>,
 }
 
-/// Where something of the old file is now.
-struct TablePlace {
-    offset: u64,
-    address: u64,
-    /// Set for a table that grew.
-    new_size: Option<u64>,
-}
-
 impl NewSegment {
     fn after_all_of(elf: &ElfFile<'_>) -> Self {
         let page_size = elf.loads().map(|load| load.p_align).fold(4096, u64::max);
@@ -201,12 +193,13 @@ impl NewSegment {
         self.moves.push(Move { from, to: start..self.content.len() });
     }
 
-    fn place_of(&self, old_offset: u64) -> Option<TablePlace> {
+    /// Where the `size` bytes at `old_offset` are now, if they moved. A table that grew has its new size.
+    fn place_of(&self, old_offset: u64, size: u64) -> Option<Room> {
         let Move { from, to } = self.moves.iter().find(|moved| moved.from.contains(&old_offset))?;
         let inside = to.start + (old_offset - from.start);
-        let size = to.end - to.start;
-        let new_size = (size != from.end - from.start).then_some(size);
-        Some(TablePlace { offset: self.offset + inside, address: self.address + inside, new_size })
+        let new_size = to.end - to.start;
+        let size = if new_size == from.end - from.start { size } else { new_size };
+        Some(Room { offset: self.offset + inside, address: self.address + inside, size })
     }
 
     fn header(&self) -> ProgramHeader {
@@ -240,11 +233,11 @@ fn insert(elf: &ElfFile<'_>, edited: &Content, segment: &NewSegment) -> Content 
         if !is_loaded(section) {
             section.sh_offset = shifted(section.sh_offset);
         } else if has_bytes(section)
-            && let Some(place) = segment.place_of(section.sh_offset)
+            && let Some(place) = segment.place_of(section.sh_offset, section.sh_size)
         {
             section.sh_offset = place.offset;
             section.sh_addr = place.address;
-            section.sh_size = place.new_size.unwrap_or(section.sh_size);
+            section.sh_size = place.size;
         }
     }
     let mut header = elf.header;
@@ -278,12 +271,12 @@ fn program_headers(elf: &ElfFile<'_>, segment: &NewSegment) -> Vec<ProgramHeader
             header.p_filesz += PROGRAM_HEADER_SIZE;
             header.p_memsz = header.p_filesz;
         } else if ![PT_LOAD, PT_GNU_RELRO, PT_TLS].contains(&header.p_type)
-            && let Some(place) = segment.place_of(header.p_offset)
+            && let Some(place) = segment.place_of(header.p_offset, header.p_filesz)
         {
             header.p_offset = place.offset;
             header.p_vaddr = place.address;
             header.p_paddr = place.address;
-            header.p_filesz = place.new_size.unwrap_or(header.p_filesz);
+            header.p_filesz = place.size;
             header.p_memsz = header.p_filesz;
         }
     }

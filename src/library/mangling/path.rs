@@ -77,10 +77,8 @@ pub(crate) fn could_be_of_runtime(name: &str) -> bool {
 /// The outermost namespace or class, or the common start of C names, such as `SSL_*`.
 pub(crate) fn namespace_of(symbol: &str) -> String {
     const GLOBAL: &str = "(global)";
-    if let Some(decorated) = symbol.strip_prefix('?') {
-        // MSVC writes the scopes from the inside out: `?name@Class@outer@@...`.
-        let scopes = decorated.split("@@").next().unwrap_or_default();
-        let outer = scopes.rsplit_once('@').map(|(_, outer)| outer);
+    if symbol.starts_with('?') {
+        let outer = path(symbol).filter(|path| path.len() > 1).map(|path| path[0]);
         return outer.filter(|outer| outer.starts_with(char::is_alphabetic)).unwrap_or(GLOBAL).to_owned();
     }
     let Some(mangled) = outermost(symbol) else { return format!("{}*", c_prefix(symbol)) };
@@ -111,6 +109,7 @@ fn c_prefix(name: &str) -> &str {
 /// `["re2", "RE2", "Init"]` for `re2::RE2::Init`, whatever it takes. `None` if it is in a template or in `std`.
 pub(crate) fn path(symbol: &str) -> Option<Vec<&str>> {
     if let Some(msvc) = symbol.strip_prefix('?') {
+        // MSVC writes the scopes from the inside out: `?name@Class@outer@@...`.
         return Some(msvc.split_once("@@")?.0.rsplit('@').collect());
     }
     if !is_cxx(symbol) {

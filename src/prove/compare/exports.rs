@@ -62,22 +62,17 @@ fn exports(inspection: &Inspection) -> Result<ComparedExports> {
         let has_sizes = library.facts.os.binary_format() == BinaryFormat::Elf;
         library.each_symbol(|symbol| {
             // The linker makes a symbol of each version's name.
-            if symbol.defined && symbol.version != Some(symbol.name) {
-                let size = has_sizes.then_some(symbol.size);
-                let seen = || ComparedExport {
-                    is_linkable: false,
-                    is_weak: symbol.weak,
-                    kind: symbol.kind,
-                    size,
-                    versions: Vec::new(),
-                };
-                let export = exports.entry(symbol.name.into()).or_insert_with(seen);
-                if *role != Role::Plugin && symbol.is_linkable() && !export.is_linkable {
-                    *export =
-                        ComparedExport { is_linkable: true, versions: std::mem::take(&mut export.versions), ..seen() };
-                }
-                export.versions.extend(symbol.version.map(Box::from));
+            if !symbol.defined || symbol.version == Some(symbol.name) {
+                return;
             }
+            let is_linkable = *role != Role::Plugin && symbol.is_linkable();
+            let (is_weak, kind, size) = (symbol.weak, symbol.kind, has_sizes.then_some(symbol.size));
+            let seen = |versions| ComparedExport { is_linkable, is_weak, kind, size, versions };
+            let export = exports.entry(symbol.name.into()).or_insert_with(|| seen(Vec::new()));
+            if is_linkable && !export.is_linkable {
+                *export = seen(std::mem::take(&mut export.versions));
+            }
+            export.versions.extend(symbol.version.map(Box::from));
         })?;
     }
     Ok(exports)

@@ -19,13 +19,8 @@ pub(crate) struct Fact {
 
 impl Fact {
     fn new(name: &str, old: Option<&str>, new: Option<&str>) -> Self {
-        Self {
-            name: name.to_owned(),
-            old: old.map(str::to_owned),
-            new: new.map(str::to_owned),
-            breaks: false,
-            breaks_binaries: false,
-        }
+        let [old, new] = [old, new].map(|value| value.map(str::to_owned));
+        Self { name: name.to_owned(), old, new, breaks: false, breaks_binaries: false }
     }
 
     fn of_text(name: &str, old: &str, new: &str) -> Self {
@@ -114,11 +109,6 @@ fn recorded(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact>
 }
 
 fn sorted_words(words: &[String]) -> Option<String> {
-    if words.is_empty() {
-        return None;
-    }
-    let mut words = words.to_vec();
-    words.sort();
-    words.dedup();
-    Some(words.join(" "))
+    let sorted: BTreeSet<&str> = words.iter().map(String::as_str).collect();
+    (!words.is_empty()).then(|| Vec::from_iter(sorted).join(" "))
 }
