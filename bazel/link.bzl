@@ -287,6 +287,9 @@ def link(ctx, cc, inputs, arguments, exports, toolchain = None):
             "shared": [file.path for file in read.shared],
             "replaces_list": replaces_list,
             "version_scripts": version_scripts,
+            "options": [flag for linker_input in linker_inputs for flag in linker_input.user_link_flags],
+            "own_options": own_flags + ctx.fragments.cpp.linkopts,
+            "named": [file.path for file in read.named],
         },
     )
 

@@ -125,13 +125,16 @@ def _sdkpack(ctx, cc):
 
     # A rule cannot read the manifest. So unless `set` says which library is wanted, Bazel links both.
     wanted = ctx.attr.set.get("library.exports")
+    is_static = ctx.attr.set.get("library.kind") == "static"
     params = ctx.actions.declare_file(ctx.label.name + ".params.json")
 
     # The runfiles hold the data, and the libraries that it needs, where its run path leads.
     runfiles = [file for file in target[DefaultInfo].default_runfiles.files.to_list() if file != as_built]
-    fitted = _fit(ctx, cc, params, runfiles) if can_link and not (as_built and wanted == "as-built") else None
-    inputs = runfiles + (fitted.files + fitted.objects if fitted else [])
-    if as_built and not (fitted and wanted == "headers"):
+    fitted = _fit(ctx, cc, params, runfiles) if can_link and (is_static or not (as_built and wanted == "as-built")) else None
+
+    # A static library is made from the objects, so nothing needs the link, and Bazel does not run it.
+    inputs = runfiles + (fitted.objects if fitted else []) + (fitted.files if fitted and not is_static else [])
+    if as_built and not is_static and not (fitted and wanted == "headers"):
         inputs.append(as_built)
 
     sources = facts.foreign_sources.to_list()

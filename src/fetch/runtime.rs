@@ -45,6 +45,9 @@ pub(super) fn library_folder(sdk: &Sdk) -> &'static str {
 
 /// The main library comes first, where the SDK says which that is.
 pub(super) fn shared_libraries(sdk: &Sdk) -> Result<Vec<SharedLibrary>> {
+    if sdk.metadata().flags.static_link.is_some() {
+        return Ok(Vec::new());
+    }
     let folder = sdk.dir().join(library_folder(sdk));
     let records = &sdk.metadata().libraries;
     let found = libraries_in(&folder)?;

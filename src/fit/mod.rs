@@ -6,10 +6,11 @@
 //! ```text
 //! headers ── passages ── words, pasting, declarations ──┐
 //!                                                       ├── Reach ── selection ── list ── versions
-//! symbols ──────────────────────────────────────────────┘               │
+//! symbols ──────────────────────────────────────────────┘               │ └───── archive
 //! objects ──────────────────────────────────────────────────────────────┘
 //! ```
 
+mod archive;
 mod declarations;
 pub(crate) mod list;
 mod passages;
@@ -24,6 +25,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::archive::{ArchiveRules, ArchiveSelection};
 pub(crate) use self::selection::{LinkInput, Selection};
 pub(crate) use self::versions::OwnVersions;
 pub(crate) use self::words::HeaderText;

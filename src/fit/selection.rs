@@ -37,61 +37,81 @@ pub(crate) struct Selection {
     pub idle_patterns: Vec<String>,
 }
 
-/// An object, with the file that it is from.
-struct Member<'a> {
-    object: Object,
-    code: &'a LinkInput,
+/// An object of a link.
+pub(super) struct Member {
+    pub object: Object,
+    pub is_whole: bool,
+}
+
+/// Which members a link takes for the headers' sake.
+pub(super) struct Choice<'a> {
+    pub format: Option<BinaryFormat>,
+    /// Of each symbol that a library could export.
+    pub claims: FxHashMap<&'a str, Claim>,
+    required: BTreeSet<&'a str>,
+    /// Places among the members, in rising order.
+    pub linked: Vec<usize>,
 }
 
 impl Selection {
     /// `code` is in the linker's order.
     pub(crate) fn of(code: &[LinkInput], reach: &Reach) -> Result<Self> {
         let members = read(code)?;
+        let choice = Choice::of(&members, reach);
+        // A name with `@` has its version from `.symver`, and no list decides on it.
+        let names = choice.linked.iter().flat_map(|index| members[*index].visible_names());
+        let names = names.filter(|name| !name.contains('@')).map(str::to_owned);
+        let (hidden, exports) = names.partition(|name| choice.claims[name.as_str()] == Claim::None);
+        Ok(Self {
+            format: choice.format,
+            exports,
+            hidden,
+            required: choice.required.iter().map(|name| (*name).to_owned()).collect(),
+            candidates: choice.claims.len(),
+            idle_patterns: choice.idle_patterns(reach),
+        })
+    }
+}
+
+impl<'a> Choice<'a> {
+    pub(super) fn of(members: &'a [Member], reach: &Reach) -> Self {
         let format = members.iter().find_map(|member| member.object.format);
         let candidates: FxHashSet<&str> = members.iter().flat_map(Member::visible_names).collect();
         let claims: FxHashMap<&str, Claim> =
             candidates.par_iter().map(|name| (*name, reach.claim(plain_name(name, format)))).collect();
 
-        let mut required = required(&members, &claims);
+        let mut required = required(members, &claims);
         let defined: FxHashSet<&str> =
-            linked(&members, &required).into_iter().flat_map(Member::visible_names).collect();
+            linked(members, &required).into_iter().flat_map(|index| members[index].visible_names()).collect();
         required.extend(candidates.iter().filter(|name| claims[*name] == Claim::AnyCopy && !defined.contains(*name)));
-        // A name with `@` has its version from `.symver`, and no list decides on it.
-        let names = linked(&members, &required).into_iter().flat_map(Member::visible_names);
-        let names = names.filter(|name| !name.contains('@')).map(str::to_owned);
-        let (hidden, exports) = names.partition(|name| claims[name.as_str()] == Claim::None);
-        let in_source: Vec<&str> = candidates.iter().map(|name| plain_name(name, format)).collect();
-        Ok(Self {
-            format,
-            exports,
-            hidden,
-            required: required.into_iter().map(str::to_owned).collect(),
-            candidates: candidates.len(),
-            idle_patterns: reach.idle_patterns(&in_source),
-        })
+        Self { format, linked: linked(members, &required), claims, required }
+    }
+
+    pub(super) fn idle_patterns(&self, reach: &Reach) -> Vec<String> {
+        reach.idle_patterns(&Vec::from_iter(self.claims.keys().map(|name| plain_name(name, self.format))))
     }
 }
 
-impl Member<'_> {
+impl Member {
     fn visible_names(&self) -> impl Iterator<Item = &str> {
         let visible = self.object.defined.iter().filter(|definition| definition.is_visible);
         visible.map(|definition| definition.name.as_str())
     }
 }
 
-fn read(code: &[LinkInput]) -> Result<Vec<Member<'_>>> {
+pub(super) fn read(code: &[LinkInput]) -> Result<Vec<Member>> {
     let files: Vec<Vec<Object>> = code.par_iter().map(|code| objects::read(&code.path)).collect::<Result<_>>()?;
     let mut members = Vec::new();
     for (code, objects) in code.iter().zip(files) {
-        members.extend(objects.into_iter().map(|object| Member { object, code }));
+        members.extend(objects.into_iter().map(|object| Member { object, is_whole: code.is_whole }));
     }
     Ok(members)
 }
 
 /// The symbols for whose sake an object is taken from an archive.
-fn required<'a>(members: &'a [Member<'_>], claims: &FxHashMap<&str, Claim>) -> BTreeSet<&'a str> {
+fn required<'a>(members: &'a [Member], claims: &FxHashMap<&str, Claim>) -> BTreeSet<&'a str> {
     let mut required = BTreeSet::new();
-    for member in members.iter().filter(|member| !member.code.is_whole) {
+    for member in members.iter().filter(|member| !member.is_whole) {
         for definition in &member.object.defined {
             let claim = if definition.is_visible { claims[definition.name.as_str()] } else { Claim::None };
             let is_required = match claim {
@@ -108,37 +128,40 @@ fn required<'a>(members: &'a [Member<'_>], claims: &FxHashMap<&str, Claim>) -> B
 }
 
 /// The objects that the linker will take. The list of exports may name only theirs, or lld refuses it.
-fn linked<'a>(members: &'a [Member<'a>], required: &BTreeSet<&'a str>) -> Vec<&'a Member<'a>> {
-    let mut first_definers: FxHashMap<&str, &Member<'_>> = FxHashMap::default();
-    for member in members {
+fn linked<'a>(members: &'a [Member], required: &BTreeSet<&'a str>) -> Vec<usize> {
+    let mut first_definers: FxHashMap<&str, usize> = FxHashMap::default();
+    for (index, member) in members.iter().enumerate() {
         for definition in &member.object.defined {
-            first_definers.entry(&definition.name).or_insert(member);
+            first_definers.entry(&definition.name).or_insert(index);
         }
     }
-    let mut link =
-        Resolution { linked: Vec::new(), defined: FxHashSet::default(), needed: required.iter().copied().collect() };
-    for member in members.iter().filter(|member| member.code.is_whole) {
-        link.take(member);
+    let needed = required.iter().copied().collect();
+    let mut link = Resolution { members, linked: Vec::new(), defined: FxHashSet::default(), needed };
+    for index in (0..members.len()).filter(|index| members[*index].is_whole) {
+        link.take(index);
     }
     while let Some(name) = link.needed.pop() {
         if let Some(definer) = first_definers.get(name).filter(|_| !link.defined.contains(name)) {
-            link.take(definer);
+            link.take(*definer);
         }
     }
+    link.linked.sort_unstable();
     link.linked
 }
 
 /// A linker's state while it resolves symbols.
 struct Resolution<'a> {
-    linked: Vec<&'a Member<'a>>,
+    members: &'a [Member],
+    linked: Vec<usize>,
     defined: FxHashSet<&'a str>,
     needed: Vec<&'a str>,
 }
 
-impl<'a> Resolution<'a> {
-    fn take(&mut self, member: &'a Member<'a>) {
-        self.linked.push(member);
-        self.defined.extend(member.object.defined.iter().map(|definition| definition.name.as_str()));
-        self.needed.extend(member.object.needed.iter().map(String::as_str));
+impl Resolution<'_> {
+    fn take(&mut self, index: usize) {
+        let object = &self.members[index].object;
+        self.linked.push(index);
+        self.defined.extend(object.defined.iter().map(|definition| definition.name.as_str()));
+        self.needed.extend(object.needed.iter().map(String::as_str));
     }
 }

@@ -19,6 +19,24 @@ pub(crate) struct Flags {
     pub link_name: String,
     /// The files in lib/ that a link must name as well, because `-l<link_name>` does not bring them in.
     pub link_also: Vec<String>,
+    /// Set if the library is a static one.
+    #[serde(default, rename = "static", skip_serializing_if = "Option::is_none")]
+    pub static_link: Option<StaticLink>,
+}
+
+/// What a link needs beside a static library.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StaticLink {
+    /// The symbol that has the library's registrars linked into a program that calls nothing of it.
+    pub anchor: Option<String>,
+    /// They follow the library: the build's linkopts, the system's libraries and the runtimes.
+    pub options: Vec<String>,
+}
+
+impl StaticLink {
+    pub(crate) fn anchor_flag(&self) -> Option<String> {
+        self.anchor.as_ref().map(|anchor| format!("-Wl,-u,{anchor}"))
+    }
 }
 
 impl Flags {
@@ -41,6 +59,12 @@ impl Flags {
     /// Everything that a linker needs but a run path, for an SDK whose lib/ is at `lib`.
     /// The format is unknown for an unknown target.
     pub(crate) fn link(&self, lib: &str, format: Option<BinaryFormat>) -> Vec<String> {
+        if let Some(link) = &self.static_link {
+            // By its path, so that no shared library of that name is taken for it.
+            let archive = format!("{lib}/{}", self.archive_file());
+            let after = link.options.iter().cloned().chain(self.cflags_for_linking());
+            return link.anchor_flag().into_iter().chain([archive]).chain(after).collect();
+        }
         let libraries = self.libraries(lib, format);
         let mut arguments = vec![format!("-L{lib}")];
         if format == Some(BinaryFormat::Elf) && !libraries.is_empty() {
@@ -49,6 +73,11 @@ impl Flags {
         arguments.extend(libraries);
         arguments.extend(self.cflags_for_linking());
         arguments
+    }
+
+    /// A static library's name in lib/.
+    pub(crate) fn archive_file(&self) -> String {
+        format!("lib{}.a", self.link_name)
     }
 
     /// The arguments that name the libraries. An archive of another tool has none.

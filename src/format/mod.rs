@@ -27,8 +27,10 @@ pub(crate) use self::target::*;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 
-/// The version of every format that this sdkpack writes, and the highest that it reads.
+/// The version of the formats that this sdkpack writes.
 pub(crate) const VERSION: u32 = 1;
+/// That of a static SDK's `sdkpack.json`, which older releases would misread. It is the highest that this one reads.
+pub(crate) const STATIC_VERSION: u32 = 2;
 
 /// The format of an archive. Later ones are preferred for download.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -73,8 +75,9 @@ pub(crate) fn from_json<T: DeserializeOwned>(bytes: &[u8], name: &str, damaged: 
         if damaged == Code::Usage { finding.invalid() } else { finding.rejected() }
     };
     let Versioned { format_version } = serde_json::from_slice(bytes).map_err(unreadable)?;
-    if format_version > VERSION {
-        let message = format!("{name} has format version {format_version}, and this sdkpack reads up to {VERSION}");
+    if format_version > STATIC_VERSION {
+        let message =
+            format!("{name} has format version {format_version}, and this sdkpack reads up to {STATIC_VERSION}");
         return Err(Finding::error(Code::NewerFormat, message).fix("upgrade sdkpack").rejected());
     }
     serde_json::from_slice(bytes).map_err(unreadable)

@@ -24,6 +24,7 @@ pub(crate) enum Fault {
     Damaged(&'static str),
     /// What the file is instead.
     NotALibrary(&'static str),
+    StaticArchive,
     /// The system that it is for, which sdkpack does not support.
     OtherSystem(&'static str),
     /// Why not, and the fix.
@@ -53,6 +54,10 @@ impl Fault {
                 let fix = "name a 64-bit ELF, Mach-O or PE shared library, \
                            as cc_binary(linkshared = True) or cc_shared_library makes";
                 Finding::error(Code::BadLibrary, message).fix(fix)
+            }
+            Self::StaticArchive => {
+                Finding::error(Code::BadLibrary, format!("{name} is a static archive, not a shared library"))
+                    .fix("name a shared library, or add under [library]: kind = \"static\"")
             }
             Self::OtherSystem(system) => Finding::error(
                 Code::WrongTarget,
@@ -144,6 +149,14 @@ pub(super) fn until_nul(bytes: &[u8]) -> Cow<'_, str> {
     let bytes = &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())];
     // The strict check is several times as fast, and nearly every name passes it.
     std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Appends a string to a table, and gives its offset.
+pub(super) fn add_string(table: &mut Vec<u8>, text: &str) -> u32 {
+    let offset = table.len() as u32;
+    table.extend(text.as_bytes());
+    table.push(0);
+    offset
 }
 
 /// A string table that is read through a window, since XLA's holds 80 MB. It is fastest with rising offsets.

@@ -24,6 +24,21 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    /// An object names no library, and does not say which C library it was compiled for.
+    pub(super) fn of_object(arch: Arch, os: Os) -> Self {
+        Self {
+            archs: vec![arch],
+            os,
+            suits_any_libc: true,
+            soname: None,
+            needed: Vec::new(),
+            runpath: Vec::new(),
+            symbol_table: true,
+            debug_info: DebugInfo::None,
+            compilers: Vec::new(),
+        }
+    }
+
     pub(crate) fn target(&self) -> Target {
         let arch = match self.archs[..] {
             [only] => only,
@@ -87,7 +102,13 @@ pub(crate) struct Symbol<'a> {
     pub slice: usize,
 }
 
-impl Symbol<'_> {
+impl<'a> Symbol<'a> {
+    /// One of which no more is known.
+    pub(super) fn plain(name: &'a str, defined: bool, weak: bool) -> Self {
+        let kind = SymbolKind::Unknown;
+        Self { name, defined, weak, is_superseded: false, kind, size: 0, from: None, version: None, slice: 0 }
+    }
+
     /// A symbol that has only an old version is there for programs that were linked long ago.
     pub(crate) fn is_linkable(&self) -> bool {
         self.defined && !self.is_superseded

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use super::bytes::{Fault, Parsed};
 use super::fitting::SymbolEdits;
 use super::repair::{RepairJob, ShippedLibrary};
-use super::{Bundled, Facts, Library, Symbol, SymbolSet, Variable, elf, macho, pe};
+use super::{Bundled, Facts, Library, Symbol, SymbolSet, Variable, elf, macho, objects, pe};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::content::{Content, Item};
@@ -21,6 +21,10 @@ pub(crate) trait Format: Debug + Sync {
 
     /// Whether a file that starts with these bytes is of this format.
     fn recognizes(&self, start: &[u8]) -> bool;
+
+    fn is_static(&self) -> bool {
+        false
+    }
 
     /// Whether it is an executable that this format can read and repair as it does a library.
     fn is_program(&self, _: &Content) -> bool {
@@ -147,10 +151,12 @@ pub(super) fn detect(content: &Content) -> Parsed<&'static dyn Format> {
     if let Some(format) = FORMATS.iter().find(|format| format.recognizes(&start)) {
         return Ok(*format);
     }
+    if objects::archive::is_archive(&start) {
+        return Err(Fault::StaticArchive);
+    }
     let is_text = start.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
     Err(Fault::NotALibrary(match &start[..] {
         [] => "an empty file",
-        [b'!', b'<', b'a' | b't', ..] => "a static archive",
         _ if start.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
         _ if is_text => "a text file or a linker script",
         _ => "a file of an unknown format",

@@ -1,9 +1,10 @@
-//! Shared libraries: reading them, gathering those that an SDK needs, and making them fit to ship.
+//! Libraries: reading them, gathering those that an SDK needs, and making them fit to ship.
 //!
 //! `plan` opens the libraries that the manifest names, and has [`Bundle`] add what they need from the tree. The bundle
 //! gives its members private names, and may fit them in place (`fitting`). `pack` then
 //! calls [`repair`], which gives each one names that work from any folder and deals with its debug info. `prove` reads
 //! the result as a [`Library`] again. Nothing here knows of headers.
+//! A static SDK has one library, which `static_library` makes from `objects`.
 //!
 //! All that differs between binary formats stands behind the trait [`Format`]. To add a format, implement the trait in
 //! a folder beside `elf/` and `macho/`, and add it to the list in `format.rs`.
@@ -26,6 +27,7 @@ mod repair;
 pub(crate) mod resolve;
 mod runtimes;
 mod signing;
+mod static_library;
 mod string_abi;
 mod unix;
 
@@ -37,6 +39,7 @@ use rayon::prelude::*;
 pub(crate) use self::bundle::TreeLibrary;
 pub(crate) use self::bundle::{Bundle, Bundled, Root, Rules, link_name_of};
 use self::bytes::Parsed;
+pub(crate) use self::elf::base_library_called;
 pub(crate) use self::facts::{
     DebugInfo, Facts, NameKey, Symbol, SymbolKind, SymbolSet, Variable, VariableScope, name_key,
 };
@@ -46,6 +49,7 @@ pub(crate) use self::programs::relocate_data;
 pub(crate) use self::repair::{Repaired, repair};
 pub(crate) use self::runtimes::runtime_called;
 pub(crate) use self::signing::Signer;
+pub(crate) use self::static_library::{ChosenObject, StaticArchive, anchor_of, private_suffix};
 pub(crate) use self::string_abi::StringAbiEvidence;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -53,7 +57,7 @@ use crate::base::logical;
 use crate::content::Content;
 use crate::format::{DllRecord, Floor, FloorKind};
 
-/// One shared library. Its bytes stay on disk, and only the tables that are asked for are read.
+/// One library. Its bytes stay on disk, and only the tables that are asked for are read.
 #[derive(Clone, Debug)]
 pub(crate) struct Library {
     /// For messages.
@@ -89,6 +93,11 @@ impl Library {
     /// Whether a file is a binary of a format that sdkpack reads, be it sound or not.
     pub(crate) fn has_known_format(path: &Path) -> bool {
         Content::open(path).is_ok_and(|content| format::detect(&content).is_ok())
+    }
+
+    /// Whether a file is a static archive, be it sound or not.
+    pub(crate) fn is_static_archive(path: &Path) -> bool {
+        Content::open(path).and_then(|file| file.read(0..8)).is_ok_and(|start| objects::archive::is_archive(&start))
     }
 
     /// Visits the exports and the imports. A universal file gives each once per architecture.

@@ -14,10 +14,13 @@ use crate::tools::memory::return_freed_pages;
 impl Plan<'_> {
     /// Then all of the SDK's libraries are, but for those that keep their names.
     pub(crate) fn is_fitted_in_place(&self) -> bool {
-        self.is_fitted && self.manifest.library.path.is_some()
+        self.is_fitted && self.manifest.library.path.is_some() && !self.manifest.is_static()
     }
 
     pub(super) fn edit_libraries(&mut self, progress: &dyn Progress) -> Result<()> {
+        if self.manifest.is_static() {
+            return Ok(());
+        }
         let settings = &self.manifest.library;
         let is_linux = matches!(self.package.target.os, Os::Linux(Libc::Gnu | Libc::Musl));
         if is_linux {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::data::DataFiles;
 use super::input::PendingLink;
-use super::{libraries, named_files};
+use super::{libraries, named_files, static_library};
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
@@ -23,6 +23,9 @@ pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Option
     let exports = manifest.library.exports;
     let kind = target.filter(|_| manifest.library.path.is_none()).map(|target| target.kind);
     match (kind, exports) {
+        (Some(_), _) if manifest.is_static() => {
+            Some(if static_library::hides(manifest) { Exports::Headers } else { Exports::AsBuilt })
+        }
         // With no headers to fit, all would be hidden.
         (Some(TargetKind::Library), None) if manifest.has_no_headers() => Some(Exports::AsBuilt),
         (Some(TargetKind::Library), _) => Some(exports.unwrap_or(Exports::Headers)),
@@ -40,7 +43,7 @@ pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Findi
     let root = input::real_root(manifest)?;
     let (target, link) = crate::input::bazel::read_params(params, &root)?;
     let link = link.ok_or_else(|| Error::usage("the rule declares no link", "use a rule of the same version"))?;
-    let Some(exports) = wanted(manifest, Some(&target)) else {
+    let Some(exports) = wanted(manifest, Some(&target)).filter(|_| !manifest.is_static()) else {
         // The rule cannot read the manifest, so it links in any case. Nothing will read the result.
         link.write(&LinkSteering::default(), &root)?;
         return Ok(Vec::new());
@@ -81,6 +84,8 @@ pub(super) struct LinkedLibraries {
     pub libraries: libraries::NamedLibraries,
     /// How many symbols the objects have that a library could export. `None` if this run chose no exports.
     pub candidates: Option<usize>,
+    /// The objects and archives that a static library was made from.
+    pub static_inputs: Vec<PathBuf>,
     pub findings: Vec<Finding>,
 }
 
@@ -110,6 +115,10 @@ impl ShippedInterface<'_> {
         Ok(reach)
     }
 
+    pub(super) fn reach_everything(&self) -> Reach {
+        Reach::new(&[], &[], &[&"*".to_owned()], &[])
+    }
+
     pub(super) fn link(
         &self,
         target: &TargetInfo,
@@ -124,7 +133,12 @@ impl ShippedInterface<'_> {
             None => pending.link.require_last_was(&choice.files, target)?,
         }
         let libraries = libraries::open(&self.manifest.paths, root, Some(target))?;
-        Ok(LinkedLibraries { libraries, candidates: Some(choice.candidates), findings: choice.findings })
+        Ok(LinkedLibraries {
+            libraries,
+            candidates: Some(choice.candidates),
+            findings: choice.findings,
+            static_inputs: Vec::new(),
+        })
     }
 
     /// With `Exports::AsBuilt`, the link takes the same objects, and hides nothing.

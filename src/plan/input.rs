@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::static_library::StaticInputs;
 use super::{Build, fitting, libraries, undeclared};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
@@ -24,6 +25,8 @@ pub(super) enum Libraries<'a> {
     Open(libraries::NamedLibraries),
     /// The main one can be linked only when its headers are known.
     Unlinked(Box<PendingLink<'a>>),
+    /// Nor can a static one be made earlier.
+    Static(Box<StaticInputs>),
 }
 
 /// A link whose objects are built.
@@ -54,7 +57,13 @@ impl<'a> Input<'a> {
         let BuiltTarget { info, pending } = target.map_err(|error| error.at(manifest.source.place("bazel.target")))?;
         progress.step("Reading the tree", None);
         let libraries = match pending {
+            Some(pending) if manifest.is_static() => {
+                Libraries::Static(Box::new(StaticInputs::of_link(&pending.link, &info, manifest)?))
+            }
             Some(pending) => Libraries::Unlinked(Box::new(pending)),
+            None if manifest.is_static() => {
+                Libraries::Static(Box::new(StaticInputs::of_archives(manifest, &root, Some(&info))?))
+            }
             None => Libraries::Open(libraries::open(&manifest.paths, &root, Some(&info))?),
         };
         let (tree, findings) = tree_of_target(manifest, &info)?;
@@ -63,9 +72,15 @@ impl<'a> Input<'a> {
 
     fn on_disk(manifest: &Manifest, root: PathBuf, progress: &dyn Progress) -> Result<Self> {
         progress.step("Reading the tree", None);
-        let libraries = libraries::open(&manifest.paths, &root, None)?;
-        let tree = tree_on_disk(&manifest.paths, &root, libraries.main_path())?;
-        Ok(Self { root, tree, bazel: None, libraries: Libraries::Open(libraries), findings: Vec::new() })
+        let (main_path, libraries) = if manifest.is_static() {
+            let inputs = StaticInputs::of_archives(manifest, &root, None)?;
+            (inputs.place.clone(), Libraries::Static(Box::new(inputs)))
+        } else {
+            let libraries = libraries::open(&manifest.paths, &root, None)?;
+            (libraries.main_path().to_owned(), Libraries::Open(libraries))
+        };
+        let tree = tree_on_disk(&manifest.paths, &root, &main_path)?;
+        Ok(Self { root, tree, bazel: None, libraries, findings: Vec::new() })
     }
 }
 
@@ -100,19 +115,18 @@ fn real_folder(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().filter(|real| real.is_dir())
 }
 
-/// In the rule's action, everything is built and linked already.
+/// In the rule's action, everything is built and linked already. Only a static library is yet to be made.
 fn told_target<'a>(manifest: &Manifest, params: &Path, root: &Path) -> Result<BuiltTarget<'a>> {
     let (mut info, link) = bazel::read_params(params, root)?;
-    if fitting::wanted(manifest, Some(&info)).is_some() {
-        let cannot_link = || {
-            Error::usage(
-                format!("the rule cannot link {} again", info.label),
-                "give it a cc_library, a cc_binary or a cc_shared_library, or remove `library.exports`",
-            )
-        };
-        info.take_from(&link.ok_or_else(cannot_link)?);
-    }
-    Ok(BuiltTarget { info, pending: None })
+    let Some(exports) = fitting::wanted(manifest, Some(&info)) else { return Ok(BuiltTarget { info, pending: None }) };
+    let link = link.ok_or_else(|| {
+        Error::usage(
+            format!("the rule cannot link {} again", info.label),
+            "give it a cc_library, a cc_binary or a cc_shared_library, or remove `library.exports`",
+        )
+    })?;
+    info.take_from(&link);
+    Ok(BuiltTarget { info, pending: manifest.is_static().then_some(PendingLink { bazel: None, link, exports }) })
 }
 
 fn build_target<'a>(
@@ -123,7 +137,7 @@ fn build_target<'a>(
     progress: &'a dyn Progress,
 ) -> Result<BuiltTarget<'a>> {
     let mut bazel = Bazel::find(root, &manifest.bazel.flags, progress)?;
-    if manifest.library.exports == Some(Exports::Headers) {
+    if manifest.library.exports == Some(Exports::Headers) || manifest.is_static() {
         bazel.extend_package_path()?;
     }
     let mut info = bazel.describe(labels)?;

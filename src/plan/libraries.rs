@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{Error, Result};
+use indexmap::IndexMap;
+
+use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, file_name};
-use crate::format::{BinaryFormat, Role, StringAbi, Target, is_shared_library_name};
+use crate::format::{BinaryFormat, Role, StaticLink, StringAbi, Target, is_shared_library_name};
 use crate::input::bazel::TargetInfo;
 use crate::input::glob::{Pattern, is_glob};
 use crate::input::manifest::{Manifest, PathEntry, Paths};
@@ -13,16 +15,48 @@ use crate::input::tree::{Tree, excluded};
 use crate::library::{Bundle, Library, Root, Rules, StringAbiEvidence, is_declared, link_name_of};
 
 /// The main library, then those of `library.link-also`, then the plug-ins.
-pub(super) struct NamedLibraries(Vec<Root>);
+pub(super) struct NamedLibraries {
+    roots: Vec<Root>,
+    /// Set if the one library is static.
+    pub static_link: Option<StaticLink>,
+}
 
 impl NamedLibraries {
+    pub(super) fn of_static(library: Library, path: PathBuf, link: StaticLink) -> Self {
+        Self { roots: vec![Root { path, library, role: Role::Main }], static_link: Some(link) }
+    }
+
     pub(super) fn main_path(&self) -> &Path {
-        &self.0[0].path
+        &self.roots[0].path
     }
 
     pub(super) fn target(&self) -> Target {
-        self.0[0].library.facts.target()
+        self.roots[0].library.facts.target()
     }
+}
+
+/// The files of `library.path` and `library.link-also`, of which there is at least one.
+pub(super) fn static_archives(paths: &Paths, root: &Path, bazel: Option<&TargetInfo>) -> Result<Vec<PathBuf>> {
+    let opener = Opener { exclude: &paths.exclude, root, bazel };
+    let mut archives: IndexMap<PathBuf, PathBuf> = IndexMap::new();
+    for entry in paths.library.iter().chain(&paths.link_also) {
+        let path = opener.real_path(&entry.text);
+        let mut files = match (path.is_file(), is_glob(&entry.text)) {
+            (true, _) => vec![path],
+            (false, true) => opener.files_matching(&entry.text)?.into_iter().map(|(_, path)| path).collect(),
+            (false, false) => return Err(missing(entry, &path)),
+        };
+        files.retain(|file| Library::is_static_archive(file));
+        if files.is_empty() {
+            let message = format!("`library.kind` is \"static\", but \"{}\" names no static archive", entry.text);
+            let fix = "name the .a files that the build makes, each for one processor";
+            return Err(Error::usage(message, fix).at(entry.place.clone()));
+        }
+        for file in files {
+            archives.entry(file.canonicalize().context("find", &file)?).or_insert(with_real_folder(&file));
+        }
+    }
+    Ok(archives.into_values().collect())
 }
 
 pub(super) fn open(paths: &Paths, root: &Path, bazel: Option<&TargetInfo>) -> Result<NamedLibraries> {
@@ -42,7 +76,7 @@ pub(super) fn open(paths: &Paths, root: &Path, bazel: Option<&TargetInfo>) -> Re
     for entry in &paths.plugins {
         roots.extend(opener.open_entry(entry, Role::Plugin)?);
     }
-    Ok(NamedLibraries(roots))
+    Ok(NamedLibraries { roots, static_link: None })
 }
 
 /// What the manifest calls the main library, if that is not its `built_name`.
@@ -73,20 +107,27 @@ pub(super) fn chosen_name(
 }
 
 pub(super) fn gather(
-    named: NamedLibraries,
+    mut named: NamedLibraries,
     manifest: &Manifest,
     bazel: Option<&TargetInfo>,
     tree: &Tree,
 ) -> Result<(Bundle, Option<StringAbi>)> {
-    let built_name = file_name(&named.0[0].library.name);
-    let main_name = chosen_name(manifest, bazel, built_name, named.target().binary_format())?;
-    let bundle = Bundle::new(named.0, Rules { main_name: main_name.as_deref(), ..rules(manifest) }, tree)?;
+    let bundle = if named.static_link.is_some() {
+        Bundle::of_static(named.roots.remove(0))
+    } else {
+        let built_name = file_name(&named.roots[0].library.name);
+        let main_name = chosen_name(manifest, bazel, built_name, named.target().binary_format())?;
+        Bundle::new(named.roots, Rules { main_name: main_name.as_deref(), ..rules(manifest) }, tree)?
+    };
     let string_abi = string_abi(&bundle)?;
     Ok((bundle, string_abi))
 }
 
 /// What is wrong with the choice of libraries. Only the tree can tell this, so the audit cannot.
 pub(super) fn findings(bundle: &Bundle, manifest: &Manifest, tree: &Tree) -> Result<Vec<Finding>> {
+    if manifest.is_static() {
+        return Ok(Vec::new());
+    }
     Ok([bundle.excluded_needs(rules(manifest), tree), bundle.unshipped_plugins(rules(manifest), tree)?].concat())
 }
 
@@ -191,14 +232,13 @@ impl Opener<'_> {
 }
 
 fn open_file(spelled: &str, path: &Path, role: Role) -> Result<Root> {
-    let library = Library::open(path, spelled)?;
-    // bazel-bin moves on with the next build, and what `link` makes must not.
+    Ok(Root { library: Library::open(path, spelled)?, path: with_real_folder(path), role })
+}
+
+/// bazel-bin moves on with the next build, and what `link` makes must not.
+fn with_real_folder(path: &Path) -> PathBuf {
     let real_folder = path.parent().and_then(|folder| folder.canonicalize().ok());
-    let path = match real_folder.zip(path.file_name()) {
-        Some((folder, name)) => folder.join(name),
-        None => path.to_owned(),
-    };
-    Ok(Root { path, library, role })
+    real_folder.zip(path.file_name()).map_or(path.to_owned(), |(folder, name)| folder.join(name))
 }
 
 fn missing(entry: &PathEntry, path: &Path) -> Error {

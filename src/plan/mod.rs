@@ -2,6 +2,7 @@
 //!
 //! [`Plan::new`] has the input built (`input`), asks `headers` which headers ship (`query`), and asks `library` which
 //! libraries do (`libraries`). A library that is to fit its headers is linked between those two steps (`fitting`).
+//! A static one is made at that point too (`static_library`).
 //! One that is linked already is fitted after them, when the bundled ones get their names (`editing`).
 //! The plan then gives one map from each path in the SDK to its source (`items`). It writes no file of the SDK.
 
@@ -14,9 +15,11 @@ mod input;
 mod items;
 mod libraries;
 mod licenses;
+mod link_options;
 mod named_files;
 mod provenance;
 mod query;
+mod static_library;
 mod undeclared;
 
 use std::collections::BTreeMap;
@@ -64,6 +67,8 @@ pub(crate) struct Plan<'a> {
     pub is_fitted: bool,
     /// How many symbols its objects have that it could export. Known only if this run chose its exports.
     pub symbols_before_fitting: Option<usize>,
+    /// The objects and archives that a static library was made from.
+    static_inputs: Vec<PathBuf>,
     pub data: data::DataFiles,
     pub package: Package,
     pub flags: Flags,
@@ -86,7 +91,8 @@ impl<'a> Plan<'a> {
         progress: &dyn Progress,
     ) -> Result<Self> {
         let Input { root, tree, bazel, libraries, mut findings } = Input::gather(manifest, build, progress)?;
-        let is_fitted = fitting::wanted(manifest, bazel.as_ref()) == Some(Exports::Headers);
+        let is_fitted = fitting::wanted(manifest, bazel.as_ref()) == Some(Exports::Headers)
+            || (manifest.is_static() && static_library::hides(manifest));
         let declared = flags::declared(manifest, bazel.as_ref());
         let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
@@ -102,14 +108,18 @@ impl<'a> Plan<'a> {
             flags: &declared,
             data: &data,
         };
-        let LinkedLibraries { libraries, candidates, findings: of_link } = match (libraries, &bazel) {
+        let LinkedLibraries { libraries, candidates, static_inputs, findings: of_link } = match (libraries, &bazel) {
             (Libraries::Unlinked(pending), Some(target)) => interface.link(target, &pending, &root, progress)?,
             (Libraries::Unlinked(_), None) => unreachable!("only a Bazel target has a link"),
-            (Libraries::Open(libraries), _) => LinkedLibraries { libraries, candidates: None, findings: Vec::new() },
+            (Libraries::Static(inputs), _) => interface.make_static(*inputs, progress)?,
+            (Libraries::Open(libraries), _) => {
+                LinkedLibraries { libraries, candidates: None, static_inputs: Vec::new(), findings: Vec::new() }
+            }
         };
         findings.extend(of_link);
 
         let package = package(manifest, manifest.target().unwrap_or(libraries.target()));
+        let static_link = libraries.static_link.clone();
         let (bundle, string_abi) = libraries::gather(libraries, manifest, bazel.as_ref(), &tree)?;
         let sources = flags::Sources {
             manifest,
@@ -132,9 +142,10 @@ impl<'a> Plan<'a> {
             bundle,
             is_fitted,
             symbols_before_fitting: candidates,
+            static_inputs,
             data,
             package,
-            flags: delivery.flags,
+            flags: Flags { static_link, ..delivery.flags },
             macros_of_some_sources: delivery.macros_of_some_sources,
             findings,
         };
@@ -171,7 +182,7 @@ impl<'a> Plan<'a> {
         files: BTreeMap<String, FileRecord>,
     ) -> Metadata {
         Metadata {
-            format_version: format::VERSION,
+            format_version: if self.manifest.is_static() { format::STATIC_VERSION } else { format::VERSION },
             package: self.package.clone(),
             archive_name: self.manifest.archive_stem(self.package.target),
             flags: self.flags.clone(),

@@ -51,6 +51,13 @@ fn linked_items(plan: &Plan<'_>) -> Result<Items> {
     // The libraries change with each rebuild, so nothing that is read from them is recorded.
     let metadata = plan.metadata(provenance, Measured::default(), Vec::new(), BTreeMap::new());
     items.insert(METADATA_FILE.to_owned(), Item::Text(format::to_json(&metadata)));
+    if plan.manifest.is_static() {
+        // The tree has no file with its private names.
+        let main = &plan.bundle.members[0];
+        let archive = Item::Binary { content: main.library.content.clone(), executable: false };
+        items.insert(format!("lib/{}", main.file), archive);
+        return Ok(items);
+    }
     Ok(libraries::add(items, &plan.bundle, plan.package.target.binary_format()))
 }
 

@@ -34,12 +34,13 @@ impl SdkContents {
         let mut repaired = repair(plan)?;
         let (system, runpath) = (&plan.manifest.paths.system_libraries, &plan.manifest.library.runpath);
         let mut data = library::relocate_data(&plan.data, &plan.bundle, system, runpath)?;
-        sign(plan, repaired.iter_mut().chain(&mut data.edited))?;
+        let loaded = repaired.iter_mut().filter(|it| !it.library.format.is_static());
+        sign(plan, loaded.chain(&mut data.edited))?;
         let provenance = plan.provenance(repaired[0].had_debug_info)?;
         let (mut items, item_findings) = plan.items(&provenance)?;
         let library_folder = plan.package.target.binary_format().library_folder();
         for Repaired { library, .. } in &repaired {
-            let item = Item::Binary { content: library.content.clone(), executable: true };
+            let item = Item::Binary { content: library.content.clone(), executable: !library.format.is_static() };
             items.insert(format!("{library_folder}/{}", library.name), item);
         }
         for Repaired { library, .. } in &data.edited {

@@ -4,11 +4,12 @@
 //! What does arrive is each library's own name: the linker copies it into the program, and the loader opens a name
 //! that has a slash as a path. So programs link against a stub, which has a library's symbols and, for a name, that
 //! library's full path. [`elf_stub`] and [`tbd`] write the stubs, and [`elf_anchor`] keeps them linked. Windows has
-//! no such names, and gets copies from [`dlls`].
+//! no such names, and gets copies from [`dlls`]. A [`static_library`] needs none of this.
 
 mod dlls;
 mod elf_anchor;
 mod elf_stub;
+mod static_library;
 mod tbd;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ pub(super) fn set_up_dependents(sdk: &Sdk) -> Result<()> {
     let bundle = settings.get("BUNDLE").map(PathBuf::from);
     match (bundle, sdk.binary_format()) {
         (Some(bundle), _) => fill_bundle(sdk, &bundle)?,
+        (None, _) if sdk.metadata().flags.static_link.is_some() => link_by_name(sdk),
         (None, Some(BinaryFormat::Elf | BinaryFormat::MachO)) => link_by_path(sdk)?,
         (None, Some(BinaryFormat::Pe)) => dlls::link_and_copy(sdk)?,
         (None, None) => link_by_name(sdk),
@@ -104,6 +106,9 @@ fn fill_bundle(sdk: &Sdk, bundle: &Path) -> Result<()> {
 
 /// Links the SDK's own libraries, as `-L` and `-l` would without `--as-needed`.
 pub(super) fn link_by_name(sdk: &Sdk) {
+    if let Some(link) = &sdk.metadata().flags.static_link {
+        return static_library::link(sdk, link);
+    }
     // The stubs come first, since a linker ignores a second library with the same SONAME.
     if sdk.binary_format() == Some(BinaryFormat::Elf)
         && let Err(error) = link_stubs(sdk, Naming::Plain)
@@ -149,6 +154,7 @@ fn link_dylib(lib_dir: &Path, file: &str) {
 
 pub(super) fn add_run_paths(sdk: &Sdk) {
     let beside_program = match sdk.binary_format() {
+        _ if sdk.metadata().flags.static_link.is_some() => return,
         Some(BinaryFormat::Elf) | None => "$ORIGIN",
         Some(BinaryFormat::MachO) => "@loader_path",
         // Windows has no run paths, and always looks beside the program.

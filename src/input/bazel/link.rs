@@ -36,6 +36,12 @@ pub(crate) struct Link {
     pub replaces_list: bool,
     /// Those version scripts, as the link's flags spell them. They are on disk once the objects are.
     pub version_scripts: Vec<String>,
+    /// The linkopts of its libraries, which all that link those get.
+    pub options: Vec<String>,
+    /// The linkopts of the target's own shared library, and those of the command line.
+    pub own_options: Vec<String>,
+    /// The files that those may name.
+    pub named: Vec<String>,
 }
 
 /// The two files that steer a link.

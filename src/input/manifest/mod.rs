@@ -15,8 +15,8 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use self::overrides::Overrides;
 pub(crate) use self::paths::{PathEntry, Paths};
-use self::schema::Settings;
 pub(crate) use self::schema::{CheckTable, Exports, Symbols, json_schema};
+use self::schema::{LibraryKind, Settings};
 pub(crate) use self::source::Source;
 use crate::base::error::{Error, IoContext, Result, judge};
 use crate::base::finding::Finding;
@@ -99,6 +99,10 @@ impl Manifest {
     /// Whether the SDK is a library alone, such as a plug-in for a virtual machine.
     pub(crate) fn has_no_headers(&self) -> bool {
         self.headers.public.is_empty() && self.headers.used_by.is_empty()
+    }
+
+    pub(crate) fn is_static(&self) -> bool {
+        self.library.kind == LibraryKind::Static
     }
 
     pub(crate) fn formats(&self) -> Vec<Compression> {

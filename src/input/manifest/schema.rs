@@ -82,9 +82,10 @@ tables! {
         pub remap: BTreeMap<String, String>,
     }
 
-    /// The shared library.
+    /// The library.
     pub(crate) struct LibraryTable {
-        /// The library, relative to the root.
+        pub kind: LibraryKind,
+        /// The library, relative to the root. For a static one, a glob may name several archives.
         pub path: Option<String>,
         /// Consumers write -l<link-name>. By default it comes from the file name. It also names a library that sdkpack has Bazel link.
         pub link_name: Option<String>,
@@ -211,6 +212,15 @@ impl JsonSchema for Labels {
     fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
         schemars::json_schema!({"type": ["string", "array"], "items": {"type": "string"}})
     }
+}
+
+/// "static" ships one archive, in which all that the headers cannot reach has a private name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum LibraryKind {
+    #[default]
+    Shared,
+    Static,
 }
 
 /// What the library exports: all that its build does, or what the shipped headers can reach.

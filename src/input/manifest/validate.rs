@@ -41,6 +41,7 @@ pub(super) fn validate(manifest: &Manifest, lists_headers: bool) -> Vec<Finding>
     patterns(&mut rules);
     flags(&mut rules);
     requirements(&mut rules);
+    static_library(&mut rules);
     rules.findings
 }
 
@@ -182,4 +183,19 @@ fn requirements(rules: &mut ManifestRules<'_>) {
         |size| parse_size(size).is_some(),
         "write a size such as \"2GiB\" or \"500MB\"",
     );
+}
+
+fn static_library(rules: &mut ManifestRules<'_>) {
+    let library = &rules.manifest.library;
+    if !rules.manifest.is_static() {
+        return;
+    }
+    if !library.also.is_empty() {
+        let message = "a static SDK cannot ship the plug-ins of `library.also`".to_owned();
+        rules.report("library.also", message, "link their code into the library, and set also = [] for this kind");
+    }
+    if library.path.is_none() && !library.link_also.is_empty() {
+        let message = "a static SDK of a Bazel target cannot take `library.link-also`".to_owned();
+        rules.report("library.link-also", message, "list their labels in `bazel.target`, and set link-also = []");
+    }
 }

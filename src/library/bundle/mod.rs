@@ -142,6 +142,15 @@ impl Bundle {
         Ok(Self { members, link_name, link_also, link_files: files, import_libraries })
     }
 
+    /// A static library holds all of the SDK's code, and is named `lib<link name>.a`.
+    pub(crate) fn of_static(Root { path, library, role }: Root) -> Self {
+        let file = library.name.clone();
+        let link_name = link_name_of(&file).to_owned();
+        let members = vec![Bundled { is_called: true, ..Bundled::new(library, path, role, file) }];
+        let (link_also, link_files, import_libraries) = Default::default();
+        Self { members, link_name, link_also, link_files, import_libraries }
+    }
+
     /// Whether a member needs a library that is neither bundled nor part of the base system.
     pub(super) fn needs_outside_library(&self) -> bool {
         self.members.iter().any(|Bundled { library, needs, .. }| {

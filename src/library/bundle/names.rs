@@ -11,7 +11,7 @@ use crate::format::is_plain_name;
 use crate::input::tree::plain_repo_name;
 use crate::library::{Library, elf};
 
-/// `foo` for `libfoo.so.1`, `libfoo.1.dylib` and `foo.dll`.
+/// `foo` for `libfoo.so.1`, `libfoo.1.dylib`, `libfoo.a` and `foo.dll`.
 pub(crate) fn link_name_of(file: &str) -> &str {
     let stem = without_extension(file);
     stem.strip_prefix("lib").filter(|name| !name.is_empty()).unwrap_or(stem)
@@ -19,7 +19,7 @@ pub(crate) fn link_name_of(file: &str) -> &str {
 
 fn without_extension(file: &str) -> &str {
     match file.rsplit_once('.') {
-        Some((stem, "so")) => stem,
+        Some((stem, "so" | "a")) => stem,
         Some((stem, extension)) if extension == "dylib" || extension.eq_ignore_ascii_case("dll") => {
             without_version(stem)
         }

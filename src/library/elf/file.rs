@@ -130,7 +130,8 @@ impl<'a> ElfFile<'a> {
 
 const BAD_ADDRESS: &str = "address in the dynamic section";
 
-fn read_header(content: &Content) -> Parsed<Header> {
+/// Of a library, a program or an object.
+pub(super) fn read_any_header(content: &Content) -> Parsed<Header> {
     match read(content, 4, 2, "ELF header")?[..] {
         [ELFCLASS64, ELFDATA2LSB] => {}
         [ELFCLASS32, _] => return Err(Fault::NotALibrary("a 32-bit ELF file")),
@@ -138,7 +139,11 @@ fn read_header(content: &Content) -> Parsed<Header> {
         _ => return Err(Fault::Damaged("ELF header")),
     }
     let bytes = read(content, 0, HEADER_SIZE, "ELF header")?;
-    let header = Header::parse(&bytes).map_err(|_| Fault::Damaged("ELF header"))?;
+    Header::parse(&bytes).map_err(|_| Fault::Damaged("ELF header"))
+}
+
+fn read_header(content: &Content) -> Parsed<Header> {
+    let header = read_any_header(content)?;
     let segments_fit = u64::from(header.e_phentsize) == PROGRAM_HEADER_SIZE && header.e_phnum <= MAX_HEADERS;
     let sections_fit = u64::from(header.e_shentsize) == SECTION_HEADER_SIZE && header.e_shnum <= MAX_HEADERS;
     match header.e_type {

@@ -30,7 +30,7 @@ pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<(FloorKin
     if has_packed_relocations || required.iter().any(|version| version == "GLIBC_ABI_DT_RELR") {
         floors.push((FloorKind::Glibc, Floor::because("2.36", "DT_RELR (packed relocations)")));
     }
-    if let Some(level @ 2..) = notes::needed_level(elf)? {
+    if let Some(level @ 2..) = notes::find(elf, notes::needed_level(elf.header.e_machine))? {
         let cause = format!("the note in {}", library.name);
         floors.push((FloorKind::Cpu, Floor::because(&format!("x86-64-v{level}"), &cause)));
     }

@@ -2,6 +2,7 @@
 //!
 //! `file` parses the headers, and most other files here each read one thing through it. `edit` changes the names, with
 //! `grow` where they need more room, `hide` changes the exports, and `strip` takes the debug info out.
+//! `object` is for the object files that a library is made from.
 
 mod edit;
 mod facts;
@@ -11,6 +12,7 @@ mod grow;
 mod hazards;
 mod hide;
 mod notes;
+mod object;
 mod startup;
 mod strip;
 mod symbols;
@@ -22,12 +24,13 @@ use goblin::elf64::dynamic::{DT_RPATH, DT_RUNPATH};
 use goblin::elf64::program_header::{PF_W, PF_X};
 
 use self::file::{ElfFile, extent, has_bytes, segment_extent};
+pub(super) use self::object::ElfObject;
 use super::bytes::Parsed;
 use super::fitting::SymbolEdits;
 use super::format::{Format, LinkFiles};
 use super::repair::{LibraryNames, LostDebugInfo, RepairJob, ShippedLibrary};
 use super::unix::Linker;
-use super::{Bundled, DebugInfo, Facts, Library, Symbol, SymbolSet, Variable};
+use super::{Bundled, DebugInfo, Facts, Library, Symbol, SymbolSet, Variable, link_name_of};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::content::Content;
@@ -51,9 +54,17 @@ const RUNTIMES: [&str; 13] = [
     "libatomic.so.1",
 ];
 
+pub(super) const IN_DWO_FILES: LostDebugInfo =
+    LostDebugInfo { place: ".dwo files, which do not ship", fix: "build with --fission=no, or without -gsplit-dwarf" };
+
+/// The runtime that `-l<link_name>` stands for, if it is one.
+pub(crate) fn base_library_called(link_name: &str) -> Option<&'static str> {
+    RUNTIMES.into_iter().find(|runtime| link_name_of(runtime) == link_name)
+}
+
 /// Whether a file of this name in lib/ would hide one of the runtimes from the linker.
 pub(super) fn shadows_base_system(file: &str) -> bool {
-    RUNTIMES.iter().any(|runtime| runtime.rsplit_once('.').is_some_and(|(link_file, _)| link_file == file))
+    file.ends_with(".so") && base_library_called(link_name_of(file)).is_some()
 }
 
 pub(super) fn is_musl(needed: &str) -> bool {
@@ -134,10 +145,7 @@ impl Format for Elf {
 
     fn repair(&self, job: &RepairJob<'_>) -> Result<ShippedLibrary> {
         let shipped = job.strip(with_names(job.library, &job.names)?, strip::strip, strip::debug_file)?;
-        let lost_debug_info = (job.library.facts.debug_info == DebugInfo::Skeleton).then_some(LostDebugInfo {
-            place: ".dwo files, which do not ship",
-            fix: "build with --fission=no, or without -gsplit-dwarf",
-        });
+        let lost_debug_info = (job.library.facts.debug_info == DebugInfo::Skeleton).then_some(IN_DWO_FILES);
         Ok(ShippedLibrary { lost_debug_info, ..shipped })
     }
 }

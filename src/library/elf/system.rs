@@ -8,7 +8,7 @@ use crate::format::Libc;
 use crate::library::bytes::{Fault, Parsed};
 
 const ANDROID: &str = "Android";
-const ANOTHER: &str = "a system other than Linux with glibc or musl";
+pub(super) const ANOTHER: &str = "a system other than Linux with glibc or musl";
 /// The owners of the notes by which toolchains mark their system.
 const NOTE_OWNERS: [&str; 7] = [ANDROID, "OHOS", "FreeBSD", "NetBSD", "OpenBSD", "DragonFly", "QNX"];
 

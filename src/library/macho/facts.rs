@@ -56,7 +56,7 @@ pub(super) fn read(slices: &[MachOSlice]) -> Parsed<Facts> {
     })
 }
 
-fn arch(slice: &MachOSlice) -> Parsed<Arch> {
+pub(super) fn arch(slice: &MachOSlice) -> Parsed<Arch> {
     match slice.header.cputype {
         CPU_TYPE_ARM64 => Ok(Arch::Aarch64),
         CPU_TYPE_X86_64 => Ok(Arch::X86_64),

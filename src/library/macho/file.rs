@@ -78,7 +78,19 @@ fn big_endian(bytes: &[u8]) -> u64 {
 
 impl MachOSlice {
     fn parse(content: Content, alignment_bits: Option<u32>) -> Parsed<Self> {
-        let header = read_header(&content)?;
+        Self::with_header(read_header(&content)?, content, alignment_bits)
+    }
+
+    pub(super) fn of_object(content: Content) -> Parsed<Self> {
+        match record::<Header64>(&content, 0, "Mach-O header")? {
+            header if (header.magic, header.filetype) == (MH_MAGIC_64, MH_OBJECT) => {
+                Self::with_header(header, content, None)
+            }
+            _ => Err(Fault::Damaged("header for a 64-bit Mach-O object")),
+        }
+    }
+
+    fn with_header(header: Header64, content: Content, alignment_bits: Option<u32>) -> Parsed<Self> {
         let commands = read_commands(&content, &header)?;
         let of_kinds = |kinds: &'static [u32]| commands.iter().filter(|command| kinds.contains(&command.kind));
         let paths = |kinds| of_kinds(kinds).map(LoadCommand::path).collect::<Parsed<Vec<String>>>();

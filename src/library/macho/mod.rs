@@ -1,12 +1,13 @@
 //! 64-bit Mach-O, thin or universal: the format of macOS.
 //!
 //! `file` parses the load commands, and `facts` and `symbols` read from those. `edit` changes the names and has `sign`
-//! sign the result. Stripping is left to the platform's `tools`.
+//! sign the result. Stripping is left to the platform's `tools`. `object` is for the files that a library is made from.
 
 mod edit;
 mod facts;
 mod file;
 mod hazards;
+mod object;
 mod sign;
 mod symbols;
 mod tools;
@@ -14,6 +15,7 @@ mod tools;
 use goblin::mach::constants::{S_CSTRING_LITERALS, SECTION_TYPE};
 
 use self::file::{MachOSlice, any_slice, slices};
+pub(super) use self::object::MachOObject;
 use super::bytes::Parsed;
 use super::format::{Format, LinkFiles};
 use super::repair::{LibraryNames, LostDebugInfo, RepairJob, ShippedLibrary};

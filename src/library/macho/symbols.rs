@@ -93,7 +93,7 @@ fn is_in(set: SymbolSet, record: &Nlist64) -> bool {
     }
 }
 
-fn kind_in(section: &Section64) -> SymbolKind {
+pub(super) fn kind_in(section: &Section64) -> SymbolKind {
     if section.flags & (S_ATTR_PURE_INSTRUCTIONS | S_ATTR_SOME_INSTRUCTIONS) != 0 {
         SymbolKind::Function
     } else if section.flags & SECTION_TYPE == S_THREAD_LOCAL_VARIABLES {

@@ -30,6 +30,9 @@ impl Plan<'_> {
     }
 
     fn unfitted(&self) -> Vec<PathBuf> {
+        if self.manifest.is_static() {
+            return self.static_inputs.clone();
+        }
         if self.is_fitted_in_place() {
             return self.bundle.members.iter().map(|member| member.path.clone()).collect();
         }

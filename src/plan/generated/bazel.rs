@@ -47,7 +47,9 @@ pub(super) fn build_file(sdk: &ConsumerInterface<'_>, data_files: &[String], ign
     let unglobbed =
         if ignored.headers.is_empty() { String::new() } else { format!(" + {}", list(ignored.headers.clone())) };
     let defines = list(sdk.flags.defines.iter().map(|define| one_argument(define)));
-    let linkopts = list(sdk.flags.cflags_for_linking().iter().map(|flag| one_argument(flag)));
+    let of_static =
+        sdk.flags.static_link.iter().flat_map(|link| link.anchor_flag().into_iter().chain(link.options.clone()));
+    let linkopts = list(of_static.chain(sdk.flags.cflags_for_linking()).map(|flag| one_argument(&flag)));
     format!(
         r#"load("@rules_cc//cc:defs.bzl", {rules})
 

@@ -20,9 +20,12 @@ pub(super) fn config(
     let definitions = compile_definitions(sdk.flags);
     let compile_options = compile_options(sdk.flags);
     let mut link_options = sdk.flags.cflags_for_linking();
-    if sdk.format() == BinaryFormat::Elf {
-        link_options.push(KEEP_LIBRARIES.to_owned());
+    match &sdk.flags.static_link {
+        Some(link) => link_options.extend(link.anchor_flag()),
+        None if sdk.format() == BinaryFormat::Elf => link_options.push(KEEP_LIBRARIES.to_owned()),
+        None => {}
     }
+    let kind = if sdk.flags.static_link.is_some() { "STATIC" } else { "SHARED" };
     let link_options = options(&link_options);
     let install_function = install_function(sdk, data_files);
     let mut libraries = own_link_items(sdk);
@@ -36,7 +39,7 @@ pub(super) fn config(
 {find_dependencies}
 if(NOT TARGET {name}::{name})
   get_filename_component(_sdk "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)
-{other_dlls}  add_library({name}::{name} SHARED IMPORTED)
+{other_dlls}  add_library({name}::{name} {kind} IMPORTED)
   set_target_properties({name}::{name} PROPERTIES
     {location}
     INTERFACE_INCLUDE_DIRECTORIES "${{_sdk}}/include"
@@ -99,6 +102,8 @@ fn install_function(sdk: &ConsumerInterface<'_>, data_files: &[String]) -> Strin
         format!("  install({kind} \"${{sdk}}/{}\" DESTINATION \"${{prefix}}\"{options})\n", list_item(path))
     };
     let beside: String = beside.iter().map(install).collect();
+    let archive = sdk.flags.static_link.as_ref().map(|_| format!(r#" PATTERN "{}" EXCLUDE"#, sdk.flags.archive_file()));
+    let archive = archive.unwrap_or_default();
     format!(
         r#"# Installs the SDK's libraries into DESTINATION, with its data and licences. It needs CMake 3.17.
 function({function})
@@ -113,7 +118,7 @@ function({function})
   if(NOT prefix)
     set(prefix .)
   endif()
-  set(options OPTIONAL USE_SOURCE_PERMISSIONS REGEX "/(lib/cmake|lib/pkgconfig|share/check|share/sbom[.]cdx[.]json)$" EXCLUDE)
+  set(options OPTIONAL USE_SOURCE_PERMISSIONS REGEX "/(lib/cmake|lib/pkgconfig|share/check|share/sbom[.]cdx[.]json)$" EXCLUDE{archive})
   install(DIRECTORY "${{sdk}}/{folder}/" DESTINATION "${{arg_DESTINATION}}" ${{options}})
 {beside}endfunction()
 "#
@@ -124,6 +129,7 @@ function({function})
 fn location(sdk: &ConsumerInterface<'_>, library: &SdkLibrary<'_>) -> String {
     let file = format!("IMPORTED_LOCATION \"${{_sdk}}/{}/{}\"", sdk.format().library_folder(), library.file);
     match sdk.format() {
+        _ if sdk.flags.static_link.is_some() => file,
         BinaryFormat::Elf | BinaryFormat::MachO => format!("{file}\n    IMPORTED_SONAME \"{}\"", library.soname),
         BinaryFormat::Pe => {
             // CMake demands an import library of every DLL. One that is only loaded borrows the main library's.
@@ -148,8 +154,11 @@ fn dll_target(sdk: &ConsumerInterface<'_>, dll: &SdkLibrary<'_>) -> String {
     format!("  add_library({target} SHARED IMPORTED)\n  set_target_properties({target} PROPERTIES\n    {location})\n")
 }
 
-/// What of the SDK a consumer links, after the main library.
+/// What a consumer links after the main library.
 fn own_link_items(sdk: &ConsumerInterface<'_>) -> Vec<String> {
+    if let Some(link) = &sdk.flags.static_link {
+        return link.options.iter().map(|option| list_item(option)).collect();
+    }
     let path = |library: &SdkLibrary<'_>| format!("${{_sdk}}/lib/{}", library.file);
     let needed = sdk.libraries.iter().filter(|library| library.role == Role::Needed);
     match sdk.format() {

@@ -7,7 +7,8 @@ pub(super) fn file(sdk: &ConsumerInterface<'_>, requires: &[String]) -> String {
     let Package { name, version, target, .. } = sdk.package;
     let notice = sdk.notice_comment();
     let runtime_folder = sdk.format().library_folder();
-    let runtime_libraries = sdk.libraries.iter().map(|library| library.opened_name).collect::<Vec<_>>().join(" ");
+    let loaded = sdk.libraries.iter().filter(|_| sdk.flags.static_link.is_none());
+    let runtime_libraries = loaded.map(|library| library.opened_name).collect::<Vec<_>>().join(" ");
     let std_flag = sdk.flags.pkg_config_std(target.os).map(|std| format!("-std={std}")).unwrap_or_default();
     let std = &sdk.flags.std;
     let requires = requires.join(", ");
@@ -44,6 +45,12 @@ fn libs(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     const RUN_PATH: &str = "-Wl,-rpath,${libdir}";
     let mut words: Vec<String> = sdk.flags.cflags_for_linking().iter().map(|flag| escape(flag)).collect();
     words.push(SEARCH_PATH.to_owned());
+    if let Some(link) = &sdk.flags.static_link {
+        // All are in `Libs`, since a consumer has no shared library to choose by leaving out --static.
+        words.push(format!("-l{}", sdk.flags.link_name));
+        words.extend(link.anchor_flag().iter().chain(&link.options).map(|option| escape(option)));
+        return words;
+    }
     match sdk.format() {
         BinaryFormat::Elf => {
             // Of equal flags in several packages, pkgconf keeps only the last, which comes too late for the others.

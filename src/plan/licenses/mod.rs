@@ -75,6 +75,7 @@ fn contributing_folders(plan: &Plan<'_>) -> Result<BTreeSet<String>> {
     let sources = plan.bazel.iter().flat_map(|bazel| &bazel.sources);
     paths.extend(sources.filter_map(|source| layout.logical(source)));
     paths.extend(plan.bundle.members.iter().filter_map(|member| layout.logical_of_real(&member.path)));
+    paths.extend(plan.static_inputs.iter().filter_map(|input| layout.logical_of_real(input)));
     for (entry, _) in &plan.manifest.paths.data {
         let files = named_files::search(&entry.text, layout, plan.bazel.as_ref(), &plan.manifest.paths.exclude)?.files;
         paths.extend(files.iter().filter_map(|file| layout.logical(&file.spelled)));

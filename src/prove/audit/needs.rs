@@ -17,7 +17,8 @@ pub(super) fn check(audit: &Audit<'_>, audited: &Audited<'_>, claims: Claims<'_>
     }
 
     let declared = Pattern::all(&claims.system.libraries);
-    for needed in &facts.needed {
+    // A static library needs what its link's options name, and those are its declaration.
+    for needed in facts.needed.iter().filter(|_| !format.is_static()) {
         if !format.is_base_system(needed) && !is_declared(&declared, needed) && audit.supplier_of(needed).is_none() {
             findings.push(missing_library(name, needed));
         }

@@ -19,6 +19,7 @@ pub(super) fn check(audit: &Audit<'_>, claims: Claims<'_>) -> Result<Vec<Finding
             findings.extend(check_floor(&kind, &needed, allowed));
         }
     }
+    findings.extend(unknown_libstdcxx(audit, claims));
     if let Some(wants_cxx11) = claims.require.cxx11_abi {
         findings.extend(check_string_abi(audit, wants_cxx11));
     }
@@ -28,6 +29,18 @@ pub(super) fn check(audit: &Audit<'_>, claims: Claims<'_>) -> Result<Vec<Finding
     findings.extend(check_debug_info(audit, claims));
     findings.extend(check_revision(claims));
     Ok(findings)
+}
+
+/// Objects name no symbol versions, so only the compiler's version can tell, and only GCC's does.
+fn unknown_libstdcxx(audit: &Audit<'_>, claims: Claims<'_>) -> Option<Finding> {
+    let library = audit.libraries.first().map(|main| main.library).filter(|main| main.format.is_static())?;
+    let is_unknown = abi::of(audit).cxx_library == Some(CxxLibrary::Libstdcxx)
+        && !floors::all(audit, claims.provenance).contains_key(&FloorKind::Glibcxx);
+    let message =
+        format!("`require.glibcxx` went unchecked, since {} does not say which libstdc++ it needs", library.name);
+    let fix = "run `sdkpack verify` on the oldest system that you support, which links it there";
+    (is_unknown && claims.require.floors.contains_key(&FloorKind::Glibcxx))
+        .then(|| Finding::warning(Code::NotRun, message).fix(fix))
 }
 
 /// `needed` starts with the highest version.

@@ -33,6 +33,10 @@ pub(super) fn resolve(audit: &Audit<'_>, claims: Claims<'_>, host: &HostLibrarie
         let (unverified, undefined): (Vec<&Import>, Vec<&Import>) =
             unsupplied.into_iter().partition(|import| process.absent_library_may_supply(import));
         findings.extend(undefined_symbols(audited.library, &undefined));
+        // The check's linker judges the rest of a static library's, and finds libraries in places that only it knows.
+        if audited.library.format.is_static() {
+            continue;
+        }
         findings.extend(unverified_symbols(audited.library, &unverified, &process));
         absent.insert(audited.library.name.clone(), Vec::from_iter(process.suppliers.absent_declared));
     }
@@ -78,9 +82,10 @@ impl<'a> LoadedProcess<'a> {
         // glibc's symbols carry versions, so one without cannot be its own.
         let facts = &self.subject.facts;
         let uses_glibc = facts.os == Os::Linux(Libc::Gnu) && !facts.suits_any_libc;
-        let runtime_may =
-            !self.suppliers.absent_runtimes.is_empty() && !uses_glibc && could_be_of_runtime(&import.name);
-        runtime_may || !self.suppliers.absent_declared.is_empty()
+        // Objects also get symbols from the linker itself, and from the compiler's own archives.
+        let has_unseen_runtime =
+            self.subject.format.is_static() || (!self.suppliers.absent_runtimes.is_empty() && !uses_glibc);
+        (has_unseen_runtime && could_be_of_runtime(&import.name)) || !self.suppliers.absent_declared.is_empty()
     }
 }
 
