@@ -67,6 +67,30 @@ fn from_init_to_strict(name: &str, tree: &str, subjects: &str, program: &str) {
     warnings.for_each(|warning| confirm(&project, warning));
 }
 
+/// Runs the README's commands, and expects each line that it shows. The archive's size depends on the compiler.
+#[test]
+#[ignore = "downloads a real project; needs libclang and Bazel"]
+fn the_readme_shows_a_real_run() {
+    let project = Project::empty().env("BAZEL", "bazel-7ws");
+    project.ok(r#""$REPO"/scripts/get-corpus "$CORPUS_DIR" source-snappy; cp -a "$CORPUS_DIR"/source-snappy tree"#);
+    let _server = BazelServer(&project);
+
+    let blocks = include_str!("../../README.md").split("```").filter_map(|block| block.strip_prefix("console"));
+    let session: String = blocks.collect();
+    let (mut script, mut shown) = ("cd tree\n".to_owned(), Vec::new());
+    for step in session.split("\n$ ").skip(1) {
+        let (command, output) = step.split_once('\n').unwrap_or((step, ""));
+        if let Some(file) = command.strip_prefix("cat ") {
+            project.write(&format!("tree/{file}"), output);
+        } else {
+            script += &format!("{command}\n");
+            shown.extend(output.lines().flat_map(|line| line.split("32.0 kB")));
+        }
+    }
+    assert!(shown.contains(&"52 bytes"), "{shown:?}");
+    project.ok(&script).says(&shown);
+}
+
 struct BazelServer<'a>(&'a Project);
 
 impl Drop for BazelServer<'_> {
