@@ -8,20 +8,22 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
-use super::Query;
 use super::computed::ComputedIncludes;
 use super::globs::RootGlob;
 use super::graph::{Answer, Asker, Graph, Node, NodeId, Request, RequestId};
-use super::infer::{self, Chooser, DirChoice, Offers, Tie};
-use super::lookup::{Found, Lookup, LookupOutcome};
-use super::roots::Roots;
+use super::infer::{self, Candidates, Chooser, DirChoice, Offers};
+use super::lookup::{Found, LookupOutcome};
 use super::scan::{self, Scan};
 use super::search::{DirKind, SearchDir, SearchPath};
 use super::system_names::is_system;
+use super::{Query, consumer};
 use crate::base::error::Result;
+use crate::base::logical;
+use crate::input::glob::{Pattern, is_glob};
 use crate::input::tree::{FileId, Tree};
 
 pub(super) struct Closure<'a> {
@@ -33,44 +35,55 @@ pub(super) struct Closure<'a> {
     pub globs: Vec<RootGlob>,
     pub computed: ComputedIncludes,
     /// The names on which inference got stuck.
-    ties: Vec<Tie>,
+    ties: Offers,
     /// The embedded names that several files answer.
-    embed_ties: BTreeMap<String, Tie>,
+    embed_ties: Offers,
     chooser: Chooser<'a>,
-    /// By the file, and whether it is embedded.
-    node_of: FxHashMap<(FileId, bool), NodeId>,
-    /// The headers that are found but not yet read. They become the graph's next nodes, in this order.
-    unread: Vec<(Found, bool)>,
+    /// By the file, and whether it is embedded. An index is a node, and those that the graph lacks are not yet read.
+    found: IndexMap<(FileId, bool), Found, FxBuildHasher>,
     first_untried: RequestId,
     /// The requests that a new dir might answer, by spelling.
     waiting: BTreeMap<String, Vec<RequestId>>,
 }
 
 impl<'a> Closure<'a> {
-    pub(super) fn new(tree: &'a Tree, query: &'a Query<'a>, roots: Roots) -> Self {
-        Self {
+    /// It starts from the manifest's names and globs, and from what a consumer's sources include.
+    pub(super) fn new(tree: &'a Tree, query: &'a Query<'a>) -> Result<Self> {
+        let public = query.manifest.headers.public.iter().map(|entry| (entry, Asker::Public(entry.clone())));
+        let kept = query.manifest.headers.keep.iter().map(|entry| (entry, Asker::Keep(entry.clone())));
+        let (mut requests, mut globs) = (Vec::new(), Vec::new());
+        for (entry, asker) in public.chain(kept) {
+            let name = logical::normalize(entry).unwrap_or_default();
+            // A file may really be called `vector[3].h`.
+            if is_glob(&name) && tree.ending_with(&name).is_empty() {
+                globs.push(RootGlob::new(asker, Pattern::new(&name)));
+            } else {
+                requests.push(Request::new(asker, &name));
+            }
+        }
+        requests.extend(consumer::requests(tree, query)?);
+        Ok(Self {
             tree,
             query,
             search: query.search.clone(),
-            graph: Graph { nodes: Vec::new(), requests: roots.requests },
-            globs: roots.globs,
+            graph: Graph { nodes: Vec::new(), requests },
+            globs,
             computed: ComputedIncludes::new(&query.compile_flags),
-            ties: Vec::new(),
-            embed_ties: BTreeMap::new(),
+            ties: Offers::new(),
+            embed_ties: Offers::new(),
             chooser: Chooser::new(tree),
-            node_of: FxHashMap::default(),
-            unread: Vec::new(),
+            found: IndexMap::default(),
             first_untried: 0,
             waiting: BTreeMap::new(),
-        }
+        })
     }
 
     pub(super) fn path_of(&self, node: NodeId) -> &'a str {
         self.tree.path(self.graph.nodes[node].file)
     }
 
-    pub(super) fn ties(&self) -> impl Iterator<Item = &Tie> {
-        self.ties.iter().chain(self.embed_ties.values())
+    pub(super) fn ties(&self) -> impl Iterator<Item = (&String, &Candidates)> {
+        self.ties.iter().chain(&self.embed_ties)
     }
 
     /// Grows the graph until no step can add to it.
@@ -103,8 +116,11 @@ impl<'a> Closure<'a> {
 
     /// Finds all that the known dirs allow.
     fn follow_includes(&mut self) -> Result<()> {
-        while self.has_untried_requests() || !self.unread.is_empty() {
-            self.resolve_new_requests();
+        while self.has_untried_requests() || self.graph.nodes.len() < self.found.len() {
+            for id in self.first_untried..self.graph.requests.len() {
+                self.resolve(id);
+            }
+            self.first_untried = self.graph.requests.len();
             self.read_new_headers()?;
             if !self.has_untried_requests() {
                 self.computed.request_new_readings(&mut self.graph);
@@ -117,29 +133,22 @@ impl<'a> Closure<'a> {
         self.first_untried < self.graph.requests.len()
     }
 
-    fn resolve_new_requests(&mut self) {
-        for id in self.first_untried..self.graph.requests.len() {
-            self.resolve(id);
-        }
-        self.first_untried = self.graph.requests.len();
-    }
-
     fn resolve(&mut self, id: RequestId) {
         let request = &self.graph.requests[id];
         if request.answer != Answer::Unresolved {
             return;
         }
-        let includer = request.includer().map(|node| &self.graph.nodes[node]);
-        let lookup = Lookup { tree: self.tree, search: &self.search, query: self.query };
-        self.graph.requests[id].answer = match lookup.resolve(request, includer) {
+        self.graph.requests[id].answer = match self.look_up(request) {
             LookupOutcome::Declared => Answer::Declared,
             LookupOutcome::ConsumersOwn => Answer::Withdrawn,
             LookupOutcome::Found(found) => {
-                Answer::Found { beside: found.beside, node: self.node_for(found, request.embed) }
+                let entry = self.found.entry((found.file, request.embed));
+                let node = entry.index();
+                entry.or_insert(found);
+                Answer::Found { node, beside: found.beside }
             }
             LookupOutcome::Ambiguous(candidates) => {
-                let spelling = request.spelling.clone();
-                self.embed_ties.insert(spelling.clone(), Tie { spelling, candidates });
+                self.embed_ties.insert(request.spelling.clone(), candidates);
                 Answer::Unresolved
             }
             LookupOutcome::NotFound => {
@@ -151,27 +160,12 @@ impl<'a> Closure<'a> {
         };
     }
 
-    /// The node that a file has, or will have once it is read.
-    fn node_for(&mut self, found: Found, embed: bool) -> NodeId {
-        if let Some(node) = self.node_of.get(&(found.file, embed)) {
-            return *node;
-        }
-        let node = self.graph.nodes.len() + self.unread.len();
-        self.node_of.insert((found.file, embed), node);
-        self.unread.push((found, embed));
-        node
-    }
-
     fn read_new_headers(&mut self) -> Result<()> {
         let tree = self.tree;
-        let unread = std::mem::take(&mut self.unread);
+        let unread = Vec::from_iter(&self.found[self.graph.nodes.len()..]);
         // Sizes differ a thousandfold, so each header is a job of its own.
-        let headers: Vec<(Node, Scan)> = unread
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|(found, embed)| read(tree, found, embed))
-            .collect::<Result<_>>()?;
-        for (node, scan) in headers {
+        let headers = unread.into_par_iter().with_max_len(1).map(|((_, embed), found)| read(tree, *found, *embed));
+        for (node, scan) in headers.collect::<Result<Vec<_>>>()? {
             self.add_header(node, scan);
         }
         Ok(())
@@ -193,14 +187,14 @@ impl<'a> Closure<'a> {
     }
 
     /// The dirs that could be inferred next, for each name or glob that still lacks one.
-    fn offers(&mut self) -> Offers {
+    fn offers(&self) -> Offers {
         let mut offers = Offers::new();
         for (spelling, waiting) in &self.waiting {
             if self.may_infer_from(spelling, waiting) {
                 offers.insert(spelling.clone(), infer::dirs_for_name(self.tree, spelling));
             }
         }
-        for glob in &mut self.globs {
+        for glob in &self.globs {
             glob.add_offers(self.tree, &mut offers);
         }
         for candidates in offers.values_mut() {

@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::map::{Entry, IndexMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::graph::{Answer, Asker, Graph, NodeId, Request, RequestId};
 use super::macros::{Expansion, Macros};
@@ -17,15 +18,15 @@ type FormulaId = usize;
 type SiteId = usize;
 
 /// All that an expansion depends on, besides the macros.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 struct FormulaKey {
     text: String,
     just_defined: Vec<String>,
 }
 
-/// The operand of a computed include, and what it expands to so far.
+/// What the operand of a computed include expands to so far, and where it stands.
+#[derive(Default)]
 struct Formula {
-    key: FormulaKey,
     expansion: Expansion,
     sites: Vec<SiteId>,
 }
@@ -59,8 +60,7 @@ pub(super) enum Gap {
 #[derive(Default)]
 pub(super) struct ComputedIncludes {
     pub macros: Macros,
-    formulas: Vec<Formula>,
-    formula_ids: FxHashMap<FormulaKey, FormulaId>,
+    formulas: IndexMap<FormulaKey, Formula, FxBuildHasher>,
     sites: Vec<Site>,
     sites_of: FxHashMap<NodeId, Vec<SiteId>>,
     /// For each word, the formulas that looked it up.
@@ -88,11 +88,14 @@ impl ComputedIncludes {
         if text == "__FILE__" {
             return;
         }
-        let formula = self.formula_for(FormulaKey { text: text.clone(), just_defined: include.just_defined.clone() });
+        let entry = self.formulas.entry(FormulaKey { text: text.clone(), just_defined: include.just_defined.clone() });
+        let formula = entry.index();
+        if matches!(entry, Entry::Vacant(_)) {
+            self.stale_formulas.insert(formula);
+        }
         let kind = |include: &Include| (include.probe, include.next, include.embed);
         // A header's includes arrive together, so its site would be the formula's last.
-        let last_site = self.formulas[formula].sites.last().map(|id| &mut self.sites[*id]);
-        match last_site {
+        match entry.or_default().sites.last().map(|id| &mut self.sites[*id]) {
             Some(site) if site.node == node && kind(&site.include) == kind(&include) => {
                 site.lines.push(include.line);
                 if site.include.conditional && !include.conditional {
@@ -101,17 +104,6 @@ impl ComputedIncludes {
             }
             _ => self.add_site(node, include, formula),
         }
-    }
-
-    fn formula_for(&mut self, key: FormulaKey) -> FormulaId {
-        if let Some(id) = self.formula_ids.get(&key) {
-            return *id;
-        }
-        let id = self.formulas.len();
-        self.formula_ids.insert(key.clone(), id);
-        self.formulas.push(Formula { key, expansion: Expansion::default(), sites: Vec::new() });
-        self.stale_formulas.insert(id);
-        id
     }
 
     fn add_site(&mut self, node: NodeId, include: Include, formula: FormulaId) {
@@ -126,8 +118,7 @@ impl ComputedIncludes {
     /// Adds a request to the graph for each reading that has none yet.
     pub(super) fn request_new_readings(&mut self, graph: &mut Graph) {
         for id in std::mem::take(&mut self.stale_formulas) {
-            let formula = &mut self.formulas[id];
-            let FormulaKey { text, just_defined } = &formula.key;
+            let Some((FormulaKey { text, just_defined }, formula)) = self.formulas.get_index_mut(id) else { continue };
             // More definitions only give more readings, so an expansion that passed the limit is not tried again.
             formula.expansion = if formula.expansion.is_cut_short {
                 self.macros.mentioned_by(text)
@@ -159,9 +150,10 @@ impl ComputedIncludes {
     }
 
     fn gap_of(&self, site: &Site, graph: &Graph) -> Option<Gap> {
-        let Formula { key, expansion, .. } = &self.formulas[site.formula];
+        let expansion = &self.formulas[site.formula].expansion;
         // `#ifdef PLUGIN` and `#include PLUGIN` leave the name to the consumer.
-        let is_consumers_hook = site.include.conditional && self.macros.definitions(first_word(&key.text).0).is_empty();
+        let is_consumers_hook =
+            site.include.conditional && self.macros.definitions(first_word(site.text()).0).is_empty();
         if site.include.probe || is_consumers_hook {
             return None;
         }

@@ -85,7 +85,7 @@ fn own_header(tree: &Tree, query: &Query<'_>, source: &UsedBySource, request: &R
 }
 
 /// A source's includes, with each computed one replaced by what the macros so far can make of it.
-fn expanded_includes(source: &[u8], macros: &mut Macros) -> Vec<Include> {
+pub(super) fn expanded_includes(source: &[u8], macros: &mut Macros) -> Vec<Include> {
     let found = scan(source);
     for define in found.defines {
         macros.add(define, None);

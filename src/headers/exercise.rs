@@ -1,7 +1,8 @@
 //! The tokens, the scanner and the macro expander on arbitrary bytes, for the fuzzer and for seeded tests.
 
+use super::consumer::expanded_includes;
 use super::macros::Macros;
-use super::scan::{Operand, scan};
+use super::scan::scan;
 use crate::tokens::JoinedText;
 
 /// Panics if they do, or if a BOM and CRLF change what they find. Gives the number of includes.
@@ -14,15 +15,7 @@ pub fn header(bytes: &[u8]) -> usize {
     }
     let text = JoinedText::of(bytes);
     assert!(text.lines().flatten().all(|token| !token.text.is_empty()));
-    let mut macros = Macros::default();
-    for define in found.defines {
-        macros.add(define, None);
-    }
-    for include in &found.includes {
-        if let Operand::Computed(text) = &include.operand {
-            macros.expand(text, &include.just_defined);
-        }
-    }
+    expanded_includes(bytes, &mut Macros::default());
     found.includes.len()
 }
 

@@ -1,5 +1,6 @@
 //! The globs of `headers.public` and `headers.keep`, which match anew in each include dir that is inferred.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::graph::Asker;
@@ -14,21 +15,15 @@ pub(super) struct RootGlob {
     pub pattern: Pattern,
     pub matched: BTreeSet<String>,
     /// The dirs that could be inferred for it, once worked out.
-    candidates: Option<Candidates>,
+    candidates: OnceCell<Candidates>,
     /// Its first match outside the overlays, which tells the repository that it is meant for.
     first_match: Option<FileId>,
     dirs_seen: usize,
 }
 
-struct Match {
-    file: FileId,
-    /// As `#include` spells it.
-    name: String,
-}
-
 impl RootGlob {
     pub(super) fn new(asker: Asker, pattern: Pattern) -> Self {
-        Self { asker, pattern, matched: BTreeSet::new(), candidates: None, first_match: None, dirs_seen: 0 }
+        Self { asker, pattern, matched: BTreeSet::new(), candidates: OnceCell::new(), first_match: None, dirs_seen: 0 }
     }
 
     /// The names that it matches in the dirs that are new since the last call.
@@ -36,20 +31,17 @@ impl RootGlob {
         let mut new_names = BTreeSet::new();
         for dir in &dirs[self.dirs_seen..] {
             let matches = self.matches_in(tree, dir);
-            if self.first_match.is_none() {
-                self.first_match = matches.iter().map(|found| found.file).filter(|file| !tree.is_overlay(*file)).min();
-            }
-            for found in matches {
-                if self.matched.insert(found.name.clone()) {
-                    new_names.insert(found.name);
-                }
-            }
+            let outside_overlays = matches.iter().map(|(file, _)| *file).filter(|file| !tree.is_overlay(*file));
+            self.first_match = self.first_match.or(outside_overlays.min());
+            new_names
+                .extend(matches.into_iter().map(|(_, name)| name).filter(|name| self.matched.insert(name.clone())));
         }
         self.dirs_seen = dirs.len();
         new_names
     }
 
-    fn matches_in(&self, tree: &Tree, dir: &SearchDir) -> Vec<Match> {
+    /// Each file with its name in `#include`.
+    fn matches_in(&self, tree: &Tree, dir: &SearchDir) -> Vec<(FileId, String)> {
         let fixed = self.pattern.fixed_folder();
         let is_guess = dir.kind == DirKind::Inferred;
         // `*.h` has no folder to tie it down, and would take all of every dir that is inferred later.
@@ -67,7 +59,7 @@ impl RootGlob {
             let rest = logical::below(tree.path(file), start).unwrap_or_default();
             let Some(name) = dir.spelling_of(&logical::concat(&spelled_start, rest)) else { continue };
             if self.pattern.matches(&name) && (!is_guess || self.is_in_own_repository(tree, file)) {
-                matches.push(Match { file, name });
+                matches.push((file, name));
             }
         }
         matches
@@ -79,23 +71,19 @@ impl RootGlob {
     }
 
     /// One source dir is inferred for a glob. Generated dirs add to it, since each target has its own.
-    pub(super) fn add_offers(&mut self, tree: &Tree, offers: &mut Offers) {
+    pub(super) fn add_offers(&self, tree: &Tree, offers: &mut Offers) {
         let may_span_generated_dirs = tree.has_outputs() && !self.pattern.fixed_folder().is_empty();
         if !self.matched.is_empty() && !may_span_generated_dirs {
             return;
         }
-        let candidates = self.candidates.take().unwrap_or_else(|| infer::dirs_for_glob(tree, &self.pattern));
-        let source_dirs = if self.matched.is_empty() { with_sources(tree, &candidates) } else { Candidates::new() };
-        if source_dirs.is_empty() {
-            self.offer_generated_dirs(tree, &candidates, offers);
-        } else {
-            offers.insert(self.pattern.text.clone(), source_dirs);
+        let candidates = self.candidates.get_or_init(|| infer::dirs_for_glob(tree, &self.pattern));
+        let has_source = |files: &Vec<FileId>| files.iter().any(|file| !tree.files()[*file].generated);
+        if self.matched.is_empty() && candidates.values().any(has_source) {
+            let source_dirs = candidates.clone().into_iter().filter(|(_, files)| has_source(files));
+            offers.insert(self.pattern.text.clone(), source_dirs.collect());
+            return;
         }
-        self.candidates = Some(candidates);
-    }
-
-    /// Offers each generated file that is not matched yet under its own name.
-    fn offer_generated_dirs(&self, tree: &Tree, candidates: &Candidates, offers: &mut Offers) {
+        // Each generated file that is not matched yet is offered under its own name.
         for (folder, files) in candidates {
             for &file in files {
                 let name = logical::below(tree.path(file), folder).unwrap_or_default();
@@ -106,11 +94,4 @@ impl RootGlob {
             }
         }
     }
-}
-
-/// The candidates that have a file which is not generated.
-fn with_sources(tree: &Tree, candidates: &Candidates) -> Candidates {
-    let mut source_dirs = candidates.clone();
-    source_dirs.retain(|_, files| files.iter().any(|file| !tree.files()[*file].generated));
-    source_dirs
 }

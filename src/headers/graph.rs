@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -40,7 +41,7 @@ pub(crate) enum Asker {
     Header(NodeId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Answer {
     Unresolved,
     /// `headers.system` leaves it to the consumer.
@@ -123,20 +124,13 @@ impl Request {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     pub requests: Vec<Request>,
 }
 
 /// For each node, the request through which a shortest chain of includes arrives.
-pub(crate) struct Arrivals(Vec<Option<RequestId>>);
-
-impl Arrivals {
-    pub(crate) fn at(&self, node: NodeId) -> Option<RequestId> {
-        self.0[node]
-    }
-}
+pub(crate) type Arrivals = Vec<Option<RequestId>>;
 
 impl Graph {
     /// The requests of the manifest and of consumers' sources.
@@ -153,6 +147,14 @@ impl Graph {
         self.nodes[node].requests.iter().map(|id| &self.requests[*id])
     }
 
+    pub(crate) fn included_by(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.requests_of(node).filter_map(Request::target)
+    }
+
+    pub(super) fn have_same_contents(&self, one: NodeId, other: NodeId) -> bool {
+        self.nodes[one].digest == self.nodes[other].digest
+    }
+
     pub(super) fn add(&mut self, request: Request) -> RequestId {
         let id = self.requests.len();
         if let Some(includer) = request.includer() {
@@ -163,7 +165,7 @@ impl Graph {
     }
 
     /// Searches breadth first from the roots, along the requests that `follow` accepts.
-    pub(crate) fn arrivals(&self, follow: impl Fn(&Request) -> bool) -> Arrivals {
+    pub(super) fn arrivals(&self, follow: impl Fn(&Request) -> bool) -> Arrivals {
         let mut arrivals = vec![None; self.nodes.len()];
         let mut queue: VecDeque<RequestId> = self.roots().map(|(id, _)| id).collect();
         while let Some(id) = queue.pop_front() {
@@ -174,13 +176,13 @@ impl Graph {
                 queue.extend(&self.nodes[node].requests);
             }
         }
-        Arrivals(arrivals)
+        arrivals
     }
 
     /// The includes from a root down to `last`.
-    pub(crate) fn chain(&self, tree: &Tree, arrivals: &Arrivals, last: RequestId) -> Vec<IncludeStep> {
-        let above = |id: &RequestId| arrivals.at(self.requests[*id].includer()?);
-        let upwards = std::iter::successors(Some(last), above);
+    pub(crate) fn chain(&self, tree: &Tree, arrivals: &Arrivals, last: Option<RequestId>) -> Vec<IncludeStep> {
+        let above = |id: &RequestId| arrivals[self.requests[*id].includer()?];
+        let upwards = std::iter::successors(last, above);
         let mut chain: Vec<IncludeStep> = upwards.map(|id| self.step(tree, &self.requests[id])).collect();
         chain.reverse();
         chain
@@ -205,16 +207,24 @@ impl Graph {
 
 /// The names that consumers include always, or else only under a condition. In the order that they were asked for.
 pub(crate) fn public_names(graph: &Graph, conditional: bool) -> Vec<String> {
-    let mut names = Vec::new();
-    let mut seen = FxHashSet::default();
-    for request in graph.public().filter(|request| request.target().is_some() && request.conditional == conditional) {
-        if let Some(name) = logical::normalize(&request.spelling)
-            && seen.insert(name.clone())
-        {
-            names.push(name);
+    let found = graph.public().filter(|request| request.target().is_some() && request.conditional == conditional);
+    let names: IndexSet<String> = found.filter_map(|request| logical::normalize(&request.spelling)).collect();
+    names.into_iter().collect()
+}
+
+/// The nodes or files of `start`, and all that `next` leads to from there.
+pub(crate) fn reachable<Next: IntoIterator<Item = usize>>(
+    start: impl IntoIterator<Item = usize>,
+    next: impl Fn(usize) -> Next,
+) -> FxHashSet<usize> {
+    let mut reached = FxHashSet::default();
+    let mut stack = Vec::from_iter(start);
+    while let Some(id) = stack.pop() {
+        if reached.insert(id) {
+            stack.extend(next(id));
         }
     }
-    names
+    reached
 }
 
 /// One link of an include chain.

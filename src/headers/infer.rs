@@ -23,15 +23,10 @@ pub(super) type Candidates = BTreeMap<String, Vec<FileId>>;
 /// By spelling.
 pub(super) type Offers = BTreeMap<String, Candidates>;
 
-/// A spelling that equally good dirs would settle with different contents.
-pub(super) struct Tie {
-    pub spelling: String,
-    pub candidates: Candidates,
-}
-
 pub(super) enum DirChoice {
     Dirs(Vec<String>),
-    Stuck(Vec<Tie>),
+    /// Holds the spellings that equally good dirs would settle with different contents.
+    Stuck(Offers),
 }
 
 /// Whether any further dir could have a file of this spelling.
@@ -81,7 +76,6 @@ type Settles<'a> = BTreeMap<&'a str, Vec<&'a str>>;
 
 pub(super) struct Chooser<'a> {
     tree: &'a Tree,
-    /// `None` for a file that cannot be read.
     digests: FxHashMap<FileId, Option<blake3::Hash>>,
     rounds: usize,
 }
@@ -105,7 +99,7 @@ impl<'a> Chooser<'a> {
         for (spelling, candidates) in offers {
             let rivalled = self.contested(candidates, &settles);
             if !rivalled.is_empty() && rivalled.len() == candidates.len() {
-                tied.push(spelling);
+                tied.push((spelling, candidates));
             }
             contested.extend(rivalled);
         }
@@ -113,8 +107,7 @@ impl<'a> Chooser<'a> {
         let mut ranked: Vec<&str> = settles.keys().copied().filter(|folder| !contested.contains(folder)).collect();
         ranked.sort_by_cached_key(|folder| (Reverse(settles[folder].len()), folder.matches('/').count()));
         let Some(&best) = ranked.first() else {
-            let tie = |spelling: &String| Tie { spelling: spelling.clone(), candidates: offers[spelling].clone() };
-            return DirChoice::Stuck(tied.into_iter().map(tie).collect());
+            return DirChoice::Stuck(tied.into_iter().map(|(name, dirs)| (name.clone(), dirs.clone())).collect());
         };
         self.rounds += 1;
         let is_crowded = settles.len() + offers.len() > CROWD || self.rounds > CAREFUL_ROUNDS;
@@ -143,9 +136,13 @@ impl<'a> Chooser<'a> {
     }
 
     fn digest(&mut self, file: FileId) -> Option<blake3::Hash> {
-        let real = &self.tree.files()[file].real;
-        *self.digests.entry(file).or_insert_with(|| read_header(real).ok().map(|bytes| blake3::hash(&bytes)))
+        *self.digests.entry(file).or_insert_with(|| digest_of(self.tree, file))
     }
+}
+
+/// `None` for a file that cannot be read.
+pub(super) fn digest_of(tree: &Tree, file: FileId) -> Option<blake3::Hash> {
+    read_header(&tree.files()[file].real).ok().map(|bytes| blake3::hash(&bytes))
 }
 
 /// Each of the `ranked` folders that shares no spelling with a better one that is taken.

@@ -1,14 +1,14 @@
 //! Finds the file that one include names, as the build's compiler would.
 
-use super::Query;
+use super::closure::Closure;
 use super::graph::{Asker, Node, Request};
-use super::infer::{Candidates, dirs_for_name};
+use super::infer::{Candidates, digest_of, dirs_for_name};
 use super::scan::{read_header, scan};
-use super::search::{DirKind, Hit, Rank, SearchPath};
+use super::search::{DirKind, Hit, Rank};
 use super::system_names::is_standard;
 use crate::base::logical;
 use crate::input::glob::any_matches;
-use crate::input::tree::{FileId, Tree};
+use crate::input::tree::FileId;
 
 pub(super) enum LookupOutcome {
     /// `headers.system` leaves it to the consumer.
@@ -29,14 +29,9 @@ pub(super) struct Found {
     pub beside: bool,
 }
 
-pub(super) struct Lookup<'a> {
-    pub tree: &'a Tree,
-    pub search: &'a SearchPath,
-    pub query: &'a Query<'a>,
-}
-
-impl Lookup<'_> {
-    pub(super) fn resolve(&self, request: &Request, includer: Option<&Node>) -> LookupOutcome {
+impl Closure<'_> {
+    pub(super) fn look_up(&self, request: &Request) -> LookupOutcome {
+        let includer = request.includer().map(|node| &self.graph.nodes[node]);
         if any_matches(&self.query.system, &request.spelling) {
             return LookupOutcome::Declared;
         }
@@ -68,8 +63,7 @@ impl Lookup<'_> {
         let candidates = dirs_for_name(self.tree, spelling);
         let mut files = candidates.values().flatten().copied();
         let Some(first) = files.next() else { return LookupOutcome::NotFound };
-        let contents = |file: FileId| read_header(&self.tree.files()[file].real).ok();
-        if files.all(|other| contents(other) == contents(first)) {
+        if files.all(|other| digest_of(self.tree, other) == digest_of(self.tree, first)) {
             found(first)
         } else {
             LookupOutcome::Ambiguous(candidates)

@@ -2,7 +2,7 @@
 //!
 //! `plan` hands [`select`] a tree and a [`Query`], and gets back a graph of includes, a placement and findings.
 //!
-//! 1. `roots`, `globs` and `consumer` turn the manifest's names into the first requests.
+//! 1. The manifest's names, its `globs` and the sources of a `consumer` make the first requests.
 //! 2. `closure` follows them. It reads each header with `scan`, and finds each include with `lookup` in the
 //!    dirs of `search`. Where no dirs are given, `infer` guesses them. `computed` and `macros` expand `#include MACRO`.
 //! 3. `place` puts each header where one `-I` finds it, and proves that every include still gets the same contents.
@@ -22,7 +22,6 @@ mod lookup;
 mod macros;
 mod place;
 mod probe;
-mod roots;
 pub(crate) mod scan;
 mod search;
 mod system_names;
@@ -32,12 +31,12 @@ pub(crate) mod version;
 use self::closure::Closure;
 use self::computed::Gap;
 pub(crate) use self::consumer::ConsumerSources;
-pub(crate) use self::graph::{Answer, Arrivals, Asker, Graph, IncludeStep, NodeId, RequestId, public_names};
+use self::graph::Arrivals;
+pub(crate) use self::graph::{Answer, Asker, Graph, IncludeStep, NodeId, public_names, reachable};
 use self::place::Placement;
-use self::roots::Roots;
 pub(crate) use self::search::{DirKind, SearchDir, SearchPath};
 pub(crate) use self::system_names::{is_system, standard_c_headers};
-pub(crate) use self::tally::{Amount, looks_like_header};
+pub(crate) use self::tally::{Amount, looks_like_header, looks_like_whole_header};
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::input::glob::Pattern;
@@ -47,8 +46,8 @@ use crate::tools::compiler::Compiler;
 
 /// What is wanted of a tree.
 pub(crate) struct Query<'a> {
-    pub public: &'a [String],
-    pub keep: &'a [String],
+    /// It names the public and the kept headers. Findings point to its lines, and suggest new ones.
+    pub manifest: &'a Manifest,
     pub used_by: ConsumerSources,
     pub system: Vec<Pattern>,
     /// The dirs that are known from the start.
@@ -59,12 +58,11 @@ pub(crate) struct Query<'a> {
     pub compiler: String,
     pub compile_flags: Vec<String>,
     pub is_c: bool,
-    /// For findings, which point to its lines and suggest new ones.
-    pub manifest: &'a Manifest,
 }
 
 pub(crate) struct Headers {
     pub graph: Graph,
+    pub arrivals: Arrivals,
     pub placement: Placement,
     /// The dirs that were given and those that were inferred.
     pub search: SearchPath,
@@ -72,15 +70,16 @@ pub(crate) struct Headers {
 }
 
 pub(crate) fn select(tree: &Tree, query: &Query<'_>) -> Result<Headers> {
-    let mut closure = Closure::new(tree, query, Roots::of(tree, query)?);
+    let mut closure = Closure::new(tree, query)?;
     loop {
         closure.settle()?;
         let placement = place::place(tree, &closure.graph, &closure.search);
         let known_requests = closure.graph.requests.len();
         ask_compiler(&mut closure, &placement)?;
         if closure.graph.requests.len() == known_requests {
-            let findings = diagnose::diagnose(&closure, &placement);
-            return Ok(Headers { graph: closure.graph, placement, search: closure.search, findings });
+            let arrivals = closure.graph.arrivals(|_| true);
+            let findings = diagnose::diagnose(&closure, &placement, &arrivals);
+            return Ok(Headers { graph: closure.graph, arrivals, placement, search: closure.search, findings });
         }
     }
 }

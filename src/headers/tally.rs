@@ -25,7 +25,14 @@ impl std::iter::Sum for Amount {
 
 /// Headers may have any name, so this only decides which of the files that nothing includes count as headers.
 pub(crate) fn looks_like_header(path: &str) -> bool {
-    const EXTENSIONS: [&str; 14] =
-        ["h", "hh", "hpp", "hxx", "h++", "H", "inc", "inl", "ipp", "tcc", "def", "cuh", "td", "tpp"];
-    !logical::is_hidden(path) && path.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+    looks_like_whole_header(path) || has_extension(path, &["H", "inc", "inl", "ipp", "tcc", "def", "cuh", "td", "tpp"])
+}
+
+/// Not a fragment, a table or the like, but one that a C or C++ source would include by itself.
+pub(crate) fn looks_like_whole_header(path: &str) -> bool {
+    has_extension(path, &["h", "hh", "hpp", "hxx", "h++"])
+}
+
+fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    !logical::is_hidden(path) && path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }

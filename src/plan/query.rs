@@ -22,8 +22,6 @@ pub(super) fn query<'a>(
 ) -> Result<Query<'a>> {
     let check = &manifest.check;
     Ok(Query {
-        public: &manifest.headers.public,
-        keep: &manifest.headers.keep,
         used_by: consumer_sources(&manifest.paths.used_by)?,
         system: Pattern::all(&manifest.headers.system),
         search: search_path(&manifest.paths, tree, bazel)?,

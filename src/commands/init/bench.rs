@@ -1,8 +1,8 @@
 //! Compiles lists of headers in a folder whose include/ is laid out as the SDK's, and tells which ones fail.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -16,10 +16,11 @@ use crate::tools::process::Outcome;
 pub(super) const USUAL_CPP: &str = "-std=c++17";
 const MAX_REASON: usize = 120;
 
+#[derive(Clone)]
 pub(super) struct Bench {
     compiler: Compiler,
-    folder: Scratch,
-    sources: AtomicUsize,
+    folder: Arc<Scratch>,
+    flags: Vec<String>,
 }
 
 /// How far the compiler goes. Preprocessing finds a missing header or an `#error` in a small part of the time.
@@ -37,43 +38,58 @@ impl Bench {
         let compiler = Compiler::find(&compiler::default_name(plan.flags.is_c()))?;
         let folder = Scratch::new()?;
         plan.headers.placement.link_into(&folder.path().join("include"), &plan.tree, &plan.headers.graph)?;
-        Ok(Self { compiler, folder, sources: AtomicUsize::new(0) })
+        Ok(Self {
+            compiler,
+            folder: Arc::new(folder),
+            flags: [plan.flags.compile(), plan.manifest.check.flags.clone()].concat(),
+        })
     }
 
-    /// The last standard among `flags` tells the language.
-    fn run(&self, headers: &[String], flags: &[String], mode: &[&str]) -> Result<Outcome> {
-        let source = format!("public{}", self.sources.fetch_add(1, Ordering::Relaxed));
+    pub(super) fn with(&self, flag: &str) -> Self {
+        Self { flags: [&self.flags[..], &[flag.to_owned()]].concat(), ..self.clone() }
+    }
+
+    /// The last one among the flags, which also tells the language.
+    fn standard(&self) -> Option<&String> {
+        self.flags.iter().rfind(|flag| flag.starts_with("-std="))
+    }
+
+    pub(super) fn is_c(&self) -> bool {
+        self.standard().is_some_and(|std| !std.contains("++"))
+    }
+
+    fn run(&self, headers: &[String], mode: &[&str]) -> Result<Outcome> {
+        static SOURCES: AtomicUsize = AtomicUsize::new(0);
+        let source = format!("public{}", SOURCES.fetch_add(1, Ordering::Relaxed));
         scratch::write(&self.folder.path().join(&source), compiler::including(headers))?;
-        let std = flags.iter().rfind(|flag| flag.starts_with("-std="));
-        let language = if std.is_none_or(|std| std.contains("++")) { "c++" } else { "c" };
-        let flags = flags.iter().filter(|flag| !flag.starts_with("-std=")).chain(std);
+        let flags = self.flags.iter().filter(|flag| !flag.starts_with("-std=")).chain(self.standard());
         let command = self.compiler.command(self.folder.path()).args(flags).args(mode);
-        command.args(["-w", "-Iinclude", "-x", language, &source]).run()
+        command.args(["-w", "-Iinclude", "-x", if self.is_c() { "c" } else { "c++" }, &source]).run()
     }
 
     /// Whether this host has a header of its own under this name.
-    pub(super) fn finds(&self, header: &str, flags: &[String]) -> bool {
-        self.run(&[header.to_owned()], flags, &["-M"]).is_ok_and(|outcome| outcome.succeeded())
+    pub(super) fn finds(&self, header: &str) -> bool {
+        self.run(&[header.to_owned()], &["-M"]).is_ok_and(|outcome| outcome.succeeded())
     }
 
-    pub(super) fn passes_alone(&self, header: &str, flags: &[String]) -> Result<bool> {
-        Ok(self.run(&[header.to_owned()], flags, &["-fsyntax-only", "-Wfatal-errors"])?.succeeded())
+    pub(super) fn passes_alone(&self, header: &str) -> Result<bool> {
+        Ok(self.run(&[header.to_owned()], &["-fsyntax-only", "-Wfatal-errors"])?.succeeded())
     }
 
     /// It is empty if the headers pass together.
-    pub(super) fn blame(&self, headers: &[String], flags: &[String], depth: Depth) -> Result<Blame> {
+    pub(super) fn blame(&self, headers: &[String], depth: Depth) -> Result<Blame> {
         let mode: &[&str] = match depth {
             Depth::Preprocess => &["-M"],
             Depth::Parse => &["-fsyntax-only"],
         };
-        let outcome = self.run(headers, flags, mode)?;
+        let outcome = self.run(headers, mode)?;
         if outcome.succeeded() || headers.is_empty() {
             return Ok(Blame::new());
         }
         let mut blame = blamed(&outcome.stderr);
         blame.retain(|index, _| *index < headers.len());
         if blame.is_empty() {
-            let fails = |length: usize| Ok(!self.run(&headers[..length], flags, mode)?.succeeded());
+            let fails = |length: usize| Ok(!self.run(&headers[..length], mode)?.succeeded());
             let error = outcome.stderr.lines().find_map(error_in).unwrap_or_default();
             blame.insert(first_failing(headers.len(), fails)?, error);
         }
@@ -81,25 +97,17 @@ impl Bench {
     }
 
     /// The paths below include/ that the compiler reads.
-    pub(super) fn reached(&self, headers: &[String], flags: &[String]) -> Result<Vec<String>> {
-        let trace = self.run(headers, flags, &["-M", "-H"])?.stderr;
+    pub(super) fn reached(&self, headers: &[String]) -> Result<Vec<String>> {
+        let trace = self.run(headers, &["-M", "-H"])?.stderr;
         let paths =
             trace.lines().filter_map(|line| line.strip_prefix('.')?.trim_start_matches('.').strip_prefix(" include/"));
         Ok(paths.filter_map(logical::normalize).collect())
     }
 
-    pub(super) fn preprocessed(&self, headers: &[String], flags: &[String]) -> Result<Option<Vec<u8>>> {
-        let outcome = self.run(headers, flags, &["-E", "-P"])?;
+    pub(super) fn preprocessed(&self, headers: &[String]) -> Result<Option<Vec<u8>>> {
+        let outcome = self.run(headers, &["-E", "-P"])?;
         Ok(outcome.succeeded().then_some(outcome.stdout))
     }
-}
-
-pub(super) fn compile_flags(plan: &Plan<'_>) -> Vec<String> {
-    [plan.flags.compile(), plan.manifest.check.flags.clone()].concat()
-}
-
-pub(super) fn with(flags: &[String], flag: &str) -> Vec<String> {
-    [flags, &[flag.to_owned()]].concat()
 }
 
 /// The index of the first item with which a list fails, given that the whole of it does. `fails` takes a length.

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::relative;
+use super::{bare_name, relative};
 use crate::base::error::Result;
 use crate::base::finding::{EditAction, ManifestEdit};
+use crate::base::logical::file_name;
 use crate::base::progress::Progress;
 use crate::base::scratch::{self, Scratch};
 use crate::base::text::{printable, toml_string};
@@ -48,12 +50,15 @@ const KEYS: [(&str, &str, &str); 19] = [
     ("check.programs", "Only running a program shows that it works. Exit 0 passes.", r#"["smoke.cc"]"#),
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Draft {
     /// Canonical.
     pub root: PathBuf,
     /// By dotted key.
     values: BTreeMap<String, DraftValue>,
+    /// The headers that may be public, or none if the user has named them.
+    /// The likeliest main header comes first, so that it wins any conflict.
+    pub candidates: Vec<HeaderCandidate>,
     /// Headers that looked public, and are not.
     pub left_out: Vec<LeftOut>,
     /// A folder of the tree with a newer C++ runtime than this host's, which the check needs.
@@ -64,6 +69,15 @@ pub(super) struct Draft {
 enum DraftValue {
     String(String),
     List(Vec<String>),
+}
+
+#[derive(Clone)]
+pub(super) struct HeaderCandidate {
+    /// As `#include` names it.
+    pub name: String,
+    /// How much of the library's API it declares.
+    pub weight: usize,
+    pub is_guarded: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -78,17 +92,30 @@ pub(super) fn package_name(library_file: &str) -> String {
 }
 
 impl Draft {
-    /// It takes the first of `versions` that can stand in a file name.
-    pub(super) fn new(root: &Path, name: &str, mut versions: impl Iterator<Item = String>) -> Self {
-        let mut draft =
-            Self { root: root.to_owned(), values: BTreeMap::new(), left_out: Vec::new(), runtime_folder: None };
+    pub(super) fn new(root: &Path, name: &str) -> Self {
+        let mut draft = Self { root: root.to_owned(), ..Self::default() };
         draft.set("package.name", name);
-        draft.set("package.version", &versions.find(|version| is_plain_name(version)).unwrap_or("0.1.0".to_owned()));
         draft
     }
 
-    pub(super) fn string(&self, key: &str) -> Option<&str> {
-        if let Some(DraftValue::String(text)) = self.values.get(key) { Some(text) } else { None }
+    /// Takes the first of `versions` that can stand in a file name.
+    pub(super) fn set_version(&mut self, mut versions: impl Iterator<Item = String>) {
+        self.set("package.version", &versions.find(|version| is_plain_name(version)).unwrap_or("0.1.0".to_owned()));
+    }
+
+    /// Makes them all public for a start.
+    pub(super) fn set_candidates(&mut self, mut candidates: Vec<HeaderCandidate>, package: &str) {
+        candidates.sort_by_cached_key(|HeaderCandidate { name, .. }| {
+            let stem = file_name(name).split('.').next().unwrap_or_default();
+            let depth = name.matches('/').count();
+            // By the stem, `a.h` comes before `a-inl.h`.
+            (depth, bare_name(stem) != bare_name(package), name.split('.').next().map(str::to_owned))
+        });
+        if candidates.iter().all(|candidate| candidate.weight == 0) {
+            candidates.iter_mut().for_each(|candidate| candidate.weight = 1);
+        }
+        self.set_list("headers.public", candidates.iter().map(|candidate| candidate.name.clone()).collect());
+        self.candidates = candidates;
     }
 
     pub(super) fn list(&self, key: &str) -> &[String] {
@@ -109,13 +136,8 @@ impl Draft {
 
     /// Adds the items that the list lacks.
     pub(super) fn add(&mut self, key: &str, items: impl IntoIterator<Item: Into<String>>) {
-        let mut list = self.list(key).to_vec();
-        for item in items.into_iter().map(Into::into) {
-            if !list.contains(&item) {
-                list.push(item);
-            }
-        }
-        self.set_list(key, list);
+        let all = self.list(key).iter().cloned().chain(items.into_iter().map(Into::into));
+        self.set_list(key, all.collect::<IndexSet<String>>().into_iter().collect());
     }
 
     pub(super) fn apply(&mut self, ManifestEdit { action, key, value }: &ManifestEdit) {
@@ -131,7 +153,7 @@ impl Draft {
     /// Writes it into a scratch folder, and gives the file's path.
     pub(super) fn write_into(&self, scratch: &Scratch) -> Result<PathBuf> {
         let path = scratch.path().join(MANIFEST_FILE);
-        scratch::write(&path, self.text(&scratch.path().canonicalize().unwrap_or_default()))?;
+        scratch::write(&path, self.text(scratch.path()))?;
         Ok(path)
     }
 

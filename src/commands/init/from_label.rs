@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::draft::{self, Draft, LeftOut};
-use super::header_file::{HeaderFacts, WordHash, is_header, is_in_private_folder};
+use super::draft::{self, Draft, HeaderCandidate, LeftOut};
+use super::header_file::{HeaderFacts, WordHash, is_in_private_folder};
 use super::include_dirs::standard_dir;
-use super::trial::{HeaderCandidate, HeaderGuess, USUAL_C};
+use super::trial::USUAL_C;
 use crate::base::error::Result;
 use crate::base::logical::{self, file_name, parent};
 use crate::base::progress::Progress;
-use crate::headers::{SearchDir, version};
+use crate::headers::{SearchDir, looks_like_whole_header, version};
 use crate::input::bazel::{Bazel, TargetInfo, TargetKind};
 use crate::input::origin::Origin;
 use crate::input::tree::repo_folder;
@@ -23,12 +23,7 @@ struct BazelHeader {
     name: String,
 }
 
-pub(super) fn draft(
-    labels: &[String],
-    root: &Path,
-    flags: &[String],
-    progress: &dyn Progress,
-) -> Result<(Draft, HeaderGuess)> {
+pub(super) fn draft(labels: &[String], root: &Path, flags: &[String], progress: &dyn Progress) -> Result<Draft> {
     let sets_mode = flags.iter().any(|flag| flag == "-c" || flag.starts_with("--compilation_mode"));
     let optimised = ["-c", "opt"].into_iter().filter(|_| !sets_mode).map(str::to_owned);
     let flags: Vec<String> = optimised.chain(flags.iter().cloned()).collect();
@@ -39,23 +34,21 @@ pub(super) fn draft(
     let own_name = draft::package_name(file_name(&library));
     let name = common_name(labels).unwrap_or(own_name.clone());
 
+    let mut draft = Draft::new(root, &name);
     let mut headers = named_headers(&info, &info.direct_headers, repository);
     let interface = installed_interface(&info, &headers, repository, &name);
-    let mut left_out = Vec::new();
     if !interface.is_empty() {
         let reason = format!("and the other {} `hdrs` outside the project's include/ folder", headers.len() - 1);
-        left_out.push(LeftOut { header: headers[0].name.clone(), reason });
+        draft.left_out.push(LeftOut { header: headers[0].name.clone(), reason });
         headers = interface;
     }
-    let (headers, fragments): (Vec<BazelHeader>, _) = headers.into_iter().partition(|header| is_header(&header.name));
-    let real_headers: Vec<_> = headers.iter().map(|header| info.layout.real(&header.exec_path)).collect();
-    let texts: Vec<HeaderFacts> = real_headers.iter().map(|header| HeaderFacts::read(header)).collect();
+    let (headers, fragments): (Vec<BazelHeader>, _) =
+        headers.into_iter().partition(|header| looks_like_whole_header(&header.name));
+    let texts = Vec::from_iter(headers.iter().map(|header| HeaderFacts::read(&info.layout.real(&header.exec_path))));
 
     let all_headers: Vec<_> = info.headers.iter().map(|header| info.layout.real(header)).collect();
     let in_macros = std::iter::once_with(|| version::stated_in(&name, &all_headers)).flatten();
-    let versions = module.map(|module| module.version).into_iter().chain(in_macros);
-    let mut draft = Draft::new(root, &name, versions);
-    draft.left_out = left_out;
+    draft.set_version(module.map(|module| module.version).into_iter().chain(in_macros));
     match labels {
         [label] => draft.set("bazel.target", label),
         _ => draft.set_list("bazel.target", labels.to_vec()),
@@ -74,13 +67,11 @@ pub(super) fn draft(
         draft.set("consumer.std", USUAL_C);
     }
     draft.add("headers.keep", fragments.into_iter().map(|fragment| fragment.name));
-    let candidate = |(header, text): (BazelHeader, &HeaderFacts)| HeaderCandidate {
-        name: header.name,
-        weight: 1,
-        is_guarded: text.is_guarded,
-    };
-    let guess = HeaderGuess::among(headers.into_iter().zip(&texts).map(candidate).collect(), &name, &mut draft);
-    Ok((draft, guess))
+    let candidates = headers.into_iter().zip(texts);
+    let candidates =
+        candidates.map(|(it, text)| HeaderCandidate { name: it.name, weight: 1, is_guarded: text.is_guarded });
+    draft.set_candidates(candidates.collect(), &name);
+    Ok(draft)
 }
 
 /// What the names of several targets start with: `brotli` for `:brotlienc` and `:brotlidec`.
@@ -152,7 +143,7 @@ fn installed_interface(
     let mut installed = named_headers(info, &info.headers, repository);
     installed.retain(|header| {
         let path = info.layout.logical(&header.exec_path).unwrap_or_default();
-        is_header(&path)
+        looks_like_whole_header(&path)
             && standard_dir(&path).is_some()
             && !is_in_private_folder(&path, name)
             && repo_folder(&path) == repository

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use super::draft::{self, Draft};
 use super::package::InstalledPackage;
 use super::relative;
-use super::trial::{HeaderGuess, USUAL_C};
 use super::usage::UsageInfo;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
@@ -30,7 +29,7 @@ pub(super) struct Prebuilt {
 }
 
 /// The first of `paths` is the main library, and consumers link the others too.
-pub(super) fn draft(paths: &[String], root: &Path) -> Result<(Draft, HeaderGuess)> {
+pub(super) fn draft(paths: &[String], root: &Path) -> Result<Draft> {
     let mut paths: Vec<PathBuf> = paths.iter().map(|path| located(Path::new(path), root)).collect::<Result<_>>()?;
     if paths.is_empty() {
         paths.push(main_library(root)?);
@@ -38,18 +37,20 @@ pub(super) fn draft(paths: &[String], root: &Path) -> Result<(Draft, HeaderGuess
     let prebuilt = Prebuilt::read(&paths, root)?;
     let Prebuilt { tree, bundle, usage, package, .. } = &prebuilt;
     let name = draft::package_name(&bundle.members[0].file);
-    let headers = prebuilt.headers(&name);
+    let mut draft = Draft::new(root, &name);
+    let headers = prebuilt.add_headers(&name, &mut draft);
 
-    let real_headers: Vec<PathBuf> = headers.files.iter().map(|file| tree.files()[*file].real.clone()).collect();
+    let real_headers: Vec<PathBuf> = headers.iter().map(|file| tree.files()[*file].real.clone()).collect();
     let stated = package.version.iter().chain(&usage.versions).chain(&package.wheel_version).cloned();
-    let versions = stated
-        .chain(Origin::of_bazel_module(root).map(|module| module.version))
-        .chain(std::iter::once_with(|| version::stated_in(&name, &real_headers)).flatten());
-    let mut draft = Draft::new(root, &name, versions);
+    let in_macros = std::iter::once_with(|| version::stated_in(&name, &real_headers)).flatten();
+    draft.set_version(stated.chain(Origin::of_bazel_module(root).map(|module| module.version)).chain(in_macros));
 
     draft.set("library.path", &relative(root, &paths[0]));
     draft.add("library.link-also", paths[1..].iter().map(|path| relative(root, path)));
-    draft.add("library.link-also", prebuilt.told_siblings().map(|sibling| sibling.spelled(tree)));
+    // The project has its consumers link these, and they would not ship otherwise.
+    let told = [&usage.own_libraries[..], &usage.required_libraries].concat();
+    let siblings = prebuilt.others.iter().filter(|other| prebuilt.is_listed(&other.path, &told));
+    draft.add("library.link-also", siblings.map(|sibling| sibling.spelled(tree)));
     draft.add("library.system", system_libraries(bundle));
     if bundle.members.iter().all(|member| is_stripped(&member.library)) {
         draft.set("library.symbols", "strip");
@@ -59,15 +60,7 @@ pub(super) fn draft(paths: &[String], root: &Path) -> Result<(Draft, HeaderGuess
     draft.add("consumer.defines", &usage.defines);
     draft.add("consumer.flags", &usage.flags);
     usage.add_host_packages(&mut draft);
-    let told_std = usage.std.as_deref().filter(|std| std.contains("++") != headers.is_c);
-    if let Some(std) = told_std.or(headers.is_c.then_some(USUAL_C)) {
-        draft.set("consumer.std", std);
-    }
-    draft.add("headers.include-dirs", headers.include_dirs);
-    draft.add("headers.keep", headers.kept);
-    draft.left_out = headers.left_out;
-    let guess = HeaderGuess::among(headers.candidates, &name, &mut draft);
-    Ok((draft, guess))
+    Ok(draft)
 }
 
 /// Absolute, and through no linked folder if it then lies in the root. `bazel-bin` does not, and stays as it is.
@@ -95,12 +88,6 @@ impl Prebuilt {
 
     pub(super) fn is_listed(&self, library: &Path, names: &[String]) -> bool {
         !names.is_empty() && link_names(library, &self.tree).iter().any(|name| names.contains(name))
-    }
-
-    /// The libraries that the project has its consumers link, and that would not ship otherwise.
-    fn told_siblings(&self) -> impl Iterator<Item = &TreeLibrary> {
-        let names = [self.usage.own_libraries.clone(), self.usage.required_libraries.clone()].concat();
-        self.others.iter().filter(move |other| self.is_listed(&other.path, &names))
     }
 
     /// The folder of the tree's own C++ runtime, if this host's is too old for the libraries.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::base::logical::{self, file_name, parent};
+use crate::base::logical::{file_name, parent};
 use crate::headers::is_system;
 use crate::headers::scan::{Include, scan};
 use crate::tokens::{JoinedText, Token};
@@ -43,8 +43,7 @@ impl HeaderFacts {
         let bytes = std::fs::read(path).unwrap_or_default();
         let found = scan(&bytes);
         let joined = JoinedText::of(&bytes);
-        let (directives, code): (Vec<_>, Vec<_>) =
-            joined.lines().partition(|line| line.first().is_some_and(|first| first.text == "#"));
+        let (directives, code): (Vec<_>, Vec<_>) = joined.lines().partition(|line| line[0].text == "#");
 
         let needs_cpp_library = found.includes.iter().any(|include| {
             !include.conditional
@@ -52,7 +51,6 @@ impl HeaderFacts {
         });
         let starts_as_cpp = |line: &Vec<Token<'_>>| ["namespace", "class", "template", "using"].contains(&line[0].text);
         let serves_both = directives.iter().flatten().any(|token| token.text == "__cplusplus");
-        let code: Vec<Vec<Token<'_>>> = code.into_iter().filter(|line| !line.is_empty()).collect();
         let mut text = Self {
             is_guarded: found.pragma_once || found.guard.is_some(),
             looks_like_cpp: needs_cpp_library
@@ -92,10 +90,6 @@ impl HeaderFacts {
             }
         }
     }
-}
-
-pub(super) fn is_header(path: &str) -> bool {
-    [".h", ".hh", ".hpp", ".hxx", ".h++"].iter().any(|extension| path.ends_with(extension)) && !logical::is_hidden(path)
 }
 
 fn name_words(name: &str) -> impl Iterator<Item = &str> {

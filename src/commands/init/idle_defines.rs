@@ -1,7 +1,7 @@
 //! Withdraws the defines of a Bazel target that its shipped headers do not read. One such as `HAVE_CONFIG_H` would only
 //! steer the consumer's own code.
 
-use super::bench::{Bench, compile_flags, with};
+use super::bench::Bench;
 use super::draft::Draft;
 use crate::base::error::{IoContext, Result};
 use crate::headers::public_names;
@@ -29,10 +29,9 @@ pub(super) fn withdraw(plan: &Plan<'_>, bench: &Bench, draft: &mut Draft) -> Res
     headers.retain(|name| {
         draft.left_out.iter().all(|out| out.header != *name) && !draft.list("headers.keep").contains(name)
     });
-    let flags = compile_flags(plan);
-    let Some(with_all) = bench.preprocessed(&headers, &flags)? else { return Ok(()) };
+    let Some(with_all) = bench.preprocessed(&headers)? else { return Ok(()) };
     for withdrawal in idle.iter().map(|name| format!("-U{name}")) {
-        if bench.preprocessed(&headers, &with(&flags, &withdrawal))?.as_ref() == Some(&with_all) {
+        if bench.with(&withdrawal).preprocessed(&headers)?.as_ref() == Some(&with_all) {
             draft.add("consumer.flags", [withdrawal]);
         }
     }

@@ -6,15 +6,14 @@ use std::collections::BTreeMap;
 use super::header_file::HeaderFacts;
 use crate::base::logical::{self, file_name, parent};
 use crate::format::Target;
-use crate::headers::is_system;
 use crate::headers::scan::{Include, Operand};
+use crate::headers::{DirKind, SearchDir, SearchPath, is_system};
 use crate::input::tree::{FileId, Tree};
 
 pub(super) struct IncludeDirs<'a> {
     tree: &'a Tree,
-    /// In search order. Those that the project names come first.
-    dirs: Vec<String>,
-    told: usize,
+    /// Those that the project names are given, and come first.
+    search: SearchPath,
     /// For each dir, the headers that find another one through it, once for each include.
     users: BTreeMap<String, Vec<FileId>>,
 }
@@ -28,18 +27,17 @@ pub(super) fn standard_dir(path: &str) -> Option<&str> {
 
 impl<'a> IncludeDirs<'a> {
     pub(super) fn find(tree: &'a Tree, told: &[String], headers: &BTreeMap<FileId, HeaderFacts>) -> Self {
-        let mut found = Self { tree, dirs: Vec::new(), told: 0, users: BTreeMap::new() };
-        told.iter().for_each(|dir| found.push(dir));
-        found.told = found.dirs.len();
+        let mut found = Self { tree, search: SearchPath::default(), users: BTreeMap::new() };
+        told.iter().for_each(|dir| found.push(dir, DirKind::Given));
         for &header in headers.keys() {
-            found.push(standard_dir(tree.path(header)).unwrap_or_default());
+            found.push(standard_dir(tree.path(header)).unwrap_or_default(), DirKind::Inferred);
         }
         for (&header, text) in headers {
             for include in &text.includes {
                 if found.beside(header, include).is_none()
                     && let Some(dir) = found.dir_for(header, include, headers)
                 {
-                    found.push(&dir);
+                    found.push(&dir, DirKind::Inferred);
                     found.users.entry(dir).or_default().push(header);
                 }
             }
@@ -47,9 +45,9 @@ impl<'a> IncludeDirs<'a> {
         found
     }
 
-    fn push(&mut self, dir: &str) {
-        if self.dirs.iter().all(|known| known != dir) {
-            self.dirs.push(dir.to_owned());
+    fn push(&mut self, dir: &str, kind: DirKind) {
+        if !self.search.has(dir) {
+            self.search.push(SearchDir::new(dir, kind));
         }
     }
 
@@ -61,8 +59,8 @@ impl<'a> IncludeDirs<'a> {
     /// A known dir that has the included file, or else a new one that holds the includer too or is the only choice.
     fn dir_for(&self, includer: FileId, include: &Include, headers: &BTreeMap<FileId, HeaderFacts>) -> Option<String> {
         let spelling = logical::normalize(include.operand.spelling()?)?;
-        if let Some(known) = self.dirs.iter().find(|dir| self.tree.find_from(dir, &spelling).is_some()) {
-            return Some(known.clone());
+        if let Some(known) = self.search.find(self.tree, &spelling).next() {
+            return Some(self.search.dirs()[known.rank].folder.clone());
         }
         let mut sightings = self.tree.sightings(&spelling);
         sightings.retain(|sighting| headers.contains_key(&sighting.file) && !is_system(&spelling));
@@ -77,14 +75,7 @@ impl<'a> IncludeDirs<'a> {
     }
 
     pub(super) fn named(&self, spelling: &str) -> Option<FileId> {
-        self.dirs.iter().find_map(|dir| self.tree.find_from(dir, spelling))
-    }
-
-    /// The dirs that hold a header, with their ranks and the header's name from each.
-    fn holding(&self, header: FileId) -> impl Iterator<Item = (usize, &str, &'a str)> {
-        let path = self.tree.path(header);
-        let ranked = self.dirs.iter().enumerate();
-        ranked.filter_map(move |(rank, dir)| Some((rank, dir.as_str(), logical::below(path, dir)?)))
+        Some(self.search.find(self.tree, spelling).next()?.file)
     }
 
     /// How many includes of the headers in the same top folder as `name` go through `dir`.
@@ -97,12 +88,14 @@ impl<'a> IncludeDirs<'a> {
     /// The names for a header, the usual one first. A dir that the project's headers use comes before one that they do
     /// not, and then the innermost that the project names. A further name is one that it tells or uses too.
     pub(super) fn names(&self, header: FileId) -> Vec<&'a str> {
-        let standard = standard_dir(self.tree.path(header)).unwrap_or_default();
+        let path = self.tree.path(header);
+        let standard = standard_dir(path).unwrap_or_default();
         let mut names = Vec::new();
-        for (rank, dir, name) in self.holding(header).filter(|(_, dir, _)| dir.len() >= standard.len()) {
-            let own_dir_depth = if rank < self.told && dir != standard { dir.len() } else { 0 };
-            let uses = self.uses(dir, name);
-            names.push((Reverse((uses > 0, own_dir_depth, uses)), dir.len(), name, rank < self.told || uses > 0));
+        for SearchDir { folder: dir, kind, .. } in self.search.holding(path).map(|rank| &self.search.dirs()[rank]) {
+            let Some(name) = logical::below(path, dir).filter(|_| dir.len() >= standard.len()) else { continue };
+            let (is_told, uses) = (*kind == DirKind::Given, self.uses(dir, name));
+            let own_dir_depth = if is_told && dir != standard { dir.len() } else { 0 };
+            names.push((Reverse((uses > 0, own_dir_depth, uses)), dir.len(), name, is_told || uses > 0));
         }
         names.sort();
         let ranked = names.into_iter().enumerate();
@@ -116,7 +109,7 @@ impl<'a> IncludeDirs<'a> {
             let is_user = |user: &FileId| headers.binary_search(user).is_ok();
             headers.iter().any(is_inside) || self.users.get(dir).is_some_and(|users| users.iter().any(is_user))
         };
-        let needed = self.dirs.iter().enumerate().filter(|(rank, dir)| *rank < self.told || is_needed(dir));
-        needed.map(|(_, dir)| logical::shown(dir).to_owned()).collect()
+        let needed = self.search.dirs().iter().filter(|dir| dir.kind == DirKind::Given || is_needed(&dir.folder));
+        needed.map(|dir| logical::shown(&dir.folder).to_owned()).collect()
     }
 }

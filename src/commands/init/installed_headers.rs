@@ -6,29 +6,19 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::bare_name;
-use super::draft::LeftOut;
+use super::draft::{Draft, HeaderCandidate};
 use super::from_library::Prebuilt;
-use super::header_file::{HeaderFacts, has_private_name, is_header, is_in_private_folder};
+use super::header_file::{HeaderFacts, has_private_name, is_in_private_folder};
 use super::include_dirs::{IncludeDirs, standard_dir};
 use super::ownership::{Kinship, Ownership};
-use super::trial::HeaderCandidate;
+use super::trial::USUAL_C;
 use crate::base::logical::{self, file_name};
+use crate::headers::looks_like_whole_header;
 use crate::input::tree::{FileId, repo_folder};
 use crate::library::{Bundled, Library, TreeLibrary, link_name_of};
 
 /// Libraries whose names start with this many letters in common are taken for parts of one project.
 const FAMILY_PREFIX: usize = 4;
-
-#[derive(Default)]
-pub(super) struct ChosenHeaders {
-    pub files: Vec<FileId>,
-    pub candidates: Vec<HeaderCandidate>,
-    pub kept: Vec<String>,
-    pub left_out: Vec<LeftOut>,
-    /// Empty where `pack` infers them better.
-    pub include_dirs: Vec<String>,
-    pub is_c: bool,
-}
 
 impl Prebuilt {
     /// If all of `headers` are the package's own, no library of another package has a claim to them.
@@ -67,7 +57,7 @@ impl Prebuilt {
         let mut possible: Vec<FileId> = (0..files.len()).collect();
         possible.retain(|file| {
             let path = &files[*file].path;
-            (is_header(path) || is_bare(path)) && repo_folder(path).is_none()
+            (looks_like_whole_header(path) || is_bare(path)) && repo_folder(path).is_none()
         });
         let narrow = |possible: &mut Vec<FileId>, keep: &dyn Fn(&FileId) -> bool| {
             if possible.iter().any(keep) {
@@ -82,21 +72,26 @@ impl Prebuilt {
         possible.into_par_iter().map(|file| (file, HeaderFacts::read(&files[file].real))).collect()
     }
 
-    pub(super) fn headers(&self, name: &str) -> ChosenHeaders {
+    /// Gives the draft its headers, their include dirs and their language. Returns all that are the library's own.
+    pub(super) fn add_headers(&self, name: &str, draft: &mut Draft) -> Vec<FileId> {
         let tree = &self.tree;
         let texts = self.possible_headers();
         let dirs = IncludeDirs::find(tree, &self.usage.include_dirs, &texts);
-        let [alone, with_family] = [false, true].map(|with_family| self.kinships(&texts, with_family));
-        let mut ownership = Ownership::new(tree, &alone, &texts);
+        let mut ownership = Ownership::new(tree, &self.kinships(&texts, false), &texts);
         // The library may only bring in those that have the code.
-        if ownership.matches.values().all(|found| alone[found.library].1 != Kinship::Own) {
-            ownership = Ownership::new(tree, &with_family, &texts);
+        if ownership.matches.values().all(|found| found.kinship != Kinship::Own) {
+            ownership = Ownership::new(tree, &self.kinships(&texts, true), &texts);
         }
         let other_names = self.usage.names.iter().chain(&self.package.name).map(|name| bare_name(name));
         let own = ownership.own_headers(&texts, &dirs, &other_names.chain([bare_name(name)]).collect::<Vec<_>>());
 
         let weight = |file: &FileId| ownership.matches.get(file).map_or(0, |found| found.names);
-        let mut chosen = ChosenHeaders { is_c: self.is_c(&own, &texts, &ownership), ..ChosenHeaders::default() };
+        let is_c = self.is_c(&own, &texts, &ownership);
+        let told_std = self.usage.std.as_deref().filter(|std| std.contains("++") != is_c);
+        if let Some(std) = told_std.or(is_c.then_some(USUAL_C)) {
+            draft.set("consumer.std", std);
+        }
+        let (mut candidates, mut kept) = (Vec::new(), Vec::new());
         let mut seen = BTreeSet::new();
         for file in &own {
             let names = dirs.names(*file);
@@ -107,24 +102,26 @@ impl Prebuilt {
                 continue;
             }
             let is_further_name = !seen.insert(tree.canonical(*file));
-            if is_further_name || (chosen.is_c && texts[file].looks_like_cpp && weight(file) == 0) {
-                chosen.kept.push(usual.to_owned());
+            if is_further_name || (is_c && texts[file].looks_like_cpp && weight(file) == 0) {
+                kept.push(usual);
             } else {
                 let is_guarded = texts[file].is_guarded;
-                chosen.candidates.push(HeaderCandidate { name: usual.to_owned(), weight: weight(file), is_guarded });
+                candidates.push(HeaderCandidate { name: usual.to_owned(), weight: weight(file), is_guarded });
             }
-            chosen.kept.extend(others.iter().filter(|it| dirs.named(it) == Some(*file)).map(|it| (*it).to_owned()));
+            kept.extend(others.iter().filter(|it| dirs.named(it) == Some(*file)));
         }
-
-        chosen.left_out = ownership.left_to_siblings(&own, &dirs);
+        draft.set_candidates(candidates, name);
+        draft.add("headers.keep", kept);
+        draft.left_out = ownership.left_to_siblings(&own, &dirs);
 
         let is_build_tree = tree.has_outputs() || tree.files().iter().any(|file| repo_folder(&file.path).is_some());
         let is_installed =
             !self.usage.include_dirs.is_empty() || own.iter().all(|it| standard_dir(tree.path(*it)).is_some());
+        // Otherwise `pack` infers them better.
         if is_installed && !is_build_tree {
-            chosen.include_dirs = dirs.needed_by(&own);
+            draft.add("headers.include-dirs", dirs.needed_by(&own));
         }
-        ChosenHeaders { files: own, ..chosen }
+        own
     }
 
     /// A C library may come with a C++ wrapper in headers, and a C++ library may have only a C API.

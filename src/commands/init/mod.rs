@@ -28,7 +28,6 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use self::draft::{Draft, LeftOut};
-use self::trial::HeaderGuess;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Finding, Severity};
 use crate::base::logical;
@@ -70,12 +69,9 @@ impl Init {
         let manifest = std::path::absolute(&self.manifest).context("find", &self.manifest)?;
         let folder = manifest.parent().unwrap_or(&root).canonicalize().context("write", &self.manifest)?;
 
-        let (mut draft, guess) = self.first_guess(&root, progress)?;
-        let is_prebuilt = draft.string("library.path").is_some();
-        let mut may_leave_out = false;
-        if self.check || is_prebuilt {
-            may_leave_out = trial::choose_headers(&mut draft, &guess, self.check, progress)?;
-        }
+        let is_prebuilt = !self.subjects.iter().any(|subject| is_label(subject));
+        let mut draft = self.first_guess(is_prebuilt, &root, progress)?;
+        let may_leave_out = (self.check || is_prebuilt) && trial::choose_headers(&mut draft, self.check, progress)?;
         if is_prebuilt {
             package::add_licenses(&mut draft, &folder)?;
         }
@@ -95,11 +91,10 @@ impl Init {
         Ok(Initialized { path: self.manifest.clone(), check, left_out: draft.left_out, findings })
     }
 
-    fn first_guess(&self, root: &Path, progress: &dyn Progress) -> Result<(Draft, HeaderGuess)> {
-        let labels = self.subjects.iter().filter(|subject| is_label(subject)).count();
-        let (mut draft, mut guess) = if labels > 0 && labels == self.subjects.len() {
+    fn first_guess(&self, is_prebuilt: bool, root: &Path, progress: &dyn Progress) -> Result<Draft> {
+        let mut draft = if !is_prebuilt && self.subjects.iter().all(|subject| is_label(subject)) {
             from_label::draft(&self.subjects, root, &self.bazel_flags, progress)?
-        } else if labels > 0 {
+        } else if !is_prebuilt {
             return Err(Error::usage("both a label and a library's path are named", "name only labels, or only paths"));
         } else if !self.bazel_flags.is_empty() {
             return Err(Error::usage("--bazel-flag needs a label", "name one, such as //lib:foo"));
@@ -108,7 +103,7 @@ impl Init {
             from_library::draft(&self.subjects, root)?
         };
         if !self.public.is_empty() {
-            guess = HeaderGuess::Named;
+            draft.candidates.clear();
             draft.left_out.clear();
             draft.set_list("headers.keep", Vec::new());
             draft.set_list("headers.public", self.public.clone());
@@ -117,7 +112,7 @@ impl Init {
             let fix = "name them with --public, as #include does";
             return Err(Error::usage(format!("no public header was found for {subject}"), fix));
         }
-        Ok((draft, guess))
+        Ok(draft)
     }
 }
 

@@ -6,13 +6,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bare_name;
 use super::draft::LeftOut;
 use super::header_file::{HeaderFacts, WordHash, hash_of};
 use super::include_dirs::{IncludeDirs, standard_dir};
 use crate::base::logical::{self, file_name};
+use crate::headers::reachable;
 use crate::input::tree::{FileId, Tree};
 use crate::library::mangling::{self, Name};
 use crate::library::{Library, SymbolKind};
@@ -32,10 +33,9 @@ pub(super) enum Kinship {
 }
 
 /// The library that exports the most of what a header declares.
-#[derive(Clone, Copy)]
-pub(super) struct HeaderMatch {
-    /// An index into the libraries.
-    pub library: usize,
+pub(super) struct HeaderMatch<'a> {
+    library: &'a Library,
+    pub kinship: Kinship,
     pub names: usize,
     /// Whether most of those names are mangled.
     pub is_cpp: bool,
@@ -51,24 +51,19 @@ struct ExportedName {
 
 pub(super) struct Ownership<'a> {
     tree: &'a Tree,
-    libraries: &'a [(&'a Library, Kinship)],
-    pub matches: BTreeMap<FileId, HeaderMatch>,
+    pub matches: BTreeMap<FileId, HeaderMatch<'a>>,
 }
 
 impl<'a> Ownership<'a> {
     pub(super) fn new(
         tree: &'a Tree,
-        libraries: &'a [(&'a Library, Kinship)],
+        libraries: &[(&'a Library, Kinship)],
         headers: &BTreeMap<FileId, HeaderFacts>,
     ) -> Self {
         let exports = exported_names(libraries);
         let matches =
             headers.par_iter().filter_map(|(&file, text)| Some((file, best_match(text, &exports, libraries)?)));
-        Self { tree, libraries, matches: matches.collect() }
-    }
-
-    fn kinship(&self, header: FileId) -> Option<Kinship> {
-        Some(self.libraries[self.matches.get(&header)?.library].1)
+        Self { tree, matches: matches.collect() }
     }
 
     /// The folders that hold a header below its include dir, innermost first.
@@ -76,6 +71,18 @@ impl<'a> Ownership<'a> {
         let path = self.tree.path(header);
         let top = standard_dir(path).unwrap_or_default().len();
         logical::ancestors(path).take_while(move |folder| folder.len() > top)
+    }
+
+    fn top_folder(&self, header: FileId) -> Option<&'a str> {
+        self.folders(header).last()
+    }
+
+    fn top_folders(&self, headers: impl IntoIterator<Item = FileId>) -> BTreeSet<&'a str> {
+        headers.into_iter().filter_map(|header| self.top_folder(header)).collect()
+    }
+
+    fn is_below(&self, header: FileId, tops: &BTreeSet<&str>) -> bool {
+        self.top_folder(header).is_some_and(|top| tops.contains(top))
     }
 
     /// In order. `names` are those of the library and its package, as [`bare_name`] gives them.
@@ -87,11 +94,10 @@ impl<'a> Ownership<'a> {
     ) -> Vec<FileId> {
         let (mut own, mut foreign) = self.by_exports();
         let includes = certain_includes(headers, dirs);
-        let own_tops: BTreeSet<&str> = own.iter().filter_map(|header| self.top_folder(*header)).collect();
-        let is_in_own_top = |header: &FileId| self.top_folder(*header).is_some_and(|top| own_tops.contains(top));
+        let own_tops = self.top_folders(own.iter().copied());
         // A sibling may hold copies of what these declare, but the library's own headers cannot do without them.
         let brought_in = following(&own, includes.iter().copied());
-        own.extend(foreign.iter().filter(|header| brought_in.contains(header) && is_in_own_top(header)));
+        own.extend(foreign.iter().filter(|header| brought_in.contains(header) && self.is_below(**header, &own_tops)));
         foreign.retain(|header| !brought_in.contains(header));
         let is_own_folder = self.folder_majorities(&own, &foreign);
         let reach_own = following(&own, includes.iter().map(|&(from, to)| (to, from)));
@@ -106,15 +112,14 @@ impl<'a> Ownership<'a> {
                 return own.contains(header)
                     || (found.names < SURE_MATCHES && by_folder == Some(true) && !foreign.contains(header));
             }
-            let top_folder = self.folders(*header).last();
             if is_named(stem) && by_folder != Some(false) {
                 return true;
             }
-            let by_includes = match top_folder {
+            let by_includes = match self.top_folder(*header) {
                 Some(folder) => is_named(file_name(folder)) || (is_alone && reach_own.contains(header)),
                 None => is_alone || reach_own.contains(header),
             };
-            let builds_on_own = is_in_own_top(header) && reach_own.contains(header);
+            let builds_on_own = self.is_below(*header, &own_tops) && reach_own.contains(header);
             !reach_foreign.contains(header) && (builds_on_own || by_folder.unwrap_or(by_includes))
         };
         let chosen: Vec<FileId> = headers.keys().copied().filter(is_own).collect();
@@ -128,23 +133,18 @@ impl<'a> Ownership<'a> {
     ///
     /// A needed library whose headers share a top folder with the library's own is a part of the same project.
     fn by_exports(&self) -> (BTreeSet<FileId>, BTreeSet<FileId>) {
-        let with = |kinship: Kinship| self.matches.keys().copied().filter(move |it| self.kinship(*it) == Some(kinship));
+        let with =
+            |kinship: Kinship| self.matches.keys().copied().filter(move |it| self.matches[it].kinship == kinship);
         let names_in = |top: Option<&str>| -> usize {
             let inside = with(Kinship::Own).filter(|header| top.is_none() || self.top_folder(*header) == top);
             inside.map(|header| self.matches[&header].names).sum()
         };
-        let mut own_tops: BTreeSet<&str> = with(Kinship::Own).filter_map(|header| self.top_folder(header)).collect();
+        let (mut own_tops, needed_tops) =
+            (self.top_folders(with(Kinship::Own)), self.top_folders(with(Kinship::Needed)));
         // A few stray exports do not make a folder the library's.
         own_tops.retain(|top| 10 * names_in(Some(top)) >= names_in(None));
-        let shares_top = |header: &FileId| self.folders(*header).last().is_some_and(|top| own_tops.contains(top));
-        let needed_tops: BTreeSet<&str> = with(Kinship::Needed).filter_map(|header| self.top_folder(header)).collect();
-        let is_stray = |header: &FileId| {
-            self.top_folder(*header).is_some_and(|top| needed_tops.contains(top) && !own_tops.contains(top))
-        };
-        let own: BTreeSet<FileId> = with(Kinship::Own)
-            .filter(|header| !is_stray(header))
-            .chain(with(Kinship::Needed).filter(shares_top))
-            .collect();
+        let mut own: BTreeSet<FileId> = with(Kinship::Own).filter(|it| !self.is_below(*it, &needed_tops)).collect();
+        own.extend(with(Kinship::Own).chain(with(Kinship::Needed)).filter(|it| self.is_below(*it, &own_tops)));
 
         let own_folders: BTreeSet<&str> = own.iter().filter_map(|header| self.folders(*header).next()).collect();
         let is_sure = |header: &FileId| {
@@ -157,8 +157,8 @@ impl<'a> Ownership<'a> {
     /// For each folder with a header that declares something, whether at least half of those are the library's.
     fn folder_majorities(&self, own: &BTreeSet<FileId>, foreign: &BTreeSet<FileId>) -> BTreeMap<&'a str, bool> {
         let mut balance: BTreeMap<&str, i64> = BTreeMap::new();
-        for &header in self.matches.keys() {
-            let is_doubtful = self.kinship(header) == Some(Kinship::Neighbour) && !foreign.contains(&header);
+        for (&header, found) in &self.matches {
+            let is_doubtful = found.kinship == Kinship::Neighbour && !foreign.contains(&header);
             for folder in self.folders(header).filter(|_| !is_doubtful) {
                 *balance.entry(folder).or_default() += if own.contains(&header) { 1 } else { -1 };
             }
@@ -168,15 +168,14 @@ impl<'a> Ownership<'a> {
 
     /// One entry for each library that does not ship, and has headers in a top folder of `own`.
     pub(super) fn left_to_siblings(&self, own: &[FileId], dirs: &IncludeDirs<'_>) -> Vec<LeftOut> {
-        let own_tops: BTreeSet<&str> = own.iter().filter_map(|header| self.top_folder(*header)).collect();
+        let own_tops = self.top_folders(own.iter().copied());
         let mut of_siblings: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for (&header, found) in self.matches.iter().filter(|(header, _)| own.binary_search(header).is_err()) {
-            let (library, kinship) = self.libraries[found.library];
-            if kinship == Kinship::Neighbour
-                && self.top_folder(header).is_some_and(|top| own_tops.contains(top))
+            if found.kinship == Kinship::Neighbour
+                && self.is_below(header, &own_tops)
                 && let Some(name) = dirs.names(header).first()
             {
-                of_siblings.entry(&library.name).or_default().push(name);
+                of_siblings.entry(&found.library.name).or_default().push(name);
             }
         }
         let left_out = |(sibling, headers): (&str, Vec<&str>)| {
@@ -185,10 +184,6 @@ impl<'a> Ownership<'a> {
             LeftOut { header: headers[0].to_owned(), reason }
         };
         of_siblings.into_iter().map(left_out).collect()
-    }
-
-    fn top_folder(&self, header: FileId) -> Option<&'a str> {
-        self.folders(header).last()
     }
 }
 
@@ -220,11 +215,11 @@ fn exported_names(libraries: &[(&Library, Kinship)]) -> FxHashMap<WordHash, BTre
 }
 
 /// Of libraries with equally many names, the one that is closest to the SDK.
-fn best_match(
+fn best_match<'a>(
     header: &HeaderFacts,
     exports: &FxHashMap<WordHash, BTreeSet<ExportedName>>,
-    libraries: &[(&Library, Kinship)],
-) -> Option<HeaderMatch> {
+    libraries: &[(&'a Library, Kinship)],
+) -> Option<HeaderMatch<'a>> {
     let mut counts: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
     let opens_namespaces = header.words.contains(&hash_of("namespace"));
     for word in &header.words {
@@ -241,9 +236,9 @@ fn best_match(
             }
         }
     }
-    let (library, (names, mangled)) =
-        counts.into_iter().max_by_key(|(library, (all, _))| (*all, libraries[*library].1))?;
-    Some(HeaderMatch { library, names, is_cpp: 2 * mangled > names })
+    let (index, (names, mangled)) = counts.into_iter().max_by_key(|(index, (all, _))| (*all, libraries[*index].1))?;
+    let (library, kinship) = libraries[index];
+    Some(HeaderMatch { library, kinship, names, is_cpp: 2 * mangled > names })
 }
 
 /// Each header with each one that it includes under no condition.
@@ -257,15 +252,8 @@ fn certain_includes(headers: &BTreeMap<FileId, HeaderFacts>, dirs: &IncludeDirs<
 }
 
 /// `start`, and all that `steps` lead to from there.
-fn following(start: &BTreeSet<FileId>, steps: impl Iterator<Item = (FileId, FileId)>) -> BTreeSet<FileId> {
+fn following(start: &BTreeSet<FileId>, steps: impl Iterator<Item = (FileId, FileId)>) -> FxHashSet<FileId> {
     let mut next: BTreeMap<FileId, Vec<FileId>> = BTreeMap::new();
     steps.for_each(|(from, to)| next.entry(from).or_default().push(to));
-    let mut reached = BTreeSet::new();
-    let mut stack = Vec::from_iter(start.iter().copied());
-    while let Some(header) = stack.pop() {
-        if reached.insert(header) {
-            stack.extend(next.get(&header).into_iter().flatten());
-        }
-    }
-    reached
+    reachable(start.iter().copied(), |header| next.get(&header).into_iter().flatten().copied())
 }

@@ -2,7 +2,7 @@
 //!
 //! The tree may be a conda prefix, an unpacked conda package, a wheel, or unpacked Debian packages.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
@@ -52,16 +52,13 @@ impl InstalledPackage {
             let dist_info = wheel.dist_info.unwrap_or_default();
             let record = std::fs::read_to_string(dist_info.join("RECORD")).unwrap_or_default();
             let files = record.lines().filter_map(|line| Some(dist_info.with_file_name(line.split_once(',')?.0)));
-            return Self {
-                name: Some(wheel.name),
-                version: None,
-                wheel_version: Some(wheel.version),
-                files: files.collect(),
-            };
+            let (name, wheel_version) = (Some(wheel.name), Some(wheel.version));
+            return Self { name, version: None, wheel_version, files: files.collect() };
         }
         let records = conda_records(library, root);
         if let Some(owner) = records.iter().find(|record| record.files.iter().any(|file| file == library)) {
-            let files = split_from_one_build(owner, &records).flat_map(|record| record.files.iter().cloned());
+            let files =
+                split_from_one_build(owner, &records).into_iter().flat_map(|record| record.files.iter().cloned());
             let (name, version) = (Some(owner.name.clone()), Some(owner.version.clone()));
             return Self { name, version, wheel_version: None, files: files.collect() };
         }
@@ -102,10 +99,7 @@ fn conda_records(library: &Path, root: &Path) -> Vec<CondaRecord> {
 }
 
 /// `owner`, and the packages of its version that depend on it or that it depends on, such as `libfoo-devel`.
-fn split_from_one_build<'a>(
-    owner: &'a CondaRecord,
-    records: &'a [CondaRecord],
-) -> impl Iterator<Item = &'a CondaRecord> {
+fn split_from_one_build<'a>(owner: &CondaRecord, records: &'a [CondaRecord]) -> Vec<&'a CondaRecord> {
     let (mut family, mut others): (Vec<_>, Vec<_>) =
         records.iter().filter(|record| record.version == owner.version).partition(|record| record.name == owner.name);
     while let Some(index) =
@@ -113,7 +107,7 @@ fn split_from_one_build<'a>(
     {
         family.push(others.swap_remove(index));
     }
-    family.into_iter()
+    family
 }
 
 /// Whether the folder that holds a package's documents, such as `libfoo2-dev`, is named after the library.
@@ -150,22 +144,18 @@ pub(super) fn add_licenses(draft: &mut Draft, manifest_folder: &Path) -> Result<
     let mut found = BTreeSet::new();
     for library in &libraries {
         if let Some(dist_info) = Origin::of_wheel_with(library).and_then(|wheel| wheel.dist_info) {
-            found.extend(
-                WHEEL_LICENSES
-                    .iter()
-                    .flat_map(|glob| Pattern::new(glob).readable_files_in(&dist_info))
-                    .map(|(_, real)| real),
-            );
+            found.extend(matching(&WHEEL_LICENSES, &dist_info).into_values());
         }
         for prefix in prefixes(library, &root).filter(|_| records.is_empty()) {
-            found.extend(Pattern::new("info/licenses/**").readable_files_in(prefix).into_iter().map(|(_, real)| real));
+            found.extend(matching(&["info/licenses/**"], prefix).into_values());
             found.extend(installed_licenses(prefix, library));
         }
     }
     let copies = manifest_folder.join(COPIED_LICENSES);
     for record in records.iter().filter(|record| record.files.iter().any(|file| shipped.contains(file))) {
-        for (name, real) in Pattern::new("**").readable_files_in(&record.extracted_package_dir.join("info/licenses")) {
-            let copy = copies.join(bare_package_folder(&record.name)).join(name);
+        for (name, real) in matching(&["**"], &record.extracted_package_dir.join("info/licenses")) {
+            // A record's name must not lead out of the folder of copies.
+            let copy = copies.join(record.name.replace(['/', '\\', '.'], "_")).join(name);
             if !copy.exists() {
                 scratch::write(&copy, std::fs::read(&real).context("read", &real)?)?;
             }
@@ -176,24 +166,20 @@ pub(super) fn add_licenses(draft: &mut Draft, manifest_folder: &Path) -> Result<
     Ok(())
 }
 
-/// A record's name must not lead out of the folder of copies.
-fn bare_package_folder(name: &str) -> String {
-    name.replace(['/', '\\', '.'], "_")
+/// The real files, by their paths from `folder`.
+fn matching(globs: &[&str], folder: &Path) -> BTreeMap<String, PathBuf> {
+    globs.iter().flat_map(|glob| Pattern::new(glob).readable_files_in(folder)).collect()
 }
 
 /// Those in folders that are named after the library. If there are none, a prefix of one project has no others.
 fn installed_licenses(prefix: &Path, library: &Path) -> Vec<PathBuf> {
-    let files: Vec<(String, PathBuf)> =
-        INSTALLED_LICENSES.iter().flat_map(|glob| Pattern::new(glob).readable_files_in(prefix)).collect();
+    let mut files = matching(&INSTALLED_LICENSES, prefix);
     let project = |name: &str| {
         name.split('/').find(|part| !["share", "doc", "licenses"].contains(part)).unwrap_or_default().to_owned()
     };
-    let texts: BTreeSet<Vec<u8>> = files.iter().filter_map(|(_, real)| std::fs::read(real).ok()).collect();
-    let projects: BTreeSet<String> = files.iter().map(|(name, _)| project(name)).collect();
+    let texts: BTreeSet<Vec<u8>> = files.values().filter_map(|real| std::fs::read(real).ok()).collect();
+    let projects: BTreeSet<String> = files.keys().map(|name| project(name)).collect();
     let is_one_project = projects.len() == 1 || texts.len() == 1;
-    files
-        .into_iter()
-        .filter(|(name, _)| is_one_project || documents(&project(name), library))
-        .map(|(_, real)| real)
-        .collect()
+    files.retain(|name, _| is_one_project || documents(&project(name), library));
+    files.into_values().collect()
 }

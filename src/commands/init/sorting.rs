@@ -1,10 +1,11 @@
 //! Takes headers out of a list until the rest compile together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::bench::{Bench, Blame, Depth, USUAL_CPP, with};
+use super::bench::{Bench, Blame, Depth, USUAL_CPP};
 use super::draft::LeftOut;
 use crate::base::error::Result;
 use crate::headers::NodeId;
@@ -17,7 +18,7 @@ pub(super) struct Sorting {
     pub kept: Vec<String>,
     pub left_out: Vec<LeftOut>,
     /// The headers that the public ones bring in.
-    pub reached: BTreeSet<NodeId>,
+    pub reached: FxHashSet<NodeId>,
 }
 
 impl Sorting {
@@ -26,17 +27,16 @@ impl Sorting {
     }
 
     /// Takes headers out of `public` until the rest compile together.
-    pub(super) fn sift(&mut self, bench: &Bench, flags: &[String]) -> Result<()> {
-        let is_c = flags.iter().rfind(|flag| flag.starts_with("-std=")).is_some_and(|std| !std.contains("++"));
+    pub(super) fn sift(&mut self, bench: &Bench) -> Result<()> {
         let mut alone: BTreeMap<String, bool> = BTreeMap::new();
         let mut postponed: BTreeMap<String, String> = BTreeMap::new();
         for depth in [Depth::Preprocess, Depth::Parse] {
             loop {
-                let mut blame = self.blame(self.public.len(), bench, flags, depth, &mut alone)?;
+                let mut blame = self.blame(self.public.len(), bench, depth, &mut alone)?;
                 // A header that leaves a brace open has its error in the next one.
                 if let Some((&first, error)) = blame.first_key_value()
                     && (alone[&self.public[first]] || postponed.get(&self.public[first]).is_some_and(|it| it != error))
-                    && let earlier = self.blame(first, bench, flags, depth, &mut alone)?
+                    && let earlier = self.blame(first, bench, depth, &mut alone)?
                     && !earlier.is_empty()
                 {
                     blame = earlier;
@@ -55,7 +55,7 @@ impl Sorting {
                             last.push(name);
                         }
                         Some(error) if index != first && postponed[&name] != *error => self.public.push(name),
-                        Some(_) if is_c && bench.passes_alone(&name, &with(flags, USUAL_CPP))? => self.kept.push(name),
+                        Some(_) if bench.is_c() && bench.with(USUAL_CPP).passes_alone(&name)? => self.kept.push(name),
                         Some(error) => self.leave_out(&name, format!("does not compile: {error}")),
                     }
                 }
@@ -67,34 +67,21 @@ impl Sorting {
 
     /// Of the first `length` public headers. After one error the next ones may be its echoes, so `alone` learns for each
     /// blamed header whether it compiles by itself.
-    fn blame(
-        &self,
-        length: usize,
-        bench: &Bench,
-        flags: &[String],
-        depth: Depth,
-        alone: &mut BTreeMap<String, bool>,
-    ) -> Result<Blame> {
-        let blame = bench.blame(&self.public[..length], flags, depth)?;
+    fn blame(&self, length: usize, bench: &Bench, depth: Depth, alone: &mut BTreeMap<String, bool>) -> Result<Blame> {
+        let blame = bench.blame(&self.public[..length], depth)?;
         let unknown: Vec<&String> =
             blame.keys().map(|index| &self.public[*index]).filter(|it| !alone.contains_key(*it)).collect();
-        let verdicts = unknown.into_par_iter().map(|name| Ok((name.clone(), bench.passes_alone(name, flags)?)));
+        let verdicts = unknown.into_par_iter().map(|name| Ok((name.clone(), bench.passes_alone(name)?)));
         alone.extend(verdicts.collect::<Result<Vec<_>>>()?);
         Ok(blame)
     }
 
     /// Makes public those of the headers that the public ones include which can be included again.
-    pub(super) fn add_included(
-        &mut self,
-        mut inner: Vec<String>,
-        bench: Option<&Bench>,
-        flags: &[String],
-    ) -> Result<()> {
-        for (bench, depth) in bench.into_iter().flat_map(|bench| [(bench, Depth::Preprocess), (bench, Depth::Parse)]) {
+    pub(super) fn add_included(&mut self, mut inner: Vec<String>, bench: &Bench) -> Result<()> {
+        for depth in [Depth::Preprocess, Depth::Parse] {
             while !inner.is_empty() {
-                let blame = bench.blame(&[self.public.clone(), inner.clone()].concat(), flags, depth)?;
-                let blamed: Vec<usize> =
-                    blame.keys().filter_map(|index| index.checked_sub(self.public.len())).collect();
+                let blame = bench.blame(&[&self.public[..], &inner].concat(), depth)?;
+                let blamed = Vec::from_iter(blame.keys().filter_map(|index| index.checked_sub(self.public.len())));
                 match (blame.is_empty(), blamed.is_empty()) {
                     (true, _) => break,
                     (false, true) => inner.clear(),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::headers::{Amount, Graph, NodeId};
+use crate::headers::{Amount, Graph, NodeId, reachable};
 
 /// Each public header's whole cost takes a search of its own, so only so many get one.
 const COSTED: usize = 500;
@@ -54,26 +54,13 @@ fn reached_by(graph: &Graph, roots: impl Iterator<Item = NodeId>) -> Vec<Reached
         let now = if before == ReachedBy::None || before == arriving { arriving } else { ReachedBy::Several };
         if now != before {
             reached_by[node] = now;
-            arrivals.extend(included_by(graph, node).map(|included| (included, now)));
+            arrivals.extend(graph.included_by(node).map(|included| (included, now)));
         }
     }
     reached_by
 }
 
 fn total(graph: &Graph, root: NodeId) -> Amount {
-    let mut total = Amount::default();
-    let mut is_counted = vec![false; graph.nodes.len()];
-    let mut stack = vec![root];
-    while let Some(node) = stack.pop() {
-        if !is_counted[node] {
-            is_counted[node] = true;
-            total.add(graph.nodes[node].size);
-            stack.extend(included_by(graph, node));
-        }
-    }
-    total
-}
-
-fn included_by(graph: &Graph, node: NodeId) -> impl Iterator<Item = NodeId> {
-    graph.requests_of(node).filter_map(|request| request.target())
+    let reached = reachable([root], |node| graph.included_by(node));
+    Amount { files: reached.len(), bytes: reached.iter().map(|node| graph.nodes[*node].size).sum() }
 }

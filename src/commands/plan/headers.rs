@@ -51,7 +51,6 @@ pub(crate) struct Remap {
 
 pub(super) fn kept(plan: &Plan<'_>) -> Vec<KeptHeader> {
     let (graph, placement) = (&plan.headers.graph, &plan.headers.placement);
-    let arrivals = graph.arrivals(|_| true);
     let mut kept = Vec::new();
     for (path, slot) in &placement.slots {
         let forwards_to = placement.forwards_to(path);
@@ -65,7 +64,7 @@ pub(super) fn kept(plan: &Plan<'_>) -> Vec<KeptHeader> {
             origin: origin_of(plan, node.file),
             bytes: placement.written_text(path).map_or(node.size, |text| text.len() as u64),
             forwards_to: forwards_to.map(str::to_owned),
-            reason: arrivals.at(id).map(|request| graph.step(&plan.tree, &graph.requests[request])),
+            reason: plan.headers.arrivals[id].map(|request| graph.step(&plan.tree, &graph.requests[request])),
         });
     }
     kept

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::base::error::Result;
 use crate::fit::{ExportReason, Reach};
 use crate::format::Role;
-use crate::headers::{Arrivals, IncludeStep};
+use crate::headers::{Headers, IncludeStep};
 use crate::input::glob::symbol_pattern;
 use crate::library::mangling::{demangle, nested_name, spellings};
 use crate::library::{Bundled, SymbolSet};
@@ -81,10 +81,9 @@ pub(super) fn why(plan: &Plan<'_>, query: &str) -> Result<Option<WhySymbol>> {
         return Ok(None);
     }
     let reach = plan.reach()?;
-    let arrivals = plan.headers.graph.arrivals(|_| true);
     let more = found.len().saturating_sub(MAX_MATCHES);
     let listed = found.into_iter().take(MAX_MATCHES);
-    let matches = listed.map(|(name, definition)| explain(plan, &reach, &arrivals, name, definition)).collect();
+    let matches = listed.map(|(name, definition)| explain(plan, &reach, name, definition)).collect();
     Ok(Some(WhySymbol { symbol: query.to_owned(), fitted: plan.is_fitted, matches, more }))
 }
 
@@ -131,19 +130,13 @@ fn likely_symbol(query: &str) -> Option<String> {
     Some(nested_name(&parts))
 }
 
-fn explain(
-    plan: &Plan<'_>,
-    reach: &Reach,
-    arrivals: &Arrivals,
-    name: String,
-    definition: Option<FoundDefinition<'_>>,
-) -> SymbolMatch {
+fn explain(plan: &Plan<'_>, reach: &Reach, name: String, definition: Option<FoundDefinition<'_>>) -> SymbolMatch {
     let verdict = reach.why(&name);
     let is_in_other_library =
         definition.is_some_and(|definition| definition.member.role != Role::Main) && !plan.is_fitted_in_place();
     let header = if let ExportReason::Header(header) = &verdict { Some(header.clone()) } else { None };
-    let slot = header.as_ref().and_then(|header| plan.headers.placement.slots.get(header));
-    let arrival = slot.and_then(|slot| arrivals.at(slot.node));
+    let Headers { graph, arrivals, placement, .. } = &plan.headers;
+    let arrival = header.as_ref().and_then(|header| arrivals[placement.slots.get(header)?.node]);
     let exported = definition.is_some_and(|definition| definition.exported);
     let is_reached = !matches!(verdict, ExportReason::Unreached(_));
     let is_kept_for_its_own_library =
@@ -162,6 +155,6 @@ fn explain(
         kept: exported && (is_reached || is_in_other_library),
         reason,
         header,
-        chain: arrival.map_or_else(Vec::new, |last| plan.headers.graph.chain(&plan.tree, arrivals, last)),
+        chain: graph.chain(&plan.tree, arrivals, arrival),
     }
 }

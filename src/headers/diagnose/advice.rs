@@ -6,13 +6,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::Diagnosis;
 use crate::base::finding::Finding;
 use crate::base::logical::{self, file_name, parent};
 use crate::base::text::toml_string;
-use crate::headers::graph::{Answer, Request};
+use crate::headers::graph::Request;
 use crate::headers::scan::{first_word, read_header, scan};
 use crate::headers::{DirKind, infer};
 use crate::input::tree::{Absent, FileId, Reason, repo_folder};
@@ -37,12 +38,6 @@ pub(super) struct Advisor<'a> {
     shipped: BTreeSet<FileId>,
 }
 
-/// One reason why a header is missing, and its cure.
-struct Lead {
-    note: Option<String>,
-    fix: String,
-}
-
 impl<'a> Advisor<'a> {
     pub(super) fn new(diagnosis: &'a Diagnosis<'a>) -> Self {
         let mut absent: FxHashMap<String, Vec<Absent>> = FxHashMap::default();
@@ -50,7 +45,7 @@ impl<'a> Advisor<'a> {
             absent.entry(file_name(&file.path).to_owned()).or_default().push(file);
         }
         let mut unresolved: FxHashMap<&str, BTreeSet<&str>> = FxHashMap::default();
-        for request in diagnosis.graph.requests.iter().filter(|request| request.answer == Answer::Unresolved) {
+        for (_, request) in diagnosis.unresolved() {
             unresolved.entry(parent(&request.spelling)).or_default().insert(file_name(&request.spelling));
         }
         let shipped = diagnosis.graph.nodes.iter().map(|node| node.file).collect();
@@ -60,20 +55,20 @@ impl<'a> Advisor<'a> {
     /// Adds notes and a fix. Only a `thorough` search looks at files of the same or a similar name.
     pub(super) fn advise(&self, mut finding: Finding, request: &Request, thorough: bool) -> Finding {
         let spelling = request.spelling.as_str();
-        let mut leads = self.left_out(spelling);
+        let (notes, mut fixes): (Vec<String>, Vec<String>) = self.left_out(spelling).into_iter().unzip();
         let mut near = Vec::new();
         if thorough {
             near = self.namesakes(spelling);
-            leads.extend(self.include_dir_for(request));
-            leads.extend(near.iter().take(MAX_NEAR_MATCHES).find_map(|file| self.remap_for(request, *file)));
+            fixes.extend(self.include_dir_for(request));
+            fixes.extend(near.iter().take(MAX_NEAR_MATCHES).find_map(|file| self.remap_for(request, *file)));
             near.extend(self.similarly_named(file_name(spelling)));
         }
-        finding.notes.extend(leads.iter().filter_map(|lead| lead.note.clone()));
+        finding.notes.extend(notes);
         for &file in near.iter().take(MAX_NEAR_MATCHES) {
             finding.notes.push(format!("near match: {}", self.diagnosis.tree.path(file)));
         }
 
-        let mut fixes: Vec<String> = leads.into_iter().take(1).map(|lead| lead.fix).collect();
+        fixes.truncate(1);
         if request.is_from_manifest() {
             fixes.push("write the name as #include does, and check that the file is built".to_owned());
         } else {
@@ -83,42 +78,37 @@ impl<'a> Advisor<'a> {
         finding.fix(fixes.join("; or, "))
     }
 
-    /// The files of this name that the disk has and the tree leaves out.
-    fn left_out(&self, spelling: &str) -> Vec<Lead> {
+    /// A note and a fix for each file of this name that the disk has and the tree leaves out.
+    fn left_out(&self, spelling: &str) -> Vec<(String, String)> {
         let ending = spelling.trim_start_matches("../");
         let absent = self.absent.get(file_name(spelling)).into_iter().flatten();
-        let mut leads = Vec::new();
-        for file in absent.filter(|file| logical::above(&file.path, ending).is_some()).take(MAX_ABSENT_NOTES) {
-            leads.push(match &file.reason {
-                Reason::Dangling => Lead {
-                    note: Some(format!("{} is a link to nothing", file.path)),
-                    fix: "build the target again, so that the file is made".to_owned(),
-                },
-                Reason::Excluded(pattern) => Lead {
-                    note: Some(format!("{} is excluded by \"{pattern}\"", file.path)),
-                    fix: format!("remove {} from `input.exclude`", toml_string(pattern)),
-                },
-            });
-        }
-        for config in self.diagnosis.tree.layout.other_configs_with(spelling) {
-            leads.push(Lead {
-                note: Some(format!("bazel-out/{config} has it, but that is not the library's configuration")),
-                fix: "build it with the library's own flags".to_owned(),
-            });
-        }
-        leads
+        let absent = absent.filter(|file| logical::above(&file.path, ending).is_some()).take(MAX_ABSENT_NOTES);
+        let of_absent = absent.map(|Absent { path, reason, .. }| match reason {
+            Reason::Dangling => {
+                (format!("{path} is a link to nothing"), "build the target again, so that the file is made".to_owned())
+            }
+            Reason::Excluded(pattern) => (
+                format!("{path} is excluded by \"{pattern}\""),
+                format!("remove {} from `input.exclude`", toml_string(pattern)),
+            ),
+        });
+        let of_configs = self.diagnosis.tree.layout.other_configs_with(spelling).into_iter().map(|config| {
+            let note = format!("bazel-out/{config} has it, but that is not the library's configuration");
+            (note, "build it with the library's own flags".to_owned())
+        });
+        of_absent.chain(of_configs).collect()
     }
 
-    fn include_dir_for(&self, request: &Request) -> Option<Lead> {
+    fn include_dir_for(&self, request: &Request) -> Option<String> {
         let mut candidates = infer::dirs_for_name(self.diagnosis.tree, &request.spelling).into_iter();
         // A match of several parts is evidence enough.
         let is_likely = |file: FileId| request.spelling.contains('/') || self.is_likely_meant(request, file);
         let (folder, _) =
             candidates.find(|(folder, files)| !self.diagnosis.search.has(folder) && is_likely(files[0]))?;
-        Some(Lead { note: None, fix: self.diagnosis.include_dirs_advice(&folder) })
+        Some(self.diagnosis.include_dirs_advice(&folder))
     }
 
-    fn remap_for(&self, request: &Request, file: FileId) -> Option<Lead> {
+    fn remap_for(&self, request: &Request, file: FileId) -> Option<String> {
         let Diagnosis { tree, .. } = self.diagnosis;
         if request.spelling.contains("..") || tree.is_overlay(file) || !self.is_likely_meant(request, file) {
             return None;
@@ -126,7 +116,7 @@ impl<'a> Advisor<'a> {
         let path = tree.path(file);
         let line =
             format!("{} = {}", toml_string(logical::shown(parent(path))), toml_string(parent(&request.spelling)));
-        Some(Lead { note: None, fix: format!("if {path} is meant, add under [headers.remap]: {line}") })
+        Some(format!("if {path} is meant, add under [headers.remap]: {line}"))
     }
 
     /// Whether anything but its file name suggests that `file` is what the request wants.
@@ -200,9 +190,8 @@ impl<'a> Advisor<'a> {
 
 /// `key = ["a", "b"]`, without repeats.
 fn list_line<'a>(key: &str, items: impl Iterator<Item = &'a str>) -> String {
-    let mut seen = BTreeSet::new();
-    let quoted: Vec<String> = items.filter(|item| seen.insert(*item)).map(toml_string).collect();
-    format!("{key} = [{}]", quoted.join(", "))
+    let quoted: IndexSet<String> = items.map(toml_string).collect();
+    format!("{key} = [{}]", Vec::from_iter(quoted).join(", "))
 }
 
 impl Diagnosis<'_> {

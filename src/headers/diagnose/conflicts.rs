@@ -9,34 +9,29 @@ use crate::base::finding::{Code, Finding, Severity};
 use crate::base::logical::{self, parent};
 use crate::base::text::{count, toml_string};
 use crate::headers::graph::{Answer, Request, RequestId};
-use crate::headers::infer::Tie;
+use crate::headers::infer::{Candidates, digest_of};
 use crate::headers::place::Problem;
 use crate::headers::{DirKind, is_system};
 
 impl Diagnosis<'_> {
     pub(super) fn ties(&self) -> Vec<Finding> {
-        if self.closure.ties().next().is_none() {
-            return Vec::new();
-        }
         let mut first_unresolved: FxHashMap<&str, RequestId> = FxHashMap::default();
-        for (id, request) in self.graph.requests.iter().enumerate() {
-            if request.answer == Answer::Unresolved {
-                first_unresolved.entry(&request.spelling).or_insert(id);
-            }
+        for (id, request) in self.unresolved() {
+            first_unresolved.entry(&request.spelling).or_insert(id);
         }
-        self.closure.ties().map(|tie| self.tie(tie, first_unresolved.get(&*tie.spelling).copied())).collect()
+        let ties = self.closure.ties();
+        ties.map(|(spelling, dirs)| self.tie(spelling, dirs, first_unresolved.get(&**spelling).copied())).collect()
     }
 
     /// A glob has no request.
-    fn tie(&self, tie: &Tie, request: Option<RequestId>) -> Finding {
-        let folders = count(tie.candidates.len(), "folder");
-        let message = format!("\"{}\" could come from {folders} with different contents", tie.spelling);
+    fn tie(&self, spelling: &str, dirs: &Candidates, request: Option<RequestId>) -> Finding {
+        let message = format!("\"{spelling}\" could come from {} with different contents", count(dirs.len(), "folder"));
         let mut finding = Finding::error(Code::AmbiguousInclude, message);
         if let Some(request) = request {
-            finding = self.about(finding, &self.any_chain, request);
+            finding = self.about(finding, self.any_chain, request);
         }
-        let candidates = tie.candidates.values().map(|files| format!("candidate: {}", self.tree.path(files[0])));
-        let first = toml_string(logical::shown(tie.candidates.keys().next().map_or("", String::as_str)));
+        let candidates = dirs.values().map(|files| format!("candidate: {}", self.tree.path(files[0])));
+        let first = toml_string(logical::shown(dirs.keys().next().map_or("", String::as_str)));
         finding.some_notes(candidates).fix(format!(
             "name the right folder under [headers.remap], as in {first} = \"\"; or leave the others out with `input.exclude`"
         ))
@@ -54,32 +49,29 @@ impl Diagnosis<'_> {
     fn remap_conflict(&self, path: &str) -> Option<Finding> {
         let hits = self.search.find(self.tree, path);
         let remapped = hits.take_while(|hit| self.search.dirs()[hit.rank].kind == DirKind::Remap);
-        let mut files = remapped.map(|hit| &self.tree.files()[hit.file]);
+        let mut files = remapped.map(|hit| hit.file);
         let first = files.next()?;
-        let other = files.find(|other| std::fs::read(&other.real).ok() != std::fs::read(&first.real).ok())?;
-        Some(two_contents(path, &first.path, &other.path).at(self.query.manifest.source.place("headers.remap")))
+        let other = files.find(|other| digest_of(self.tree, *other) != digest_of(self.tree, first))?;
+        let place = self.query.manifest.source.place("headers.remap");
+        Some(two_contents(path, self.tree.path(first), self.tree.path(other)).at(place))
     }
 
     pub(super) fn placement_problems(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         let mut reported = BTreeSet::new();
-        for problem in &self.placement.problems {
-            let (Problem::Conflict { request: id, .. }
-            | Problem::Changed { request: id, .. }
-            | Problem::CannotRedirect { request: id }
-            | Problem::EmbedsOurText { request: id }) = problem;
+        for (id, problem) in &self.placement.problems {
             let request = &self.graph.requests[*id];
             let finding = match problem {
-                Problem::Conflict { path, .. } => two_contents(path, self.source_of(path), self.found_by(request)),
-                Problem::Changed { gets, .. } => self.changed(request, gets.as_deref()),
-                Problem::CannotRedirect { .. } => self.cannot_redirect(request),
-                Problem::EmbedsOurText { .. } => {
+                Problem::Conflict(path) => two_contents(path, self.source_of(path), self.found_by(request)),
+                Problem::Changed(gets) => self.changed(request, gets.as_deref()),
+                Problem::CannotRedirect => self.cannot_redirect(request),
+                Problem::EmbedsOurText => {
                     let message = format!("`{}` names a header whose text is another in the SDK", request.directive());
                     Finding::error(Code::IncludeChanged, message).fix("embed a copy that nothing includes")
                 }
             };
             if reported.insert(finding.message.clone()) {
-                findings.push(self.about(finding, &self.any_chain, *id));
+                findings.push(self.about(finding, self.any_chain, *id));
             }
         }
         findings
@@ -132,7 +124,7 @@ impl Diagnosis<'_> {
                 Finding::error(Code::CaseConflict, message)
                     .fix("rename one, or add under [findings]: allow = [\"case-conflict\"]")
             };
-            findings.push(self.about(finding, &self.any_chain, slot.request));
+            findings.push(self.about(finding, self.any_chain, slot.request));
         }
         findings
     }

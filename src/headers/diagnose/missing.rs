@@ -22,13 +22,9 @@ fn is_absolute(spelling: &str) -> bool {
 }
 
 impl Diagnosis<'_> {
-    fn unresolved(&self) -> impl Iterator<Item = (RequestId, &Request)> {
-        self.graph.requests.iter().enumerate().filter(|(_, request)| request.answer == Answer::Unresolved)
-    }
-
     /// The names and globs that `ties` reports.
     fn tied(&self) -> FxHashSet<&str> {
-        self.closure.ties().map(|tie| tie.spelling.as_str()).collect()
+        self.closure.ties().map(|(spelling, _)| spelling.as_str()).collect()
     }
 
     /// Lost headers, public names that match nothing, and a consumer's includes that are not in the tree.
@@ -114,7 +110,7 @@ impl Diagnosis<'_> {
             self.overlay_advice(includer),
             self.system_advice(&request.spelling)
         );
-        let chain = if always_fails { &self.certain_chain } else { &self.any_chain };
+        let chain = if always_fails { &self.certain_chain } else { self.any_chain };
         self.about(finding, chain, id).fix(fix)
     }
 
@@ -148,7 +144,10 @@ impl Diagnosis<'_> {
                 findings.push(finding.fix("remove it from one of the two"));
             }
         }
-        if self.query.public.is_empty() && self.graph.nodes.is_empty() && !self.query.manifest.has_no_headers() {
+        if self.query.manifest.headers.public.is_empty()
+            && self.graph.nodes.is_empty()
+            && !self.query.manifest.has_no_headers()
+        {
             let finding =
                 Finding::error(Code::NoMatch, "the sources of `headers.used-by` include nothing from the tree")
                     .at(self.query.manifest.source.place("headers.used-by"))

@@ -10,7 +10,7 @@ mod missing;
 
 use super::Query;
 use super::closure::Closure;
-use super::graph::{Arrivals, Asker, Graph, NodeId, RequestId};
+use super::graph::{Answer, Arrivals, Asker, Graph, NodeId, Request, RequestId};
 use super::place::Placement;
 use super::search::SearchPath;
 use crate::base::finding::{Finding, Place};
@@ -27,14 +27,13 @@ struct Diagnosis<'a> {
     query: &'a Query<'a>,
     placement: &'a Placement,
     /// The shortest chains.
-    any_chain: Arrivals,
+    any_chain: &'a Arrivals,
     /// The shortest chains that are under no condition. Every consumer gets the headers that they reach.
     certain_chain: Arrivals,
 }
 
-pub(super) fn diagnose(closure: &Closure<'_>, placement: &Placement) -> Vec<Finding> {
+pub(super) fn diagnose(closure: &Closure<'_>, placement: &Placement, any_chain: &Arrivals) -> Vec<Finding> {
     let Closure { tree, query, graph, search, .. } = closure;
-    let any_chain = graph.arrivals(|_| true);
     let certain_chain = graph.arrivals(|request| !request.conditional);
     let diagnosis = Diagnosis { closure, tree, graph, search, query, placement, any_chain, certain_chain };
     [
@@ -59,8 +58,12 @@ impl Diagnosis<'_> {
         self.closure.path_of(node)
     }
 
+    fn unresolved(&self) -> impl Iterator<Item = (RequestId, &Request)> {
+        self.graph.requests.iter().enumerate().filter(|(_, request)| request.answer == Answer::Unresolved)
+    }
+
     fn is_certain(&self, node: NodeId) -> bool {
-        self.certain_chain.at(node).is_some()
+        self.certain_chain[node].is_some()
     }
 
     fn place(&self, asker: &Asker, line: usize) -> Option<Place> {
@@ -78,7 +81,7 @@ impl Diagnosis<'_> {
     fn about(&self, mut finding: Finding, arrivals: &Arrivals, id: RequestId) -> Finding {
         let request = &self.graph.requests[id];
         if request.includer().is_some() {
-            let chain = self.graph.chain(self.tree, arrivals, id);
+            let chain = self.graph.chain(self.tree, arrivals, Some(id));
             let mut steps: Vec<String> = chain.iter().map(|step| format!("  {step}")).collect();
             if steps.len() > 2 * CHAIN_END {
                 let middle = CHAIN_END..steps.len() - CHAIN_END;

@@ -7,7 +7,9 @@ pub(super) struct Body {
     parameter_count: usize,
     /// Whether the last parameter takes all further arguments.
     is_variadic: bool,
+    /// The replacement with what `__VA_OPT__` holds, and without it.
     pieces: Vec<ReplacementPart>,
+    pieces_without_optional: Vec<ReplacementPart>,
 }
 
 /// A part of the replacement. A number is the index of an argument.
@@ -18,17 +20,13 @@ enum ReplacementPart {
     Quoted(usize),
     /// An argument beside `##`, which goes in as it was written.
     Pasted(usize),
-    /// `__VA_OPT__(...)`.
-    IfVariadic(Vec<ReplacementPart>),
 }
 
 impl Body {
     pub(super) fn parse(text: &str) -> Self {
         let tokens = tokenize(text);
         let list = if text.starts_with('(') { Call::at_start_of(&tokens) } else { None };
-        let Some(list) = list else {
-            return Self { parameter_count: 0, is_variadic: false, pieces: pieces(&tokens, &[]) };
-        };
+        let list = list.unwrap_or(Call { inside: &[], after: &tokens });
         let declared = if list.inside.is_empty() { Vec::new() } else { split_list(list.inside, usize::MAX) };
         let name_of = |parameter: &[Spelling]| match parameter.first() {
             Some(name) if is_word(name) => name.clone(),
@@ -38,7 +36,8 @@ impl Body {
         Self {
             parameter_count: parameters.len(),
             is_variadic: list.inside.last().is_some_and(|last| &**last == "."),
-            pieces: pieces(list.after, &parameters),
+            pieces: pieces(&with_optional(list.after, true), &parameters),
+            pieces_without_optional: pieces(&with_optional(list.after, false), &parameters),
         }
     }
 
@@ -55,43 +54,42 @@ impl Body {
     }
 
     pub(super) fn expands_argument(&self, index: usize) -> bool {
-        self.pieces.iter().any(|piece| piece.expands(index))
+        let mut pieces = self.pieces.iter().chain(&self.pieces_without_optional);
+        pieces.any(|piece| matches!(piece, ReplacementPart::Expanded(own) if *own == index))
     }
 
     /// The replacement, given each argument as it was `written` and as it was `expanded`.
     pub(super) fn replaced(&self, written: &[&[Spelling]], expanded: &[Alternative]) -> Spellings {
+        let has_optional = written.last().is_some_and(|rest| !rest.is_empty());
         let mut tokens = Spellings::new();
-        put_in(&self.pieces, written, expanded, &mut tokens);
+        for piece in if has_optional { &self.pieces } else { &self.pieces_without_optional } {
+            match piece {
+                ReplacementPart::Plain(token) => tokens.push(token.clone()),
+                ReplacementPart::Expanded(index) => tokens.extend_from_slice(&expanded[*index]),
+                ReplacementPart::Quoted(index) => tokens.push(format!("\"{}\"", written[*index].concat()).into()),
+                // An empty token holds the place, so that `##` does not take its neighbour.
+                ReplacementPart::Pasted(index) if written[*index].is_empty() => tokens.push("".into()),
+                ReplacementPart::Pasted(index) => tokens.extend_from_slice(written[*index]),
+            }
+        }
         paste(&tokens)
     }
 }
 
-impl ReplacementPart {
-    fn expands(&self, argument: usize) -> bool {
-        match self {
-            Self::Expanded(index) => *index == argument,
-            Self::IfVariadic(pieces) => pieces.iter().any(|piece| piece.expands(argument)),
-            Self::Plain(_) | Self::Quoted(_) | Self::Pasted(_) => false,
-        }
-    }
-}
-
-fn pieces(replacement: &[Spelling], parameters: &[Spelling]) -> Vec<ReplacementPart> {
-    let mut pieces = Vec::new();
-    let mut rest = replacement;
+/// Each `__VA_OPT__(...)` becomes what it holds, or else an empty token.
+fn with_optional(mut rest: &[Spelling], is_kept: bool) -> Spellings {
+    let mut tokens = Spellings::new();
     while let Some(start) = rest.iter().position(|token| &**token == "__VA_OPT__")
         && let Some(optional) = Call::at_start_of(&rest[start + 1..])
     {
-        pieces.extend(plain_pieces(&rest[..start], parameters));
-        pieces.push(ReplacementPart::IfVariadic(plain_pieces(optional.inside, parameters)));
+        tokens.extend_from_slice(&rest[..start]);
+        tokens.extend(if is_kept { optional.inside.to_vec() } else { vec!["".into()] });
         rest = optional.after;
     }
-    pieces.extend(plain_pieces(rest, parameters));
-    pieces
+    [&tokens, rest].concat()
 }
 
-/// The pieces of a text that has no `__VA_OPT__`.
-fn plain_pieces(tokens: &[Spelling], parameters: &[Spelling]) -> Vec<ReplacementPart> {
+fn pieces(tokens: &[Spelling], parameters: &[Spelling]) -> Vec<ReplacementPart> {
     let mut pieces = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let previous = tokens[..at].last().map(|token| &**token);
@@ -105,23 +103,6 @@ fn plain_pieces(tokens: &[Spelling], parameters: &[Spelling]) -> Vec<Replacement
         });
     }
     pieces
-}
-
-fn put_in(pieces: &[ReplacementPart], written: &[&[Spelling]], expanded: &[Alternative], tokens: &mut Spellings) {
-    for piece in pieces {
-        match piece {
-            ReplacementPart::Plain(token) => tokens.push(token.clone()),
-            ReplacementPart::Expanded(index) => tokens.extend_from_slice(&expanded[*index]),
-            ReplacementPart::Quoted(index) => tokens.push(format!("\"{}\"", written[*index].concat()).into()),
-            // An empty token holds the place, so that `##` does not take its neighbour.
-            ReplacementPart::Pasted(index) if written[*index].is_empty() => tokens.push("".into()),
-            ReplacementPart::Pasted(index) => tokens.extend_from_slice(written[*index]),
-            ReplacementPart::IfVariadic(inner) if written.last().is_some_and(|rest| !rest.is_empty()) => {
-                put_in(inner, written, expanded, tokens);
-            }
-            ReplacementPart::IfVariadic(_) => {}
-        }
-    }
 }
 
 /// Applies each `##`.

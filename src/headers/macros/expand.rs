@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::body::Body;
 use super::list::{Alternative, Call, Spelling, Spellings, is_word, tokenize};
@@ -15,17 +16,7 @@ const MAX_READING_LENGTH: usize = 4096;
 const MAX_DEPTH: usize = 128;
 
 /// The different texts that some tokens can expand to, in the order of their definitions.
-#[derive(Default)]
-struct Alternatives {
-    list: Vec<Alternative>,
-    seen: FxHashSet<Alternative>,
-}
-
-impl Alternatives {
-    fn only(tokens: &[Spelling]) -> Self {
-        Self { list: vec![tokens.into()], seen: FxHashSet::default() }
-    }
-}
+type Alternatives = IndexSet<Alternative, FxBuildHasher>;
 
 /// A use of a macro: its name, and what stands in its parentheses if it is called.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -65,7 +56,7 @@ impl<'a> Expander<'a> {
     }
 
     pub(super) fn run(mut self, text: &str) -> Expansion {
-        let readings = self.expand(&tokenize(text)).list;
+        let readings = self.expand(&tokenize(text));
         let mut operands: Vec<Operand> =
             readings.iter().filter_map(|tokens| Operand::parse(&tokens.concat())).collect();
         operands.retain(|operand| operand.spelling().is_some());
@@ -80,7 +71,7 @@ impl<'a> Expander<'a> {
 
     fn expand(&mut self, tokens: &[Spelling]) -> Alternatives {
         let Some(at) = (0..tokens.len()).find(|at| self.starts_with_use(&tokens[*at..])) else {
-            return Alternatives::only(tokens);
+            return Alternatives::from_iter([tokens.into()]);
         };
         let mut readings = Alternatives::default();
         if self.depth == MAX_DEPTH || self.work > MAX_WORK {
@@ -123,21 +114,21 @@ impl<'a> Expander<'a> {
         after: &[Spelling],
         readings: &mut Alternatives,
     ) {
-        if results.list.is_empty() {
+        if results.is_empty() {
             return;
         }
         let endings = self.expand(after);
         let is_list_next = Call::at_start_of(after).is_some();
-        for result in &results.list {
+        for result in results {
             // The result may end in a macro that takes the following list, as in `CAT(PICK_, 1)(a, b)`.
             let ends_in_a_call = is_list_next && result.last().is_some_and(|last| self.can_take_arguments(last));
             if ends_in_a_call {
                 let (start, callee) = result.split_at(result.len() - 1);
-                for ending in self.expand(&[callee, after].concat()).list {
+                for ending in self.expand(&[callee, after].concat()) {
                     self.add(readings, &[before, start, &ending]);
                 }
             } else {
-                for ending in &endings.list {
+                for ending in &endings {
                     self.add(readings, &[before, result, ending]);
                 }
             }
@@ -150,13 +141,13 @@ impl<'a> Expander<'a> {
 
     /// Adds the reading that `parts` make together, unless that passes a limit.
     fn add(&mut self, readings: &mut Alternatives, parts: &[&[Spelling]]) {
-        if self.work > MAX_WORK || readings.list.len() == MAX_READINGS {
+        if self.work > MAX_WORK || readings.len() == MAX_READINGS {
             self.is_cut_short = true;
             return;
         }
         let reading: Alternative = parts.concat().into();
-        if self.spend(&reading) && readings.seen.insert(reading.clone()) {
-            readings.list.push(reading);
+        if self.spend(&reading) {
+            readings.insert(reading);
         }
     }
 
@@ -181,7 +172,7 @@ impl<'a> Expander<'a> {
             let replacements = self.substitute(definition.body(), used.arguments.as_deref().unwrap_or_default());
             self.active.push(used.name.clone());
             for replacement in replacements {
-                for result in self.expand(&replacement).list {
+                for result in self.expand(&replacement) {
                     self.add(&mut results, &[&result]);
                 }
             }
@@ -198,8 +189,8 @@ impl<'a> Expander<'a> {
         // Each parameter takes one reading throughout, so its uses do not multiply them.
         let mut combinations: Vec<Vec<Alternative>> = vec![Vec::new()];
         for (index, argument) in arguments.iter().enumerate() {
-            let readings =
-                if body.expands_argument(index) { self.expand(argument) } else { Alternatives::only(argument) };
+            // One that is only quoted or pasted goes in as it was written.
+            let readings = self.expand(if body.expands_argument(index) { argument } else { &[] });
             combinations = self.each_with_each(&combinations, &readings);
         }
         let mut replacements = Vec::new();
@@ -214,8 +205,8 @@ impl<'a> Expander<'a> {
     }
 
     fn each_with_each(&mut self, combinations: &[Vec<Alternative>], readings: &Alternatives) -> Vec<Vec<Alternative>> {
-        self.is_cut_short |= combinations.len() * readings.list.len() > MAX_READINGS;
-        let pairs = combinations.iter().flat_map(|start| readings.list.iter().map(move |reading| (start, reading)));
+        self.is_cut_short |= combinations.len() * readings.len() > MAX_READINGS;
+        let pairs = combinations.iter().flat_map(|start| readings.iter().map(move |reading| (start, reading)));
         let longer = pairs.map(|(start, reading)| [start, std::slice::from_ref(reading)].concat());
         longer.take(MAX_READINGS).collect()
     }

@@ -145,6 +145,7 @@ mod tests {
         assert_eq!(names(&["Q(...) #__VA_ARGS__"], "Q(a,b.h)"), "a,b.h");
         assert_eq!(names(&["Q(first, rest...) #rest"], "Q(a, b.h)"), "b.h");
         assert_eq!(names(&["IN(f, ...) <__VA_OPT__(__VA_ARGS__/)f>", "H IN(a.h)", "H IN(a.h, d)"], "H"), "a.h d/a.h");
+        assert_eq!(names(&["IN(f, ...) <f ## __VA_OPT__(_v2).h>", "H IN(a)", "H IN(a, 1)"], "H"), "a.h a_v2.h");
     }
 
     #[test]

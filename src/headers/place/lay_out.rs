@@ -1,48 +1,11 @@
 //! One attempt at giving every header its paths in include/.
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashSet;
-
 use super::redirect::redirect_target;
 use super::system::{Detour, detour};
-use super::{NeededPath, Placement, PlacementInput, Problem, Slot};
+use super::{Placer, Problem, Slot};
 use crate::base::logical::{self, parent};
 use crate::headers::graph::{Answer, NodeId, Request, RequestId};
 use crate::headers::search::DirKind;
-
-pub(super) struct Attempt {
-    pub placement: Placement,
-    /// What must be set aside in the next attempt.
-    pub misplaced: Vec<NodeId>,
-}
-
-pub(super) fn attempt(input: &PlacementInput<'_>, aside: &FxHashSet<NodeId>) -> Attempt {
-    let nodes = &input.graph.nodes;
-    let embedded = (0..nodes.len()).filter(|node| nodes[*node].is_embedded).collect();
-    let placement = Placement { homes: vec![String::new(); nodes.len()], embedded, ..Placement::default() };
-    let mut placer = Placer { input, aside, placement, misplaced: Vec::new(), newly_housed: VecDeque::new() };
-    placer.place_spelled_paths();
-    while let Some(node) = placer.newly_housed.pop_front() {
-        placer.place_neighbours(node);
-    }
-    let Placer { mut placement, misplaced, .. } = placer;
-    for (node, &original) in input.originals.iter().enumerate() {
-        if node != original {
-            placement.homes[node] = placement.homes[original].clone();
-        }
-    }
-    Attempt { placement, misplaced }
-}
-
-struct Placer<'a> {
-    input: &'a PlacementInput<'a>,
-    aside: &'a FxHashSet<NodeId>,
-    placement: Placement,
-    misplaced: Vec<NodeId>,
-    /// Headers with a home, whose neighbours have none yet.
-    newly_housed: VecDeque<NodeId>,
-}
 
 /// Whether only a file beside the includer can serve the request in the SDK.
 fn is_relative(request: &Request) -> bool {
@@ -53,16 +16,24 @@ fn is_relative(request: &Request) -> bool {
 }
 
 impl Placer<'_> {
+    pub(super) fn lay_out(&mut self) {
+        self.place_spelled_paths();
+        while let Some(node) = self.newly_housed.pop_front() {
+            self.place_neighbours(node);
+        }
+        self.placement.homes = self.originals.iter().map(|original| self.placement.homes[*original].clone()).collect();
+    }
+
     /// Places what is looked up from the top of include/.
     fn place_spelled_paths(&mut self) {
-        for (id, request) in self.input.graph.requests.iter().enumerate() {
+        for (id, request) in self.graph.requests.iter().enumerate() {
             if let Some(target) = redirect_target(request) {
-                self.claim(self.input.aside_path(target), id, NeededPath::Spelled);
+                self.claim(self.aside_path(target), id, None);
             } else if request.target().is_some()
                 && !is_relative(request)
                 && let Some(path) = logical::normalize(&request.spelling)
             {
-                self.claim(path, id, NeededPath::Spelled);
+                self.claim(path, id, None);
                 self.note_passed_folders("", &request.spelling);
             }
         }
@@ -70,7 +41,7 @@ impl Placer<'_> {
 
     /// Places what `includer` finds beside itself.
     fn place_neighbours(&mut self, includer: NodeId) {
-        let graph = self.input.graph;
+        let graph = self.graph;
         let folder = parent(&self.placement.homes[includer]).to_owned();
         for &id in &graph.nodes[includer].requests {
             let request = &graph.requests[id];
@@ -79,7 +50,7 @@ impl Placer<'_> {
             }
             self.note_passed_folders(&folder, &request.spelling);
             match logical::join(&folder, &request.spelling) {
-                Some(path) => self.claim(path, id, NeededPath::Beside(vec![includer])),
+                Some(path) => self.claim(path, id, Some(includer)),
                 // It climbs out of include/.
                 None if !self.aside.contains(&includer) => self.misplaced.push(includer),
                 None => {}
@@ -93,28 +64,28 @@ impl Placer<'_> {
     }
 
     /// Makes the target of `request` available at `path`. Its first path is its home, unless that is fixed.
-    fn claim(&mut self, path: String, request: RequestId, need: NeededPath) {
-        let Some(target) = self.input.graph.requests[request].target() else { return };
-        let node = self.input.originals[target];
+    fn claim(&mut self, path: String, request: RequestId, beside: Option<NodeId>) {
+        let Some(target) = self.graph.requests[request].target() else { return };
+        let node = self.originals[target];
         if self.placement.homes[node].is_empty() {
             let home = self.fixed_home(node).unwrap_or_else(|| path.clone());
             if home != path {
-                self.occupy(home.clone(), Slot { node, request, need: NeededPath::Spelled });
+                self.occupy(home.clone(), Slot { node, request, needed_beside: Vec::new() });
             }
             self.placement.homes[node] = home;
             self.newly_housed.push_back(node);
         }
-        self.occupy(path, Slot { node, request, need });
+        self.occupy(path, Slot { node, request, needed_beside: Vec::from_iter(beside) });
     }
 
     /// The home of a header that is set aside or remapped.
     fn fixed_home(&self, node: NodeId) -> Option<String> {
-        let PlacementInput { tree, graph, search, .. } = self.input;
+        let Self { tree, graph, search, .. } = self;
         if graph.nodes[node].is_embedded {
             return None;
         }
         if self.aside.contains(&node) {
-            return Some(self.input.aside_path(node));
+            return Some(self.aside_path(node));
         }
         let path = tree.path(graph.nodes[node].file);
         let mut dirs = search.holding(path).map(|rank| &search.dirs()[rank]);
@@ -126,17 +97,18 @@ impl Placer<'_> {
             self.placement.slots.insert(path, new);
             return;
         };
-        if !self.input.same_contents(old.node, new.node) {
-            self.placement.problems.push(Problem::Conflict { path, request: new.request });
+        if !self.graph.have_same_contents(old.node, new.node) {
+            self.placement.problems.push((new.request, Problem::Conflict(path)));
             return;
         }
         // A header may have to forward to its home, whatever else needs the path.
-        if self.input.graph.nodes[old.node].is_embedded {
+        if self.graph.nodes[old.node].is_embedded {
             old.node = new.node;
         }
-        match (&mut old.need, new.need) {
-            (NeededPath::Beside(includers), NeededPath::Beside(more)) => includers.extend(more),
-            _ => old.need = NeededPath::Spelled,
+        if old.needed_beside.is_empty() || new.needed_beside.is_empty() {
+            old.needed_beside.clear();
+        } else {
+            old.needed_beside.extend(new.needed_beside);
         }
     }
 }

@@ -11,13 +11,13 @@ mod recheck;
 mod redirect;
 mod system;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graph::{Graph, NodeId, Request, RequestId};
+use super::graph::{Graph, Node, NodeId, Request, RequestId};
 use super::search::SearchPath;
 use crate::base::error::{IoContext, Result};
 use crate::base::logical::{self, parent};
@@ -30,27 +30,20 @@ pub(crate) struct Slot {
     pub node: NodeId,
     /// The request that first needed this path.
     pub request: RequestId,
-    need: NeededPath,
+    /// The headers that need it beside them. Empty if an include spells it out, so that it cannot be vacated.
+    needed_beside: Vec<NodeId>,
 }
 
-/// Why a path is taken.
-#[derive(Clone)]
-enum NeededPath {
-    /// An include spells it out, so it cannot be vacated.
-    Spelled,
-    /// These headers need it beside them.
-    Beside(Vec<NodeId>),
-}
-
+/// What keeps a request from being served.
 pub(crate) enum Problem {
-    /// The request needs other contents at a path that is taken.
-    Conflict { path: String, request: RequestId },
-    /// In the SDK, the request would get this path, or nothing.
-    Changed { request: RequestId, gets: Option<String> },
-    /// An include must be redirected, and its line cannot be rewritten.
-    CannotRedirect { request: RequestId },
+    /// It needs other contents at this path, which is taken.
+    Conflict(String),
+    /// In the SDK, it would get this path, or nothing.
+    Changed(Option<String>),
+    /// It must be redirected, and its line cannot be rewritten.
+    CannotRedirect,
     /// An `#embed` would get a forwarding header, or a rewritten one.
-    EmbedsOurText { request: RequestId },
+    EmbedsOurText,
 }
 
 #[derive(Default)]
@@ -60,7 +53,7 @@ pub(crate) struct Placement {
     pub homes: Vec<String>,
     /// Folders that an include such as `a/../b.h` passes through.
     pub passed_folders: BTreeSet<String>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<(RequestId, Problem)>,
     /// The new text of each header in which an include is redirected.
     redirected: FxHashMap<NodeId, String>,
     /// These cannot forward, so each of their slots is a copy.
@@ -109,52 +102,56 @@ impl Placement {
     }
 }
 
-/// What every attempt works from.
-struct PlacementInput<'a> {
+/// `lay_out`, `recheck` and `redirect` each add their step to this.
+struct Placer<'a> {
     tree: &'a Tree,
     graph: &'a Graph,
     search: &'a SearchPath,
     /// For each node, the first that is the same header.
-    originals: Vec<NodeId>,
+    originals: &'a [NodeId],
+    aside: &'a FxHashSet<NodeId>,
+    placement: Placement,
+    /// Headers with a home, whose neighbours have none yet.
+    newly_housed: VecDeque<NodeId>,
+    /// What must be set aside in the next attempt.
+    misplaced: Vec<NodeId>,
 }
 
-impl PlacementInput<'_> {
+impl Placer<'_> {
     /// Where a header stands if it is set aside, or if an include is redirected to it.
     fn aside_path(&self, node: NodeId) -> String {
         logical::concat(ASIDE, self.tree.path(self.graph.nodes[node].file))
     }
-
-    fn same_contents(&self, one: NodeId, other: NodeId) -> bool {
-        self.graph.nodes[one].digest == self.graph.nodes[other].digest
-    }
 }
 
 pub(super) fn place(tree: &Tree, graph: &Graph, search: &SearchPath) -> Placement {
-    let input = PlacementInput { tree, graph, search, originals: originals(tree, graph) };
-    let mut aside: FxHashSet<NodeId> = system::giving_way(graph).map(|node| input.originals[node]).collect();
+    let originals = &originals(tree, graph);
+    let mut aside: FxHashSet<NodeId> = system::giving_way(graph).map(|node| originals[node]).collect();
     loop {
-        let lay_out::Attempt { mut placement, mut misplaced } = lay_out::attempt(&input, &aside);
-        if placement.problems.is_empty() {
-            let verdict = recheck::recheck(&input, &placement, &aside);
-            misplaced.extend(verdict.misplaced);
-            placement.problems = verdict.problems;
+        let embedded = (0..graph.nodes.len()).filter(|node| graph.nodes[*node].is_embedded).collect();
+        let placement = Placement { homes: vec![String::new(); graph.nodes.len()], embedded, ..Placement::default() };
+        let (newly_housed, misplaced) = Default::default();
+        let mut placer = Placer { tree, graph, search, originals, aside: &aside, placement, newly_housed, misplaced };
+        placer.lay_out();
+        if placer.placement.problems.is_empty() {
+            placer.recheck();
         }
-        if misplaced.is_empty() {
-            redirect::redirect(&input, &mut placement);
-            placement.problems.extend(spoiled_embeds(graph, &placement));
-            return placement;
+        if placer.misplaced.is_empty() {
+            placer.redirect();
+            placer.placement.problems.extend(spoiled_embeds(graph, &placer.placement));
+            return placer.placement;
         }
-        aside.extend(misplaced);
+        aside.extend(placer.misplaced);
     }
 }
 
-fn spoiled_embeds(graph: &Graph, placement: &Placement) -> Vec<Problem> {
+fn spoiled_embeds(graph: &Graph, placement: &Placement) -> Vec<(RequestId, Problem)> {
     let our_text = |request: &Request| {
         let path = logical::join(parent(&placement.homes[request.includer()?]), &request.spelling)?;
         placement.slots.get(&path).and_then(|_| placement.written_text(&path))
     };
     let embeds = graph.requests.iter().enumerate().filter(|(_, request)| request.embed && !request.probe);
-    embeds.filter(|(_, it)| our_text(it).is_some()).map(|(request, _)| Problem::EmbedsOurText { request }).collect()
+    embeds.filter(|(_, it)| our_text(it).is_some()).map(|(id, _)| (id, Problem::EmbedsOurText)).collect()
 }
 
 /// Two nodes with one identity are the same header, and only one copy of it may ship.
@@ -184,10 +181,8 @@ fn originals(tree: &Tree, graph: &Graph) -> Vec<NodeId> {
         *copies.entry(node.digest).or_default() += 1;
     }
     let mut first: FxHashMap<Identity, NodeId> = FxHashMap::default();
-    let mut originals = Vec::with_capacity(graph.nodes.len());
-    for (id, node) in graph.nodes.iter().enumerate() {
-        let is_unique = copies[&node.digest] == 1;
-        originals.push(if is_unique { id } else { *first.entry(Identity::of(tree, graph, id)).or_insert(id) });
-    }
-    originals
+    let original = |(id, node): (NodeId, &Node)| {
+        if copies[&node.digest] == 1 { id } else { *first.entry(Identity::of(tree, graph, id)).or_insert(id) }
+    };
+    graph.nodes.iter().enumerate().map(original).collect()
 }

@@ -3,124 +3,74 @@
 use rustc_hash::FxHashSet;
 
 use super::redirect::{gets_quotes, is_redirected, redirect_target};
-use super::{NeededPath, Placement, PlacementInput, Problem};
+use super::{Placer, Problem};
 use crate::base::logical::{self, parent};
 use crate::headers::graph::{Answer, NodeId, Request, RequestId};
 use crate::headers::system_names::is_of_runtime_library;
 
-#[derive(Default)]
-pub(super) struct RecheckResult {
-    /// What must be set aside in the next attempt.
-    pub misplaced: Vec<NodeId>,
-    /// What setting headers aside cannot mend.
-    pub problems: Vec<Problem>,
-}
+impl Placer<'_> {
+    pub(super) fn recheck(&mut self) {
+        let graph = self.graph;
+        // A header at the top with a name such as `time.h` would shadow the system's for every consumer.
+        let shadowing = self.placement.slots.iter().filter(|(path, _)| is_of_runtime_library(path));
+        self.set_aside(shadowing.flat_map(|(_, slot)| slot.needed_beside.clone()).collect());
 
-/// A request of the input, as it is made in the SDK.
-#[derive(Clone, Copy)]
-struct IncludeVisit {
-    request: RequestId,
-    /// The header whose copy makes it there. That may be another with the same contents as the real includer.
-    stand_in: Option<NodeId>,
-}
-
-/// A path that an include finds in the SDK.
-struct Gets {
-    path: String,
-    /// It would not find that path from the top of include/.
-    only_beside: bool,
-}
-
-pub(super) fn recheck(input: &PlacementInput<'_>, placement: &Placement, aside: &FxHashSet<NodeId>) -> RecheckResult {
-    let graph = input.graph;
-    let mut checker = Checker { input, placement, aside, verdict: RecheckResult::default() };
-    // A header at the top with a name such as `time.h` would shadow the system's for every consumer.
-    for path in placement.slots.keys().filter(|path| is_of_runtime_library(path)) {
-        checker.set_aside(checker.neighbours_needing(path));
-    }
-
-    let mut seen: FxHashSet<(NodeId, NodeId)> = FxHashSet::default();
-    let mut visits: Vec<IncludeVisit> =
-        graph.roots().map(|(request, _)| IncludeVisit { request, stand_in: None }).collect();
-    while let Some(visit) = visits.pop() {
-        let request = &graph.requests[visit.request];
-        let gets = checker.resolve(request, visit.stand_in);
-        let got = gets.as_ref().map(|gets| placement.slots[&gets.path].node);
-        match (request.target(), got) {
-            (Some(wanted), Some(got)) if input.same_contents(wanted, got) => {
-                if seen.insert((wanted, got)) {
-                    let requests = graph.nodes[wanted].requests.iter();
-                    visits.extend(requests.map(|&request| IncludeVisit { request, stand_in: Some(got) }));
+        // Each request of the input, with the header whose copy makes it in the SDK.
+        // That may be a stand-in, which has the same contents as the real includer.
+        let mut visits: Vec<(RequestId, Option<NodeId>)> = graph.roots().map(|(id, _)| (id, None)).collect();
+        let mut seen: FxHashSet<(NodeId, NodeId)> = FxHashSet::default();
+        while let Some((id, stand_in)) = visits.pop() {
+            let request = &graph.requests[id];
+            let gets = self.resolve(request, stand_in);
+            match (request.target(), gets.as_ref().map(|path| self.placement.slots[path].node)) {
+                (Some(wanted), Some(got)) if graph.have_same_contents(wanted, got) => {
+                    if seen.insert((wanted, got)) {
+                        visits.extend(graph.nodes[wanted].requests.iter().map(|id| (*id, Some(got))));
+                    }
                 }
+                (None, None) => {}
+                // No shipped header relied on its absence.
+                (None, Some(_)) if request.answer == Answer::Withdrawn || stand_in.is_none() => {}
+                _ if gets.as_ref().is_some_and(|path| self.set_aside(self.to_blame(request, stand_in, path))) => {}
+                _ => self.placement.problems.push((id, Problem::Changed(gets))),
             }
-            (None, None) => {}
-            // No shipped header relied on its absence.
-            (None, Some(_)) if request.answer == Answer::Withdrawn || visit.stand_in.is_none() => {}
-            _ => checker.mend_or_report(visit, gets),
         }
     }
-    checker.verdict
-}
 
-struct Checker<'a> {
-    input: &'a PlacementInput<'a>,
-    placement: &'a Placement,
-    aside: &'a FxHashSet<NodeId>,
-    verdict: RecheckResult,
-}
-
-impl<'a> Checker<'a> {
-    fn resolve(&self, request: &Request, stand_in: Option<NodeId>) -> Option<Gets> {
-        let existing = |path: Option<String>| path.filter(|path| self.placement.slots.contains_key(path));
+    /// The path that a request finds in the SDK.
+    fn resolve(&self, request: &Request, stand_in: Option<NodeId>) -> Option<String> {
+        let exists = |path: &String| self.placement.slots.contains_key(path);
         if let Some(includer) = stand_in.filter(|_| is_redirected(request)) {
-            let path = existing(self.redirected_to(includer, request))?;
-            return Some(Gets { path, only_beside: false });
+            return self.redirected_to(includer, request).filter(exists);
         }
-        let from_top = existing(logical::normalize(&request.spelling)).filter(|_| !request.embed);
-        let beside = match stand_in {
-            Some(includer) if request.quoted || gets_quotes(request) => {
-                existing(logical::join(parent(&self.placement.homes[includer]), &request.spelling))
-            }
-            _ => None,
-        };
-        match beside {
-            Some(path) => Some(Gets { only_beside: from_top.as_ref() != Some(&path), path }),
-            None => Some(Gets { path: from_top?, only_beside: false }),
-        }
+        let includer = stand_in.filter(|_| request.quoted || gets_quotes(request));
+        let beside = includer.map(|includer| parent(&self.placement.homes[includer]));
+        let top = (!request.embed).then_some("");
+        beside.into_iter().chain(top).filter_map(|folder| logical::join(folder, &request.spelling)).find(exists)
     }
 
     /// Where the copy of `includer` sends a redirected include, unless that goes on to the system.
     fn redirected_to(&self, includer: NodeId, request: &Request) -> Option<String> {
-        let mut own_requests = self.input.graph.requests_of(includer);
+        let mut own_requests = self.graph.requests_of(includer);
         let own = own_requests
             .find(|own| is_redirected(own) && own.line == request.line && own.spelling == request.spelling)?;
-        Some(self.input.aside_path(redirect_target(own)?))
+        Some(self.aside_path(redirect_target(own)?))
     }
 
-    fn mend_or_report(&mut self, visit: IncludeVisit, gets: Option<Gets>) {
-        let may_mend = match (&gets, visit.stand_in) {
-            (Some(gets), Some(includer)) if gets.only_beside => self.set_aside(&[includer]),
-            (Some(gets), _) => self.set_aside(self.neighbours_needing(&gets.path)),
-            (None, _) => false,
-        };
-        if !may_mend {
-            self.verdict.problems.push(Problem::Changed { request: visit.request, gets: gets.map(|gets| gets.path) });
-        }
-    }
-
-    /// The headers that would have to move for `path` to be free. None can free a path that is spelled out.
-    fn neighbours_needing(&self, path: &str) -> &'a [NodeId] {
-        match &self.placement.slots[path].need {
-            NeededPath::Beside(includers) => includers,
-            NeededPath::Spelled => &[],
+    /// The headers that would have to move for a request not to find `path`. None can free a path that is spelled out.
+    fn to_blame(&self, request: &Request, stand_in: Option<NodeId>, path: &str) -> Vec<NodeId> {
+        let finds_it_from_top = self.resolve(request, None).as_deref() == Some(path);
+        match stand_in {
+            Some(includer) if !is_redirected(request) && !finds_it_from_top => vec![includer],
+            _ => self.placement.slots[path].needed_beside.clone(),
         }
     }
 
     /// Says whether any of them was not aside yet.
-    fn set_aside(&mut self, nodes: &[NodeId]) -> bool {
-        let before = self.verdict.misplaced.len();
-        let originals = nodes.iter().map(|node| self.input.originals[*node]);
-        self.verdict.misplaced.extend(originals.filter(|node| !self.aside.contains(node)));
-        self.verdict.misplaced.len() > before
+    fn set_aside(&mut self, nodes: Vec<NodeId>) -> bool {
+        let before = self.misplaced.len();
+        let originals = nodes.into_iter().map(|node| self.originals[node]);
+        self.misplaced.extend(originals.filter(|node| !self.aside.contains(node)));
+        self.misplaced.len() > before
     }
 }

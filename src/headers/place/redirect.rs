@@ -11,14 +11,12 @@
 //! The angle brackets matter. The later header is then found through the include dir, and its own `#include_next`
 //! can go on to the system's.
 
-use std::collections::BTreeMap;
-
 use regex::{NoExpand, Regex};
 
 use super::system::{Detour, detour};
-use super::{Placement, PlacementInput, Problem};
-use crate::headers::graph::{NodeId, Request, RequestId};
-use crate::headers::scan::read_header;
+use super::{Placer, Problem};
+use crate::content::read_unchanged;
+use crate::headers::graph::{Node, NodeId, Request, RequestId};
 
 /// Whether a request does not look at the top of include/. If it found no header of the tree, it goes to the system.
 pub(super) fn is_redirected(request: &Request) -> bool {
@@ -36,43 +34,33 @@ pub(super) fn gets_quotes(request: &Request) -> bool {
     request.embed && !request.quoted && request.target().is_some()
 }
 
-pub(super) fn redirect(input: &PlacementInput<'_>, placement: &mut Placement) {
-    let mut by_includer: BTreeMap<NodeId, Vec<RequestId>> = BTreeMap::new();
-    for (id, request) in input.graph.requests.iter().enumerate() {
-        if let Some(includer) = request.includer()
-            && (redirect_target(request).is_some() || gets_quotes(request))
-        {
-            by_includer.entry(includer).or_default().push(id);
-        }
-    }
-    for (includer, requests) in by_includer {
-        match rewritten(input, includer, &requests) {
-            Ok(text) => {
-                placement.redirected.insert(includer, text);
+impl Placer<'_> {
+    pub(super) fn redirect(&mut self) {
+        for (includer, node) in self.graph.nodes.iter().enumerate() {
+            let is_rewritten = |request: &Request| redirect_target(request).is_some() || gets_quotes(request);
+            let requests =
+                Vec::from_iter(node.requests.iter().copied().filter(|id| is_rewritten(&self.graph.requests[*id])));
+            if !requests.is_empty() {
+                match self.rewritten(node, &requests) {
+                    Ok(text) => drop(self.placement.redirected.insert(includer, text)),
+                    Err(request) => self.placement.problems.push((request, Problem::CannotRedirect)),
+                }
             }
-            Err(request) => placement.problems.push(Problem::CannotRedirect { request }),
         }
     }
-}
 
-/// The header's new text, or else the first of `requests` that cannot be rewritten.
-fn rewritten(input: &PlacementInput<'_>, includer: NodeId, requests: &[RequestId]) -> Result<String, RequestId> {
-    let text = text_of(input, includer).ok_or(requests[0])?;
-    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
-    for &id in requests {
-        let request = &input.graph.requests[id];
-        let path = input.aside_path(request.target().ok_or(id)?);
-        let line = lines.get_mut(request.line - 1).ok_or(id)?;
-        *line = redirected_line(line, request, &path).ok_or(id)?;
+    /// The header's new text, or else the first request that cannot be rewritten.
+    fn rewritten(&self, includer: &Node, requests: &[RequestId]) -> Result<String, RequestId> {
+        let bytes = read_unchanged(&self.tree.files()[includer.file].real, &includer.digest).ok();
+        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok()).ok_or(requests[0])?;
+        let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
+        for &id in requests {
+            let request = &self.graph.requests[id];
+            let line = lines.get_mut(request.line - 1).ok_or(id)?;
+            *line = redirected_line(line, request, &self.aside_path(request.target().ok_or(id)?)).ok_or(id)?;
+        }
+        Ok(lines.concat())
     }
-    Ok(lines.concat())
-}
-
-/// The text that was scanned, if it is UTF-8 and has not changed since.
-fn text_of(input: &PlacementInput<'_>, node: NodeId) -> Option<String> {
-    let node = &input.graph.nodes[node];
-    let bytes = read_header(&input.tree.files()[node.file].real).ok()?;
-    if blake3::hash(&bytes) == node.digest { String::from_utf8(bytes).ok() } else { None }
 }
 
 /// `None` if the line does not spell the name out, as when a macro computes it.

@@ -16,7 +16,7 @@ use crate::library::link_name_of;
 use crate::tools::process::Process;
 
 /// A `.pc` file, or an imported target of CMake.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct UsageModule {
     name: String,
     version: Option<String>,
