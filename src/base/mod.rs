@@ -6,6 +6,7 @@
 mod code;
 pub(crate) mod digest;
 pub(crate) mod error;
+pub(crate) mod files;
 pub(crate) mod finding;
 pub(crate) mod logical;
 pub(crate) mod progress;

@@ -13,8 +13,6 @@ use crate::input::bazel::TargetInfo;
 use crate::input::glob::{Pattern, is_glob, unless_gone};
 use crate::input::tree::{self, Layout, MAX_NESTED_LINKS};
 
-/// What tools leave in any folder.
-const NEVER_MEANT: [&str; 6] = [".git", ".hg", ".svn", ".jj", ".DS_Store", "lost+found"];
 /// What `release` writes beside the archives.
 const OF_A_RELEASE: [&str; 3] = ["index.json", "checksum.txt", "checksum.exs"];
 const REPORT: &str = ".report.json";
@@ -106,7 +104,7 @@ impl FileSearch<'_> {
             children.iter().map(|child| child.file_name().to_string_lossy().into_owned()).collect();
         let packed: Vec<&str> = names.iter().filter_map(|name| archive_stem(name.strip_suffix(REPORT)?)).collect();
         for (child, name) in children.iter().zip(&names) {
-            if NEVER_MEANT.contains(&name.as_str()) || is_our_output(child.path(), name, &packed) {
+            if tree::is_left_by_tools(name) || is_our_output(child.path(), name, &packed) {
                 continue;
             }
             let relative = concat(relative, name);
@@ -128,11 +126,11 @@ impl FileSearch<'_> {
         if !real.is_symlink() {
             return self.visit(real, relative, left);
         }
-        // Bazel's links to its outputs. `places` knows the way to those.
-        if logical::file_name(relative).starts_with("bazel-") {
+        let target = real.canonicalize().unwrap_or_default();
+        // `places` knows the way to Bazel's outputs. A link of the user's own may lead there too.
+        if logical::file_name(relative).starts_with("bazel-") && self.layout.is_convenience_link(real, &target) {
             return Ok(());
         }
-        let target = real.canonicalize().unwrap_or_default();
         let mut left = left.to_vec();
         left.extend(real.parent().and_then(|here| here.canonicalize().ok()));
         if left.len() > MAX_NESTED_LINKS || left.iter().any(|passed| passed.starts_with(&target)) {

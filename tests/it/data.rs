@@ -92,6 +92,15 @@ fn a_folder_ships_with_its_linked_folders_and_hidden_files() {
 }
 
 #[test]
+fn a_link_is_not_bazels_by_its_name_alone() {
+    let project = Project::demo();
+    project.write("common/a.txt", "").write("../base/execroot/main/bazel-out/b.txt", "");
+    project.ok("mkdir kit && ln -s ../common kit/bazel-samples && ln -s ../../base/execroot/main/bazel-out kit");
+    project.configure("data.'share/kit' = ['kit']").pack("--no-check");
+    assert_eq!(project.listing("../sdk/share/kit"), "bazel-samples/a.txt");
+}
+
+#[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs a file system that takes any bytes for a name")]
 fn what_cannot_ship_is_refused_until_it_is_excluded() {
     for (make, exclude, cause) in [

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::layout::Layout;
 use crate::base::error::{Error, Result};
+use crate::base::files::readable_children;
 
 impl Layout {
     /// `root` is canonical, and `library` picks the configuration.
@@ -137,17 +138,7 @@ struct Subfolder {
     real: PathBuf,
 }
 
-/// Sorted by name. A folder that cannot be read has none.
 fn subfolders(folder: &Path) -> Vec<Subfolder> {
-    let Ok(entries) = std::fs::read_dir(folder) else { return Vec::new() };
-    let mut found = Vec::new();
-    for entry in entries.flatten() {
-        if let Ok(name) = entry.file_name().into_string()
-            && entry.path().is_dir()
-        {
-            found.push(Subfolder { name, real: entry.path() });
-        }
-    }
-    found.sort_by(|a, b| a.name.cmp(&b.name));
-    found
+    let folders = readable_children(folder).into_iter().filter(|real| real.is_dir());
+    folders.filter_map(|real| Some(Subfolder { name: real.file_name()?.to_str()?.to_owned(), real })).collect()
 }

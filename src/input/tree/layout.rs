@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::base::files::name_of;
 use crate::base::logical::{self, concat};
 
 #[derive(Clone, Debug, Default)]
@@ -163,6 +164,13 @@ impl Layout {
             exec_paths.push(concat("external", in_external));
         }
         exec_paths.iter().map(|path| self.real(path)).find(|real| real.is_file())
+    }
+
+    /// Whether this is one of Bazel's links from the workspace to its outputs. `target` is canonical.
+    pub(crate) fn is_convenience_link(&self, link: &Path, target: &Path) -> bool {
+        let in_outputs = self.bazel_out.as_ref().is_some_and(|bazel_out| target.starts_with(bazel_out));
+        let in_an_execroot = target.iter().any(|part| part == "execroot");
+        in_outputs || self.execroot() == Some(target) || (name_of(link).starts_with("bazel-") && in_an_execroot)
     }
 
     /// Whether a real path is part of the build, as opposed to the host.

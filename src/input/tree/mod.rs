@@ -24,7 +24,7 @@ use self::index::{FolderIndex, Namesakes};
 pub(crate) use self::layout::{Layout, plain_repo_name, repo_of_exec_path};
 use self::mount::Mount;
 use self::walk::Listing;
-pub(crate) use self::walk::MAX_NESTED_LINKS;
+pub(crate) use self::walk::{MAX_NESTED_LINKS, is_left_by_tools};
 use crate::base::error::Result;
 use crate::base::logical::{self, concat};
 use crate::input::glob::Pattern;

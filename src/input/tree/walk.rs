@@ -9,6 +9,7 @@ use super::layout::Layout;
 use super::mount::Mount;
 use super::{Absent, Reason, TreeFile};
 use crate::base::error::Result;
+use crate::base::files::name_of;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::concat;
 use crate::format::METADATA_FILE;
@@ -133,7 +134,7 @@ impl Walk<'_> {
     fn linked_folder(&mut self, link: &Path, path: &str) -> Result<()> {
         let Ok(target) = link.canonicalize() else { return Ok(()) };
         let Some(here) = link.parent().and_then(|folder| folder.canonicalize().ok()) else { return Ok(()) };
-        if !self.mount.generated && self.is_convenience_link(link, &target) {
+        if !self.mount.generated && self.layout.is_convenience_link(link, &target) {
             return Ok(());
         }
         let goes_back = here.starts_with(&target) || self.entered.iter().any(|on| on.canonical.starts_with(&target));
@@ -145,14 +146,6 @@ impl Walk<'_> {
             self.listing.loops.push((concat(prefix, path), concat(prefix, &target_path)));
         }
         Ok(())
-    }
-
-    /// Whether this is one of Bazel's links from the workspace to its outputs, which are mounted apart.
-    fn is_convenience_link(&self, link: &Path, target: &Path) -> bool {
-        let in_outputs = self.layout.bazel_out.as_ref().is_some_and(|bazel_out| target.starts_with(bazel_out));
-        let named_by_bazel = link.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"bazel-"));
-        let in_an_execroot = target.iter().any(|part| part == "execroot");
-        in_outputs || self.layout.execroot() == Some(target) || (named_by_bazel && in_an_execroot)
     }
 
     /// The path under which this walk lists a canonical folder, if it does.
@@ -167,16 +160,15 @@ impl Walk<'_> {
         if self.skipped.contains(folder) {
             return true;
         }
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        match &*name {
-            ".git" | ".hg" | ".svn" | ".jj" | "bazel-out" | "bazel-testlogs" | "lost+found" => true,
+        match &*name_of(folder) {
+            "bazel-out" | "bazel-testlogs" => true,
             // An earlier SDK would supply the very headers that the build has lost.
             "include" | "lib" => {
                 folder.parent() != Some(&self.layout.root) && folder.with_file_name(METADATA_FILE).exists()
             }
             name if self.mount.generated && (name == "_objs" || name.ends_with(".runfiles")) => true,
             name if name.starts_with("bazel-") => folder.join("bazel-out").exists(),
-            name => name.starts_with(".sdkpack-"),
+            name => is_left_by_tools(name) || name.starts_with(".sdkpack-"),
         }
     }
 
@@ -208,6 +200,11 @@ impl Walk<'_> {
         let fix = "narrow `input.root`, or leave folders out with `input.exclude`";
         Err(Finding::error(Code::Limit, message).fix(fix).invalid())
     }
+}
+
+/// Whether `name` is what version control or the system leaves in any folder.
+pub(crate) fn is_left_by_tools(name: &str) -> bool {
+    matches!(name, ".git" | ".hg" | ".svn" | ".jj" | ".DS_Store" | "lost+found")
 }
 
 /// The part of `path` after `folder`, if it is UTF-8. This runs for every file, and `Path::strip_prefix` is slower.
