@@ -9,33 +9,15 @@ use super::block::Block;
 use super::gzip;
 use crate::base::digest;
 use crate::base::error::{IoContext, Result};
+use crate::format::Compression;
 use crate::store::cache::WorkCache;
 
+/// Deflate looks back only 32 kB, so small blocks cost it little. Zstd gains from large ones.
+pub(super) const DEFLATE_BLOCK_SIZE: u64 = 2 << 20;
+pub(super) const ZSTD_BLOCK_SIZE: u64 = 32 << 20;
+/// In a zip, each file has blocks of its own. Without this bound, every small header would be a file in the cache.
+const SMALLEST_CACHED_OF_ZIP: u64 = 256 << 10;
 const ZSTD_LEVEL: i32 = 7;
-
-#[derive(Clone, Copy)]
-pub(super) enum Codec {
-    Deflate,
-    Zstd,
-}
-
-impl Codec {
-    /// Deflate looks back only 32 kB, so small blocks cost it little. Zstd gains from large ones.
-    pub(super) const fn block_size(self) -> u64 {
-        match self {
-            Self::Deflate => 2 << 20,
-            Self::Zstd => 32 << 20,
-        }
-    }
-
-    /// All but the input that decides the compressed bytes.
-    fn identity(self) -> String {
-        match self {
-            Self::Deflate => format!("libdeflate level {}", gzip::LEVEL),
-            Self::Zstd => format!("zstd {} level {ZSTD_LEVEL}", version_number()),
-        }
-    }
-}
 
 /// One thread's memory, kept between blocks.
 #[derive(Default)]
@@ -45,50 +27,38 @@ pub(super) struct Buffers {
 }
 
 pub(super) struct Compressor<'a> {
-    codec: Codec,
-    cache: &'a WorkCache,
-    smallest_cached: u64,
-    cache_hits: AtomicUsize,
+    pub compression: Compression,
+    pub cache: &'a WorkCache,
+    pub cache_hits: AtomicUsize,
 }
 
-impl<'a> Compressor<'a> {
-    pub(super) fn new(codec: Codec, cache: &'a WorkCache) -> Self {
-        Self { codec, cache, smallest_cached: 0, cache_hits: AtomicUsize::new(0) }
-    }
-
-    /// Keeps blocks that are shorter than `length` out of the cache.
-    pub(super) fn caching_from(self, length: u64) -> Self {
-        Self { smallest_cached: length, ..self }
-    }
-
-    pub(super) fn cache_hits(&self) -> usize {
-        self.cache_hits.load(Ordering::Relaxed)
-    }
-
-    pub(super) fn compress(&self, block: &Block, buffers: &mut Buffers) -> Result<Vec<u8>> {
-        block.read_into(&mut buffers.plain)?;
-        self.cached_or_new(&buffers.plain, &mut buffers.deflater).context("compress", "the archive")
-    }
-
-    fn cached_or_new(&self, plain: &[u8], deflater: &mut gzip::Deflater) -> io::Result<Vec<u8>> {
-        let mut compress = || match self.codec {
-            Codec::Deflate => deflater.deflate(plain),
-            Codec::Zstd => zstd_frame(plain),
-        };
-        if (plain.len() as u64) < self.smallest_cached {
-            return compress();
-        }
-        let (compressed, was_cached) = self.cache.get_or(|| self.cache_key(plain), compress)?;
-        if was_cached {
+impl Compressor<'_> {
+    pub(super) fn compress(&self, block: &Block, Buffers { plain, deflater }: &mut Buffers) -> Result<Vec<u8>> {
+        block.read_into(plain)?;
+        let is_worth_caching = self.compression != Compression::Zip || block.len() >= SMALLEST_CACHED_OF_ZIP;
+        let key = (is_worth_caching && self.cache.is_enabled()).then(|| self.cache_key(plain));
+        if let Some(cached) = key.and_then(|key| self.cache.read(&key)) {
             self.cache_hits.fetch_add(1, Ordering::Relaxed);
+            return Ok(cached);
+        }
+        let compressed = match self.compression {
+            Compression::Gzip | Compression::Zip => deflater.deflate(plain),
+            Compression::Zstd => zstd_frame(plain),
+        };
+        let compressed = compressed.context("compress", "the archive")?;
+        if let Some(key) = key {
+            let _ = self.cache.write(&key, &compressed);
         }
         Ok(compressed)
     }
 
-    /// The key is made from the block's own contents, so an entry cannot be stale.
+    /// The key is made from all that decides the compressed bytes, so an entry cannot be stale.
     fn cache_key(&self, plain: &[u8]) -> blake3::Hash {
-        let version = env!("CARGO_PKG_VERSION");
-        digest::of_parts([version.as_bytes(), self.codec.identity().as_bytes(), blake3::hash(plain).as_bytes()])
+        let codec = match self.compression {
+            Compression::Gzip | Compression::Zip => format!("libdeflate level {}", gzip::LEVEL),
+            Compression::Zstd => format!("zstd {} level {ZSTD_LEVEL}", version_number()),
+        };
+        digest::of_parts([env!("CARGO_PKG_VERSION").as_bytes(), codec.as_bytes(), blake3::hash(plain).as_bytes()])
     }
 }
 

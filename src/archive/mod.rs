@@ -20,15 +20,16 @@ mod tarball;
 mod workers;
 mod zipfile;
 
+use std::io::{self, Write};
 use std::path::Path;
 
 use self::block::Block;
-use self::compressor::{Codec, Compressor};
-use self::entries::ArchiveEntry;
+use self::compressor::{Compressor, DEFLATE_BLOCK_SIZE, ZSTD_BLOCK_SIZE};
 pub(crate) use self::entries::entry_time;
 use self::output::Output;
 use self::workers::CompressedBlocks;
-use crate::base::error::Result;
+use crate::base::error::{IoContext, Result};
+use crate::base::files;
 use crate::base::progress::Progress;
 use crate::base::text::count;
 use crate::content::Items;
@@ -49,60 +50,33 @@ impl Writer<'_> {
     /// Gives the SHA-256 and the size of what it wrote.
     pub(crate) fn write(&self, items: &Items, compression: Compression, path: &Path) -> Result<(String, u64)> {
         let entries = entries::in_order(self.top, items, self.time);
-        let mut output = Output::create(path)?;
-        match compression {
-            Compression::Gzip => self.write_tar_gz(&entries, &mut output)?,
-            Compression::Zstd => self.write_tar_zst(&entries, &mut output)?,
-            Compression::Zip => self.write_zip(&entries, &mut output)?,
-        }
-        output.finish()
-    }
+        let blocks = match compression {
+            Compression::Gzip => tarball::blocks(&entries, DEFLATE_BLOCK_SIZE)?,
+            Compression::Zstd => tarball::blocks(&entries, ZSTD_BLOCK_SIZE)?,
+            Compression::Zip => zipfile::blocks(&entries),
+        };
+        let name = files::name_of(path);
+        let mut output = Output::create(path).context("create", path)?;
+        self.progress.step(&format!("Writing {name}"), Some(blocks.iter().map(Block::len).sum()));
 
-    fn write_tar_gz(&self, entries: &[ArchiveEntry<'_>], output: &mut Output) -> Result<()> {
-        let blocks = tarball::blocks(entries, Codec::Deflate.block_size())?;
-        let compressor = Compressor::new(Codec::Deflate, self.cache);
-        self.compress(&blocks, &compressor, output, |compressed, output| {
-            output.write(&gzip::HEADER)?;
-            let mut checksum = gzip::RunningChecksum::default();
-            for block in &blocks {
-                let deflated = compressed.take_next()?;
-                output.write(checksum.add(&deflated, block.len()))?;
-            }
-            output.write(&checksum.trailer())
-        })
+        let compressor = Compressor { compression, cache: self.cache, cache_hits: 0.into() };
+        let written = workers::run(&blocks, &compressor, self.progress, |compressed| match compression {
+            Compression::Gzip => write_gzip(&blocks, &compressed, &mut output),
+            // Each block is a whole frame, and zstd reads frames that follow each other as one stream.
+            Compression::Zstd => blocks.iter().try_for_each(|_| output.write_all(&compressed.take_next()?)),
+            Compression::Zip => zipfile::write(&entries, &compressed, &mut output),
+        });
+        let hits = compressor.cache_hits.into_inner();
+        log::debug!("{name}: {hits} of {} came from the cache", count(blocks.len(), "block"));
+        written.and_then(|()| output.finish()).context("write", path)
     }
+}
 
-    /// Each block is a whole frame, and zstd reads frames that follow each other as one stream.
-    fn write_tar_zst(&self, entries: &[ArchiveEntry<'_>], output: &mut Output) -> Result<()> {
-        let blocks = tarball::blocks(entries, Codec::Zstd.block_size())?;
-        let compressor = Compressor::new(Codec::Zstd, self.cache);
-        self.compress(&blocks, &compressor, output, |compressed, output| {
-            for _ in &blocks {
-                output.write(&compressed.take_next()?)?;
-            }
-            Ok(())
-        })
+fn write_gzip(blocks: &[Block], compressed: &CompressedBlocks<'_>, output: &mut Output) -> io::Result<()> {
+    output.write_all(&gzip::HEADER)?;
+    let mut checksum = gzip::RunningChecksum::default();
+    for block in blocks {
+        output.write_all(checksum.add(&compressed.take_next()?, block.len()))?;
     }
-
-    fn write_zip(&self, entries: &[ArchiveEntry<'_>], output: &mut Output) -> Result<()> {
-        let blocks = zipfile::blocks(entries);
-        let compressor = Compressor::new(Codec::Deflate, self.cache).caching_from(zipfile::SMALLEST_CACHED_BLOCK);
-        self.compress(&blocks, &compressor, output, |compressed, output| zipfile::write(entries, compressed, output))
-    }
-
-    /// Has all cores compress `blocks`, while `write` takes the results in order.
-    fn compress(
-        &self,
-        blocks: &[Block],
-        compressor: &Compressor<'_>,
-        output: &mut Output,
-        write: impl FnOnce(&mut CompressedBlocks<'_>, &mut Output) -> Result<()>,
-    ) -> Result<()> {
-        let name = output.file_name();
-        let total_length = blocks.iter().map(Block::len).sum();
-        self.progress.step(&format!("Writing {name}"), Some(total_length));
-        workers::run(blocks, compressor, self.progress, |compressed| write(compressed, output))?;
-        log::debug!("{name}: {} of {} came from the cache", compressor.cache_hits(), count(blocks.len(), "block"));
-        Ok(())
-    }
+    output.write_all(&checksum.trailer())
 }

@@ -1,8 +1,8 @@
 //! Compresses blocks on every core, and hands the results over in the blocks' order.
 
-use std::collections::VecDeque;
+use std::io;
 use std::sync::Mutex;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver};
 
 use super::block::Block;
 use super::compressor::{Buffers, Compressor};
@@ -12,40 +12,20 @@ use crate::base::progress::Progress;
 /// How far the workers may run ahead of the writer. This bounds the memory.
 const BLOCKS_AHEAD_PER_THREAD: usize = 4;
 
-struct BlockJob<'a> {
-    block: &'a Block,
-    reply: Sender<Result<Vec<u8>>>,
-}
-
-/// A job that was handed out, as the writer sees it.
-struct Pending {
-    plain_length: u64,
-    reply: Receiver<Result<Vec<u8>>>,
-}
-
 /// The writer's end. When it is dropped, the workers stop.
 pub(super) struct CompressedBlocks<'a> {
-    not_started: std::slice::Iter<'a, Block>,
-    jobs: Sender<BlockJob<'a>>,
-    pending: VecDeque<Pending>,
+    /// For each block that a worker has taken: its length, and where its result will arrive.
+    started: Receiver<(u64, Receiver<Result<Vec<u8>>>)>,
     progress: &'a dyn Progress,
 }
 
 impl CompressedBlocks<'_> {
     /// Waits for the next block. Call it once for each.
-    pub(super) fn take_next(&mut self) -> Result<Vec<u8>> {
-        let next = self.pending.pop_front().expect("no more blocks are taken than were given");
-        let compressed = next.reply.recv().expect("a worker answers each job")?;
-        self.start_one();
-        self.progress.advance(next.plain_length);
+    pub(super) fn take_next(&self) -> io::Result<Vec<u8>> {
+        let (plain_length, result) = self.started.recv().expect("the workers keep their sender");
+        let compressed = result.recv().expect("a worker finishes each block").map_err(io::Error::other)?;
+        self.progress.advance(plain_length);
         Ok(compressed)
-    }
-
-    fn start_one(&mut self) {
-        let Some(block) = self.not_started.next() else { return };
-        let (sender, receiver) = mpsc::channel();
-        self.jobs.send(BlockJob { block, reply: sender }).expect("the queue outlives the writer");
-        self.pending.push_back(Pending { plain_length: block.len(), reply: receiver });
     }
 }
 
@@ -54,35 +34,28 @@ pub(super) fn run(
     blocks: &[Block],
     compressor: &Compressor<'_>,
     progress: &dyn Progress,
-    write: impl FnOnce(&mut CompressedBlocks<'_>) -> Result<()>,
-) -> Result<()> {
+    write: impl FnOnce(CompressedBlocks<'_>) -> io::Result<()>,
+) -> io::Result<()> {
     let threads = rayon::current_num_threads().min(blocks.len());
-    let (jobs, queue) = mpsc::channel();
-    let queue = Mutex::new(queue);
+    let (announce, started) = mpsc::sync_channel(threads * BLOCKS_AHEAD_PER_THREAD);
+    let not_started = Mutex::new(blocks.iter());
+    // A block is announced under the lock, which keeps them in order.
+    let start_one = || {
+        let mut not_started = not_started.lock().ok()?;
+        let block = not_started.next()?;
+        let (reply, result) = mpsc::channel();
+        announce.send((block.len(), result)).ok()?;
+        Some((block, reply))
+    };
     std::thread::scope(|scope| {
         for _ in 0..threads {
-            scope.spawn(|| work(&queue, compressor));
+            scope.spawn(|| {
+                let mut buffers = Buffers::default();
+                while let Some((block, reply)) = start_one() {
+                    let _ = reply.send(compressor.compress(block, &mut buffers));
+                }
+            });
         }
-        let mut compressed = CompressedBlocks { not_started: blocks.iter(), jobs, pending: VecDeque::new(), progress };
-        for _ in 0..threads * BLOCKS_AHEAD_PER_THREAD {
-            compressed.start_one();
-        }
-        write(&mut compressed)
+        write(CompressedBlocks { started, progress })
     })
-}
-
-fn work(queue: &Mutex<Receiver<BlockJob<'_>>>, compressor: &Compressor<'_>) {
-    let mut buffers = Buffers::default();
-    while let Some(job) = next_job(queue) {
-        let compressed = compressor.compress(job.block, &mut buffers);
-        let writer_gave_up = job.reply.send(compressed).is_err();
-        if writer_gave_up {
-            break;
-        }
-    }
-}
-
-/// A function of its own, so that the lock is let go before the work starts.
-fn next_job<'a>(queue: &Mutex<Receiver<BlockJob<'a>>>) -> Option<BlockJob<'a>> {
-    queue.lock().ok()?.recv().ok()
 }

@@ -9,16 +9,12 @@ use zip::write::{FullFileOptions, StreamWriter};
 use zip::{CompressionMethod, System, ZipWriter};
 
 use super::block::{Block, BlockPart};
-use super::compressor::Codec;
+use super::compressor::DEFLATE_BLOCK_SIZE;
 use super::entries::ArchiveEntry;
 use super::gzip::RunningChecksum;
 use super::output::Output;
 use super::workers::CompressedBlocks;
-use crate::base::error::{IoContext, Result};
 use crate::content::Item;
-
-/// Each file has blocks of its own. Without this bound, every small header would be a file in the cache.
-pub(super) const SMALLEST_CACHED_BLOCK: u64 = 256 << 10;
 
 /// A header must choose Zip64 before the compressed size is known, and deflate can grow a file a little.
 const ZIP64_FROM_SIZE: u64 = 0xf000_0000;
@@ -33,34 +29,28 @@ pub(super) fn blocks(entries: &[ArchiveEntry<'_>]) -> Vec<Block> {
 }
 
 fn deflated_parts(entry: &ArchiveEntry<'_>) -> Vec<BlockPart> {
-    if entry.size() == 0 { Vec::new() } else { BlockPart::all_of(entry.item, Codec::Deflate.block_size()) }
+    if entry.size() == 0 { Vec::new() } else { BlockPart::all_of(entry.item, DEFLATE_BLOCK_SIZE) }
 }
 
 /// `compressed` gives what [`blocks`] made of the same entries.
 pub(super) fn write(
     entries: &[ArchiveEntry<'_>],
-    compressed: &mut CompressedBlocks<'_>,
+    compressed: &CompressedBlocks<'_>,
     output: &mut Output,
-) -> Result<()> {
-    let name = output.file_name();
+) -> io::Result<()> {
     let mut zip = ZipWriter::new_stream(output);
     for entry in entries {
-        add(&mut zip, entry, compressed).context("write", &name)?;
-    }
-    zip.finish().map(drop).map_err(io::Error::from).context("write", &name)
-}
-
-fn add(zip: &mut ZipStream<'_>, entry: &ArchiveEntry<'_>, compressed: &mut CompressedBlocks<'_>) -> io::Result<()> {
-    let options = options_of(entry)?;
-    match entry.item {
-        Item::Folder => zip.add_directory(&entry.path, options)?,
-        Item::Symlink(target) => zip.add_symlink(&entry.path, target, options)?,
-        Item::Copy { .. } | Item::Text(_) | Item::Binary { .. } => {
-            zip.start_file(&entry.path, options)?;
-            write_deflated(zip, entry, compressed)?;
+        let options = options_of(entry)?;
+        match entry.item {
+            Item::Folder => zip.add_directory(&entry.path, options)?,
+            Item::Symlink(target) => zip.add_symlink(&entry.path, target, options)?,
+            Item::Copy { .. } | Item::Text(_) | Item::Binary { .. } => {
+                zip.start_file(&entry.path, options)?;
+                write_deflated(&mut zip, entry, compressed)?;
+            }
         }
     }
-    Ok(())
+    Ok(zip.finish().map(drop)?)
 }
 
 /// Nothing is left to the crate's defaults that would show the host or its clock.
@@ -84,15 +74,14 @@ fn options_of(entry: &ArchiveEntry<'_>) -> io::Result<FullFileOptions<'static, '
 fn write_deflated(
     zip: &mut ZipStream<'_>,
     entry: &ArchiveEntry<'_>,
-    compressed: &mut CompressedBlocks<'_>,
+    compressed: &CompressedBlocks<'_>,
 ) -> io::Result<()> {
     let mut checksum = RunningChecksum::default();
     // SAFETY: both calls can harm only the archive, and not memory. The blocks are a deflate stream that is left open
     // on a whole byte, and the size and the checksum are those of what they inflate to.
     let file = unsafe { zip.get_mut() }.expect("a file has been started");
     for part in deflated_parts(entry) {
-        let deflated = compressed.take_next().map_err(io::Error::other)?;
-        file.write_all(checksum.add(&deflated, part.len()))?;
+        file.write_all(checksum.add(&compressed.take_next()?, part.len()))?;
     }
     // SAFETY: as above.
     Ok(unsafe { zip.set_file_metadata(entry.size(), checksum.crc()) }?)

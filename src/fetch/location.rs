@@ -10,6 +10,7 @@ use percent_encoding::percent_decode_str;
 use super::download::{Download, UrlSource};
 use super::url::Url;
 use crate::base::error::{IoContext, Result};
+use crate::base::files::name_of;
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 
@@ -44,7 +45,7 @@ impl FetchLocation {
     pub(super) fn moved_to(&self, folder: &Self) -> Self {
         match self {
             Self::Url(url) => folder.join(&url.file_name()),
-            Self::File(path) => folder.join(&path.file_name().unwrap_or_default().to_string_lossy()),
+            Self::File(path) => folder.join(&name_of(path)),
             Self::Malformed => Self::Malformed,
         }
     }

@@ -280,29 +280,19 @@ impl Fetch {
         let digests: Vec<&str> = archives.iter().map(|archive| archive.sha256.as_str()).collect();
         let entry = SdkCache::open(self.cache_dir.as_deref())?.entry(&digests);
         entry.get_or_fill(progress, |folder| {
-            for archive in archives {
-                if offline {
-                    archive.must_be_local()?;
-                }
-                archive.unpack(folder, package, progress)?;
-            }
-            Ok(())
+            archives.iter().try_for_each(|archive| archive.unpack(folder, package, offline, progress))
         })
     }
 }
 
 impl ChosenArchive {
-    fn must_be_local(&self) -> Result<()> {
-        if matches!(self.location, FetchLocation::File(_)) {
-            return Ok(());
-        }
-        let message = format!("{} is not in the cache, and this build is offline", self.location);
-        let fix = "fetch it once while online, or set SDKPACK_ARCHIVE to a copy of it";
-        Err(Finding::error(Code::Download, message).fix(fix).rejected())
-    }
-
-    fn unpack(&self, into: &Path, package: Option<&str>, progress: &dyn Progress) -> Result<()> {
+    fn unpack(&self, into: &Path, package: Option<&str>, offline: bool, progress: &dyn Progress) -> Result<()> {
         let name = self.location.to_string();
+        if offline && !matches!(self.location, FetchLocation::File(_)) {
+            let message = format!("{name} is not in the cache, and this build is offline");
+            let fix = "fetch it once while online, or set SDKPACK_ARCHIVE to a copy of it";
+            return Err(Finding::error(Code::Download, message).fix(fix).rejected());
+        }
         progress.step(&format!("Fetching {name}"), self.size);
         let bytes = Reporting { inner: self.location.open_for(self.source, package, self.size, progress)?, progress };
         extract(bytes, &name, into, self.limit, Some(&self.sha256))?;

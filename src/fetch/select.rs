@@ -44,13 +44,11 @@ pub(super) fn select<'a>(
     if !choice.debug {
         return Ok(vec![sdk]);
     }
-    match index.archives.iter().find(|entry| entry.debug && entry.flavor() == sdk.flavor()) {
-        Some(debug_archive) => Ok(vec![sdk, debug_archive]),
-        None => {
-            let message = format!("{} {} has no debug archive for {}", index.name, index.version, sdk.flavor());
-            Err(Finding::error(Code::NoArchive, message).fix("fetch it without debug info").rejected())
-        }
-    }
+    let Some(debug) = index.archives.iter().find(|entry| entry.debug && entry.flavor() == sdk.flavor()) else {
+        let message = format!("{} {} has no debug archive for {}", index.name, index.version, sdk.flavor());
+        return Err(Finding::error(Code::NoArchive, message).fix("fetch it without debug info").rejected());
+    };
+    Ok(vec![sdk, debug])
 }
 
 fn sdks(index: &Index) -> impl Iterator<Item = &IndexEntry> {

@@ -19,15 +19,13 @@ impl FetchSettings {
 
     /// The name of the variable that holds the setting, and its value.
     pub(super) fn get_with_variable(&mut self, setting: &str) -> Option<(String, String)> {
-        let variables = variables_for(self.package.as_deref(), setting);
-        let value = variables.iter().find_map(|variable| Some((variable.clone(), env(variable)?)));
-        self.read.extend(variables);
-        value
+        self.read.extend(variables_for(self.package.as_deref(), setting));
+        lookup(self.package.as_deref(), setting)
     }
 
     /// Cargo would store a watched value, and a mirror's URL may hold a password. The digest pins the result anyway.
     pub(super) fn mirror(&self) -> Option<String> {
-        variables_for(self.package.as_deref(), "MIRROR").iter().find_map(|variable| env(variable))
+        lookup(self.package.as_deref(), "MIRROR").map(|(_, value)| value)
     }
 
     pub(super) fn into_variables_read(self) -> Vec<String> {
@@ -35,8 +33,12 @@ impl FetchSettings {
     }
 }
 
-/// The variables that can hold a setting. The first that is set counts.
-pub(super) fn variables_for(package: Option<&str>, setting: &str) -> Vec<String> {
+/// The first variable that holds a setting, and its value.
+pub(super) fn lookup(package: Option<&str>, setting: &str) -> Option<(String, String)> {
+    variables_for(package, setting).into_iter().find_map(|variable| env(&variable).map(|value| (variable, value)))
+}
+
+fn variables_for(package: Option<&str>, setting: &str) -> Vec<String> {
     let general = format!("SDKPACK_{setting}");
     let Some(package) = package else { return vec![general] };
     let name = package.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");

@@ -19,15 +19,7 @@ pub(crate) struct Url {
     /// `user:password`, with its % escapes undone.
     credentials: Option<Vec<u8>>,
     /// Whether what reads as the host and the path may be the pieces of a password that holds `/`, `?` or `#`.
-    may_be_password: bool,
-}
-
-/// A server, as far as the right to a secret goes.
-#[derive(PartialEq, Eq)]
-struct UrlOrigin {
-    is_https: bool,
-    host: String,
-    port: u16,
+    pub(super) may_be_password: bool,
 }
 
 impl Url {
@@ -73,10 +65,6 @@ impl Url {
         Some(format!("Basic {}", BASE64_STANDARD.encode(credentials)))
     }
 
-    pub(super) fn may_be_password(&self) -> bool {
-        self.may_be_password
-    }
-
     pub(super) fn is_https(&self) -> bool {
         self.scheme() == "https"
     }
@@ -99,9 +87,9 @@ impl Url {
         self.uri.authority().map_or("", |authority| authority.as_str())
     }
 
+    /// Whether it is the same server, as far as the right to a secret goes.
     pub(super) fn has_same_origin(&self, other: &Self) -> bool {
-        let origin = |url: &Self| UrlOrigin { is_https: url.is_https(), host: url.host(), port: url.port() };
-        origin(self) == origin(other)
+        self.scheme() == other.scheme() && self.host() == other.host() && self.port() == other.port()
     }
 
     pub(super) fn path(&self) -> &str {

@@ -24,7 +24,6 @@ pub(crate) enum FloorKind {
 
 impl FloorKind {
     /// Puts the versions of this kind in order. `None` for a text that is no version.
-    #[cfg(feature = "pack")]
     pub(crate) fn rank(&self, version: &str) -> Option<Vec<u32>> {
         match (self, version) {
             (Self::Cpu, "native") => Some(vec![u32::MAX]),
@@ -34,18 +33,10 @@ impl FloorKind {
     }
 }
 
+/// As JSON spells it.
 impl fmt::Display for FloorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Cpu => "cpu",
-            Self::Cxxabi => "cxxabi",
-            Self::Glibc => "glibc",
-            Self::Glibcxx => "glibcxx",
-            Self::Libgcc => "libgcc",
-            Self::Macos => "macos",
-            Self::Vcruntime => "vcruntime",
-            Self::Other(name) => name,
-        })
+        self.serialize(f)
     }
 }
 
@@ -58,7 +49,6 @@ pub(crate) struct Floor {
 
 impl Floor {
     /// A floor that something other than a symbol sets.
-    #[cfg(feature = "pack")]
     pub(crate) fn because(version: &str, cause: &str) -> Self {
         Self { version: version.to_owned(), symbols: vec![cause.to_owned()] }
     }

@@ -1,13 +1,13 @@
 //! `<archive>.report.json`: what the check did on one host. None of it goes into the archive.
 
 use std::fmt;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::{VERSION, from_json};
-use crate::base::error::{IoContext, Result};
+use crate::base::error::Result;
+use crate::base::files::read_if_there;
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
 
@@ -44,11 +44,7 @@ impl Report {
     /// The report beside an archive, if there is one.
     pub(crate) fn beside(archive: &Path) -> Result<Option<Self>> {
         let path = Self::path_for(archive);
-        let bytes = match std::fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            read => read.context("read", &path)?,
-        };
-        from_json(&bytes, &path.to_string_lossy(), Code::BadRelease).map(Some)
+        read_if_there(&path)?.map(|bytes| from_json(&bytes, &path.to_string_lossy(), Code::BadRelease)).transpose()
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::error::{IoContext, Result};
+use crate::base::error::Result;
+use crate::base::files::text_if_there;
 use crate::base::finding::{Code, Finding, Place, Severity, Subject};
 use crate::base::text::printable;
 
@@ -25,13 +26,9 @@ impl Baseline {
     /// It is empty if there is no file.
     pub(crate) fn read_in(folder: &Path) -> Result<Self> {
         let path = Self::path_in(folder);
-        if !path.exists() {
-            return Ok(Self::default());
-        }
-        let bytes = std::fs::read(&path).context("read", &path)?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+        let text = text_if_there(&path)?.unwrap_or_default();
         let mut entries = BTreeSet::new();
-        for (index, line) in text.split(['\n', '\r']).map(str::trim).enumerate() {
+        for (index, line) in text.lines().map(str::trim).enumerate() {
             let is_code = |word: &str| word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-');
             if let Some((code, subject)) = line.split_once(char::is_whitespace).filter(|(code, _)| is_code(code)) {
                 entries.insert(entry(code, subject));

@@ -43,11 +43,7 @@ impl Pattern {
     }
 
     pub(crate) fn matches(&self, path: &str) -> bool {
-        if path == self.text {
-            return true;
-        }
-        let Some(matcher) = &self.matcher else { return false };
-        matcher.is_match(path) && hidden_parts(path) <= hidden_parts(&self.text)
+        self.matches_even_hidden(path) && hidden_parts(path) <= hidden_parts(&self.text)
     }
 
     /// As [`Self::matches`], if wildcards took names that start with a dot too.

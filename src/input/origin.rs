@@ -6,6 +6,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::files::readable_children;
+
+#[derive(Default)]
 pub(crate) struct Origin {
     pub name: String,
     pub version: String,
@@ -30,27 +33,19 @@ impl Origin {
         };
         let stated = module_argument(&text, "name").zip(module_argument(&text, "version"));
         let (name, version) = stated.or_else(in_folder_name)?;
-        Some(Self {
-            name: name.to_owned(),
-            version: version.to_owned(),
-            purl_type: "bazel",
-            license_expression: None,
-            license_name: None,
-            dist_info: None,
-        })
+        Some(Self { name: name.to_owned(), version: version.to_owned(), purl_type: "bazel", ..Self::default() })
     }
 
     /// From the unpacked or installed wheel whose RECORD lists `library`.
     pub(crate) fn of_wheel_with(library: &Path) -> Option<Self> {
         for folder in library.ancestors().skip(1) {
             let entry = format!("{},", library.strip_prefix(folder).ok()?.display());
-            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
             for dist_info in
-                entries.map(|found| found.path()).filter(|path| path.extension() == Some("dist-info".as_ref()))
+                readable_children(folder).iter().filter(|path| path.extension() == Some("dist-info".as_ref()))
             {
                 let record = fs::read_to_string(dist_info.join("RECORD")).unwrap_or_default();
                 if record.lines().any(|line| line.starts_with(&entry)) {
-                    return Self::of_dist_info(&dist_info);
+                    return Self::of_dist_info(dist_info);
                 }
             }
         }

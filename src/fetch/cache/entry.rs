@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use super::inventory::{FoundFiles, Inventory};
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::files::readable_children;
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::base::scratch::Scratch;
@@ -19,20 +20,20 @@ use crate::store::extract::top_folder;
 const ATTEMPTS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(100);
 
-/// The files named `<digest>.<marker>`.
+/// A file named `<digest>.<marker>`.
 #[derive(Clone, Copy)]
-enum Marker {
-    /// Its lock lets one process download while the others wait. It also proves that a fetch made the folder.
-    Filling,
-    /// The SDK's users share its lock, and its time says when the last one came.
-    Used,
-    /// sdkpack did not make the archive, so it has no `sdkpack.json`.
-    Foreign,
-    /// Holds the folder's [`Inventory`].
-    Files,
-    /// Names the crates whose programs point to the folder, one on each line.
-    Linked,
-}
+struct Marker(&'static str);
+
+/// Its lock lets one process download while the others wait. It also proves that a fetch made the folder.
+const FILLING: Marker = Marker("filling");
+/// The SDK's users share its lock, and its time says when the last one came.
+const USED: Marker = Marker("used");
+/// sdkpack did not make the archive, so it has no `sdkpack.json`.
+const FOREIGN: Marker = Marker("foreign");
+/// Holds the folder's [`Inventory`].
+const FILES: Marker = Marker("files");
+/// Names the crates whose programs point to the folder, one on each line.
+const LINKED: Marker = Marker("linked");
 
 #[derive(Clone, Debug)]
 pub(in crate::fetch) struct CacheEntry {
@@ -54,8 +55,8 @@ impl Lease {
         if self.entry.linked_by().iter().any(|known| known == crate_name) {
             return Ok(());
         }
-        let mut marker = self.entry.open_marker(Marker::Linked)?;
-        marker.write_all(format!("{crate_name}\n").as_bytes()).context("write", self.entry.marker(Marker::Linked))
+        let mut marker = self.entry.open_marker(LINKED)?;
+        marker.write_all(format!("{crate_name}\n").as_bytes()).context("write", self.entry.marker(LINKED))
     }
 }
 
@@ -89,14 +90,14 @@ impl CacheEntry {
             // This refuses a damaged or newer file before it enters the cache.
             Metadata::<TargetName>::read(&top_folder(&draft))?;
         } else {
-            self.open_marker(Marker::Foreign)?;
+            self.open_marker(FOREIGN)?;
         }
         let inventory = Inventory::of_unpacked(&draft, &top_folder(&draft))?;
         if self.folder().exists() {
             progress.note(&format!("Restoring the files that were changed or removed in {}", self.folder().display()));
             self.replace_damaged_with(&draft, &inventory)?;
         } else {
-            inventory.write(&self.marker(Marker::Files))?;
+            inventory.write(&self.marker(FILES))?;
             rename_folder(&draft, &self.folder()).context("create", self.folder())?;
         }
         self.get().ok_or_else(|| {
@@ -106,17 +107,15 @@ impl CacheEntry {
 
     /// The SDK, if every file is as it was unpacked. A cache that is read-only serves too.
     fn get(&self) -> Option<UnpackedSdk> {
-        let used = self.open_marker(Marker::Used).ok().filter(|used| used.lock_shared().is_ok());
+        let used = self.open_marker(USED).ok().filter(|used| used.lock_shared().is_ok());
         let inventory = self.inventory().ok()?;
         let dir = inventory.sdk_in(&self.folder());
         let metadata = self.metadata_in(&dir).filter(|_| dir.is_dir())?;
         let found = FoundFiles::below(&self.folder()).ok()?;
-        let times = inventory.times(&found);
-        if let Some(path) = inventory.first_damaged(&found) {
+        if let Err(path) = inventory.check(&found, &self.marker(FILES)) {
             log::debug!("{path} is gone from {}, or has changed", self.folder().display());
             return None;
         }
-        inventory.note_checked(times, &self.marker(Marker::Files));
         if let Some(used) = &used {
             let _ = used.set_modified(SystemTime::now());
         }
@@ -125,10 +124,10 @@ impl CacheEntry {
     }
 
     fn wait_for_turn(&self, progress: &dyn Progress) -> Result<File> {
-        let filling = self.open_marker(Marker::Filling)?;
+        let filling = self.open_marker(FILLING)?;
         if filling.try_lock().is_err() {
             progress.note("Waiting for another fetch of the same archive");
-            filling.lock().context("lock", self.marker(Marker::Filling))?;
+            filling.lock().context("lock", self.marker(FILLING))?;
         }
         Ok(filling)
     }
@@ -148,13 +147,13 @@ impl CacheEntry {
             }
         }
         self.discard()?;
-        inventory.write(&self.marker(Marker::Files))?;
+        inventory.write(&self.marker(FILES))?;
         rename_folder(draft, &folder).context("create", &folder)
     }
 
     /// Other fetches hold the shared lock for a moment while they look.
     fn wait_for_sole_use(&self) -> Result<Option<File>> {
-        let used = self.open_marker(Marker::Used)?;
+        let used = self.open_marker(USED)?;
         for _ in 0..ATTEMPTS {
             if used.try_lock().is_ok() {
                 return Ok(Some(used));
@@ -166,7 +165,7 @@ impl CacheEntry {
 
     /// Says whether it removed the entry, which it does if no process holds it and none has for `idle`.
     pub(super) fn remove_if_idle_for(&self, idle: Duration) -> Result<bool> {
-        let used = self.open_marker(Marker::Used)?;
+        let used = self.open_marker(USED)?;
         if used.try_lock().is_err() || self.idle() < idle {
             return Ok(false);
         }
@@ -176,8 +175,8 @@ impl CacheEntry {
             discarded => discarded?,
         }
         // The two lock files stay, since another process may have them open.
-        let _ = fs::remove_file(self.marker(Marker::Linked));
-        let _ = fs::remove_file(self.marker(Marker::Files));
+        let _ = fs::remove_file(self.marker(LINKED));
+        let _ = fs::remove_file(self.marker(FILES));
         Ok(true)
     }
 
@@ -189,7 +188,7 @@ impl CacheEntry {
 
     /// Whether a fetch made the folder, and not someone who also names folders by digests.
     pub(super) fn was_fetched(&self) -> bool {
-        self.marker(Marker::Filling).is_file() && self.folder().symlink_metadata().is_ok_and(|found| found.is_dir())
+        self.marker(FILLING).is_file() && self.folder().symlink_metadata().is_ok_and(|found| found.is_dir())
     }
 
     /// The files that came from no archive, or that someone has changed.
@@ -199,25 +198,25 @@ impl CacheEntry {
     }
 
     fn inventory(&self) -> Result<Inventory> {
-        if let Some(inventory) = Inventory::read(&self.marker(Marker::Files)) {
+        if let Some(inventory) = Inventory::read(&self.marker(FILES)) {
             return Ok(inventory);
         }
-        let foreign_since = self.marker(Marker::Foreign).metadata().and_then(|marker| marker.modified()).ok();
+        let foreign_since = self.marker(FOREIGN).metadata().and_then(|marker| marker.modified()).ok();
         Inventory::recover(&self.folder(), &self.sdk_folder(), foreign_since)
     }
 
     pub(super) fn linked_by(&self) -> Vec<String> {
-        let names = fs::read_to_string(self.marker(Marker::Linked)).unwrap_or_default();
+        let names = fs::read_to_string(self.marker(LINKED)).unwrap_or_default();
         names.lines().map(str::to_owned).collect()
     }
 
     pub(super) fn idle(&self) -> Duration {
-        let last_used = self.marker(Marker::Used).metadata().and_then(|marker| marker.modified());
+        let last_used = self.marker(USED).metadata().and_then(|marker| marker.modified());
         last_used.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
     }
 
     pub(super) fn metadata_in(&self, sdk: &Path) -> Option<Metadata<TargetName>> {
-        if self.marker(Marker::Foreign).exists() {
+        if self.marker(FOREIGN).exists() {
             return Some(Metadata::default());
         }
         Metadata::read(sdk).ok()
@@ -231,25 +230,20 @@ impl CacheEntry {
     /// The archive's own top folder. It is known by its `sdkpack.json` too, since files may have appeared beside it.
     pub(super) fn sdk_folder(&self) -> PathBuf {
         let folder = self.folder();
-        if let Some(inventory) = Inventory::read(&self.marker(Marker::Files)) {
+        if let Some(inventory) = Inventory::read(&self.marker(FILES)) {
             return inventory.sdk_in(&folder);
         }
-        if folder.join(METADATA_FILE).exists() || self.marker(Marker::Foreign).exists() {
+        if folder.join(METADATA_FILE).exists() || self.marker(FOREIGN).exists() {
             return top_folder(&folder);
         }
-        let mut children = fs::read_dir(&folder).into_iter().flatten().flatten().map(|child| child.path());
-        children.find(|child| child.join(METADATA_FILE).exists()).unwrap_or_else(|| top_folder(&folder))
+        readable_children(&folder)
+            .into_iter()
+            .find(|child| child.join(METADATA_FILE).exists())
+            .unwrap_or_else(|| top_folder(&folder))
     }
 
     fn marker(&self, marker: Marker) -> PathBuf {
-        let extension = match marker {
-            Marker::Filling => "filling",
-            Marker::Used => "used",
-            Marker::Foreign => "foreign",
-            Marker::Files => "files",
-            Marker::Linked => "linked",
-        };
-        self.folder().with_extension(extension)
+        self.folder().with_extension(marker.0)
     }
 
     fn open_marker(&self, marker: Marker) -> Result<File> {

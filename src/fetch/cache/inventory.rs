@@ -13,6 +13,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{IoContext, Result};
+use crate::base::files::readable_children;
 use crate::base::scratch;
 use crate::format::{DEBUG_METADATA_FILE, FileRecord, METADATA_FILE};
 
@@ -113,46 +114,43 @@ impl Inventory {
 
     /// The SDK's own folder, even if files have appeared beside it.
     pub(super) fn sdk_in(&self, folder: &Path) -> PathBuf {
-        let mut children = fs::read_dir(folder).into_iter().flatten().flatten().map(|child| child.path());
+        let mut children = readable_children(folder).into_iter();
         children.find(|child| key_of(child, folder) == self.top).unwrap_or_else(|| folder.join(&self.top))
     }
 
-    /// The first file that is gone, or is not as it was unpacked.
-    pub(super) fn first_damaged(&self, found: &FoundFiles) -> Option<&str> {
-        let is_untouched = self.is_untouched(found);
-        let is_intact = |path: &PathBuf, record: &FileRecord| {
-            has_size(path, record) && (is_untouched || has_contents(path, record))
-        };
-        let mut files = self.files.iter();
-        files
-            .find(|(key, record)| !found.0.get(*key).is_some_and(|path| is_intact(path, record)))
-            .map(|(key, _)| &**key)
+    /// Fails with the first file that is gone, or is not as it was unpacked. The inventory is stored at `stored`.
+    pub(super) fn check(mut self, found: &FoundFiles, stored: &Path) -> Result<(), String> {
+        let times = self.times(found);
+        let is_untouched = self.is_untouched(&times);
+        for (key, record) in &self.files {
+            let is_intact = |path: &PathBuf| has_size(path, record) && (is_untouched || has_contents(path, record));
+            if !found.0.get(key).is_some_and(is_intact) {
+                return Err(key.clone());
+            }
+        }
+        if times != self.checked_at {
+            self.checked_at = times;
+            // This spares the next fetch the reading. A cache that is read-only still serves.
+            let _ = self.write(stored);
+        }
+        Ok(())
     }
 
     /// The files that came from no archive, or that someone has changed.
     pub(super) fn of_others<'a>(&self, found: &'a FoundFiles) -> Vec<&'a PathBuf> {
-        let is_untouched = self.is_untouched(found);
+        let is_untouched = self.is_untouched(&self.times(found));
         let is_ours = |key: &String, path: &Path| {
             self.files.get(key).is_some_and(|record| is_untouched || has_contents(path, record))
         };
         found.0.iter().filter(|(key, path)| !is_ours(key, path)).map(|(_, path)| path).collect()
     }
 
-    fn is_untouched(&self, found: &FoundFiles) -> bool {
-        cfg!(unix) && self.times(found) == self.checked_at
-    }
-
-    /// Spares the next fetch the reading. `times` were taken before the contents were found to be right.
-    pub(super) fn note_checked(mut self, times: String, path: &Path) {
-        if times != self.checked_at {
-            self.checked_at = times;
-            // A cache that is read-only still serves.
-            let _ = self.write(path);
-        }
+    fn is_untouched(&self, times: &str) -> bool {
+        cfg!(unix) && times == self.checked_at
     }
 
     /// A digest of when each listed file last changed.
-    pub(super) fn times(&self, found: &FoundFiles) -> String {
+    fn times(&self, found: &FoundFiles) -> String {
         let mut hasher = blake3::Hasher::new();
         for key in self.files.keys() {
             let file = found.0.get(key).and_then(|path| path.symlink_metadata().ok());

@@ -5,7 +5,6 @@
 mod entry;
 mod inventory;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,6 +15,7 @@ pub(super) use self::entry::Lease;
 use self::inventory::FoundFiles;
 use crate::base::digest::is_sha256;
 use crate::base::error::{Error, IoContext, Result};
+use crate::base::files::{name_of, readable_children};
 use crate::base::scratch;
 use crate::format::{Package, TargetName};
 use crate::store;
@@ -81,9 +81,8 @@ impl SdkCache {
 
     /// The SDKs that a fetch put here, with the most recently used first.
     pub(crate) fn list(&self) -> Vec<Listed> {
-        let Ok(children) = fs::read_dir(&self.folder) else { return Vec::new() };
         let mut sdks = Vec::new();
-        for name in children.flatten().filter_map(|child| child.file_name().into_string().ok()) {
+        for name in readable_children(&self.folder).iter().map(|child| name_of(child)) {
             let entry = CacheEntry::new(&self.folder, &name);
             if name.split(DIGEST_SEPARATOR).all(is_sha256) && entry.was_fetched() {
                 sdks.push(describe(name, &entry));

@@ -18,23 +18,11 @@ pub(super) type Response = ureq::http::Response<ureq::Body>;
 
 pub(super) struct Client {
     /// How long the server may be silent.
-    timeout: Duration,
-    token: Option<AccessToken>,
+    pub timeout: Duration,
+    pub token: Option<AccessToken>,
 }
 
 impl Client {
-    pub(super) fn new(timeout: Duration, token: Option<AccessToken>) -> Self {
-        Self { timeout, token }
-    }
-
-    pub(super) fn timeout(&self) -> Duration {
-        self.timeout
-    }
-
-    pub(super) fn has_token(&self) -> bool {
-        self.token.is_some()
-    }
-
     /// Asks for the bytes from `offset` on, and gives a response of 200 or 206.
     ///
     /// Redirects are followed here and not by ureq, since each hop has its own proxy and its own right to the token.
@@ -61,10 +49,8 @@ impl Client {
         offset: u64,
     ) -> Result<Response, DownloadFailure> {
         let proxy = proxy_for(url).map_err(DownloadFailure::BadSetting)?;
-        let route = match &proxy {
-            Some(proxy) => format!(" through the proxy {}:{}", proxy.host(), proxy.port()),
-            None => String::new(),
-        };
+        let through = |proxy: &Proxy| format!(" through the proxy {}:{}", proxy.host(), proxy.port());
+        let route = proxy.as_ref().map(through).unwrap_or_default();
         let mut request = self.agent(proxy).get(url.uri());
         request = request.header("accept", accept).header("accept-encoding", "identity");
         if offset > 0 {
@@ -74,7 +60,7 @@ impl Client {
             request = request.header("authorization", authorization);
         }
 
-        let with_token = token.map(|token| format!(" with {}", token.variable())).unwrap_or_default();
+        let with_token = token.map(|token| format!(" with {}", token.variable)).unwrap_or_default();
         log::debug!("GET {url} from byte {offset}{with_token}{route}");
         let response = request.call().map_err(|error| self.explain(&error, &route))?;
         log::debug!("the server answered {}", response.status());
@@ -115,10 +101,9 @@ impl Client {
                 DownloadFailure::lasting("the URL or the token is not valid", CHECK_THE_URL)
             }
             // ureq does not pass on the proxy's status, so this cannot tell a wrong password from an outage.
-            ureq::Error::ConnectProxyFailed(_) => DownloadFailure::Transient {
-                cause: format!("{cause}; if the proxy wants credentials, write http://user:password@host:port"),
-                retry_after: None,
-            },
+            ureq::Error::ConnectProxyFailed(_) => DownloadFailure::transient(format!(
+                "{cause}; if the proxy wants credentials, write http://user:password@host:port"
+            )),
             _ if is_bad_certificate(error) => {
                 DownloadFailure::lasting(cause, "install the server's CA certificate, or name it in SSL_CERT_FILE")
             }

@@ -69,7 +69,7 @@ impl<'a> Download<'a> {
             url: url.clone(),
             size,
             progress,
-            client: Client::new(timeout, token.filter(|_| token_withheld.is_none())),
+            client: Client { timeout, token: token.filter(|_| token_withheld.is_none()) },
             token_withheld,
             max_retries_in_a_row: number_setting("SDKPACK_RETRIES", 3)?,
             retries_in_a_row: 0,
@@ -109,7 +109,7 @@ impl<'a> Download<'a> {
     /// A body that goes on from the bytes received so far.
     fn connect(&self) -> Result<BodyReader<'static>, DownloadFailure> {
         let response = match github::Asset::of_url(&self.url) {
-            Some(asset) if self.client.has_token() => asset.get(&self.client, self.received)?,
+            Some(asset) if self.client.token.is_some() => asset.get(&self.client, self.received)?,
             _ => self.client.get(&self.url, github::accept_for(&self.url), self.received)?,
         };
         let start = self.start_of(&response)?;
@@ -149,7 +149,7 @@ impl<'a> Download<'a> {
 
     fn stalled(&self) -> DownloadFailure {
         let received = text::size(self.received);
-        let seconds = self.client.timeout().as_secs();
+        let seconds = self.client.timeout.as_secs();
         DownloadFailure::transient(format!("the download stalled after {received}, and timed out in {seconds} s"))
     }
 

@@ -8,38 +8,28 @@ use crate::base::error::{Error, Result};
 use crate::base::text::env;
 use crate::fetch::url::Url;
 
-struct ProxyVariable {
-    name: String,
-    value: String,
-}
-
-/// The variable of this name in lower case, else in upper case.
-fn variable(name: &str) -> Option<ProxyVariable> {
-    [name.to_owned(), name.to_uppercase()].into_iter().find_map(|name| Some(ProxyVariable { value: env(&name)?, name }))
+/// The spelling and the value of the variable of this name, in lower case or else in upper case.
+fn variable(name: &str) -> Option<(String, String)> {
+    [name.to_owned(), name.to_uppercase()].into_iter().find_map(|name| env(&name).map(|value| (name, value)))
 }
 
 pub(super) fn proxy_for(url: &Url) -> Result<Option<Proxy>> {
-    let exemptions = variable("no_proxy").map(|list| list.value.to_lowercase()).unwrap_or_default();
+    let exemptions = variable("no_proxy").map(|(_, list)| list.to_lowercase()).unwrap_or_default();
     if exemptions.split([',', ' ']).any(|entry| exempts(entry, &url.host(), url.port())) {
         return Ok(None);
     }
-    let Some(chosen) = variable(&format!("{}_proxy", url.scheme())).or_else(|| variable("all_proxy")) else {
+    let Some((name, value)) = variable(&format!("{}_proxy", url.scheme())).or_else(|| variable("all_proxy")) else {
         return Ok(None);
     };
-    match parse_proxy(&chosen.value) {
-        Some(proxy) => Ok(Some(proxy)),
-        // The value may hold a password, so it is not shown.
-        None => Err(Error::usage(
-            format!("{} is not the URL of an HTTP proxy", chosen.name),
-            "write http://[user:password@]host:port, with % escapes in the password",
-        )),
-    }
+    // The value may hold a password, so it is not shown.
+    let fix = "write http://[user:password@]host:port, with % escapes in the password";
+    parse_proxy(&value).map(Some).ok_or_else(|| Error::usage(format!("{name} is not the URL of an HTTP proxy"), fix))
 }
 
 fn parse_proxy(text: &str) -> Option<Proxy> {
     let with_scheme = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
     // ureq would take the start of a password that holds a slash for the proxy's port, which messages show.
-    Url::parse(&with_scheme).filter(|url| !url.may_be_password())?;
+    Url::parse(&with_scheme).filter(|url| !url.may_be_password)?;
     Proxy::new(text).ok()
 }
 

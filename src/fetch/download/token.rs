@@ -3,7 +3,7 @@
 use super::proxy::proxy_for;
 use crate::base::error::Result;
 use crate::base::text::env;
-use crate::fetch::settings::{is_on, variables_for};
+use crate::fetch::settings::{is_on, lookup};
 use crate::fetch::url::{Url, is_loopback};
 
 /// Who chose a download's address. Without a list of hosts, that decides whether a token may go there.
@@ -18,24 +18,15 @@ pub(crate) enum UrlSource {
 /// It has neither `Display` nor `Debug`, so it cannot be printed by accident.
 pub(super) struct AccessToken {
     /// Where it came from. The variables that restrict it have this name and a suffix.
-    variable: String,
+    pub variable: String,
     secret: String,
-    is_for_one_sdk: bool,
 }
 
 impl AccessToken {
     /// Cargo is never asked to watch these variables, since it would write their values into the target folder.
     pub(super) fn of_package(package: Option<&str>) -> Option<Self> {
-        for variable in variables_for(package, "TOKEN") {
-            if let Some(secret) = env(&variable) {
-                return Some(Self { is_for_one_sdk: variable != "SDKPACK_TOKEN", variable, secret });
-            }
-        }
-        None
-    }
-
-    pub(super) fn variable(&self) -> &str {
-        &self.variable
+        let (variable, secret) = lookup(package, "TOKEN")?;
+        Some(Self { variable, secret })
     }
 
     pub(super) fn authorization(&self) -> String {
@@ -44,14 +35,15 @@ impl AccessToken {
 
     pub(super) fn reason_to_withhold_from(&self, url: &Url, source: UrlSource) -> Result<Option<String>> {
         let variable = &self.variable;
+        let is_for_one_sdk = variable != "SDKPACK_TOKEN";
         // An empty list is still a list, such as one that a CI system filled from an unset variable.
         let is_allowed = match std::env::var_os(format!("{variable}_HOST")) {
             Some(hosts) => hosts.to_string_lossy().split([',', ' ']).any(|host| names_server(host, url)),
             None => match source {
                 UrlSource::Caller => true,
-                UrlSource::Index => self.is_for_one_sdk,
+                UrlSource::Index => is_for_one_sdk,
                 // A mirror often serves every SDK, and is not who issued this one's token.
-                UrlSource::Mirror => !self.is_for_one_sdk,
+                UrlSource::Mirror => !is_for_one_sdk,
             },
         };
         if !is_allowed {

@@ -1,7 +1,10 @@
 //! Has Bazel build a target, and leave on disk all that sdkpack will read.
 
+use std::collections::BTreeSet;
+
 use super::{Bazel, TargetInfo, output_of};
 use crate::base::error::Result;
+use crate::base::logical::file_name;
 use crate::input::glob::is_glob;
 
 /// A successful build need not leave generated headers on disk: not the unused ones, and none
@@ -55,18 +58,12 @@ impl Bazel<'_> {
             return vec![ALL.to_owned()];
         }
         let mut wanted = vec![r".*\.(so|dylib)(\.[0-9]+)*".to_owned()];
-        if info.data.iter().any(|path| path.starts_with("bazel-out/")) {
-            wanted.push(generated_data_pattern(&info.data));
+        // By file name, so that the flag stays short when many folders hold the same names.
+        let generated = info.data.iter().filter(|path| path.starts_with("bazel-out/"));
+        let names: BTreeSet<String> = generated.map(|path| regex::escape(file_name(path))).collect();
+        if !names.is_empty() {
+            wanted.push(format!(".*/({})(/.*)?", Vec::from_iter(names).join("|")));
         }
         vec!["--remote_download_outputs=toplevel".to_owned(), format!("--remote_download_regex={}", wanted.join("|"))]
     }
-}
-
-/// Matches by file name, so that the flag stays short when many folders hold the same names.
-fn generated_data_pattern(data: &[String]) -> String {
-    let generated = data.iter().filter(|path| path.starts_with("bazel-out/"));
-    let mut names: Vec<String> = generated.map(|path| regex::escape(crate::base::logical::file_name(path))).collect();
-    names.sort();
-    names.dedup();
-    format!(".*/({})(/.*)?", names.join("|"))
 }

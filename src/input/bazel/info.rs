@@ -105,13 +105,7 @@ impl Answers {
     /// One list of every context, in order and without repeats.
     fn merged(&self, list: fn(&Context) -> &Vec<String>) -> Vec<String> {
         let mut seen = BTreeSet::new();
-        let mut merged = Vec::new();
-        for item in self.contexts.iter().flat_map(list) {
-            if seen.insert(item) {
-                merged.push(item.clone());
-            }
-        }
-        merged
+        self.contexts.iter().flat_map(list).filter(|item| seen.insert(*item)).cloned().collect()
     }
 
     /// The runfiles, without the shared libraries that are there for the loader.
@@ -156,9 +150,6 @@ impl TargetInfo {
             includes: answers.merged(|context| &context.includes),
             std: compiled_with.std.clone(),
             label_to_build: answers.label.clone(),
-            link_folder: String::new(),
-            linked_from: Vec::new(),
-            other_libraries: Vec::new(),
             label: answers.label,
             kind: answers.kind,
             library: answers.library,
@@ -169,11 +160,8 @@ impl TargetInfo {
             defines,
             compiled_with,
             copies,
-            in_action: false,
-            toolchain: None,
             execroot: folders.execroot.clone(),
-            header_targets: Vec::new(),
-            major_version: None,
+            ..Self::default()
         }
     }
 

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
 
-use crate::base::error::{Error, IoContext, Result};
+use crate::base::error::{Error, Result};
+use crate::base::files::text_if_there;
 use crate::base::finding::{Code, Finding, Place};
 
 #[derive(Debug, Default)]
@@ -21,14 +22,14 @@ pub(crate) struct Source {
 
 impl Source {
     pub(super) fn read(path: &Path) -> Result<(Self, toml::Table)> {
-        if !path.exists() {
+        // Bytes that are not UTF-8 survive in comments, and `shape` refuses them in values.
+        let Some(text) = text_if_there(path)? else {
             let message = format!("there is no manifest at {}", path.display());
             return Err(Finding::error(Code::BadManifest, message)
                 .fix("name one, or write one with `sdkpack init`")
                 .invalid());
-        }
-        let bytes = std::fs::read(path).context("read", path)?;
-        let mut source = Self { file: path.display().to_string(), text: decode(&bytes), ..Self::default() };
+        };
+        let mut source = Self { file: path.display().to_string(), text, ..Self::default() };
         let spanned = DeTable::parse(&source.text).map_err(|error| source.syntax_error(&error))?;
         let table = source.text.parse().map_err(|error| source.syntax_error(&error))?;
         let mut offsets = HashMap::new();
@@ -75,12 +76,6 @@ impl Source {
     pub(crate) fn place_of(&self, key: &str, item: &str) -> Option<Place> {
         self.place(&format!("{key}.{item}"))
     }
-}
-
-/// UTF-8, or UTF-16 if a BOM says so. Other bytes survive in comments; `shape` refuses them in values.
-fn decode(bytes: &[u8]) -> String {
-    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
-    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Notes where each key, and each string in an array, starts.

@@ -22,6 +22,7 @@ const DEFAULT_LIMIT: u64 = 4 << 30;
 ///
 /// Each entry ends in a checksum that is keyed by its name. That makes a damaged or misplaced entry a miss, and it
 /// proves that a file is ours before we delete it.
+#[derive(Default)]
 pub(crate) struct WorkCache {
     /// `None` if the cache is turned off.
     folder: Option<PathBuf>,
@@ -36,15 +37,10 @@ pub(crate) struct WorkCache {
 
 impl WorkCache {
     pub(crate) fn open(enabled: bool) -> Self {
-        Self {
-            folder: folder().filter(|_| enabled),
-            limit: env(LIMIT_VARIABLE).and_then(|text| parse_size(&text)).unwrap_or(DEFAULT_LIMIT),
-            drafts: OnceLock::new(),
-            hits: AtomicU64::new(0),
-            misses: AtomicU64::new(0),
-            puts: AtomicU64::new(0),
-            bytes_put: AtomicU64::new(0),
-        }
+        let mut cache = Self::default();
+        cache.folder = folder().filter(|_| enabled);
+        cache.limit = env(LIMIT_VARIABLE).and_then(|text| parse_size(&text)).unwrap_or(DEFAULT_LIMIT);
+        cache
     }
 
     pub(crate) fn is_enabled(&self) -> bool {
@@ -75,27 +71,8 @@ impl WorkCache {
         }
     }
 
-    /// The entry for `key`, or what `make` gives, which is then kept. Says whether it was a hit.
-    ///
-    /// This is for entries that come in hundreds, so `-v` shows only their totals.
-    pub(crate) fn get_or<E>(
-        &self,
-        key: impl FnOnce() -> Hash,
-        make: impl FnOnce() -> Result<Vec<u8>, E>,
-    ) -> Result<(Vec<u8>, bool), E> {
-        if !self.is_enabled() {
-            return Ok((make()?, false));
-        }
-        let key = key();
-        if let Some(bytes) = self.read(&key) {
-            return Ok((bytes, true));
-        }
-        let bytes = make()?;
-        let _ = self.write(&key, &bytes);
-        Ok((bytes, false))
-    }
-
-    fn read(&self, key: &Hash) -> Option<Vec<u8>> {
+    /// As [`Self::get`], for entries that come in hundreds. `-v` shows only their totals.
+    pub(crate) fn read(&self, key: &Hash) -> Option<Vec<u8>> {
         let path = self.folder.as_ref()?.join(key.to_hex().as_str());
         let entry = read_and_touch(&path, key);
         let counter = if entry.is_some() { &self.hits } else { &self.misses };
@@ -103,7 +80,7 @@ impl WorkCache {
         entry
     }
 
-    fn write(&self, key: &Hash, bytes: &[u8]) -> io::Result<()> {
+    pub(crate) fn write(&self, key: &Hash, bytes: &[u8]) -> io::Result<()> {
         let folder = self.folder.as_ref().ok_or_else(|| io::Error::other("the cache is turned off"))?;
         if self.bytes_put.fetch_add(bytes.len() as u64, Relaxed) >= self.limit {
             return Err(io::Error::other("this run alone has filled the cache"));
@@ -193,8 +170,7 @@ impl Candidate {
 }
 
 fn candidates(folder: &Path) -> Vec<Candidate> {
-    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
-    entries.flatten().filter_map(|entry| Candidate::of(&entry)).collect()
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| Candidate::of(&entry)).collect()
 }
 
 /// Removes the entries that were used longest ago, until the rest fit `limit`. Gives the size of what it removed.
