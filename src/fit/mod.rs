@@ -195,7 +195,7 @@ impl Reach {
     /// Parameter types are not among these, since a typedef in a system header may stand for any name.
     fn required_names<'a>(&self, name: &'a Name) -> Vec<&'a str> {
         let mut required = Vec::new();
-        if !name.path.iter().any(|part| self.words.is_instantiated_with_unknown_types(part)) {
+        if !name.path.iter().any(|part| self.words.instantiated_with_unknown_types.contains(part)) {
             let own_types = name.arguments.iter().filter(|argument| !self.may_be_systems(argument));
             required.extend(own_types.flatten().map(String::as_str));
         }
@@ -203,7 +203,7 @@ impl Reach {
         let is_standard_detail = name.is_standard && (name.is_data || self.is_instantiated(name));
         if !is_standard_detail {
             let is_unseen_member =
-                |pair: &[String]| self.words.may_have_unseen_members(&pair[0]) && !self.words.has(&pair[1]);
+                |pair: &[String]| self.words.extensible_classes.contains(&pair[0]) && !self.words.has(&pair[1]);
             let seen = name.path.windows(2).position(is_unseen_member).map_or(name.path.len(), |class| class + 1);
             required.extend(name.path[..seen].iter().map(String::as_str));
         }
@@ -231,7 +231,7 @@ impl Reach {
             required.push(parameter);
             return HeaderEvidence::Named(required);
         }
-        if let Some(template) = name.path.iter().find(|part| self.words.is_instantiated(part)) {
+        if let Some(template) = name.path.iter().find(|part| self.words.instantiated.contains(*part)) {
             return HeaderEvidence::Named(vec![template]);
         }
         let specialises_std = name.is_standard && !name.is_data && self.words.opens_std;
@@ -252,12 +252,12 @@ impl Reach {
     /// Whether it is an instance of a template whose definition no header may have.
     fn is_bodiless(&self, name: &Name) -> bool {
         let own_name = if name.is_operator { Some("operator") } else { name.path.last().map(String::as_str) };
-        name.is_of_template && !name.is_standard && own_name.is_some_and(|own| self.words.is_bodiless(own))
+        name.is_of_template && !name.is_standard && own_name.is_some_and(|own| self.words.bodiless.contains(own))
     }
 
     /// Whether it belongs to a template that a header declares `extern`.
     fn is_instantiated(&self, name: &Name) -> bool {
-        name.path.iter().any(|part| self.words.is_instantiated(part))
+        name.path.iter().any(|part| self.words.instantiated.contains(part))
     }
 }
 

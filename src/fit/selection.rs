@@ -135,33 +135,18 @@ fn linked<'a>(members: &'a [Member], required: &BTreeSet<&'a str>) -> Vec<usize>
             first_definers.entry(&definition.name).or_insert(index);
         }
     }
-    let needed = required.iter().copied().collect();
-    let mut link = Resolution { members, linked: Vec::new(), defined: FxHashSet::default(), needed };
-    for index in (0..members.len()).filter(|index| members[*index].is_whole) {
-        link.take(index);
+    let mut linked = Vec::new();
+    let mut defined: FxHashSet<&str> = FxHashSet::default();
+    let mut needed: Vec<&str> = required.iter().copied().collect();
+    let mut whole = (0..members.len()).filter(|index| members[*index].is_whole);
+    loop {
+        let mut undefined = std::iter::from_fn(|| needed.pop()).filter(|name| !defined.contains(name));
+        let next = whole.next().or_else(|| undefined.find_map(|name| first_definers.get(name).copied()));
+        let Some(index) = next else { break };
+        linked.push(index);
+        defined.extend(members[index].object.defined.iter().map(|definition| definition.name.as_str()));
+        needed.extend(members[index].object.needed.iter().map(String::as_str));
     }
-    while let Some(name) = link.needed.pop() {
-        if let Some(definer) = first_definers.get(name).filter(|_| !link.defined.contains(name)) {
-            link.take(*definer);
-        }
-    }
-    link.linked.sort_unstable();
-    link.linked
-}
-
-/// A linker's state while it resolves symbols.
-struct Resolution<'a> {
-    members: &'a [Member],
-    linked: Vec<usize>,
-    defined: FxHashSet<&'a str>,
-    needed: Vec<&'a str>,
-}
-
-impl Resolution<'_> {
-    fn take(&mut self, index: usize) {
-        let object = &self.members[index].object;
-        self.linked.push(index);
-        self.defined.extend(object.defined.iter().map(|definition| definition.name.as_str()));
-        self.needed.extend(object.needed.iter().map(String::as_str));
-    }
+    linked.sort_unstable();
+    linked
 }

@@ -32,12 +32,14 @@ pub(super) struct Words {
     paths: Vec<String>,
     mentions: FxHashMap<String, Vec<Mentions>>,
     pieces: Pieces,
-    instantiated: FxHashSet<String>,
-    instantiated_with_unknown_types: FxHashSet<String>,
+    /// The templates that a header instantiates explicitly.
+    pub instantiated: FxHashSet<String>,
+    /// Such a type may be a typedef of a system header, and so have any name in a symbol.
+    pub instantiated_with_unknown_types: FxHashSet<String>,
     /// The names in templates that some header declares and none defines.
-    bodiless: FxHashSet<String>,
+    pub bodiless: FxHashSet<String>,
     /// What macros of the system's headers may declare: any member of these classes,
-    extensible_classes: FxHashSet<String>,
+    pub extensible_classes: FxHashSet<String>,
     /// and any name that starts or ends with one of these arguments.
     macro_arguments: FxHashSet<String>,
     /// Whether consumers supply headers beyond the platform's, whose macros, types and statics are not known here.
@@ -82,14 +84,6 @@ impl Words {
         self.mentions.contains_key(name) || self.pieces.spelling(name).is_some()
     }
 
-    pub(super) fn is_bodiless(&self, name: &str) -> bool {
-        self.bodiless.contains(name)
-    }
-
-    pub(super) fn may_have_unseen_members(&self, class: &str) -> bool {
-        self.extensible_classes.contains(class)
-    }
-
     /// The argument from which a macro of the system may have made `name`, as `verbose` for `FLAGS_verbose`.
     pub(super) fn macro_argument_in<'n>(&self, name: &'n str) -> Option<&'n str> {
         let halves = (1..name.len()).filter_map(|at| name.split_at_checked(at));
@@ -99,15 +93,6 @@ impl Words {
             [start, end].into_iter().filter(move |half| half.len() > 2 || is_cut_at_underscore)
         });
         ends.chain([name]).find(|half| self.macro_arguments.contains(*half))
-    }
-
-    pub(super) fn is_instantiated(&self, template: &str) -> bool {
-        self.instantiated.contains(template)
-    }
-
-    /// Such a type may be a typedef of a system header, and so have any name in a symbol.
-    pub(super) fn is_instantiated_with_unknown_types(&self, template: &str) -> bool {
-        self.instantiated_with_unknown_types.contains(template)
     }
 
     /// Of the headers that have the last of `names`, the one that has most of the others, and says most of its class.

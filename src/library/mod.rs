@@ -188,11 +188,7 @@ impl Library {
     /// Whether it calls a function that loads other libraries at run time.
     fn opens_libraries(&self) -> Result<bool> {
         const OPENERS: [&str; 5] = ["dlopen", "dlmopen", "lt_dlopen", "g_module_open", "LoadLibrary"];
-        let mut found = false;
-        self.each_symbol_in(SymbolSet::Imports, |symbol| {
-            found |= OPENERS.iter().any(|opener| symbol.name.starts_with(opener));
-        })?;
-        Ok(found)
+        Ok(self.imports()?.iter().any(|import| OPENERS.iter().any(|opener| import.name.starts_with(opener))))
     }
 
     /// Makes a fault into an error that names this library.

@@ -15,13 +15,16 @@ pub(crate) struct Import {
     pub version: Option<String>,
 }
 
+impl From<Symbol<'_>> for Import {
+    fn from(Symbol { name, weak, from, version, .. }: Symbol<'_>) -> Self {
+        Self { name: name.to_owned(), weak, from: from.map(str::to_owned), version: version.map(str::to_owned) }
+    }
+}
+
 impl Library {
     pub(crate) fn imports(&self) -> Result<Vec<Import>> {
         let mut imports = Vec::new();
-        self.each_symbol_in(SymbolSet::Imports, |Symbol { name, weak, from, version, .. }| {
-            let (from, version) = (from.map(str::to_owned), version.map(str::to_owned));
-            imports.push(Import { name: name.to_owned(), weak, from, version });
-        })?;
+        self.each_symbol_in(SymbolSet::Imports, |symbol| imports.push(symbol.into()))?;
         Ok(imports)
     }
 }

@@ -21,13 +21,13 @@ const MAX_IN_MEMORY: u64 = 4 << 20;
 /// Real files, by their path in the SDK.
 pub(crate) type DataFiles = BTreeMap<String, PathBuf>;
 
-pub(super) struct PlannedData {
-    pub files: DataFiles,
-    /// Of what an entry asks for and does not get.
-    pub findings: Vec<Finding>,
-}
-
-pub(super) fn find(paths: &Paths, tree: &Tree, bazel: Option<&TargetInfo>) -> Result<PlannedData> {
+/// `findings` gets what an entry asks for and does not get.
+pub(super) fn find(
+    paths: &Paths,
+    tree: &Tree,
+    bazel: Option<&TargetInfo>,
+    findings: &mut Vec<Finding>,
+) -> Result<DataFiles> {
     let mut files = DataFiles::new();
     let mut omitted = BTreeMap::new();
     for (entry, folder) in &paths.data {
@@ -56,12 +56,11 @@ pub(super) fn find(paths: &Paths, tree: &Tree, bazel: Option<&TargetInfo>) -> Re
     omitted.retain(|spelled, _| {
         !named_files::places(spelled, &tree.layout, bazel).iter().any(|real| shipped.contains(real))
     });
-    let findings = omission_findings(&omitted);
-    Ok(PlannedData { files, findings })
+    report_omissions(&omitted, findings);
+    Ok(files)
 }
 
-fn omission_findings(omitted: &BTreeMap<String, Omission>) -> Vec<Finding> {
-    let mut findings = Vec::new();
+fn report_omissions(omitted: &BTreeMap<String, Omission>, findings: &mut Vec<Finding>) {
     for (omission, what, remedy) in [
         (Omission::Hidden, "hidden files, since a wildcard skips a name that starts with a dot", "name them in [data]"),
         (Omission::NotUtf8, "files whose paths are not UTF-8", "rename them"),
@@ -78,11 +77,9 @@ fn omission_findings(omitted: &BTreeMap<String, Omission>) -> Vec<Finding> {
         } else {
             Finding::error(Code::UnshippedData, format!("[data] cannot ship {what}"))
         };
-        findings.push(
-            finding.some_notes(paths.clone()).about(paths).fix(format!("{remedy}, or list them in `input.exclude`")),
-        );
+        let fix = format!("{remedy}, or list them in `input.exclude`");
+        findings.push(finding.some_notes(paths.clone()).about(paths).fix(fix));
     }
-    findings
 }
 
 fn conflict(path: &str, other: &str) -> Finding {

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::data::DataFiles;
 use super::input::PendingLink;
-use super::{libraries, named_files, static_library};
+use super::libraries::{self, NamedLibraries};
+use super::named_files;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
@@ -18,20 +19,15 @@ use crate::input::manifest::{Exports, Manifest};
 use crate::input::tree::Tree;
 use crate::library::{Bundle, Bundled, Library, Root, Rules, is_declared};
 
-/// What the library is to export if sdkpack has it linked, or `None` if its own build links it.
-pub(super) fn wanted(manifest: &Manifest, target: Option<&TargetInfo>) -> Option<Exports> {
-    let exports = manifest.library.exports;
-    let kind = target.filter(|_| manifest.library.path.is_none()).map(|target| target.kind);
-    match (kind, exports) {
-        (Some(_), _) if manifest.is_static() => {
-            Some(if static_library::hides(manifest) { Exports::Headers } else { Exports::AsBuilt })
-        }
-        // With no headers to fit, all would be hidden.
-        (Some(TargetKind::Library), None) if manifest.has_no_headers() => Some(Exports::AsBuilt),
-        (Some(TargetKind::Library), _) => Some(exports.unwrap_or(Exports::Headers)),
-        (None, _) | (_, None | Some(Exports::AsBuilt)) => None,
-        (Some(_), Some(Exports::Headers)) => exports,
-    }
+/// Whether sdkpack makes the library from the target's objects. If not, its own build links it.
+pub(super) fn is_linked_for_us(manifest: &Manifest, target: Option<&TargetInfo>) -> bool {
+    let is_asked_for = manifest.is_static() || manifest.library.exports == Some(Exports::Headers);
+    manifest.library.path.is_none() && target.is_some_and(|target| is_asked_for || target.kind == TargetKind::Library)
+}
+
+/// Whether a library that sdkpack makes hides what the headers cannot reach. With no headers to fit, that would be all.
+pub(super) fn hides(manifest: &Manifest) -> bool {
+    manifest.library.exports.map_or(!manifest.has_no_headers(), |exports| exports == Exports::Headers)
 }
 
 /// The rule's step before its link, which runs in the execroot: writes the two files that the link reads.
@@ -43,22 +39,22 @@ pub(crate) fn steer_link(manifest: &Manifest, params: &Path) -> Result<Vec<Findi
     let root = input::real_root(manifest)?;
     let (target, link) = crate::input::bazel::read_params(params, &root)?;
     let link = link.ok_or_else(|| Error::usage("the rule declares no link", "use a rule of the same version"))?;
-    let Some(exports) = wanted(manifest, Some(&target)).filter(|_| !manifest.is_static()) else {
+    if manifest.is_static() || !is_linked_for_us(manifest, Some(&target)) {
         // The rule cannot read the manifest, so it links in any case. Nothing will read the result.
         link.write(&LinkSteering::default(), &root)?;
         return Ok(Vec::new());
-    };
+    }
     // The step that packs reports what is wrong with the headers.
-    let (tree, _) = input::tree_of_target(manifest, &target)?;
+    let tree = input::tree_of_target(manifest, &target, &mut Vec::new())?;
     let flags = super::flags::declared(manifest, Some(&target));
     let headers = crate::headers::select(&tree, &super::query::query(manifest, &tree, Some(&target), &flags)?)?;
     // An action that cannot see the data leaves it to the one that packs to say so.
-    let data = &data::find(&manifest.paths, &tree, Some(&target)).map(|data| data.files).unwrap_or_default();
-    let choice =
-        ShippedInterface { manifest, bazel: Some(&target), tree: &tree, headers: &headers, flags: &flags, data }
-            .choose(&target, &link, exports)?;
-    link.write(&choice.files, &root)?;
-    Ok(choice.findings)
+    let data = &data::find(&manifest.paths, &tree, Some(&target), &mut Vec::new()).unwrap_or_default();
+    let interface =
+        ShippedInterface { manifest, bazel: Some(&target), tree: &tree, headers: &headers, flags: &flags, data };
+    let (steering, selection) = interface.choose(&target, &link)?;
+    link.write(&steering, &root)?;
+    Ok(interface.idle_entries(&selection.idle_patterns))
 }
 
 /// The headers that ship, and what they are read with.
@@ -70,23 +66,6 @@ pub(super) struct ShippedInterface<'a> {
     pub flags: &'a Flags,
     /// A program among these needs its imports too.
     pub data: &'a DataFiles,
-}
-
-/// How to link, and what was learned in choosing that.
-struct LinkChoice {
-    files: LinkSteering,
-    candidates: usize,
-    findings: Vec<Finding>,
-}
-
-/// The libraries that the manifest names, once the main one exists.
-pub(super) struct LinkedLibraries {
-    pub libraries: libraries::NamedLibraries,
-    /// How many symbols the objects have that a library could export. `None` if this run chose no exports.
-    pub candidates: Option<usize>,
-    /// The objects and archives that a static library was made from.
-    pub static_inputs: Vec<PathBuf>,
-    pub findings: Vec<Finding>,
 }
 
 impl ShippedInterface<'_> {
@@ -115,35 +94,29 @@ impl ShippedInterface<'_> {
         Ok(reach)
     }
 
-    pub(super) fn reach_everything(&self) -> Reach {
-        Reach::new(&[], &[], &[&"*".to_owned()], &[])
-    }
-
     pub(super) fn link(
         &self,
         target: &TargetInfo,
         pending: &PendingLink<'_>,
         root: &Path,
         progress: &dyn Progress,
-    ) -> Result<LinkedLibraries> {
+        findings: &mut Vec<Finding>,
+    ) -> Result<NamedLibraries> {
         progress.step("Choosing the exports", None);
-        let choice = self.choose(target, &pending.link, pending.exports)?;
+        let (steering, Selection { candidates, idle_patterns, .. }) = self.choose(target, &pending.link)?;
         match &pending.bazel {
-            Some(bazel) => bazel.link(target, &pending.link, &choice.files)?,
-            None => pending.link.require_last_was(&choice.files, target)?,
+            Some(bazel) => bazel.link(target, &pending.link, &steering)?,
+            None => pending.link.require_last_was(&steering, target)?,
         }
-        let libraries = libraries::open(&self.manifest.paths, root, Some(target))?;
-        Ok(LinkedLibraries {
-            libraries,
-            candidates: Some(choice.candidates),
-            findings: choice.findings,
-            static_inputs: Vec::new(),
+        findings.extend(self.idle_entries(&idle_patterns));
+        Ok(NamedLibraries {
+            candidates: Some(candidates),
+            ..libraries::open(&self.manifest.paths, root, Some(target))?
         })
     }
 
-    /// With `Exports::AsBuilt`, the link takes the same objects, and hides nothing.
-    fn choose(&self, target: &TargetInfo, link: &Link, exports: Exports) -> Result<LinkChoice> {
-        let hides = exports == Exports::Headers;
+    /// A link that is to hide nothing takes the same objects.
+    fn choose(&self, target: &TargetInfo, link: &Link) -> Result<(LinkSteering, Selection)> {
         let reach = self.reach(&self.siblings(target, link)?)?;
         let code = |path: &String, is_whole: bool| fit::LinkInput { path: target.layout.real(path), is_whole };
         let whole = link.whole.iter().map(|path| code(path, true));
@@ -155,16 +128,17 @@ impl ShippedInterface<'_> {
         let format = selection.format.unwrap_or(format_by_name);
         let chosen_name = libraries::chosen_name(self.manifest, Some(target), built_name, format)?;
         let name = chosen_name.as_deref().unwrap_or(built_name);
-        let plan = LinkPlan { format, name, required: &selection.required, list: hides.then_some(&link.exports) };
+        let plan = LinkPlan {
+            format,
+            name,
+            required: &selection.required,
+            list: hides(self.manifest).then_some(&link.exports),
+        };
         let list = match format {
             BinaryFormat::MachO => list::macho_list(&selection.exports),
             BinaryFormat::Elf | BinaryFormat::Pe => self.version_script(&selection, target, link)?,
         };
-        Ok(LinkChoice {
-            files: LinkSteering { arguments: plan.arguments(), exports: list },
-            candidates: selection.candidates,
-            findings: self.idle_entries(&selection.idle_patterns),
-        })
+        Ok((LinkSteering { arguments: plan.arguments(), exports: list }, selection))
     }
 
     fn version_script(&self, selection: &Selection, target: &TargetInfo, link: &Link) -> Result<String> {

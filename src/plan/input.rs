@@ -18,7 +18,6 @@ pub(super) struct Input<'a> {
     pub tree: Tree,
     pub bazel: Option<TargetInfo>,
     pub libraries: Libraries<'a>,
-    pub findings: Vec<Finding>,
 }
 
 pub(super) enum Libraries<'a> {
@@ -34,7 +33,6 @@ pub(super) struct PendingLink<'a> {
     /// `None` if nothing may be built, so that the last link must serve.
     pub bazel: Option<Bazel<'a>>,
     pub link: Link,
-    pub exports: Exports,
 }
 
 /// What came of asking Bazel, and of having it build.
@@ -44,7 +42,12 @@ struct BuiltTarget<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn gather(manifest: &Manifest, build: &Build, progress: &'a dyn Progress) -> Result<Self> {
+    pub(super) fn gather(
+        manifest: &Manifest,
+        build: &Build,
+        progress: &'a dyn Progress,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Self> {
         if matches!(build, Build::Run | Build::Debug { .. }) {
             prepare(manifest, progress)?;
         }
@@ -66,8 +69,8 @@ impl<'a> Input<'a> {
             }
             None => Libraries::Open(libraries::open(&manifest.paths, &root, Some(&info))?),
         };
-        let (tree, findings) = tree_of_target(manifest, &info)?;
-        Ok(Self { root, tree, bazel: Some(info), libraries, findings })
+        let tree = tree_of_target(manifest, &info, findings)?;
+        Ok(Self { root, tree, bazel: Some(info), libraries })
     }
 
     fn on_disk(manifest: &Manifest, root: PathBuf, progress: &dyn Progress) -> Result<Self> {
@@ -77,10 +80,10 @@ impl<'a> Input<'a> {
             (inputs.place.clone(), Libraries::Static(Box::new(inputs)))
         } else {
             let libraries = libraries::open(&manifest.paths, &root, None)?;
-            (libraries.main_path().to_owned(), Libraries::Open(libraries))
+            (libraries.roots[0].path.clone(), Libraries::Open(libraries))
         };
         let tree = tree_on_disk(&manifest.paths, &root, &main_path)?;
-        Ok(Self { root, tree, bazel: None, libraries, findings: Vec::new() })
+        Ok(Self { root, tree, bazel: None, libraries })
     }
 }
 
@@ -118,7 +121,9 @@ fn real_folder(path: &Path) -> Option<PathBuf> {
 /// In the rule's action, everything is built and linked already. Only a static library is yet to be made.
 fn told_target<'a>(manifest: &Manifest, params: &Path, root: &Path) -> Result<BuiltTarget<'a>> {
     let (mut info, link) = bazel::read_params(params, root)?;
-    let Some(exports) = fitting::wanted(manifest, Some(&info)) else { return Ok(BuiltTarget { info, pending: None }) };
+    if !fitting::is_linked_for_us(manifest, Some(&info)) {
+        return Ok(BuiltTarget { info, pending: None });
+    }
     let link = link.ok_or_else(|| {
         Error::usage(
             format!("the rule cannot link {} again", info.label),
@@ -126,7 +131,7 @@ fn told_target<'a>(manifest: &Manifest, params: &Path, root: &Path) -> Result<Bu
         )
     })?;
     info.take_from(&link);
-    Ok(BuiltTarget { info, pending: manifest.is_static().then_some(PendingLink { bazel: None, link, exports }) })
+    Ok(BuiltTarget { info, pending: manifest.is_static().then_some(PendingLink { bazel: None, link }) })
 }
 
 fn build_target<'a>(
@@ -145,16 +150,16 @@ fn build_target<'a>(
     if let Build::Debug { sources, max_actions } = build {
         bazel.debug(&info, sources, *max_actions)?;
     }
-    let pending = match (build, fitting::wanted(manifest, Some(&info))) {
-        (Build::Skip, None) => None,
-        (Build::Skip, Some(exports)) => Some(PendingLink { bazel: None, link: Link::last_of(&info)?, exports }),
-        (_, None) => {
+    let pending = match (build, fitting::is_linked_for_us(manifest, Some(&info))) {
+        (Build::Skip, false) => None,
+        (Build::Skip, true) => Some(PendingLink { bazel: None, link: Link::last_of(&info)? }),
+        (_, false) => {
             bazel.build(&info, &named_files(&manifest.paths))?;
             None
         }
-        (_, Some(exports)) => {
+        (_, true) => {
             let link = bazel.build_objects(&info, &named_files(&manifest.paths))?;
-            Some(PendingLink { bazel: Some(bazel), link, exports })
+            Some(PendingLink { bazel: Some(bazel), link })
         }
     };
     if let Some(pending) = &pending {
@@ -169,13 +174,13 @@ fn named_files(paths: &Paths) -> Vec<&str> {
 }
 
 /// The headers that Bazel lists, with findings for the public ones that it does not.
-pub(super) fn tree_of_target(manifest: &Manifest, info: &TargetInfo) -> Result<(Tree, Vec<Finding>)> {
+pub(super) fn tree_of_target(manifest: &Manifest, info: &TargetInfo, findings: &mut Vec<Finding>) -> Result<Tree> {
     let mut tree = Tree::of_exec_paths(info.layout.clone(), &info.headers, &manifest.paths.exclude)?;
     for folder in overlays(&manifest.paths)? {
         tree.add_overlay(&folder)?;
     }
-    let findings = undeclared::add_undeclared(&mut tree, info, manifest)?;
-    Ok((tree, findings))
+    findings.extend(undeclared::add_undeclared(&mut tree, info, manifest)?);
+    Ok(tree)
 }
 
 /// Everything under the root. The library's path tells which configuration's outputs belong to it.

@@ -27,7 +27,7 @@ impl Plan<'_> {
     /// Everything but the libraries themselves and `sdkpack.json`.
     pub(crate) fn items(&self, provenance: &Provenance) -> Result<(Items, Vec<Finding>)> {
         let mut items = self.header_items();
-        for (name, item) in &self.bundle.link_files {
+        for (name, item) in &self.bundle.link.files {
             items.insert(format!("lib/{name}"), item.clone());
         }
         for (path, program) in self.programs() {

@@ -4,35 +4,28 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
+use super::fitting::ShippedInterface;
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::{self, file_name};
-use crate::format::{BinaryFormat, Role, StaticLink, StringAbi, Target, is_shared_library_name};
+use crate::format::{BinaryFormat, Role, StaticLink, is_shared_library_name};
 use crate::input::bazel::TargetInfo;
 use crate::input::glob::{Pattern, is_glob};
 use crate::input::manifest::{Manifest, PathEntry, Paths};
-use crate::input::tree::{Tree, excluded};
-use crate::library::{Bundle, Library, Root, Rules, StringAbiEvidence, is_declared, link_name_of};
+use crate::input::tree::excluded;
+use crate::library::{Bundle, Library, Root, Rules, is_declared, link_name_of};
 
-/// The main library, then those of `library.link-also`, then the plug-ins.
+/// The libraries that the manifest names, once the main one exists.
+#[derive(Default)]
 pub(super) struct NamedLibraries {
-    roots: Vec<Root>,
+    /// The main library, then those of `library.link-also`, then the plug-ins.
+    pub roots: Vec<Root>,
+    /// How many symbols the objects have that a library could export. `None` if this run chose no exports.
+    pub candidates: Option<usize>,
     /// Set if the one library is static.
     pub static_link: Option<StaticLink>,
-}
-
-impl NamedLibraries {
-    pub(super) fn of_static(library: Library, path: PathBuf, link: StaticLink) -> Self {
-        Self { roots: vec![Root { path, library, role: Role::Main }], static_link: Some(link) }
-    }
-
-    pub(super) fn main_path(&self) -> &Path {
-        &self.roots[0].path
-    }
-
-    pub(super) fn target(&self) -> Target {
-        self.roots[0].library.facts.target()
-    }
+    /// The objects and archives that a static library was made from.
+    pub static_inputs: Vec<PathBuf>,
 }
 
 /// The files of `library.path` and `library.link-also`, of which there is at least one.
@@ -76,7 +69,7 @@ pub(super) fn open(paths: &Paths, root: &Path, bazel: Option<&TargetInfo>) -> Re
     for entry in &paths.plugins {
         roots.extend(opener.open_entry(entry, Role::Plugin)?);
     }
-    Ok(NamedLibraries { roots, static_link: None })
+    Ok(NamedLibraries { roots, ..NamedLibraries::default() })
 }
 
 /// What the manifest calls the main library, if that is not its `built_name`.
@@ -86,7 +79,7 @@ pub(super) fn chosen_name(
     built_name: &str,
     format: BinaryFormat,
 ) -> Result<Option<String>> {
-    let is_linked_for_us = super::fitting::wanted(manifest, bazel).is_some();
+    let is_linked_for_us = super::fitting::is_linked_for_us(manifest, bazel);
     // Several targets have no name of their own.
     let has_several = manifest.bazel.target.as_ref().is_some_and(|labels| labels.as_slice().len() > 1);
     let package = &manifest.package.name;
@@ -106,44 +99,27 @@ pub(super) fn chosen_name(
     }
 }
 
+/// `findings` gets what is wrong with the choice of libraries. Only the tree can tell this, so the audit cannot.
 pub(super) fn gather(
-    mut named: NamedLibraries,
-    manifest: &Manifest,
-    bazel: Option<&TargetInfo>,
-    tree: &Tree,
-) -> Result<(Bundle, Option<StringAbi>)> {
-    let bundle = if named.static_link.is_some() {
-        Bundle::of_static(named.roots.remove(0))
-    } else {
-        let built_name = file_name(&named.roots[0].library.name);
-        let main_name = chosen_name(manifest, bazel, built_name, named.target().binary_format())?;
-        Bundle::new(named.roots, Rules { main_name: main_name.as_deref(), ..rules(manifest) }, tree)?
-    };
-    let string_abi = string_abi(&bundle)?;
-    Ok((bundle, string_abi))
-}
-
-/// What is wrong with the choice of libraries. Only the tree can tell this, so the audit cannot.
-pub(super) fn findings(bundle: &Bundle, manifest: &Manifest, tree: &Tree) -> Result<Vec<Finding>> {
+    mut roots: Vec<Root>,
+    interface: &ShippedInterface<'_>,
+    findings: &mut Vec<Finding>,
+) -> Result<Bundle> {
+    let ShippedInterface { manifest, bazel, tree, .. } = *interface;
     if manifest.is_static() {
-        return Ok(Vec::new());
+        return Ok(Bundle::of_static(roots.remove(0)));
     }
-    Ok([bundle.excluded_needs(rules(manifest), tree), bundle.unshipped_plugins(rules(manifest), tree)?].concat())
+    let Library { name, facts, .. } = &roots[0].library;
+    let main_name = chosen_name(manifest, bazel, file_name(name), facts.os.binary_format())?;
+    let bundle = Bundle::new(roots, Rules { main_name: main_name.as_deref(), ..rules(manifest) }, tree)?;
+    findings.extend(bundle.excluded_needs(rules(manifest), tree));
+    findings.extend(bundle.unshipped_plugins(rules(manifest), tree)?);
+    Ok(bundle)
 }
 
 fn rules(manifest: &Manifest) -> Rules<'_> {
     let Paths { system_libraries: system, exclude, .. } = &manifest.paths;
     Rules { link_name: manifest.library.link_name.as_deref(), system, exclude, ..Rules::default() }
-}
-
-/// That of the first linked library that shows one.
-fn string_abi(bundle: &Bundle) -> Result<Option<StringAbi>> {
-    for member in bundle.members.iter().filter(|member| member.role != Role::Plugin) {
-        if let Some(string_abi) = StringAbiEvidence::of(&member.library)? {
-            return Ok(Some(string_abi));
-        }
-    }
-    Ok(None)
 }
 
 struct Opener<'a> {

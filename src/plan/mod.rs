@@ -25,10 +25,11 @@ mod undeclared;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use self::fitting::ShippedInterface;
 #[cfg(feature = "cli")]
 pub(crate) use self::fitting::steer_link;
-use self::fitting::{LinkedLibraries, ShippedInterface};
 use self::input::{Input, Libraries};
+use self::libraries::NamedLibraries;
 pub(crate) use self::licenses::Repository;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
@@ -37,7 +38,7 @@ use crate::fit::Reach;
 use crate::format::{self, FileRecord, Flags, Measured, Metadata, Package, Provenance, Target};
 use crate::headers::{self, Headers};
 use crate::input::bazel::TargetInfo;
-use crate::input::manifest::{Exports, Manifest};
+use crate::input::manifest::Manifest;
 use crate::input::tree::Tree;
 use crate::library::Bundle;
 
@@ -90,15 +91,13 @@ impl<'a> Plan<'a> {
         build: &Build,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let Input { root, tree, bazel, libraries, mut findings } = Input::gather(manifest, build, progress)?;
-        let is_fitted = fitting::wanted(manifest, bazel.as_ref()) == Some(Exports::Headers)
-            || (manifest.is_static() && static_library::hides(manifest));
+        let mut findings = Vec::new();
+        let Input { root, tree, bazel, libraries } = Input::gather(manifest, build, progress, &mut findings)?;
+        let is_made_by_us = manifest.is_static() || fitting::is_linked_for_us(manifest, bazel.as_ref());
         let declared = flags::declared(manifest, bazel.as_ref());
         let mut headers = headers::select(&tree, &query::query(manifest, &tree, bazel.as_ref(), &declared)?)?;
         findings.append(&mut headers.findings);
-
-        let data::PlannedData { files: data, findings: of_data } = data::find(&manifest.paths, &tree, bazel.as_ref())?;
-        findings.extend(of_data);
+        let data = data::find(&manifest.paths, &tree, bazel.as_ref(), &mut findings)?;
 
         let interface = ShippedInterface {
             manifest,
@@ -108,31 +107,17 @@ impl<'a> Plan<'a> {
             flags: &declared,
             data: &data,
         };
-        let LinkedLibraries { libraries, candidates, static_inputs, findings: of_link } = match (libraries, &bazel) {
-            (Libraries::Unlinked(pending), Some(target)) => interface.link(target, &pending, &root, progress)?,
-            (Libraries::Unlinked(_), None) => unreachable!("only a Bazel target has a link"),
-            (Libraries::Static(inputs), _) => interface.make_static(*inputs, progress)?,
-            (Libraries::Open(libraries), _) => {
-                LinkedLibraries { libraries, candidates: None, static_inputs: Vec::new(), findings: Vec::new() }
+        let NamedLibraries { roots, candidates, static_link, static_inputs } = match (libraries, &bazel) {
+            (Libraries::Unlinked(link), Some(target)) => {
+                interface.link(target, &link, &root, progress, &mut findings)?
             }
+            (Libraries::Unlinked(_), None) => unreachable!("only a Bazel target has a link"),
+            (Libraries::Static(inputs), _) => interface.make_static(*inputs, progress, &mut findings)?,
+            (Libraries::Open(libraries), _) => libraries,
         };
-        findings.extend(of_link);
-
-        let package = package(manifest, manifest.target().unwrap_or(libraries.target()));
-        let static_link = libraries.static_link.clone();
-        let (bundle, string_abi) = libraries::gather(libraries, manifest, bazel.as_ref(), &tree)?;
-        let sources = flags::Sources {
-            manifest,
-            bazel: bazel.as_ref(),
-            tree: &tree,
-            headers: &headers,
-            bundle: &bundle,
-            target: package.target,
-            string_abi,
-        };
-        let delivery = flags::deliver(declared, &sources)?;
-        findings.extend(delivery.findings);
-        findings.extend(libraries::findings(&bundle, manifest, &tree)?);
+        let package = package(manifest, manifest.target().unwrap_or(roots[0].library.facts.target()));
+        let bundle = libraries::gather(roots, &interface, &mut findings)?;
+        let (flags, macros_of_some_sources) = flags::deliver(&interface, &bundle, package.target, &mut findings)?;
 
         let mut plan = Self {
             manifest,
@@ -140,13 +125,13 @@ impl<'a> Plan<'a> {
             bazel,
             headers,
             bundle,
-            is_fitted,
+            is_fitted: is_made_by_us && fitting::hides(manifest),
             symbols_before_fitting: candidates,
             static_inputs,
             data,
             package,
-            flags: Flags { static_link, ..delivery.flags },
-            macros_of_some_sources: delivery.macros_of_some_sources,
+            flags: Flags { static_link, ..flags },
+            macros_of_some_sources,
             findings,
         };
         plan.findings.extend(undeclared::unshipped_data(&plan, &manifest.paths.exclude));

@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::fitting::{LinkedLibraries, ShippedInterface};
+use super::fitting::{ShippedInterface, hides};
 use super::libraries::{self, NamedLibraries};
 use super::link_options::LinkOptions;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
 use crate::base::progress::Progress;
-use crate::fit::{ArchiveRules, ArchiveSelection, LinkInput};
-use crate::format::{BinaryFormat, CxxLibrary, StaticLink};
+use crate::fit::{ArchiveRules, ArchiveSelection, LinkInput, Reach};
+use crate::format::{BinaryFormat, CxxLibrary, Role, StaticLink};
 use crate::input::bazel::{Link, TargetInfo};
 use crate::input::glob::is_glob;
-use crate::input::manifest::{Exports, Manifest, Symbols};
+use crate::input::manifest::{Manifest, Symbols};
 use crate::library::mangling::{is_itanium, mentions_libcxx};
-use crate::library::{Library, anchor_of, is_declared, link_name_of, private_suffix};
+use crate::library::{Library, Root, anchor_of, is_declared, link_name_of, private_suffix};
 use crate::tools::memory::return_freed_pages;
 
 /// What a static library is made from.
@@ -58,19 +58,20 @@ impl StaticInputs {
     }
 }
 
-/// Whether a static library gets private names. With no headers to fit, all would.
-pub(super) fn hides(manifest: &Manifest) -> bool {
-    manifest.library.exports.map_or(!manifest.has_no_headers(), |exports| exports == Exports::Headers)
-}
-
 impl ShippedInterface<'_> {
-    pub(super) fn make_static(&self, inputs: StaticInputs, progress: &dyn Progress) -> Result<LinkedLibraries> {
+    pub(super) fn make_static(
+        &self,
+        inputs: StaticInputs,
+        progress: &dyn Progress,
+        findings: &mut Vec<Finding>,
+    ) -> Result<NamedLibraries> {
         let manifest = self.manifest;
         let StaticInputs { code, mut options, shared, place, is_from_bazel } = inputs;
         progress.step("Choosing the objects", None);
         let hides = hides(manifest);
         // Archives that keep their names ship with all of their objects.
-        let reach = if hides || is_from_bazel { self.reach(&[])? } else { self.reach_everything() };
+        let reach =
+            if hides || is_from_bazel { self.reach(&[])? } else { Reach::new(&[], &[], &[&"*".to_owned()], &[]) };
         let rules = ArchiveRules {
             hides,
             finds_registrars: !is_from_bazel,
@@ -96,14 +97,13 @@ impl ShippedInterface<'_> {
         // A C consumer calls something of the library, and so takes the anchor. cgo refuses a flag that asks for it.
         let may_call_nothing = !self.flags.is_c() || manifest.has_no_headers();
         let anchor = (archive.has_anchor() && may_call_nothing).then(|| anchor_of(format, &suffix));
-        let mut findings = self.idle_entries(&idle_patterns);
+        findings.extend(self.idle_entries(&idle_patterns));
         findings.extend(dropped_options(&options.dropped));
-        let link = StaticLink { anchor, options: options.passed_on };
-        Ok(LinkedLibraries {
-            libraries: NamedLibraries::of_static(library, place, link),
+        Ok(NamedLibraries {
+            roots: vec![Root { path: place, library, role: Role::Main }],
+            static_link: Some(StaticLink { anchor, options: options.passed_on }),
             candidates: Some(candidates),
             static_inputs: code.into_iter().map(|input| input.path).collect(),
-            findings,
         })
     }
 

@@ -20,7 +20,6 @@ use super::{Library, from_origin, is_declared};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::logical::file_name;
-use crate::content::Item;
 use crate::format::Role;
 use crate::input::glob::{Pattern, any_matches};
 use crate::input::tree::{Reason, Tree};
@@ -48,12 +47,7 @@ pub(crate) struct Bundle {
     /// The main library comes first, and the plug-ins last.
     pub members: Vec<Bundled>,
     pub link_name: String,
-    /// The files in lib/ that a link line must name, because `-l<link_name>` does not bring them in.
-    pub link_also: Vec<String>,
-    /// Symlinks, linker scripts and import libraries, by their names in lib/.
-    pub link_files: BTreeMap<String, Item>,
-    /// For each DLL that is linked: its file, and the name of its import library among the `link_files`.
-    pub import_libraries: BTreeMap<String, String>,
+    pub link: LinkFiles,
 }
 
 /// One library of a bundle.
@@ -137,9 +131,8 @@ impl Bundle {
         names::ensure_usable(&members)?;
         let main = &members[0];
         let link_name = rules.link_name.unwrap_or(link_name_of(&main.file)).to_owned();
-        let LinkFiles { files, link_also, import_libraries } =
-            main.library.format.link_files(&members, &link_name, tree)?;
-        Ok(Self { members, link_name, link_also, link_files: files, import_libraries })
+        let link = main.library.format.link_files(&members, &link_name, tree)?;
+        Ok(Self { members, link_name, link })
     }
 
     /// A static library holds all of the SDK's code, and is named `lib<link name>.a`.
@@ -147,8 +140,7 @@ impl Bundle {
         let file = library.name.clone();
         let link_name = link_name_of(&file).to_owned();
         let members = vec![Bundled { is_called: true, ..Bundled::new(library, path, role, file) }];
-        let (link_also, link_files, import_libraries) = Default::default();
-        Self { members, link_name, link_also, link_files, import_libraries }
+        Self { members, link_name, link: LinkFiles::default() }
     }
 
     /// Whether a member needs a library that is neither bundled nor part of the base system.

@@ -56,7 +56,7 @@ impl Bundle {
 
     pub(super) fn has_file(&self, name: &str) -> bool {
         let format = self.members[0].library.format;
-        let mut files = self.members.iter().flat_map(Bundled::names).chain(self.link_files.keys());
+        let mut files = self.members.iter().flat_map(Bundled::names).chain(self.link.files.keys());
         files.any(|file| format.is_same_name(file, name))
     }
 

@@ -25,7 +25,7 @@ impl Bundle {
             }
             let private_name = private_name(&member.load_name, package);
             if private_name != member.file {
-                self.link_files.insert(private_name.clone(), Item::Symlink(member.file.clone()));
+                self.link.files.insert(private_name.clone(), Item::Symlink(member.file.clone()));
             }
             member.former_name = Some(std::mem::replace(&mut member.load_name, private_name));
         }

@@ -29,21 +29,11 @@ pub(super) fn each(image: &Image<'_>, set: SymbolSet, visit: SymbolVisitor<'_>) 
 }
 
 fn defined(name: &str, kind: SymbolKind) -> Symbol<'_> {
-    Symbol {
-        name,
-        defined: true,
-        weak: false,
-        kind,
-        size: 0,
-        is_superseded: false,
-        from: None,
-        version: None,
-        slice: 0,
-    }
+    Symbol { kind, ..Symbol::plain(name, true, false) }
 }
 
 fn imported<'a>(name: &'a str, dll: &'a str) -> Symbol<'a> {
-    Symbol { defined: false, from: Some(dll), ..defined(name, SymbolKind::Unknown) }
+    Symbol { from: Some(dll), ..Symbol::plain(name, false, false) }
 }
 
 /// A forwarded export is an import too, since the other DLL must have it.

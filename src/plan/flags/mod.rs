@@ -8,15 +8,14 @@ pub(super) mod build_facts;
 mod usage;
 
 use self::usage::{Usage, is_processor_extension};
+use super::fitting::ShippedInterface;
 use crate::base::error::Result;
 use crate::base::finding::{Code, EditAction, Finding};
 use crate::format::{Flags, Os, Role, StringAbi, Target, year_of_standard};
-use crate::headers::Headers;
 use crate::headers::scan::scan;
 use crate::input::bazel::{CompileFlags, TargetInfo, setting_of};
 use crate::input::manifest::Manifest;
-use crate::input::tree::Tree;
-use crate::library::Bundle;
+use crate::library::{Bundle, StringAbiEvidence};
 use crate::tokens::Tokens;
 
 const DEFAULT_STANDARD: &str = "c++17";
@@ -34,24 +33,6 @@ const RESIZING: [(&str, &[&str]); 5] = [
     ("-D_GLIBCXX_DEBUG", &["std"]),
     ("-D_GLIBCXX_USE_CXX11_ABI", &["std"]),
 ];
-
-/// All that the flags are decided from.
-pub(super) struct Sources<'a> {
-    pub manifest: &'a Manifest,
-    pub bazel: Option<&'a TargetInfo>,
-    pub tree: &'a Tree,
-    pub headers: &'a Headers,
-    pub bundle: &'a Bundle,
-    pub target: Target,
-    pub string_abi: Option<StringAbi>,
-}
-
-pub(super) struct Delivery {
-    pub flags: Flags,
-    /// The macros that only some of the library's sources have, and that a shipped header uses.
-    pub macros_of_some_sources: Vec<String>,
-    pub findings: Vec<Finding>,
-}
 
 /// Bazel's answer, with the manifest's word over it. This much is known before the headers are.
 pub(super) fn declared(manifest: &Manifest, bazel: Option<&TargetInfo>) -> Flags {
@@ -74,12 +55,18 @@ pub(super) fn declared(manifest: &Manifest, bazel: Option<&TargetInfo>) -> Flags
     Flags { std, defines, cflags, ..Flags::default() }
 }
 
-/// The declared flags, with those that follow from the build, the headers and the libraries.
-pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery> {
-    let Sources { manifest, bundle, .. } = *sources;
+/// The interface's flags, with those that follow from the build, the headers and the libraries.
+/// Also gives the macros that only some of the library's sources have, and that a shipped header uses.
+pub(super) fn deliver(
+    interface: &ShippedInterface<'_>,
+    bundle: &Bundle,
+    target: Target,
+    findings: &mut Vec<Finding>,
+) -> Result<(Flags, Vec<String>)> {
+    let ShippedInterface { manifest, bazel, tree, headers, flags: declared, .. } = *interface;
     let unknown = CompileFlags::default();
-    let build = sources.bazel.map_or(&unknown, |bazel| &bazel.compiled_with);
-    let forced = sources.bazel.map(forced_macros).unwrap_or_default();
+    let build = bazel.map_or(&unknown, |bazel| &bazel.compiled_with);
+    let forced = bazel.map(forced_macros).unwrap_or_default();
 
     let macros = build.defined.iter().chain(&build.defined_by_some).chain(&forced).map(|define| name_of(define));
     let resized = resizing_flags(build).flat_map(|(_, words)| words.iter().copied());
@@ -92,11 +79,11 @@ pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery
         standard: is_old_standard,
         processor: !build.machine.is_empty(),
     };
-    let usage = Usage::of(sources.tree, sources.headers, &question)?;
+    let usage = Usage::of(tree, headers, &question)?;
 
-    let mut delivery = Deliverer { flags: declared, manifest };
-    let findings = Vec::from_iter(delivery.needless_ndebug(&usage));
-    let is_windows = matches!(sources.target.os, Os::Windows(_));
+    let mut delivery = Deliverer { flags: declared.clone(), manifest };
+    findings.extend(delivery.needless_ndebug(&usage));
+    let is_windows = matches!(target.os, Os::Windows(_));
     let is_needed = |define: &&String| usage.consumers_need(name_of(define), is_windows);
     // A header that sets a macro itself, as a forced one that ships does, would otherwise be skipped or overruled.
     let forced = forced.iter().filter(|define| !usage.is_defined(name_of(define)));
@@ -114,7 +101,7 @@ pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery
     if usage.compares_standard {
         delivery.add(&format!("-std={}", delivery.flags.std));
     }
-    if sources.string_abi == Some(StringAbi::Old) {
+    if string_abi_of(bundle)? == Some(StringAbi::Old) {
         delivery.add("-D_GLIBCXX_USE_CXX11_ABI=0");
     }
     // A sanitizer's runtime must be linked into the program itself.
@@ -124,8 +111,9 @@ pub(super) fn deliver(declared: Flags, sources: &Sources<'_>) -> Result<Delivery
 
     let is_open = |define: &&String| name_of(define) != NDEBUG && !delivery.sets(&format!("-D{define}"));
     let macros_of_some_sources = build.defined_by_some.iter().filter(is_needed).filter(is_open).cloned().collect();
-    let flags = Flags { link_name: bundle.link_name.clone(), link_also: bundle.link_also.clone(), ..delivery.flags };
-    Ok(Delivery { flags, macros_of_some_sources, findings })
+    let flags =
+        Flags { link_name: bundle.link_name.clone(), link_also: bundle.link.link_also.clone(), ..delivery.flags };
+    Ok((flags, macros_of_some_sources))
 }
 
 struct Deliverer<'a> {
@@ -196,6 +184,12 @@ fn forced_macros(bazel: &TargetInfo) -> Vec<String> {
         (!name.contains('(')).then(|| format!("{name}={}", value.trim()))
     };
     defines.filter_map(|define| as_flag(define.text.trim())).collect()
+}
+
+/// That of the first linked library that shows one.
+fn string_abi_of(bundle: &Bundle) -> Result<Option<StringAbi>> {
+    let mut linked = bundle.members.iter().filter(|member| member.role != Role::Plugin);
+    linked.find_map(|member| StringAbiEvidence::of(&member.library).transpose()).transpose()
 }
 
 fn sanitizer_of(bundle: &Bundle) -> Result<Option<&'static str>> {

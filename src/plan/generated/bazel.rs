@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{ConsumerInterface, SdkLibrary, backslashed};
+use super::{ConsumerInterface, backslashed};
 use crate::base::logical;
 use crate::format::{BinaryFormat, Role};
+use crate::library::Bundled;
 use crate::tools::process::shell_word;
 
 /// The folders in which the SDK ships a `BUILD` file. Each would be a package of its own, whose files the SDK's
@@ -90,7 +91,7 @@ fn as_imports(sdk: &ConsumerInterface<'_>) -> BazelLibraries {
     for dll in sdk.linked_libraries() {
         let name = format!("import-{}", dll.file);
         let path = loaded_path(sdk, dll);
-        let interface = match dll.import_library {
+        let interface = match sdk.import_library(dll) {
             Some(file) => format!("    interface_library = \"lib/{file}\",\n"),
             None => String::new(),
         };
@@ -101,8 +102,10 @@ fn as_imports(sdk: &ConsumerInterface<'_>) -> BazelLibraries {
 }
 
 /// At run time Bazel provides only the names that it was given, so these must be the loader's.
-fn loaded_path(sdk: &ConsumerInterface<'_>, library: &SdkLibrary<'_>) -> String {
-    format!("{}/{}", sdk.format().library_folder(), library.load_name)
+fn loaded_path(sdk: &ConsumerInterface<'_>, library: &Bundled) -> String {
+    // A plug-in is still asked for by the name that it was built with.
+    let name = if library.is_opened_by_name { library.built_name() } else { &library.load_name };
+    format!("{}/{name}", sdk.format().library_folder())
 }
 
 fn data(sdk: &ConsumerInterface<'_>, data_files: &[String]) -> Vec<String> {

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{ConsumerInterface, SdkLibrary, backslashed};
+use super::{ConsumerInterface, backslashed};
 use crate::format::{BinaryFormat, Flags, KEEP_LIBRARIES, Role, standard_year};
+use crate::library::Bundled;
 
 /// `dependencies` are other CMake packages, each with the targets to link. `data_files` are paths in the SDK.
 pub(super) fn config(
@@ -126,29 +127,29 @@ function({function})
 }
 
 /// The properties that say where a library is.
-fn location(sdk: &ConsumerInterface<'_>, library: &SdkLibrary<'_>) -> String {
+fn location(sdk: &ConsumerInterface<'_>, library: &Bundled) -> String {
     let file = format!("IMPORTED_LOCATION \"${{_sdk}}/{}/{}\"", sdk.format().library_folder(), library.file);
     match sdk.format() {
         _ if sdk.flags.static_link.is_some() => file,
-        BinaryFormat::Elf | BinaryFormat::MachO => format!("{file}\n    IMPORTED_SONAME \"{}\"", library.soname),
+        BinaryFormat::Elf | BinaryFormat::MachO => format!("{file}\n    IMPORTED_SONAME \"{}\"", library.soname()),
         BinaryFormat::Pe => {
             // CMake demands an import library of every DLL. One that is only loaded borrows the main library's.
-            let import_library = library.import_library.or(sdk.libraries[0].import_library);
+            let import_library = sdk.import_library(library).or(sdk.import_library(&sdk.libraries[0]));
             format!("{file}\n    IMPORTED_IMPLIB \"${{_sdk}}/lib/{}\"", import_library.unwrap_or_default())
         }
     }
 }
 
 /// Each DLL is a target of its own, so that `$<TARGET_RUNTIME_DLLS>` lists all that a program needs beside it.
-fn other_dlls<'a>(sdk: &'a ConsumerInterface<'a>) -> &'a [SdkLibrary<'a>] {
+fn other_dlls<'a>(sdk: &'a ConsumerInterface<'a>) -> &'a [Bundled] {
     if sdk.format() == BinaryFormat::Pe { &sdk.libraries[1..] } else { &[] }
 }
 
-fn dll_target_name(sdk: &ConsumerInterface<'_>, dll: &SdkLibrary<'_>) -> String {
+fn dll_target_name(sdk: &ConsumerInterface<'_>, dll: &Bundled) -> String {
     format!("{}::{}", sdk.package.name, dll.file)
 }
 
-fn dll_target(sdk: &ConsumerInterface<'_>, dll: &SdkLibrary<'_>) -> String {
+fn dll_target(sdk: &ConsumerInterface<'_>, dll: &Bundled) -> String {
     let target = dll_target_name(sdk, dll);
     let location = location(sdk, dll);
     format!("  add_library({target} SHARED IMPORTED)\n  set_target_properties({target} PROPERTIES\n    {location})\n")
@@ -159,7 +160,7 @@ fn own_link_items(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     if let Some(link) = &sdk.flags.static_link {
         return link.options.iter().map(|option| list_item(option)).collect();
     }
-    let path = |library: &SdkLibrary<'_>| format!("${{_sdk}}/lib/{}", library.file);
+    let path = |library: &Bundled| format!("${{_sdk}}/lib/{}", library.file);
     let needed = sdk.libraries.iter().filter(|library| library.role == Role::Needed);
     match sdk.format() {
         BinaryFormat::Elf | BinaryFormat::MachO => needed.map(path).collect(),

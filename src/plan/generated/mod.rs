@@ -8,6 +8,8 @@ mod cmake;
 mod pkg_config;
 mod sbom;
 
+use std::collections::BTreeMap;
+
 use crate::format::{BinaryFormat, Flags, Package, Provenance, Role};
 use crate::library::Bundled;
 use crate::plan::{Plan, Repository};
@@ -40,37 +42,18 @@ struct ConsumerInterface<'a> {
     package: &'a Package,
     flags: &'a Flags,
     /// The main library comes first.
-    libraries: Vec<SdkLibrary<'a>>,
-}
-
-struct SdkLibrary<'a> {
-    role: Role,
-    /// Its file's name.
-    file: &'a str,
-    /// The name that the loader looks for. A plug-in is still asked for by the one that it was built with.
-    load_name: &'a str,
-    /// The name that a program asks for, which for a plug-in is its file's.
-    opened_name: &'a str,
-    soname: String,
-    /// For a DLL that consumers link: the file in lib/ that stands for it.
-    import_library: Option<&'a str>,
+    libraries: &'a [Bundled],
+    import_libraries: &'a BTreeMap<String, String>,
 }
 
 impl<'a> ConsumerInterface<'a> {
-    fn of(plan: &'a Plan<'_>) -> Self {
-        let library = |member: &'a Bundled| SdkLibrary {
-            role: member.role,
-            file: &member.file,
-            load_name: if member.is_opened_by_name { member.built_name() } else { &member.load_name },
-            opened_name: member.opened_name(),
-            soname: member.soname(),
-            import_library: plan.bundle.import_libraries.get(&member.file).map(String::as_str),
-        };
-        Self {
-            package: &plan.package,
-            flags: &plan.flags,
-            libraries: plan.bundle.members.iter().map(library).collect(),
-        }
+    fn of(Plan { package, flags, bundle, .. }: &'a Plan<'_>) -> Self {
+        Self { package, flags, libraries: &bundle.members, import_libraries: &bundle.link.import_libraries }
+    }
+
+    /// For a DLL that consumers link: the file in lib/ that stands for it.
+    fn import_library(&self, dll: &Bundled) -> Option<&'a str> {
+        self.import_libraries.get(&dll.file).map(String::as_str)
     }
 
     fn format(&self) -> BinaryFormat {
@@ -78,7 +61,7 @@ impl<'a> ConsumerInterface<'a> {
     }
 
     /// All but the plug-ins. A linker does not look for symbols in what a library needs, so consumers name them all.
-    fn linked_libraries(&self) -> impl Iterator<Item = &SdkLibrary<'a>> {
+    fn linked_libraries(&self) -> impl Iterator<Item = &Bundled> {
         self.libraries.iter().filter(|library| library.role != Role::Plugin)
     }
 

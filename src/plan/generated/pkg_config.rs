@@ -8,7 +8,7 @@ pub(super) fn file(sdk: &ConsumerInterface<'_>, requires: &[String]) -> String {
     let notice = sdk.notice_comment();
     let runtime_folder = sdk.format().library_folder();
     let loaded = sdk.libraries.iter().filter(|_| sdk.flags.static_link.is_none());
-    let runtime_libraries = loaded.map(|library| library.opened_name).collect::<Vec<_>>().join(" ");
+    let runtime_libraries = loaded.map(|library| library.opened_name()).collect::<Vec<_>>().join(" ");
     let std_flag = sdk.flags.pkg_config_std(target.os).map(|std| format!("-std={std}")).unwrap_or_default();
     let std = &sdk.flags.std;
     let requires = requires.join(", ");
@@ -69,7 +69,7 @@ fn libs(sdk: &ConsumerInterface<'_>) -> Vec<String> {
         }
         BinaryFormat::Pe => {
             // CMake, Meson and the pkg-config crate turn -l into an argument for MSVC's linker too.
-            let import_libraries = sdk.libraries.iter().filter_map(|library| library.import_library);
+            let import_libraries = sdk.libraries.iter().filter_map(|library| sdk.import_library(library));
             words.extend(import_libraries.map(|file| format!("-l{}", file.strip_suffix(".lib").unwrap_or(file))));
         }
     }

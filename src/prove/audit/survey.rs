@@ -22,6 +22,7 @@ pub(super) struct Survey {
 impl Survey {
     pub(super) fn of(library: &Library) -> Result<Self> {
         let mut exports = 0;
+        let mut imports = Vec::new();
         let mut copies = Copies::default();
         let mut string_abi = StringAbiEvidence::new();
         let mut uses_libcxx = false;
@@ -31,11 +32,13 @@ impl Survey {
             if symbol.defined {
                 exports += 1;
                 copies.see(&symbol);
+            } else {
+                imports.push(symbol.into());
             }
         })?;
         Ok(Self {
             exports,
-            imports: library.imports()?,
+            imports,
             copies,
             string_abi: string_abi.verdict(),
             uses_libcxx,
