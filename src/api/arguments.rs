@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::parse::PublicHeaders;
+use crate::base::digest;
 use crate::format::{Arch, Libc, Os, Target, WindowsAbi};
-use crate::tools::compiler::Compiler;
 use crate::tools::libclang::Libclang;
 
 /// Flags whose value may be the next argument.
@@ -32,9 +34,7 @@ const FEATURES: &[&str] = &[
     "aligned-new",
 ];
 
-pub(super) fn for_libclang(headers: &PublicHeaders<'_>, libclang: &Libclang) -> Vec<String> {
-    let sdk_flags = that_affect_declarations(&headers.flags.compile());
-
+pub(super) fn for_libclang(headers: &PublicHeaders<'_>) -> Vec<String> {
     // `-w` saves the time of the analyses behind warnings.
     let fixed = ["-x", language(headers), "-w", "-ferror-limit=0", "-fno-spell-checking", "-fPIC"];
     let mut arguments = fixed.map(str::to_owned).to_vec();
@@ -44,8 +44,9 @@ pub(super) fn for_libclang(headers: &PublicHeaders<'_>, libclang: &Libclang) -> 
         arguments.extend(that_affect_declarations(&compiler.argv));
     }
     arguments.extend(that_affect_declarations(headers.host_flags));
-    arguments.extend(sdk_flags.iter().map(|flag| in_known_spelling(flag, libclang)));
-    arguments.extend(system_headers(headers, &sdk_flags, libclang));
+    let sdk_flags = that_affect_declarations(&headers.flags.compile());
+    arguments.extend(sdk_flags.iter().map(|flag| in_known_spelling(flag, headers.libclang)));
+    arguments.extend(system_headers(headers));
     arguments
 }
 
@@ -97,22 +98,27 @@ fn in_known_spelling(flag: &str, libclang: &Libclang) -> String {
     flag.replace("++23", "++2b").replace("++2c", newest).replace("++26", newest).replace("23", "2x")
 }
 
-/// The folders outside the SDK in which libclang looks for headers. `None` if it chooses them by itself.
-pub(super) fn searched_folders(headers: &PublicHeaders<'_>) -> Option<Vec<PathBuf>> {
-    let mut folders = search_path(headers.compiler?, headers, &headers.flags.cflags)?;
-    let quoted = that_affect_declarations(headers.host_flags);
-    folders.extend(quoted.iter().filter_map(|flag| flag.strip_prefix("-iquote")).map(PathBuf::from));
-    Some(folders)
+impl PublicHeaders<'_> {
+    /// Changes when a header comes or goes in a folder outside the SDK that is searched, which `__has_include` or an
+    /// include may notice. `None` if libclang chooses those folders by itself.
+    pub(crate) fn digest_of_search_path(&self) -> Option<blake3::Hash> {
+        let mut folders = search_path(self)?;
+        let host_flags = that_affect_declarations(self.host_flags);
+        folders.extend(host_flags.iter().filter_map(|flag| flag.strip_prefix("-iquote")).map(PathBuf::from));
+        folders.sort();
+        folders.dedup_by(|inner, outer| inner.starts_with(outer));
+        let entries = folders.iter().flat_map(|folder| WalkDir::new(folder).follow_links(true).sort_by_file_name());
+        Some(digest::of_parts(entries.flatten().map(|entry| entry.into_path().into_os_string().into_encoded_bytes())))
+    }
 }
 
 /// Where the C and C++ libraries' headers are.
-fn system_headers(headers: &PublicHeaders<'_>, sdk_flags: &[String], libclang: &Libclang) -> Vec<String> {
-    let searched = headers.compiler.and_then(|compiler| search_path(compiler, headers, sdk_flags));
-    let Some(folders) = searched else { return without_compiler(headers, libclang) };
+fn system_headers(headers: &PublicHeaders<'_>) -> Vec<String> {
+    let Some(folders) = search_path(headers) else { return without_compiler(headers) };
     let mut arguments = vec!["-nostdinc".to_owned()];
     let mut search = |option: &str, folder: &Path| arguments.push(format!("{option}{}", folder.display()));
     for folder in &folders {
-        match &libclang.builtin_headers {
+        match &headers.libclang.builtin_headers {
             // GCC's intrinsics are written in GCC's own builtins, so clang's take their place.
             Some(builtin) if is_compilers_own(folder) => {
                 search("-isystem", builtin);
@@ -130,9 +136,9 @@ fn system_headers(headers: &PublicHeaders<'_>, sdk_flags: &[String], libclang: &
 }
 
 /// libclang finds an installed cross toolchain by itself. Headers that include only the likes of `stdint.h` need none.
-fn without_compiler(headers: &PublicHeaders<'_>, libclang: &Libclang) -> Vec<String> {
+fn without_compiler(headers: &PublicHeaders<'_>) -> Vec<String> {
     let mut arguments = Vec::new();
-    if let Some(resources) = libclang.builtin_headers.as_deref().and_then(Path::parent) {
+    if let Some(resources) = headers.libclang.builtin_headers.as_deref().and_then(Path::parent) {
         arguments.push(format!("-resource-dir={}", resources.display()));
     }
     let has_sysroot = headers.host_flags.iter().any(|flag| flag.contains("sysroot"));
@@ -147,10 +153,10 @@ fn is_compilers_own(folder: &Path) -> bool {
     folder.join("stdarg.h").is_file() && folder.join("stdbool.h").is_file() && !folder.join("stdio.h").is_file()
 }
 
-/// The folders that `compiler` searches for `#include <...>`, in order.
-fn search_path(compiler: &Compiler, headers: &PublicHeaders<'_>, sdk_flags: &[String]) -> Option<Vec<PathBuf>> {
-    let standard_library = sdk_flags.iter().filter(|flag| flag.starts_with("-stdlib="));
-    let process = compiler.command(&std::env::temp_dir()).args(headers.host_flags).args(standard_library);
+/// The folders that the compiler searches for `#include <...>`, in order.
+fn search_path(headers: &PublicHeaders<'_>) -> Option<Vec<PathBuf>> {
+    let standard_library = headers.flags.cflags.iter().filter(|flag| flag.starts_with("-stdlib="));
+    let process = headers.compiler?.command(&std::env::temp_dir()).args(headers.host_flags).args(standard_library);
     let outcome = process.args(["-E", "-v", "-x", language(headers), "/dev/null"]).run().ok()?;
     let (_, list) = outcome.stderr.split_once("#include <...> search starts here:")?;
     let (list, _) = list.split_once("End of search list.")?;

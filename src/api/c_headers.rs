@@ -7,34 +7,30 @@ use super::definitions;
 use super::parse::PublicHeaders;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
-use crate::base::scratch;
 use crate::base::text::count;
+use crate::format::Flags;
 use crate::tokens::{JoinedText, Token};
-use crate::tools::compiler::{Compiler, including};
-use crate::tools::process::Outcome;
 
 /// The newest C that every compiler in use knows, and one in which `bool` needs its header.
 const C_STANDARD: &str = "-std=gnu11";
 const OBJECT: &str = "c-header.o";
 
-struct Trial<'a> {
-    headers: &'a PublicHeaders<'a>,
-    compiler: &'a Compiler,
-    folder: &'a Path,
-}
-
-/// A header that does not compile as C.
-struct Rejected<'a> {
-    header: &'a str,
-    first_error: String,
-}
-
 pub(super) fn findings(headers: &PublicHeaders<'_>, folder: &Path) -> Result<Vec<Finding>> {
     // The check compiles a C SDK's headers as C anyway.
     let Some(compiler) = headers.compiler.filter(|_| !headers.flags.is_c()) else { return Ok(Vec::new()) };
+    let flags = &Flags { std: String::new(), ..headers.flags.clone() };
+    let as_c = |public: &[String]| {
+        PublicHeaders { public, flags, ..*headers }.compile(
+            compiler,
+            folder,
+            &[C_STANDARD, "-c", "-o", OBJECT, "-x", "c"],
+        )
+    };
+    let as_cxx = |public: &[String]| {
+        PublicHeaders { public, ..*headers }.compile(compiler, folder, &["-fsyntax-only", "-x", "c++"])
+    };
     let guarded = with_c_guards(headers);
-    let trial = Trial { headers, compiler, folder };
-    if guarded.is_empty() || !trial.compile_as_c(&[])?.succeeded() {
+    if guarded.is_empty() || !as_c(&[])?.succeeded() {
         return Ok(Vec::new());
     }
 
@@ -43,41 +39,33 @@ pub(super) fn findings(headers: &PublicHeaders<'_>, folder: &Path) -> Result<Vec
     // Each alone, since one header's `#include <stdbool.h>` would hide that the next one lacks it.
     for header in guarded {
         let alone = std::slice::from_ref(header);
-        let outcome = trial.compile_as_c(alone)?;
+        let outcome = as_c(alone)?;
         if outcome.succeeded() {
             accepted.push(header.clone());
-        } else if trial.compile_as_cxx(alone)?.succeeded() {
-            rejected.push(Rejected { header, first_error: trial.first_error(&outcome) });
+        } else if as_cxx(alone)?.succeeded() {
+            // So the fault is against C, and not that the header needs another before it.
+            let error = outcome.stderr.lines().find(|line| line.contains("error: ")).unwrap_or_default();
+            let error = error.replace(&format!("{}/", headers.include.display()), "");
+            let note = if error.starts_with(header) { error } else { format!("{header}, through {error}") };
+            rejected.push((header.clone(), note));
         }
     }
-    let mut findings = Vec::new();
-    if !rejected.is_empty() {
-        findings.push(not_c(&rejected));
-    }
-    if !accepted.is_empty() && trial.compile_as_c(&accepted)?.succeeded() {
-        findings.extend(definitions::in_c_alone(&folder.join(OBJECT))?);
+    let mut findings = Vec::from_iter(not_c(rejected));
+    if !accepted.is_empty() && as_c(&accepted)?.succeeded() {
+        findings.extend(definitions::in_c_alone(&folder.join(OBJECT)));
     }
     Ok(findings)
 }
 
-fn not_c(rejected: &[Rejected<'_>]) -> Finding {
-    let message = match rejected {
-        [only] => format!("{} has guards for C, but does not compile as C", only.header),
+/// Each of the `rejected` headers comes with its first error.
+fn not_c(rejected: Vec<(String, String)>) -> Option<Finding> {
+    let message = match &rejected[..] {
+        [] => return None,
+        [(only, _)] => format!("{only} has guards for C, but does not compile as C"),
         several => format!("{} have guards for C, but do not compile as C", count(several.len(), "header")),
     };
-    let lines: Vec<String> = rejected
-        .iter()
-        .map(|Rejected { header, first_error }| {
-            if first_error.starts_with(header) {
-                first_error.clone()
-            } else {
-                format!("{header}, through {first_error}")
-            }
-        })
-        .collect();
     let fix = "include what C needs, such as <stdbool.h>, and put what only C++ has under `#ifdef __cplusplus`";
-    let subjects = rejected.iter().map(|it| it.header.to_owned()).zip(lines.clone());
-    Finding::warning(Code::NotC, message).about_noted(subjects).some_notes(lines.clone()).all_notes(lines).fix(fix)
+    Some(Finding::warning(Code::NotC, message).listing(rejected).fix(fix))
 }
 
 /// The public headers that have the guard, or use a macro that stands for it, such as `DEMO_BEGIN_DECLS`.
@@ -117,30 +105,6 @@ fn guards<'t>(text: &'t JoinedText<'_>) -> Vec<Option<&'t str>> {
         }
     }
     guards
-}
-
-impl Trial<'_> {
-    fn compile_as_c(&self, included: &[String]) -> Result<Outcome> {
-        self.compile(included, &self.headers.flags.without_std(), &[C_STANDARD, "-c", "-o", OBJECT, "-x", "c"])
-    }
-
-    /// Tells a fault against C from a header that needs another before it.
-    fn compile_as_cxx(&self, included: &[String]) -> Result<Outcome> {
-        self.compile(included, &self.headers.flags.compile(), &["-fsyntax-only", "-x", "c++"])
-    }
-
-    fn compile(&self, included: &[String], sdk_flags: &[String], mode: &[&str]) -> Result<Outcome> {
-        const SOURCE: &str = "c-header.c";
-        scratch::write(&self.folder.join(SOURCE), including(included))?;
-        let process = self.compiler.command(self.folder).args(["-w", "-I"]).args([self.headers.include]);
-        process.args(sdk_flags).args(self.headers.host_flags).args(mode).args([SOURCE]).run()
-    }
-
-    /// With the header's name as consumers spell it.
-    fn first_error(&self, outcome: &Outcome) -> String {
-        let line = outcome.stderr.lines().find(|line| line.contains("error: ")).unwrap_or_default();
-        line.replace(&format!("{}/", self.headers.include.display()), "")
-    }
 }
 
 #[cfg(test)]

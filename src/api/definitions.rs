@@ -6,37 +6,33 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::reading::with_text;
-use crate::base::error::Result;
 use crate::base::finding::{Code, Finding, Place};
 use crate::base::text::count;
 use crate::library::mangling::demangle;
 use crate::library::objects;
 
-/// Where the headers define each symbol, as far as that is known.
-pub(crate) struct Places<'a> {
-    pub by_symbol: &'a BTreeMap<String, Place>,
-    pub include: &'a Path,
-}
-
-/// For the object of a source that only includes the public headers.
-pub(crate) fn multiple_definition(object: &Path, places: Option<Places<'_>>) -> Result<Option<Finding>> {
+/// For the object of a source that only includes the public headers. `places` tells where they define each symbol.
+pub(crate) fn multiple_definition(
+    object: &Path,
+    places: Option<&BTreeMap<String, Place>>,
+    include: &Path,
+) -> Option<Finding> {
     let symbols = sole_definitions(object);
-    let place_of = |symbol: &String| places.as_ref()?.by_symbol.get(symbol);
+    let place_of = |symbol: &String| places?.get(symbol);
     let described = symbols.iter().map(|symbol| match (demangle(symbol), place_of(symbol)) {
         (name, Some(place)) => (format!("{}:{}: {name}", place.file, place.line), name),
         (name, None) => (name.clone(), name),
     });
     let fix = "mark each as `inline` or `static`, or declare it in the header and define it in the library";
-    let Some(finding) = finding("source", described.collect()) else { return Ok(None) };
-    let first_place = symbols.iter().find_map(place_of).zip(places.as_ref());
-    Ok(Some(finding.at(first_place.map(|(place, places)| with_text(place.clone(), places.include))).fix(fix)))
+    let first_place = symbols.iter().find_map(place_of).map(|place| with_text(place.clone(), include));
+    Some(finding("source", described.collect())?.at(first_place).fix(fix))
 }
 
 /// For the object of a C source that includes the headers with C guards. In C, even a `const` variable is a definition.
-pub(super) fn in_c_alone(object: &Path) -> Result<Option<Finding>> {
+pub(super) fn in_c_alone(object: &Path) -> Option<Finding> {
     let fix = "mark each as `static`, or declare it in the header and define it in the library";
     let described = sole_definitions(object).into_iter().map(|name| (name.clone(), name));
-    Ok(finding("C source", described.collect()).map(|finding| finding.fix(fix)))
+    Some(finding("C source", described.collect())?.fix(fix))
 }
 
 /// Each line of `described` comes with its symbol's name. A constructor has several symbols and one name.
@@ -47,14 +43,8 @@ fn finding(source: &str, described: BTreeMap<String, String>) -> Option<Finding>
     let symbols = count(described.len(), "symbol");
     let message =
         format!("the public headers define {symbols} in each {source} that includes them, so two do not link together");
-    let lines: Vec<String> = described.keys().cloned().collect();
     let subjects = described.into_iter().map(|(line, name)| (name, line));
-    Some(
-        Finding::warning(Code::MultipleDefinition, message)
-            .about_noted(subjects)
-            .some_notes(lines.clone())
-            .all_notes(lines),
-    )
+    Some(Finding::warning(Code::MultipleDefinition, message).listing(subjects.collect()))
 }
 
 /// The symbols that no other object of the same program may define.

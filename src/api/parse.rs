@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::arguments;
+use crate::base::error::Result;
 use crate::base::finding::Place;
+use crate::base::scratch;
 use crate::format::{Flags, Target};
 use crate::tools::compiler::{Compiler, including};
 use crate::tools::libclang::{Cursor, File, Libclang, Location, ParseRequest, Unit};
-use crate::tools::process::shell_words;
+use crate::tools::process::{Outcome, shell_words};
 use crate::tools::secrets::hide_in_arguments;
 
 const SOURCE_NAME: &str = "sdkpack-public-headers";
@@ -17,6 +19,7 @@ const SOURCE_NAME: &str = "sdkpack-public-headers";
 /// An SDK's headers, and how consumers compile them. To read them another way, change a field of a copy.
 #[derive(Clone, Copy)]
 pub(crate) struct PublicHeaders<'a> {
+    pub libclang: &'a Libclang,
     /// The SDK's include/ folder.
     pub include: &'a Path,
     /// As consumers spell them.
@@ -65,9 +68,9 @@ pub(crate) struct ShippedHeaders<'u> {
 
 impl PublicHeaders<'_> {
     /// An error in the headers does not fail this: see [`Unit::errors`] and [`SyntaxTree::missing_include`].
-    pub(crate) fn parse(&self, libclang: &Libclang, options: &ParseOptions<'_>) -> Result<SyntaxTree, String> {
+    pub(crate) fn parse(&self, options: &ParseOptions<'_>) -> Result<SyntaxTree, String> {
         let include = self.include.canonicalize().unwrap_or_else(|_| self.include.to_owned());
-        let mut arguments = arguments::for_libclang(&PublicHeaders { include: &include, ..*self }, libclang);
+        let mut arguments = arguments::for_libclang(&PublicHeaders { include: &include, ..*self });
         arguments.extend((!options.after.is_empty()).then(|| "-fno-access-control".to_owned()));
         let further_dirs: Vec<PathBuf> =
             options.further_dirs.iter().filter_map(|dir| dir.canonicalize().ok()).collect();
@@ -79,7 +82,7 @@ impl PublicHeaders<'_> {
         }
 
         let started = Instant::now();
-        let unit = libclang.parse(&ParseRequest {
+        let unit = self.libclang.parse(&ParseRequest {
             name: SOURCE_NAME,
             text: &(including(self.public) + options.after),
             replaced: &replaced,
@@ -88,6 +91,13 @@ impl PublicHeaders<'_> {
         })?;
         log::debug!("libclang {} took {:.1?}", shell_words(&hide_in_arguments(&arguments)), started.elapsed());
         Ok(SyntaxTree { unit, folders: [vec![include], further_dirs].concat() })
+    }
+
+    /// Runs `compiler` in `folder` on a source that includes the headers. `mode` follows all other flags.
+    pub(super) fn compile(&self, compiler: &Compiler, folder: &Path, mode: &[&str]) -> Result<Outcome> {
+        scratch::write(&folder.join(SOURCE_NAME), including(self.public))?;
+        let process = compiler.command(folder).args(["-w", "-I"]).arg(self.include).args(self.flags.compile());
+        process.args(self.host_flags).args(mode).arg(SOURCE_NAME).run()
     }
 }
 
@@ -108,6 +118,18 @@ impl SyntaxTree {
     pub(super) fn outside_files(&self) -> BTreeSet<PathBuf> {
         let paths = self.unit.files().into_iter().map(File::path);
         paths.filter(|path| path.canonicalize().is_ok_and(|real| !real.starts_with(&self.folders[0]))).collect()
+    }
+
+    /// Each of the shipped `headers`, in the order of their reading. One that a `public` header includes may be a mere
+    /// part of that, so the public one stands in its place.
+    pub(super) fn ways_into(&self, headers: &BTreeSet<&str>, public: &[String]) -> Vec<String> {
+        let shipped = self.shipped();
+        let ways = self.unit.inclusions().into_iter().filter_map(|(file, includer)| {
+            let header = shipped.name(file).filter(|name| headers.contains(name))?;
+            let includer = includer.and_then(|at| shipped.name(at.file));
+            Some(includer.filter(|name| public.iter().any(|it| it == name)).unwrap_or(header).to_owned())
+        });
+        ways.collect()
     }
 
     /// This asks the file system about each header, so keep the result.

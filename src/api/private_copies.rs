@@ -36,6 +36,5 @@ pub(crate) fn finding(needs: &Needs, symbols: &BTreeSet<String>) -> Option<Findi
     let objects = count(subjects.len(), "object");
     let message = format!("the library hides {objects} that the headers define too, so consumers get a second copy");
     let fix = "export each, in the version script or with default visibility; if a second copy does no harm, run `sdkpack accept`";
-    let notes = subjects.iter().map(|(_, note)| note.clone());
-    Some(Finding::warning(Code::DuplicateState, message).some_notes(notes).about_noted(subjects).fix(fix))
+    Some(Finding::warning(Code::DuplicateState, message).listing(subjects).fix(fix))
 }

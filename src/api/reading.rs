@@ -7,18 +7,18 @@ use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
 use super::build::BuildFacts;
+use super::c_headers;
 use super::flags::FlagProof;
 use super::layout::Api;
 use super::needs::Needs;
 use super::parse::{ParseOptions, PublicHeaders, ShippedHeaders, SyntaxTree};
 use super::scope::Offered;
-use super::{arguments, c_headers};
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding, Place};
 use crate::base::text::count;
+use crate::format::Metadata;
 use crate::library::mangling;
 use crate::store::cache::WorkCache;
-use crate::tools::libclang::Libclang;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ParsedApi {
@@ -37,27 +37,11 @@ pub(crate) struct ParsedApi {
 /// What to read, and what to compare it with.
 pub(crate) struct ApiQuestion<'a> {
     pub headers: PublicHeaders<'a>,
-    pub offered: Offered<'a>,
+    pub metadata: &'a Metadata,
     pub build: &'a BuildFacts,
-    /// Whether the library's symbols show libc++.
-    pub uses_libcxx: bool,
-}
-
-impl ApiQuestion<'_> {
-    /// Changes when a header comes or goes in a folder that is searched, which `__has_include` or an include may notice.
-    /// `None` if those folders are not known.
-    pub(crate) fn digest_of_search_path(&self) -> Option<Hash> {
-        let mut names = blake3::Hasher::new();
-        let mut folders = arguments::searched_folders(&self.headers)?;
-        folders.sort();
-        folders.dedup_by(|inner, outer| inner.starts_with(outer));
-        for folder in folders {
-            for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().flatten() {
-                names.update(entry.path().as_os_str().as_encoded_bytes()).update(b"\0");
-            }
-        }
-        Some(names.finalize())
-    }
+    /// Takes the compiler's files.
+    pub folder: &'a Path,
+    pub is_cancelled: &'a dyn Fn() -> bool,
 }
 
 /// Why the headers could not be read.
@@ -65,35 +49,37 @@ pub(crate) enum Unreadable {
     /// What libclang said of the include.
     MissingInclude(String),
     Failed(String),
+    Cancelled,
 }
 
 impl ParsedApi {
-    /// `folder` takes the compiler's files.
-    pub(crate) fn of(
-        question: &ApiQuestion<'_>,
-        libclang: &Libclang,
-        folder: &Path,
-    ) -> Result<Result<Self, Unreadable>> {
-        let ApiQuestion { headers, offered, build, uses_libcxx } = question;
-        let parsed = match headers.parse(libclang, &ParseOptions::default()) {
+    pub(crate) fn of(question: &ApiQuestion<'_>) -> Result<Result<Self, Unreadable>> {
+        let headers = &question.headers;
+        let parsed = match headers.parse(&ParseOptions::default()) {
             Ok(parsed) => parsed,
             Err(reason) => return Ok(Err(Unreadable::Failed(reason))),
         };
         if let Some(message) = parsed.missing_include() {
             return Ok(Err(Unreadable::MissingInclude(message)));
         }
+        if (question.is_cancelled)() {
+            return Ok(Err(Unreadable::Cancelled));
+        }
+        let offered = &Offered::by_project(question.metadata, headers.include);
         let shipped = parsed.shipped();
         let mut needs = Needs::of(headers, offered, &parsed, &shipped);
         let api = Api::read(&parsed, &shipped, offered);
         let has_errors = parsed.unit.errors().iter().any(|error| error.location.is_some());
         let clang_rejects = clang_rejects(&parsed, &shipped, headers.include);
-        let mut outside_files = parsed.outside_files();
+        let outside_files = parsed.outside_files();
         drop(parsed);
 
-        needs.add_extern_templates(headers, offered, libclang);
-        let mut proof = FlagProof { headers, offered, libclang, build, api: &api, outside_files: &mut outside_files };
-        let findings = [proof.findings(*uses_libcxx), c_headers::findings(headers, folder)?].concat();
-        Ok(Ok(Self { needs, has_errors, clang_rejects, findings, system_headers: digests_of(outside_files) }))
+        needs.add_extern_templates(headers);
+        let mut proof = FlagProof { question, offered, api, outside_files, focus: None };
+        let findings = [proof.findings(), c_headers::findings(headers, question.folder)?].concat();
+        let digested = |path: PathBuf| digest_of(&path).map(|digest| (path, digest));
+        let system_headers = proof.outside_files.into_iter().filter_map(digested).collect();
+        Ok(Ok(Self { needs, has_errors, clang_rejects, findings, system_headers }))
     }
 
     pub(crate) fn cached(cache: &WorkCache, key: &Hash) -> Option<Self> {
@@ -120,10 +106,6 @@ impl ParsedApi {
     }
 }
 
-fn digests_of(paths: BTreeSet<PathBuf>) -> BTreeMap<PathBuf, String> {
-    paths.into_iter().filter_map(|path| digest_of(&path).map(|digest| (path, digest))).collect()
-}
-
 fn digest_of(path: &Path) -> Option<String> {
     Some(blake3::hash(&std::fs::read(path).ok()?).to_string())
 }
@@ -131,7 +113,6 @@ fn digest_of(path: &Path) -> Option<String> {
 /// An error that lies wholly in the system's headers is no fault of the SDK.
 fn clang_rejects<'u>(parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>, include: &Path) -> Option<Finding> {
     let mut first_place = None;
-    let mut lines = Vec::new();
     let mut subjects = Vec::new();
     let mut seen = BTreeSet::new();
     for error in parsed.unit.errors() {
@@ -139,22 +120,14 @@ fn clang_rejects<'u>(parsed: &'u SyntaxTree, shipped: &ShippedHeaders<'u>, inclu
         let Some(place) = locations.find_map(|location| shipped.place(*location)) else { continue };
         let line = format!("{}:{}: {}", place.file, place.line, error.message);
         if seen.insert(line.clone()) {
-            subjects.push((format!("{}: {}", place.file, error.message), line.clone()));
-            lines.push(line);
+            subjects.push((format!("{}: {}", place.file, error.message), line));
         }
         first_place.get_or_insert(place);
     }
     let place = with_text(first_place?, include);
-    let message = format!("Clang finds {} in headers that the check's compiler takes", count(lines.len(), "error"));
+    let message = format!("Clang finds {} in headers that the check's compiler takes", count(subjects.len(), "error"));
     let fix = "correct them for consumers who use Clang; if there are none, run `sdkpack accept`";
-    Some(
-        Finding::warning(Code::ClangRejects, message)
-            .at(Some(place))
-            .some_notes(lines.clone())
-            .all_notes(lines)
-            .about_noted(subjects)
-            .fix(fix),
-    )
+    Some(Finding::warning(Code::ClangRejects, message).at(Some(place)).listing(subjects).fix(fix))
 }
 
 /// Adds the line itself to a place in a shipped header.

@@ -5,10 +5,10 @@ use std::fmt::Write;
 
 use super::parse::{Bodies, ParseOptions, PublicHeaders};
 use crate::headers::standard_c_headers;
-use crate::tools::libclang::{Kind, Libclang, Next};
+use crate::tools::libclang::{Kind, Next};
 
 /// Those of `names` that the target's standard headers declare, or that the compiler knows without a header.
-pub(crate) fn among(names: &[&str], headers: &PublicHeaders<'_>, libclang: &Libclang) -> BTreeSet<String> {
+pub(crate) fn among(names: &[&str], headers: &PublicHeaders<'_>) -> BTreeSet<String> {
     let mut text = String::new();
     for name in names.iter().filter(|name| name.bytes().all(crate::tokens::is_word_byte)) {
         let _ = writeln!(text, "#if __has_builtin({name})\nint sdkpack_{name};\n#endif");
@@ -17,7 +17,7 @@ pub(crate) fn among(names: &[&str], headers: &PublicHeaders<'_>, libclang: &Libc
         let _ = writeln!(text, "#if __has_include(<{header}>)\n#include <{header}>\n#endif");
     }
     let options = ParseOptions { after: &text, bodies: Bodies::Skip, ..ParseOptions::default() };
-    let Ok(tree) = PublicHeaders { public: &[], ..*headers }.parse(libclang, &options) else { return BTreeSet::new() };
+    let Ok(tree) = PublicHeaders { public: &[], ..*headers }.parse(&options) else { return BTreeSet::new() };
     let shipped = tree.shipped();
     let mut declared = BTreeSet::new();
     tree.unit.root().walk(|cursor| {

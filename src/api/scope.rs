@@ -13,7 +13,6 @@ use crate::tools::libclang::{Cursor, Kind};
 /// A project marks what is not for its users by putting it into a namespace or a folder of such a name.
 const INTERNAL_MARKS: [&str; 5] = ["detail", "details", "internal", "internals", "private"];
 
-#[derive(serde::Serialize)]
 pub(crate) enum Offered<'a> {
     /// All that a consumer can name.
     #[cfg_attr(not(feature = "cli"), allow(dead_code))]
@@ -23,6 +22,8 @@ pub(crate) enum Offered<'a> {
 }
 
 impl<'a> Offered<'a> {
+    pub(super) const NOTHING: Self = Self::Project { public: BTreeSet::new(), own: BTreeSet::new() };
+
     /// Only Bazel knows each header's repository. In another tree, several projects may share one include dir, each
     /// with a top folder of its own.
     pub(crate) fn by_project(metadata: &'a Metadata, include: &Path) -> Self {

@@ -19,7 +19,7 @@ use crate::format::{
     DEBUG_METADATA_FILE, DebugMetadata, FileRecord, METADATA_FILE, Metadata, Role, from_json, is_plain_name,
 };
 use crate::library::Library;
-use crate::store::extract::{Extent, Extracted, extract, top_folder};
+use crate::store::extract::{Extent, Extracted, extract_some, top_folder};
 
 pub(crate) struct Unpacked {
     /// The archive's file name.
@@ -35,6 +35,22 @@ pub(crate) struct Unpacked {
 impl Unpacked {
     /// Fails if the archive's digest is not `sha256`, or if it unpacks to more than `limit`.
     pub(crate) fn open(archive: &Path, sha256: Option<&str>, limit: Extent, progress: &dyn Progress) -> Result<Self> {
+        Self::open_with(archive, sha256, limit, |_| true, progress)
+    }
+
+    /// Takes each file's digest in passing, and leaves all but the metadata empty on disk.
+    pub(crate) fn digests_only(archive: &Path, sha256: &str, progress: &dyn Progress) -> Result<Self> {
+        let is_metadata = |path: &Path| path.ends_with(METADATA_FILE) || path.ends_with(DEBUG_METADATA_FILE);
+        Self::open_with(archive, Some(sha256), Extent::LIMIT, is_metadata, progress)
+    }
+
+    fn open_with(
+        archive: &Path,
+        sha256: Option<&str>,
+        limit: Extent,
+        is_written: fn(&Path) -> bool,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let name = archive.file_name().unwrap_or(archive.as_os_str()).to_string_lossy().into_owned();
         let file = File::open(archive).context("read", archive)?;
         let size = file.metadata().context("read", archive)?.len();
@@ -43,9 +59,9 @@ impl Unpacked {
         let scratch = Scratch::new()?;
         let into = unpacked_in(&scratch);
         std::fs::create_dir(&into).context("create", &into)?;
-        let extracted = extract(Reporting { inner: file, progress }, &name, &into, limit, sha256)?;
+        let extracted = extract_some(Reporting { inner: file, progress }, &name, &into, limit, sha256, is_written)?;
         let folder = top_folder(&into);
-        let files = records_below(&folder)?;
+        let files = records_below(&folder, &extracted)?;
         Ok(Self { name, extracted, folder, files, scratch })
     }
 
@@ -146,12 +162,16 @@ pub(crate) fn libraries_in(folder: &Path, metadata: &Metadata) -> Result<Vec<(Li
 }
 
 /// The record of each file and link, by its path from `folder`.
-fn records_below(folder: &Path) -> Result<BTreeMap<String, FileRecord>> {
+fn records_below(folder: &Path, extracted: &Extracted) -> Result<BTreeMap<String, FileRecord>> {
     let entries: Result<Vec<DirEntry>, walkdir::Error> = WalkDir::new(folder).into_iter().collect();
     let entries = entries.map_err(std::io::Error::from).context("read", folder)?;
     let named_record = |entry: &DirEntry| {
         let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-        Ok((path.to_string_lossy().into_owned(), record_of(entry.path())?))
+        let record = match extracted.unwritten.get(entry.path()) {
+            Some((size, digest)) => FileRecord::File { size: *size, blake3: digest.to_string() },
+            None => record_of(entry.path())?,
+        };
+        Ok((path.to_string_lossy().into_owned(), record))
     };
     entries.par_iter().filter(|entry| !entry.file_type().is_dir()).map(named_record).collect()
 }

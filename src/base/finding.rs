@@ -156,6 +156,12 @@ impl Finding {
         self
     }
 
+    /// As [`Self::about_noted`], and those notes are the finding's too.
+    pub(crate) fn listing(self, subjects: Vec<(String, String)>) -> Self {
+        let notes: Vec<String> = subjects.iter().map(|(_, note)| note.clone()).collect();
+        self.some_notes(notes.clone()).all_notes(notes).about_noted(subjects)
+    }
+
     /// Adds missing symbols, each as its mangled name, its name in a baseline and its note.
     pub(crate) fn about_symbols(mut self, symbols: impl IntoIterator<Item = (String, String, String)>) -> Self {
         let subject = |(symbol, name, note)| Subject { name, note: Some(note), symbol: Some(symbol) };

@@ -119,7 +119,8 @@ impl Verify {
         let mut steps = Vec::new();
         if self.check {
             let cache = WorkCache::open(self.cache);
-            let checked = Check::new(&metadata, &self.options, &linkage, &cache)?.run(unpacked, progress)?;
+            let checked =
+                Check::new(&metadata, &self.options, &linkage, &cache, Some(&unpacked.folder))?.run(progress)?;
             steps = checked.steps;
             findings.extend(checked.findings);
             findings.extend(cache.size_warning());

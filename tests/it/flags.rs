@@ -5,7 +5,7 @@ mod bazel;
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::support::{Project, column};
 
 /// A C++ library that is built from `source` with `flags`, after `header`. The manifest states C++17.
 fn library(header: &str, source: &str, flags: &str) -> Project {
@@ -96,6 +96,27 @@ fn a_layout_under_avx_is_named_and_the_fix_works() {
     follow_fix(&project, project.pack("").finding("flag-mismatch"), 0);
     project.pack("").never_says(&["warning"]);
     consume(&project, "c++ -mavx", SAME_SIZE);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+#[ignore = "needs libclang"]
+fn each_change_gets_its_own_cause_though_its_header_cannot_stand_alone() {
+    let field_if = |name: &str, test: &str| format!("struct {name} {{\n#if {test}\nlong more;\n#endif\nint n;\n}};\n");
+    for (test, rounds) in [("__AVX__", 1), ("__AVX__ || !CONFIGURED", 2), ("__AVX__ && CONFIGURED", 2)] {
+        let project = library("", "int f() { return 0; }", "");
+        project.write("api.h", "#define CONFIGURED 1\n#include \"parts.h\"\nint f();\n");
+        project.write("parts.h", "#include \"wide.h\"\n#include \"new.h\"\n");
+        project.write("wide.h", field_if("Wide", test)).write("new.h", field_if("New", "__cplusplus > 201703L"));
+        let run =
+            project.configure("consumer.std = 'c++17'\nconsumer.defines = ['NDEBUG']").ok("sdkpack pack -v --json");
+        let findings = run.json()["findings"].as_array().unwrap().clone();
+        let mismatches = findings.iter().filter(|finding| finding["code"] == "flag-mismatch");
+        let subjects = mismatches.map(|finding| column(&finding["subjects"], "name").join(" "));
+        assert_eq!(subjects.collect::<Vec<_>>(), ["New", "Wide"], "{run}");
+        // One for the API, one with both flags, and one for each flag in each round of the search.
+        assert_eq!(run.stderr.matches("libclang -x").count(), 2 + 2 * rounds, "{run}");
+    }
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn packs_small_and_passes_the_check() {
 
     let repacked = project.json(&format!("sdkpack pack {XLA} --set package.version=0.10.1"));
     for step in repacked["steps"].as_array().unwrap() {
-        let is_reusable = ["compile", "link", "api", "pkg-config"].contains(&step["step"].as_str().unwrap());
+        let is_reusable = ["compile", "link", "api", "pkg-config", "cmake"].contains(&step["step"].as_str().unwrap());
         assert_eq!(step["reused"], is_reusable, "{step}");
     }
 

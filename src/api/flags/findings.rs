@@ -187,8 +187,6 @@ fn with_changes(finding: Finding, changes: &[Change], when: &str, headers: &Publ
             format!("{name} at {header}:{line}, {when}: {}", change.replace("now ", "").replace(", was ", ", not ")),
         )
     };
-    let subjects: Vec<(String, String)> = firsts.map(described).collect();
-    let notes: Vec<String> = subjects.iter().map(|(_, note)| note.clone()).collect();
     let place = Place { file: changes[0].header.clone(), line: changes[0].line, text: None };
-    finding.at(Some(with_text(place, headers.include))).some_notes(notes.clone()).all_notes(notes).about_noted(subjects)
+    finding.at(Some(with_text(place, headers.include))).listing(firsts.map(described).collect())
 }

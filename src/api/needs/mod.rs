@@ -17,12 +17,12 @@ use serde::{Deserialize, Serialize};
 use self::probe::Probe;
 use self::surface::Surface;
 use super::class::{Class, is_empty_class};
-use super::parse::{ParseOptions, PublicHeaders, ShippedHeaders, SyntaxTree};
+use super::parse::{Bodies, ParseOptions, PublicHeaders, ShippedHeaders, SyntaxTree};
 use super::scope::Offered;
 use crate::base::finding::Place;
 use crate::format::Os;
 use crate::library::mangling;
-use crate::tools::libclang::{Cursor, Kind, Libclang, Type, TypeKind};
+use crate::tools::libclang::{Cursor, Kind, Type, TypeKind};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Needs {
@@ -120,28 +120,26 @@ impl Needs {
     }
 
     /// This may parse again, so free the first parse before.
-    pub(super) fn add_extern_templates(
-        &mut self,
-        headers: &PublicHeaders<'_>,
-        offered: &Offered<'_>,
-        libclang: &Libclang,
-    ) {
+    pub(super) fn add_extern_templates(&mut self, headers: &PublicHeaders<'_>) {
         let probe = std::mem::take(&mut self.probe);
         if probe.headers.is_empty() {
             return;
         }
         let headers = PublicHeaders { public: &probe.headers, ..*headers };
-        // A header that cannot stand alone may be misread.
-        let Ok(parsed) = headers.parse(libclang, &ParseOptions { after: &probe.text, ..ParseOptions::default() })
-        else {
+        let bodies = if probe.needs_bodies { Bodies::Parse } else { Bodies::Skip };
+        let Ok(parsed) = headers.parse(&ParseOptions { bodies, after: &probe.text, ..Default::default() }) else {
             return;
         };
         let shipped = parsed.shipped();
+        // A header that cannot stand alone may be misread.
         if parsed.unit.errors().iter().any(|error| error.location.is_some_and(|at| shipped.place(at).is_some())) {
             return;
         }
-        for (symbol, need) in Self::of(&headers, offered, &parsed, &shipped).all {
-            self.all.entry(symbol).or_insert(need);
+        for (symbol, need) in Self::of(&headers, &Offered::NOTHING, &parsed, &shipped).all {
+            // Without bodies, all that a member leads to seems to lack a definition.
+            if probe.needs_bodies || need.used_by.is_none() {
+                self.all.entry(symbol).or_insert(need);
+            }
         }
     }
 }

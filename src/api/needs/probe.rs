@@ -20,6 +20,8 @@ pub(crate) struct Probe {
     pub headers: Vec<String>,
     /// To follow their includes.
     pub text: String,
+    /// Some instance is not `extern`, so the headers define those of its members that have a body.
+    pub needs_bodies: bool,
 }
 
 impl Probe {
@@ -39,6 +41,7 @@ impl Probe {
         let number = self.text.lines().count();
         self.text += &format!("struct {NAME}{number} : {base} {{ typedef {base} base; {usings}}};\n");
         self.headers.push(header.to_owned());
+        self.needs_bodies |= declaration.first_token() != "extern";
     }
 }
 
@@ -53,7 +56,7 @@ pub(super) fn members_named_by(class: Cursor<'_>) -> Vec<Cursor<'_>> {
 
 fn is_compiled_once(member: Cursor<'_>) -> bool {
     let can_be_named = matches!(member.kind(), Kind::Method | Kind::Constructor | Kind::Variable);
-    can_be_named && member.access() == Access::Public && !member.is_inline()
+    can_be_named && member.access() == Access::Public && !member.definition().unwrap_or(member).is_inline()
 }
 
 fn name_in_probe(member: Cursor<'_>) -> String {

@@ -12,7 +12,6 @@ use crate::content::Items;
 use crate::format::{Compression, METADATA_FILE};
 use crate::plan::Plan;
 use crate::prove::audit;
-use crate::store::extract::Extent;
 
 /// All that it takes to write the archives of one SDK.
 pub(super) struct Drafter<'a> {
@@ -20,19 +19,6 @@ pub(super) struct Drafter<'a> {
     pub contents: &'a SdkContents,
     pub writer: Writer<'a>,
     pub folder: &'a Path,
-}
-
-/// Archives whose files have been found to be those that were planned.
-pub(super) struct ReadBack {
-    pub drafts: Vec<Archive>,
-    /// The first of them.
-    unpacked: Unpacked,
-}
-
-impl AsRef<Unpacked> for ReadBack {
-    fn as_ref(&self) -> &Unpacked {
-        &self.unpacked
-    }
 }
 
 impl Drafter<'_> {
@@ -68,24 +54,18 @@ impl Drafter<'_> {
         judge(&mut findings, &metadata.allow)
     }
 
-    /// The check uses only the first archive. The other formats hold the same files, which their digests prove.
-    pub(super) fn write_and_read_back(&self) -> Result<ReadBack> {
+    /// Proves that the archives hold just the planned files, which the check has a copy of.
+    pub(super) fn write_and_read_back(&self) -> Result<Vec<Archive>> {
         let drafts = self.write()?;
-        for other in &drafts[1..] {
-            self.read_back(other)?;
+        for draft in &drafts {
+            let unpacked = Unpacked::digests_only(&draft.path, &draft.sha256, self.writer.progress)?;
+            if draft.debug {
+                unpacked.debug_metadata()?;
+            } else {
+                unpacked.metadata()?;
+                unpacked.require_files(&self.contents.metadata.files, METADATA_FILE)?;
+            }
         }
-        let unpacked = self.read_back(&drafts[0])?;
-        Ok(ReadBack { drafts, unpacked })
-    }
-
-    fn read_back(&self, draft: &Archive) -> Result<Unpacked> {
-        let unpacked = Unpacked::open(&draft.path, Some(&draft.sha256), Extent::LIMIT, self.writer.progress)?;
-        if draft.debug {
-            unpacked.debug_metadata()?;
-        } else {
-            unpacked.metadata()?;
-            unpacked.require_files(&self.contents.metadata.files, METADATA_FILE)?;
-        }
-        Ok(unpacked)
+        Ok(drafts)
     }
 }

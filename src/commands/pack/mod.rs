@@ -178,18 +178,17 @@ impl Pack {
         let contents = SdkContents::assemble(&plan, &options).map_err(advised)?;
 
         let cache = WorkCache::open(self.cache);
-        let check =
-            if self.check { Some(Check::new(&contents.metadata, &options, &contents.linkage, &cache)?) } else { None };
+        let check = if self.check {
+            Some(Check::new(&contents.metadata, &options, &contents.linkage, &cache, None)?)
+        } else {
+            None
+        };
         let draft_folder = Scratch::inside(&self.out)?;
         let writer = Writer { top: &plan.package.name, time, cache: &cache, progress };
         let drafter = Drafter { plan: &plan, contents: &contents, writer, folder: draft_folder.path() };
         let (drafts, checked) = match check {
             None => (drafter.write()?, Checked::default()),
-            Some(check) => {
-                let write = || drafter.write_and_read_back();
-                let (read_back, checked) = check.run_while_writing(&contents.items, progress, write)?;
-                (read_back.drafts, checked)
-            }
+            Some(check) => check.run_while_writing(&contents.items, progress, || drafter.write_and_read_back())?,
         };
 
         let steps = checked.steps;

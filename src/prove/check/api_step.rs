@@ -1,197 +1,165 @@
-//! The step `api`: holds what the public headers need against what the libraries supply. `crate::api` does the work.
-
-use std::path::{Path, PathBuf};
+//! The step `api`: checks that the libraries supply what the public headers need. `crate::api` does the work.
 
 use blake3::Hash;
 
-use crate::api::build::BuildFacts;
-use crate::api::definitions::{self, Places};
+use super::Check;
+use super::task::{Done, Passed, StepResult, Stop, Task};
 use crate::api::not_exported::Shortfall;
 use crate::api::parse::PublicHeaders;
 use crate::api::reading::{ApiQuestion, ParsedApi, Unreadable};
-use crate::api::scope::Offered;
 use crate::api::supply::Supply;
-use crate::api::{private_copies, runtime_names};
+use crate::api::{definitions, private_copies, runtime_names};
 use crate::base::digest;
-use crate::base::error::Result;
+use crate::base::error::{Result, judge};
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
-use crate::format::{CxxLibrary, Metadata, Role, Target, to_json};
-use crate::library::{HostLibraries, Library};
-use crate::store::cache::WorkCache;
-use crate::tools::compiler::Compiler;
+use crate::format::{FileRecord, Role, Target, to_json};
+use crate::library::Library;
 use crate::tools::libclang::{HOW_TO_INSTALL, Libclang};
+use crate::tools::threads::with_threads;
 
 /// Part of the cache's keys. Raise it when the same input gives another [`ParsedApi`] or [`Supply`].
-const REVISION: &str = concat!("api 3 of sdkpack ", env!("CARGO_PKG_VERSION"));
+const REVISION: &str = concat!("api 4 of sdkpack ", env!("CARGO_PKG_VERSION"));
 
-pub(super) struct ApiInput<'a> {
-    /// The unpacked top folder.
-    pub sdk: &'a Path,
-    pub metadata: &'a Metadata,
-    pub libraries: &'a [(Library, Role)],
-    pub host: &'a HostLibraries,
-    pub compiler: &'a Compiler,
-    /// Changes whenever the compiler does.
-    pub compiler_identity: &'a str,
-    /// Whether the compiler builds for the SDK's target.
-    pub compiler_fits: bool,
-    /// `check.flags`.
-    pub flags: &'a [String],
-    pub build: &'a BuildFacts,
-    pub cache: &'a WorkCache,
-    /// An empty folder to work in.
-    pub folder: &'a Path,
-}
+/// The memory that libclang takes for each byte of shipped headers. It takes up to 2 GB for the 31 MB of XLA.
+const MEMORY_PER_BYTE: u64 = 64;
 
-pub(super) enum ApiOutcome {
-    Ran { findings: Vec<Finding>, details: serde_json::Value, reused: bool, headers: Box<ReadHeaders> },
-    NotRun { reason: String, fix: String },
-}
-
-/// What [`ApiOutcome::findings_given_object`] needs of the step.
-pub(super) struct ReadHeaders {
-    reading: ParsedApi,
-    include: PathBuf,
-}
-
-pub(super) fn run(input: &ApiInput<'_>) -> Result<ApiOutcome> {
-    let libclang = match Libclang::load() {
-        Ok(libclang) => libclang,
-        Err(reason) => return Ok(ApiOutcome::NotRun { reason, fix: HOW_TO_INSTALL.to_owned() }),
-    };
-    let include = input.sdk.join("include");
-    let headers = PublicHeaders {
-        include: &include,
-        public: &input.metadata.public_headers,
-        flags: &input.metadata.flags,
-        target: input.target_to_read_for(),
-        oldest_macos: input.metadata.oldest_macos(),
-        compiler: input.compiler_fits.then_some(input.compiler),
-        host_flags: input.flags,
-    };
-    let question = ApiQuestion {
-        headers,
-        offered: Offered::by_project(input.metadata, &include),
-        build: input.build,
-        uses_libcxx: input.metadata.abi.cxx_library == Some(CxxLibrary::Libcxx),
-    };
-
-    let key = input.key_of(&question, libclang);
-    if let Some(reading) = key.and_then(|key| ParsedApi::cached(input.cache, &key)) {
-        return compare(input, &headers, libclang, reading, true);
+impl Task<'_> {
+    pub(super) fn prove_api(&mut self) -> StepResult {
+        // The demangler needs the deep stacks of our own threads.
+        with_threads(1, || Ok(self.compare_api_with_libraries()))?
     }
-    match ParsedApi::of(&question, libclang, input.folder)? {
-        Ok(reading) => {
-            key.inspect(|key| reading.store(input.cache, key));
-            compare(input, &headers, libclang, reading, false)
+
+    fn compare_api_with_libraries(&mut self) -> StepResult {
+        let (check, toolchain) = (self.check, self.job.toolchain);
+        let metadata = check.metadata;
+        let headers = PublicHeaders {
+            libclang: Libclang::load().map_err(|reason| Stop::not_run(reason, HOW_TO_INSTALL))?,
+            include: &check.workspace.sdk().join("include"),
+            public: &metadata.public_headers,
+            flags: &metadata.flags,
+            target: self.target_to_read_for(),
+            oldest_macos: metadata.oldest_macos(),
+            compiler: toolchain.unfit.is_none().then_some(&toolchain.compiler),
+            host_flags: &check.options.flags,
+        };
+        let (mut api, reused) = self.parsed_api(headers)?;
+        let mut findings = api.findings.clone();
+        let is_read_for_mingw = headers.target != metadata.package.target;
+        if is_read_for_mingw {
+            findings.extend(cxx_not_compared(api.remove_cxx_names()));
         }
-        Err(unreadable) => Ok(not_run(unreadable, &headers)),
-    }
-}
 
-fn compare(
-    input: &ApiInput<'_>,
-    headers: &PublicHeaders<'_>,
-    libclang: &Libclang,
-    mut reading: ParsedApi,
-    reused: bool,
-) -> Result<ApiOutcome> {
-    let mut findings = reading.findings.clone();
-    let is_read_for_mingw = headers.target != input.metadata.package.target;
-    if is_read_for_mingw {
-        let left_out = reading.remove_cxx_names();
-        if left_out > 0 {
-            findings.push(cxx_not_compared(left_out));
+        let libraries = check.libraries()?;
+        let mut supply = self.supply(&api, &libraries)?;
+        let of_runtime = |names: &[&str]| runtime_names::among(names, &headers);
+        let unseen = supply.leave_to_others(&libraries, metadata, &check.host_libraries(), of_runtime)?;
+        if metadata.provenance.fitted {
+            supply.look_behind_fitting(&check.options.build.unfitted)?;
         }
+        findings.extend(private_copies::finding(&api.needs, &supply.private_copies));
+        let shortfall = Shortfall::new(&api, &supply);
+        findings.extend(shortfall.finding(&unseen));
+        let details = shortfall.details();
+        self.done.api = Some(api);
+        if judge(&mut findings.clone(), &metadata.allow).is_err() {
+            return Err(Stop::Failed(findings));
+        }
+        self.done.findings.extend(findings);
+        Ok(Passed { reused, details })
     }
 
-    let mut supply = input.supply(&reading)?;
-    let of_runtime = |names: &[&str]| runtime_names::among(names, headers, libclang);
-    let unseen = supply.leave_to_others(input.libraries, input.metadata, input.host, of_runtime)?;
-    if input.metadata.provenance.fitted {
-        supply.look_behind_fitting(&input.build.unfitted)?;
+    /// MinGW can use the C API of a library that MSVC built, but only with its own headers.
+    fn target_to_read_for(&self) -> Target {
+        let (target, toolchain) = (self.check.metadata.package.target, self.job.toolchain);
+        let is_of_compiler = target.os.mangles_as_msvc() && toolchain.unfit.is_none();
+        toolchain.builds_for.known().filter(|_| is_of_compiler).unwrap_or(target)
     }
-    findings.extend(private_copies::finding(&reading.needs, &supply.private_copies));
-    let shortfall = Shortfall::new(&reading, &supply);
-    findings.extend(shortfall.finding(&unseen));
-    let details = shortfall.details();
-    let headers = Box::new(ReadHeaders { reading, include: headers.include.to_owned() });
-    Ok(ApiOutcome::Ran { findings, details, reused, headers })
+
+    /// Says too whether it came from the cache.
+    fn parsed_api(&self, headers: PublicHeaders<'_>) -> StepResult<(ParsedApi, bool)> {
+        let check = self.check;
+        let key = self.api_key(&headers);
+        if let Some(api) = key.and_then(|key| ParsedApi::cached(check.cache, &key)) {
+            return Ok((api, true));
+        }
+        let sizes = self.header_records().map(|(_, record)| match record {
+            FileRecord::File { size, .. } => *size,
+            FileRecord::Symlink { .. } => 0,
+        });
+        let _memory = check.memory.reserve(sizes.sum::<u64>() * MEMORY_PER_BYTE);
+        let question = ApiQuestion {
+            headers,
+            metadata: check.metadata,
+            build: &check.options.build,
+            folder: &self.folder,
+            is_cancelled: &|| self.job.is_cancelled(),
+        };
+        let api = ParsedApi::of(&question)?.map_err(|unreadable| stop_for(unreadable, &headers))?;
+        key.inspect(|key| api.store(check.cache, key));
+        Ok((api, false))
+    }
+
+    fn header_records(&self) -> impl Iterator<Item = (&String, &FileRecord)> {
+        self.check.metadata.files.iter().filter(|(path, _)| path.starts_with("include/"))
+    }
+
+    /// It leaves out the libraries and the SDK's version, so that a new build of the same API is not parsed again.
+    fn api_key(&self, headers: &PublicHeaders<'_>) -> Option<Hash> {
+        let Check { metadata, options, cache, .. } = self.check;
+        let search_path = cache.is_enabled().then(|| headers.digest_of_search_path())??;
+        let tools = (REVISION, &headers.libclang.version, &self.job.toolchain.identity, &options.flags);
+        let target = (metadata.package.target, metadata.oldest_macos(), &metadata.abi.cxx_library);
+        let flags = (&metadata.flags.std, metadata.flags.without_std(), &options.build);
+        let owners = (&metadata.third_party_headers, metadata.provenance.bazel_target.is_some());
+        let files = (&metadata.public_headers, owners, Vec::from_iter(self.header_records()));
+        Some(digest::of_parts([to_json(&(tools, target, flags, files)), search_path.to_string()]))
+    }
+
+    fn supply(&self, api: &ParsedApi, libraries: &[(Library, Role)]) -> Result<Supply> {
+        const WHAT: &str = "the symbols that the libraries supply";
+        let Check { metadata, cache, .. } = self.check;
+        let key = digest::of_parts([REVISION, &to_json(&(&api.needs, &metadata.libraries, metadata.library_files()))]);
+        if let Some(supply) = cache.get(WHAT, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(supply);
+        }
+        let supply = Supply::of(&api.needs, libraries, metadata)?;
+        cache.put(WHAT, &key, to_json(&supply).as_bytes());
+        Ok(supply)
+    }
 }
 
-fn cxx_not_compared(symbols: usize) -> Finding {
+fn cxx_not_compared(symbols: usize) -> Option<Finding> {
     let message = format!(
         "{} of the API went unchecked, since MinGW does not mangle names as MSVC does",
         count(symbols, "C++ symbol")
     );
-    Finding::warning(Code::NotRun, message).fix("set `check.compilers` to a Clang that has MSVC's headers")
+    let fix = "set `check.compilers` to a Clang that has MSVC's headers";
+    (symbols > 0).then(|| Finding::warning(Code::NotRun, message).fix(fix))
 }
 
-fn not_run(unreadable: Unreadable, headers: &PublicHeaders<'_>) -> ApiOutcome {
-    let (reason, fix) = match unreadable {
-        Unreadable::MissingInclude(message) if headers.compiler.is_none() => (
+fn stop_for(unreadable: Unreadable, headers: &PublicHeaders<'_>) -> Stop {
+    match unreadable {
+        Unreadable::MissingInclude(message) if headers.compiler.is_none() => Stop::not_run(
             format!("this host lacks the system headers of {}: {message}", headers.target),
             "set `check.compilers` to a compiler for that target",
         ),
-        Unreadable::MissingInclude(message) => (
+        Unreadable::MissingInclude(message) => Stop::not_run(
             format!("libclang cannot read the headers: {message}"),
             "add the folder of that header to `check.flags` with -I",
         ),
-        Unreadable::Failed(reason) => (reason, "set LIBCLANG_PATH to a newer libclang; -v shows its arguments"),
-    };
-    ApiOutcome::NotRun { reason, fix: fix.to_owned() }
-}
-
-impl ApiOutcome {
-    /// The findings that hold only once the check's compiler has taken the public headers and made `object` of them.
-    pub(super) fn findings_given_object(&self, object: &Path) -> Result<Vec<Finding>> {
-        let Self::Ran { headers, .. } = self else {
-            return Ok(definitions::multiple_definition(object, None)?.into_iter().collect());
-        };
-        let places = Places { by_symbol: &headers.reading.needs.definitions, include: &headers.include };
-        let multiple_definition = definitions::multiple_definition(object, Some(places))?;
-        Ok(multiple_definition.into_iter().chain(headers.reading.clang_rejects.clone()).collect())
+        Unreadable::Failed(reason) => {
+            Stop::not_run(reason, "set LIBCLANG_PATH to a newer libclang; -v shows its arguments")
+        }
+        Unreadable::Cancelled => Stop::Cancelled,
     }
 }
 
-impl ApiInput<'_> {
-    /// MinGW can use the C API of a library that MSVC built, but only with its own headers.
-    fn target_to_read_for(&self) -> Target {
-        let target = self.metadata.package.target;
-        if !target.os.mangles_as_msvc() || !self.compiler_fits {
-            return target;
-        }
-        let triple = self.compiler.command(self.folder).args(self.flags).args(["-dumpmachine"]).output();
-        triple.and_then(|triple| Target::of_triple(&triple)).unwrap_or(target)
-    }
-
-    /// It leaves out the libraries and the SDK's version, so that a new build of the same API is not parsed again.
-    fn key_of(&self, question: &ApiQuestion<'_>, libclang: &Libclang) -> Option<Hash> {
-        let metadata = self.metadata;
-        let search_path = self.cache.is_enabled().then(|| question.digest_of_search_path())??;
-        let headers: Vec<_> = metadata.files.iter().filter(|(path, _)| path.starts_with("include/")).collect();
-        let tools = (REVISION, &libclang.version, self.compiler_identity, self.compiler_fits, self.flags);
-        let target = (metadata.package.target, metadata.oldest_macos(), question.uses_libcxx);
-        let sdk = (
-            target,
-            (&metadata.flags.std, metadata.flags.without_std()),
-            &metadata.public_headers,
-            &question.offered,
-            headers,
-        );
-        Some(digest::of_parts([to_json(&tools), to_json(&sdk), to_json(self.build), search_path.to_string()]))
-    }
-
-    fn supply(&self, reading: &ParsedApi) -> Result<Supply> {
-        const WHAT: &str = "the symbols that the libraries supply";
-        let libraries = to_json(&(&self.metadata.libraries, self.metadata.library_files()));
-        let key = digest::of_parts([REVISION, &to_json(&reading.needs), &libraries]);
-        if let Some(supply) = self.cache.get(WHAT, &key).and_then(|json| serde_json::from_slice(&json).ok()) {
-            return Ok(supply);
-        }
-        let supply = Supply::of(&reading.needs, self.libraries, self.metadata)?;
-        self.cache.put(WHAT, &key, to_json(&supply).as_bytes());
-        Ok(supply)
-    }
+/// What the step can tell only once the first compiler has taken the public headers too.
+pub(super) fn findings_given_object(check: &Check<'_>, done: &[Done]) -> Vec<Finding> {
+    let Some(object) = done.iter().find_map(|job| job.headers_object.as_ref()) else { return Vec::new() };
+    let api = done.iter().find_map(|job| job.api.as_ref());
+    let places = api.map(|api| &api.needs.definitions);
+    let multiple = definitions::multiple_definition(object, places, &check.workspace.sdk().join("include"));
+    multiple.into_iter().chain(api.and_then(|api| api.clang_rejects.clone())).collect()
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::jobs::Work;
 use super::link::LinkerRun;
+use super::link_cache::LinkCache;
 use super::stand_ins;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
 use crate::base::error::IoContext;
@@ -119,21 +120,19 @@ impl Task<'_> {
     }
 
     pub(super) fn through_cmake(&self, generator: &str) -> StepResult {
-        let sdk = self.check.workspace.sdk();
         if cmake_can_name(&self.folder) {
-            return self.build_cmake_project(generator, &self.folder, sdk);
+            return self.build_cmake_project(generator, &self.folder);
         }
-        // CMake makes every path absolute. So the small project moves to a plain one, and reaches the SDK by a link.
+        // CMake makes every path absolute. So the small project moves to a plain one.
         let Ok(plain) = Scratch::inside(Path::new("/tmp")) else {
             let reason = "CMake cannot work in the temporary folder, whose path holds a character such as a comma";
             return Err(Stop::not_run(reason, "set TMPDIR to another folder"));
         };
-        let link = plain.path().join("sdk");
-        symlink(sdk, &link).context("create", &link)?;
-        self.build_cmake_project(generator, plain.path(), &link)
+        self.build_cmake_project(generator, plain.path())
     }
 
-    fn build_cmake_project(&self, generator: &str, project: &Path, sdk: &Path) -> StepResult {
+    /// Configuring and compiling take moments, and are always done. Only the link can be reused.
+    fn build_cmake_project(&self, generator: &str, project: &Path) -> StepResult {
         let name = &self.check.metadata.package.name;
         let source = self.source_name("consumer");
         let language = self.cmake_language();
@@ -145,25 +144,43 @@ if(APPLE AND NOT CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG)
   set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,)
   set(CMAKE_EXECUTABLE_RUNTIME_{language}_FLAG -Wl,-rpath,)
 endif()
-find_package({name} REQUIRED CONFIG PATHS "${{SDK}}" NO_DEFAULT_PATH)
-add_executable(program {source})
+find_package({name} REQUIRED CONFIG PATHS "${{CMAKE_SOURCE_DIR}}/sdk" NO_DEFAULT_PATH)
+add_library(objects OBJECT {source})
+target_link_libraries(objects PRIVATE {name}::{name})
+file(GENERATE OUTPUT object-path CONTENT $<TARGET_OBJECTS:objects>)
+add_executable(program $<TARGET_OBJECTS:objects>)
 target_link_libraries(program PRIVATE {name}::{name})
+target_link_options(program PRIVATE ${{MORE_FLAGS}})
 "#
         );
         scratch::write(&project.join("CMakeLists.txt"), lists)?;
-        scratch::write(&project.join(source), self.consumer_source())?;
+        scratch::write(&project.join(&source), self.consumer_source())?;
+        symlink(self.check.workspace.sdk(), project.join("sdk")).context("write to", project)?;
 
-        self.with_quickest_linker(|choice| {
-            let cmake = || self.tool("cmake", project).without_env(&["CC", "CXX"]);
-            let configure = cmake().args(["-S", ".", "-B", "build", "-G", generator]);
-            let variables = self.cmake_variables(sdk, choice);
-            if let Err(stop) = self.must_pass(configure.args(&variables), CMAKE_CONFIGURE) {
-                self.require_cmake_packages(generator, project, &variables)?;
-                return Err(stop);
-            }
-            self.must_pass(cmake().args(["--build", "build"]), CMAKE_BUILD)
-        })?;
-        self.must_pass(self.runnable(&project.join("build").join(self.check.platform().program))?, DID_NOT_RUN)?;
+        let cmake = || self.tool("cmake", project).without_env(&["CC", "CXX"]);
+        let variables = self.cmake_variables();
+        let configure = |more_flags: &[&str]| {
+            let process = cmake().args(["-S", ".", "-B", "build", "-G", generator]).args(&variables);
+            self.must_pass(process.arg(format!("-DMORE_FLAGS={}", more_flags.join(";"))), CMAKE_CONFIGURE)
+        };
+        if let Err(stop) = configure(&[]) {
+            self.require_cmake_packages(generator, project, &variables)?;
+            return Err(stop);
+        }
+        let build = |target| self.must_pass(cmake().args(["--build", "build", "--target", target]), CMAKE_BUILD);
+        build("objects")?;
+
+        let program = project.join("build").join(self.check.platform().program);
+        let object = std::fs::read_to_string(project.join("build/object-path")).context("read", project)?.into();
+        let cache = LinkCache::of(self, &[object], &link_rules(project), program.clone())?;
+        if cache.restore()? {
+            // It ran before it was kept, and cannot again: its run path leads into that run's folder.
+            return self.runnable(&program).map(|_| Passed::reused(true));
+        }
+        let linked =
+            self.with_quickest_linker(&cache, |more_flags| configure(more_flags).and_then(|_| build("program")))?;
+        self.must_pass(self.runnable(&program)?, DID_NOT_RUN)?;
+        cache.store(&linked)?;
         Ok(Passed::default())
     }
 
@@ -171,17 +188,15 @@ target_link_libraries(program PRIVATE {name}::{name})
         if self.check.metadata.flags.is_c() { "C" } else { "CXX" }
     }
 
-    fn cmake_variables(&self, sdk: &Path, linker_choice: Option<&str>) -> Vec<String> {
+    fn cmake_variables(&self) -> Vec<String> {
         let metadata = self.check.metadata;
         let language = self.cmake_language();
         let (compiler, its_arguments) = self.job.toolchain.compiler.argv.split_at(1);
         let mut variables = vec![
-            format!("-DSDK={}", sdk.display()),
             format!("-DCMAKE_{language}_COMPILER={}", compiler[0]),
             format!("-DCMAKE_{language}_COMPILER_ARG1={}", shell_words(its_arguments)),
             format!("-DCMAKE_{language}_FLAGS={}", shell_words(&self.check.options.flags)),
             format!("-DCMAKE_{language}_STANDARD_LIBRARIES={}", shell_words(&self.host_link_flags())),
-            format!("-DCMAKE_EXE_LINKER_FLAGS={}", linker_choice.unwrap_or_default()),
         ];
         let target = metadata.package.target;
         if Target::host().is_none_or(|host| host.binary_format() != target.binary_format()) {
@@ -217,6 +232,13 @@ target_link_libraries(program PRIVATE {name}::{name})
             Err(_) => Ok(()),
         }
     }
+}
+
+/// The words of the files in which CMake has written how it links, without the project's path, which is new in each run.
+fn link_rules(project: &Path) -> Vec<String> {
+    let files = ["build/build.ninja", "build/CMakeFiles/rules.ninja", "build/CMakeFiles/program.dir/link.txt"];
+    let text = files.map(|file| std::fs::read_to_string(project.join(file)).unwrap_or_default()).join("\n");
+    text.replace(&*project.to_string_lossy(), ".").split_whitespace().map(str::to_owned).collect()
 }
 
 /// A comma splits the run path that CMake passes to the linker, a semicolon splits its lists, and a colon stops make.

@@ -91,7 +91,7 @@ impl Task<'_> {
         match source {
             CompiledSource::AllHeaders => self.write_source("headers", &including(&self.check.metadata.public_headers)),
             CompiledSource::OneHeader(header) => self.write_source("header", &including(&[header.to_owned()])),
-            CompiledSource::Program(path) => Ok(format!("{}/{path}", self.check.workspace.relative_sources())),
+            CompiledSource::Program(path) => Ok(format!("{}/{path}", self.check.workspace.relative_sdk())),
             CompiledSource::Consumer(source) => Ok(source.path.to_string_lossy().into_owned()),
         }
     }
@@ -102,7 +102,7 @@ impl Task<'_> {
         let language = if is_c { "c" } else { "c++" };
         let sdk_flags = if is_c == flags.is_c() { flags.compile() } else { flags.without_std() };
 
-        let mut arguments = vec![format!("-I{}/include", self.check.workspace.relative_sources())];
+        let mut arguments = vec![format!("-I{}/include", self.check.workspace.relative_sdk())];
         arguments.extend(sdk_flags);
         arguments.extend(self.host_compile_flags());
         arguments.extend(["-x", language, file].map(str::to_owned));

@@ -11,7 +11,6 @@ use super::compile::is_c_source;
 use super::link::{DID_NOT_LINK, LinkerRun, missing_symbol};
 use super::run::ABSENT_FIX;
 use super::task::{Passed, StepResult, Stop, Task};
-use crate::archive::open::libraries_in;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::text::count;
@@ -65,7 +64,7 @@ pub(super) fn find(options: &Options) -> Result<Vec<ConsumerSource>> {
 
 impl Task<'_> {
     pub(super) fn resolve_consumers(&self) -> StepResult {
-        let libraries = libraries_in(self.check.workspace.sdk(), self.check.metadata)?;
+        let libraries = self.check.libraries()?;
         let unresolved = match self.check.platform().undefined_flags {
             Some(flags) => self.link_and_look_up(flags, &libraries)?,
             None => self.excusing_other_cxx_abi(self.link_dll(), self.consumer_has_cxx())?,

@@ -88,11 +88,9 @@ fn includes_of_host_headers<'a>(
     file: &'a str,
     trace: &'a str,
 ) -> BTreeMap<TracedFile<'a>, Vec<&'a str>> {
-    let sources = task.folder.join(task.check.workspace.relative_sources()).canonicalize().unwrap_or_default();
     let owner_of = |path: &str| {
         // An absolute path would not lead into the SDK on another host.
-        if !path.starts_with('/') && task.folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(&sources))
-        {
+        if !path.starts_with('/') && task.is_in_sdk(path) {
             return Owner::Sdk;
         }
         match source {

@@ -83,7 +83,7 @@ struct Jobs<'a>(Vec<Job<'a>>);
 
 impl<'a> Jobs<'a> {
     fn add(&mut self, toolchain: &'a Toolchain, work: Work<'a>) {
-        self.0.push(Job::new(work, toolchain, 0..0));
+        self.0.push(Job { work, toolchain, needs: 0..0, cancelled: AtomicBool::new(false) });
     }
 
     fn compile_and_link(
@@ -96,15 +96,11 @@ impl<'a> Jobs<'a> {
         for source in sources {
             self.add(toolchain, Work::Compile(source));
         }
-        self.0.push(Job::new(link, toolchain, first..self.0.len()));
+        self.0.push(Job { work: link, toolchain, needs: first..self.0.len(), cancelled: AtomicBool::new(false) });
     }
 }
 
-impl<'a> Job<'a> {
-    fn new(work: Work<'a>, toolchain: &'a Toolchain, needs: Range<usize>) -> Self {
-        Self { work, toolchain, needs, cancelled: AtomicBool::new(false) }
-    }
-
+impl Job<'_> {
     /// What its steps are said to be done with.
     pub(super) fn subject(&self) -> &str {
         match self.work {
@@ -137,17 +133,14 @@ impl<'a> Job<'a> {
     pub(super) fn rank(&self) -> u8 {
         match self.work {
             Work::Compile(CompiledSource::AllHeaders) => 0,
-            Work::Compile(CompiledSource::Program(_) | CompiledSource::Consumer(_)) => 1,
-            Work::PkgConfig => 2,
-            Work::Api => 3,
+            // After a change to the library alone, its link is the longest.
+            Work::PkgConfig => 1,
+            Work::Api => 2,
+            Work::Compile(CompiledSource::Program(_) | CompiledSource::Consumer(_)) => 3,
             Work::CMake { .. } => 4,
             Work::LinkAndLoad | Work::LinkAndRun(_) | Work::LinkAndResolve => 5,
             Work::Compile(CompiledSource::OneHeader(_)) => 6,
         }
-    }
-
-    pub(super) fn needs_archive(&self) -> bool {
-        !matches!(self.work, Work::Compile(_))
     }
 
     pub(super) fn compiles_all_headers(&self) -> bool {

@@ -2,13 +2,13 @@
 
 use super::compile::{OBJECT, is_c_source};
 use super::jobs::Work;
-use super::link_cache::LinkCache;
+use super::link_cache::{LinkCache, Linked};
 use super::platform::owned;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
 use super::{build_files, stand_ins};
 use crate::base::finding::Code;
 use crate::library::mangling::is_cxx;
-use crate::tools::process::which;
+use crate::tools::process::{Outcome, which};
 
 /// From this many exports on, GNU ld takes seconds to read the libraries: eight for XLA's 520,000, where lld takes one.
 const MANY_EXPORTS: u64 = 100_000;
@@ -102,47 +102,51 @@ impl Task<'_> {
 
     /// Links, or reuses the output of an earlier run.
     pub(super) fn link(&self, link: &LinkerRun) -> StepResult {
-        let cache = LinkCache::of(self, link)?;
+        let objects = Vec::from_iter(link.objects.iter().map(|object| self.folder.join(object)));
+        let cache = LinkCache::of(self, &objects, &link.flags, self.folder.join(link.output))?;
         if cache.restore()? {
             return Ok(Passed::reused(true));
         }
-        self.with_quickest_linker(|choice| {
-            let linker =
-                || self.compiler().args(&link.objects).args(["-o", link.output]).args(&link.flags).args(choice);
-            // A linker may refuse to trace, as zig's does. So only a link with a consumer's flags can fail the step.
-            match cache.tracing_flag().map(|flag| self.run_unless_cancelled(linker().arg(flag))).transpose()? {
-                Some(traced) if traced.succeeded() => cache.store(&String::from_utf8_lossy(&traced.stdout), choice)?,
-                _ => drop(self.must_pass(linker(), link.failure)?),
+        let linked = self.with_quickest_linker(&cache, |more_flags| {
+            let linker = self.compiler().args(&link.objects).args(["-o", link.output]).args(&link.flags);
+            self.must_pass(linker.args(more_flags), link.failure)
+        })?;
+        cache.store(&linked)?;
+        Ok(Passed::default())
+    }
+
+    /// Calls `link` with further flags, which choose a quick linker and have it list its inputs. A linker may refuse
+    /// those, as zig's does, or a flag of the compiler's. So only a link without them can fail a step.
+    pub(super) fn with_quickest_linker(
+        &self,
+        cache: &LinkCache<'_>,
+        link: impl Fn(&[&str]) -> StepResult<Outcome>,
+    ) -> StepResult<Linked> {
+        let tracing = cache.tracing_flag();
+        for choice in self.quick_linkers().into_iter().map(Some).chain(tracing.map(|_| None)) {
+            match link(&Vec::from_iter(choice.into_iter().chain(tracing))) {
+                Ok(outcome) => {
+                    return Ok(Linked { trace: String::from_utf8_lossy(&outcome.stdout).into_owned(), choice });
+                }
+                Err(Stop::Failed(_)) => {}
+                Err(stop) => return Err(stop),
             }
-            Ok(Passed::default())
-        })
-    }
-
-    /// Calls `link` with the flag that chooses a linker, if any. Only the compiler's usual linker can fail a step.
-    pub(super) fn with_quickest_linker<T>(&self, link: impl Fn(Option<&str>) -> StepResult<T>) -> StepResult<T> {
-        if let Some(flag) = self.quick_linker()
-            && let Ok(linked) = link(Some(flag))
-        {
-            return Ok(linked);
         }
-        link(None)
+        link(&[]).map(|_| Linked::default())
     }
 
-    /// Worth it only for a very large SDK. The pkg-config step never takes it, and so shows that the usual one works.
-    fn quick_linker(&self) -> Option<&'static str> {
+    /// Worth it only for a very large SDK. The pkg-config step never takes one, and so shows that the usual one works.
+    fn quick_linkers(&self) -> Vec<&'static str> {
         let check = self.check;
         let exports: u64 = check.metadata.libraries.iter().map(|library| library.exports).sum();
-        if !check.platform().has_gnu_linkers || exports < MANY_EXPORTS {
-            return None;
-        }
         let mut settings = check.options.flags.iter().chain(&self.job.toolchain.compiler.argv);
         let user_chose_linker = settings.any(|flag| flag.starts_with("-fuse-ld"));
         let must_try_usual_linker = matches!(self.job.work, Work::PkgConfig) || !build_files::has_pkg_config();
-        if user_chose_linker || must_try_usual_linker {
-            return None;
+        if !check.platform().has_gnu_linkers || exports < MANY_EXPORTS || user_chose_linker || must_try_usual_linker {
+            return Vec::new();
         }
-        let linkers = [("ld.lld", "-fuse-ld=lld"), ("ld.gold", "-fuse-ld=gold")];
-        linkers.into_iter().find(|(program, _)| which(program).is_some()).map(|(_, flag)| flag)
+        let linkers = [("ld.lld", "-fuse-ld=lld"), ("ld.mold", "-fuse-ld=mold"), ("ld.gold", "-fuse-ld=gold")];
+        linkers.into_iter().filter(|(program, _)| which(program).is_some()).map(|(_, flag)| flag).collect()
     }
 
     /// A C++ link that fails between MinGW and MSVC says nothing about the SDK.

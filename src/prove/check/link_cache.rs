@@ -9,7 +9,6 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::link::LinkerRun;
 use super::task::Task;
 use super::toolchain::{Stamp, stamp, stamps_of_named_files};
 use crate::base::error::{IoContext, Result};
@@ -21,19 +20,29 @@ use crate::tools::process::which;
 /// The host's files and folders that a link depends on. One that does not exist has no stamp.
 type HostInputs = BTreeMap<PathBuf, Option<Stamp>>;
 
+/// How a link was made.
+#[derive(Default)]
+pub(super) struct Linked {
+    /// What the linker printed.
+    pub trace: String,
+    /// The flag that chose the linker.
+    pub choice: Option<&'static str>,
+}
+
 /// The place of one link in the work cache. An entry is one line of [`HostInputs`] as JSON, and then the output.
 pub(super) struct LinkCache<'a> {
     task: &'a Task<'a>,
-    link: &'a LinkerRun,
+    output: PathBuf,
     /// `None` if this link is not kept.
     key: Option<blake3::Hash>,
 }
 
 impl<'a> LinkCache<'a> {
-    pub(super) fn of(task: &'a Task<'a>, link: &'a LinkerRun) -> Result<Self> {
+    /// `flags` are all else that the linker is told.
+    pub(super) fn of(task: &'a Task<'a>, objects: &[PathBuf], flags: &[String], output: PathBuf) -> Result<Self> {
         let linker_lists_its_inputs = task.check.platform().has_gnu_linkers;
-        let key = if linker_lists_its_inputs && task.check.cache.is_enabled() { Some(key(task, link)?) } else { None };
-        Ok(Self { task, link, key })
+        let is_kept = linker_lists_its_inputs && task.check.cache.is_enabled();
+        Ok(Self { task, output, key: is_kept.then(|| key(task, objects, flags)).transpose()? })
     }
 
     /// Makes the linker print each file that it reads.
@@ -50,23 +59,21 @@ impl<'a> LinkCache<'a> {
             log::debug!("{} is out of date, since {} has changed", self.what(), changed.display());
             return Ok(false);
         }
-        let path = self.output();
-        scratch::write(&path, output)?;
-        fs::set_permissions(&path, Permissions::from_mode(0o755)).context("write", &path)?;
+        scratch::write(&self.output, output)?;
+        fs::set_permissions(&self.output, Permissions::from_mode(0o755)).context("write", &self.output)?;
         Ok(true)
     }
 
-    /// Keeps the output of a link that printed `trace`, with the linker that the flag `choice` chose.
-    pub(super) fn store(&self, trace: &str, choice: Option<&str>) -> Result<()> {
+    pub(super) fn store(&self, Linked { trace, choice }: &Linked) -> Result<()> {
         let Some(key) = &self.key else { return Ok(()) };
         if trace.lines().all(|line| traced_file(line).is_none()) {
             // Without the list, nothing would show when the entry is out of date.
             return Ok(());
         }
         // JSON cannot hold a path that is not UTF-8.
-        let Ok(mut entry) = serde_json::to_vec(&self.host_inputs(trace, choice)) else { return Ok(()) };
+        let Ok(mut entry) = serde_json::to_vec(&self.host_inputs(trace, *choice)) else { return Ok(()) };
         entry.push(b'\n');
-        entry.extend(fs::read(self.output()).context("read", self.output())?);
+        entry.extend(fs::read(&self.output).context("read", &self.output)?);
         self.task.check.cache.put(&self.what(), key, &entry);
         Ok(())
     }
@@ -87,29 +94,24 @@ impl<'a> LinkCache<'a> {
         paths.into_iter().map(|path| (path.clone(), stamp(&path))).collect()
     }
 
-    fn output(&self) -> PathBuf {
-        self.task.folder.join(self.link.output)
-    }
-
     fn what(&self) -> String {
         format!("the link of {}", self.task.job.subject())
     }
 }
 
-fn key(task: &Task<'_>, link: &LinkerRun) -> Result<blake3::Hash> {
+fn key(task: &Task<'_>, objects: &[PathBuf], flags: &[String]) -> Result<blake3::Hash> {
     let files = &task.check.metadata.files;
     let libraries: BTreeMap<_, _> = files.iter().filter(|(path, _)| logical::parent(path) == "lib").collect();
     let mut parts = vec![
-        format!("link {} {:?}", link.output, link.flags),
+        format!("link {flags:?}"),
         task.job.toolchain.identity.clone(),
         // It decides which linker runs.
         env("PATH").unwrap_or_default(),
-        stamps_of_named_files(&link.flags),
+        stamps_of_named_files(flags),
         to_json(&libraries),
     ];
-    for object in &link.objects {
-        let path = task.folder.join(object);
-        parts.push(blake3::hash(&fs::read(&path).context("read", &path)?).to_string());
+    for object in objects {
+        parts.push(blake3::hash(&fs::read(object).context("read", object)?).to_string());
     }
     Ok(digest::of_parts(parts))
 }

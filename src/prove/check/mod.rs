@@ -1,20 +1,17 @@
 //! The check uses an archive as a consumer would: it compiles, links, loads and runs, with only the SDK's own flags.
 //!
 //! The work is a list of `jobs`, which the `schedule` runs side by side, each as a `task` in its own folder of the
-//! `workspace`. A task records one or more [`Step`]s. Compiling takes longest and needs only the headers, so in `pack`
-//! it starts while the archive is still being written:
+//! `workspace`. A task records one or more [`Step`]s.
+//!
+//! `verify` works on the unpacked archive. `pack` does not wait for its archive, but writes the same files into the
+//! workspace. The archive is then found to have their digests, so what is proved is the archive.
 //!
 //! ```text
-//! sources ── compile ─────────────────┐
-//!                                     ├── link ── load, run or resolve
-//! archive ── write ── unpack ── match ┤
-//!                                     └── api, pkg-config, cmake
+//! files ─┬─ workspace ─┬─ compile ── link ── load, run or resolve
+//!        │             └─ api, pkg-config, cmake
+//!        └─ archive ── read back ── compare the digests
 //! ```
-//!
-//! "match" holds every unpacked file against its recorded digest. The early sources have those same digests, so
-//! what is proved is the archive.
 
-mod api_job;
 mod api_step;
 mod build_compiler;
 mod build_files;
@@ -36,6 +33,8 @@ mod toolchain;
 mod windows_h;
 mod workspace;
 
+use std::path::Path;
+
 use self::consumers::ConsumerSource;
 pub(crate) use self::options::Options;
 use self::platform::Platform;
@@ -43,13 +42,13 @@ pub(crate) use self::strict::enforce_strict;
 use self::task::{Done, Task};
 use self::toolchain::Toolchain;
 use self::workspace::Workspace;
-use crate::archive::open::Unpacked;
+use crate::archive::open::libraries_in;
 use crate::base::error::Result;
 use crate::base::finding::{Code, Finding};
 use crate::base::progress::Progress;
 use crate::content::Items;
-use crate::format::{Metadata, Step};
-use crate::library::HostLibraries;
+use crate::format::{Metadata, Role, Step};
+use crate::library::{HostLibraries, Library};
 use crate::prove::audit::Linkage;
 use crate::store::cache::WorkCache;
 use crate::tools::memory::MemoryBudget;
@@ -77,11 +76,13 @@ pub(crate) struct Checked {
 
 impl<'a> Check<'a> {
     /// Fails if a compiler, the runner or a consumer's source is missing, which is best known before the long work.
+    /// `unpacked` is the top folder of an archive that matches its digests, if there is one yet.
     pub(crate) fn new(
         metadata: &'a Metadata,
         options: &'a Options,
         linkage: &'a Linkage,
         cache: &'a WorkCache,
+        unpacked: Option<&Path>,
     ) -> Result<Self> {
         options.require_runner()?;
         Ok(Self {
@@ -91,52 +92,46 @@ impl<'a> Check<'a> {
             cache,
             toolchains: Toolchain::find_all(options, metadata)?,
             consumers: consumers::find(options)?,
-            workspace: Workspace::new(&metadata.package.name)?,
+            workspace: Workspace::new(&metadata.package.name, unpacked)?,
             memory: MemoryBudget::of_machine()?,
             slots: rayon::current_num_threads(),
         })
     }
 
-    /// Checks an archive that has been held against its digests.
-    pub(crate) fn run(&self, unpacked: &Unpacked, progress: &dyn Progress) -> Result<Checked> {
-        self.workspace.link_sources(unpacked)?;
-        let ((), checked) = self.run_jobs(progress, || self.workspace.link_sdk(unpacked))?;
-        Ok(checked)
+    /// Checks the unpacked archive.
+    pub(crate) fn run(&self, progress: &dyn Progress) -> Result<Checked> {
+        Ok(self.run_while_writing(&Items::new(), progress, || Ok(()))?.1)
     }
 
-    /// Starts compiling from `items`, while `write` makes an archive of them, unpacks it and matches its digests.
-    pub(crate) fn run_while_writing<Written: AsRef<Unpacked>>(
+    /// Checks `items`, while `write` makes an archive of them and compares its digests with theirs.
+    pub(crate) fn run_while_writing<T>(
         &self,
         items: &Items,
         progress: &dyn Progress,
-        write: impl FnOnce() -> Result<Written>,
-    ) -> Result<(Written, Checked)> {
-        self.workspace.copy_sources(items)?;
-        self.run_jobs(progress, || {
-            let written = write()?;
-            self.workspace.link_sdk(written.as_ref())?;
-            Ok(written)
-        })
-    }
-
-    fn run_jobs<T>(&self, progress: &dyn Progress, provide_sdk: impl FnOnce() -> Result<T>) -> Result<(T, Checked)> {
+        write: impl FnOnce() -> Result<T>,
+    ) -> Result<(T, Checked)> {
         let jobs = jobs::list(self);
+        let prepare = || self.workspace.write_sdk(items);
         let run_job = |index: usize, obstacle| Task::new(self, &jobs[index], index, obstacle)?.run();
-        let (provided, done) = schedule::run(&jobs, self.slots, progress, &run_job, provide_sdk)?;
+        let (written, done) = schedule::run(&jobs, self.slots, progress, prepare, &run_job, write)?;
 
         let mut checked = Checked::default();
-        let late_findings = api_job::findings_given_object(&done)?;
+        let late_findings = api_step::findings_given_object(self, &done);
         for Done { steps, findings, .. } in done {
             checked.steps.extend(steps);
             checked.add_new(findings);
         }
         checked.add_new(late_findings);
         build_files::drop_echoes_of_failed_load(&mut checked.findings);
-        Ok((provided, checked))
+        Ok((written, checked))
     }
 
     fn platform(&self) -> &'static Platform {
         Platform::of(self.metadata.package.target.os)
+    }
+
+    fn libraries(&self) -> Result<Vec<(Library, Role)>> {
+        libraries_in(self.workspace.sdk(), self.metadata)
     }
 
     fn host_libraries(&self) -> HostLibraries {
@@ -150,8 +145,7 @@ impl<'a> Check<'a> {
 
     /// The declared system libraries that one of the SDK's libraries needs and this host lacks.
     fn absent_for(&self, file: &str) -> Option<String> {
-        let absent = self.linkage.absent.get(file)?;
-        if absent.is_empty() { None } else { Some(absent.join(", ")) }
+        self.linkage.absent.get(file).filter(|absent| !absent.is_empty()).map(|absent| absent.join(", "))
     }
 
     fn absent_for_main_library(&self) -> Option<String> {

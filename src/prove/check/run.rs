@@ -73,7 +73,7 @@ impl Task<'_> {
         }
     }
 
-    fn is_in_sdk(&self, path: &str) -> bool {
+    pub(super) fn is_in_sdk(&self, path: &str) -> bool {
         self.folder.join(path).canonicalize().is_ok_and(|real| real.starts_with(self.check.workspace.sdk()))
     }
 

@@ -17,21 +17,22 @@ const HEARTBEAT: Duration = Duration::from_secs(30);
 /// Does the job at an index. If a job that it needs did not pass, it is told why.
 type RunJob<'a> = &'a (dyn Fn(usize, Option<String>) -> Result<Done> + Sync);
 
-/// Runs `provide_sdk` on this thread, and meanwhile and afterwards the jobs, at most `slots` at once.
+/// Runs `write_archive` on this thread. Another runs `prepare` and then the jobs, at most `slots` at once.
 /// Gives the results in the order of the jobs. A job that was cancelled before it started has none.
 pub(super) fn run<T>(
     jobs: &[Job<'_>],
     slots: usize,
     progress: &dyn Progress,
+    prepare: impl FnOnce() -> Result<()> + Send,
     run_job: RunJob<'_>,
-    provide_sdk: impl FnOnce() -> Result<T>,
+    write_archive: impl FnOnce() -> Result<T>,
 ) -> Result<(T, Vec<Done>)> {
     let (sender, events) = mpsc::channel();
     let schedule = Schedule {
         jobs,
         states: jobs.iter().map(|_| State::Waiting).collect(),
         slots,
-        sdk: SdkState::Awaited,
+        is_writing: true,
         untold: Vec::new(),
         error: None,
         run_job,
@@ -39,12 +40,12 @@ pub(super) fn run<T>(
         sender: sender.clone(),
     };
     thread::scope(|scope| {
-        let scheduler = scope.spawn(move || schedule.run(scope, &events));
+        let scheduler = scope.spawn(move || prepare().and_then(|()| schedule.run(scope, &events)));
         // A panic must reach the scheduler too, or it would wait forever.
-        let provided = catch_unwind(AssertUnwindSafe(provide_sdk));
-        let _ = sender.send(if matches!(provided, Ok(Ok(_))) { Event::SdkReady } else { Event::SdkFailed });
+        let written = catch_unwind(AssertUnwindSafe(write_archive));
+        let _ = sender.send(Event::WritingEnded { has_failed: !matches!(written, Ok(Ok(_))) });
         let done = scheduler.join();
-        Ok((unwound(provided)?, unwound(done)?))
+        Ok((unwound(written)?, unwound(done)?))
     })
 }
 
@@ -53,8 +54,7 @@ fn unwound<T>(result: thread::Result<T>) -> T {
 }
 
 enum Event {
-    SdkReady,
-    SdkFailed,
+    WritingEnded { has_failed: bool },
     JobEnded(usize, thread::Result<Result<Done>>),
 }
 
@@ -64,19 +64,12 @@ enum State {
     Ended(Done),
 }
 
-#[derive(PartialEq)]
-enum SdkState {
-    Awaited,
-    Ready,
-    Failed,
-}
-
 struct Schedule<'a> {
     jobs: &'a [Job<'a>],
     /// One for each job.
     states: Vec<State>,
     slots: usize,
-    sdk: SdkState,
+    is_writing: bool,
     /// Steps that ended while the writing of the archive had the terminal.
     untold: Vec<Step>,
     /// The first that kept a job from reaching a verdict.
@@ -109,7 +102,7 @@ impl<'a> Schedule<'a> {
     /// Writing the archive takes a slot too, so that it slows the longest compile as little as it can.
     fn busy_slots(&self) -> usize {
         let running = self.states.iter().filter(|state| matches!(state, State::Running { .. })).count();
-        running + usize::from(self.sdk == SdkState::Awaited)
+        running + usize::from(self.is_writing)
     }
 
     fn next_job(&self) -> Option<usize> {
@@ -123,7 +116,6 @@ impl<'a> Schedule<'a> {
         let job = &self.jobs[index];
         matches!(self.states[index], State::Waiting)
             && !job.is_cancelled()
-            && (self.sdk == SdkState::Ready || !job.needs_archive())
             && self.states[job.needs.clone()].iter().all(|state| matches!(state, State::Ended(_)))
     }
 
@@ -143,17 +135,18 @@ impl<'a> Schedule<'a> {
 
     fn handle(&mut self, event: Event) {
         match event {
-            Event::SdkReady => {
-                self.sdk = SdkState::Ready;
+            Event::WritingEnded { has_failed: false } => {
+                self.is_writing = false;
                 self.progress.step("Checking the archive", None);
             }
-            Event::SdkFailed => {
-                self.sdk = SdkState::Failed;
+            Event::WritingEnded { has_failed: true } => {
+                self.is_writing = false;
+                self.untold.clear();
                 self.jobs.iter().for_each(Job::cancel);
             }
             Event::JobEnded(index, result) => self.end(index, unwound(result)),
         }
-        if self.sdk == SdkState::Ready {
+        if !self.is_writing {
             for step in self.untold.drain(..) {
                 self.progress.note(&step.to_string());
             }

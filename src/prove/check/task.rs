@@ -5,10 +5,9 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::api_step::ApiOutcome;
 use super::jobs::{Job, Work};
 use super::{Check, host_headers};
-use crate::archive::open::libraries_in;
+use crate::api::reading::ParsedApi;
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
 use crate::base::scratch;
@@ -42,7 +41,7 @@ pub(super) struct Done {
     pub obstacle: Option<String>,
     /// The object of all public headers, if this job made it with the first compiler.
     pub headers_object: Option<PathBuf>,
-    pub api: Option<ApiOutcome>,
+    pub api: Option<ParsedApi>,
 }
 
 /// What there is to say of a step that held.
@@ -131,26 +130,36 @@ impl<'a> Task<'a> {
             return Ok(());
         }
         let started = Instant::now();
-        if self.done.obstacle.is_some() {
-            self.record(name, Status::NotRun, Passed::default(), started);
-            return Ok(());
-        }
-        match self.require_fit_compiler().and_then(|()| action(self)) {
-            Ok(passed) => self.record(name, Status::Passed, passed, started),
-            Err(Stop::Failed(findings)) => {
-                self.done.findings.extend(findings);
-                self.done.obstacle = Some(format!("the {name} step failed"));
-                self.record(name, Status::Failed, Passed::default(), started);
+        let (status, Passed { reused, details }) = if self.done.obstacle.is_some() {
+            (Status::NotRun, Passed::default())
+        } else {
+            match self.require_fit_compiler().and_then(|()| action(self)) {
+                Ok(passed) => (Status::Passed, passed),
+                Err(Stop::Failed(findings)) => {
+                    self.done.findings.extend(findings);
+                    self.done.obstacle = Some(format!("the {name} step failed"));
+                    (Status::Failed, Passed::default())
+                }
+                Err(Stop::NotRun { reason, fix }) => {
+                    let message = format!("part of the check was not run: {reason}");
+                    self.done.findings.push(Finding::warning(Code::NotRun, message).fix(fix));
+                    self.done.obstacle = Some(reason);
+                    (Status::NotRun, Passed::default())
+                }
+                Err(Stop::Cancelled) => return Ok(()),
+                Err(Stop::Error(error)) => return Err(error),
             }
-            Err(Stop::NotRun { reason, fix }) => {
-                let message = format!("part of the check was not run: {reason}");
-                self.done.findings.push(Finding::warning(Code::NotRun, message).fix(fix));
-                self.done.obstacle = Some(reason);
-                self.record(name, Status::NotRun, Passed::default(), started);
-            }
-            Err(Stop::Cancelled) => {}
-            Err(Stop::Error(error)) => return Err(error),
-        }
+        };
+        self.done.steps.push(Step {
+            step: name.to_owned(),
+            subject: self.job.subject().to_owned(),
+            compiler: self.job.toolchain.compiler.name.clone(),
+            status,
+            reason: self.done.obstacle.clone().filter(|_| status == Status::NotRun),
+            reused,
+            seconds: started.elapsed().as_millis() as f64 / 1000.0,
+            details,
+        });
         Ok(())
     }
 
@@ -160,19 +169,6 @@ impl<'a> Task<'a> {
             (None, _) | (_, Work::Api) => Ok(()),
             (Some(reason), _) => Err(Stop::not_run(reason, UNFIT_FIX)),
         }
-    }
-
-    fn record(&mut self, name: &str, status: Status, passed: Passed, started: Instant) {
-        self.done.steps.push(Step {
-            step: name.to_owned(),
-            subject: self.job.subject().to_owned(),
-            compiler: self.job.toolchain.compiler.name.clone(),
-            status,
-            reason: self.done.obstacle.clone().filter(|_| status == Status::NotRun),
-            reused: passed.reused,
-            seconds: started.elapsed().as_millis() as f64 / 1000.0,
-            details: passed.details,
-        });
     }
 
     /// The name of a source in the SDK's language.
@@ -230,7 +226,7 @@ impl<'a> Task<'a> {
 
     /// Says so if a linker or a loader has missed a symbol version that only a newer library than this host's has.
     fn outdated_host_library(&self, outcome: &Outcome) -> Option<String> {
-        let libraries = libraries_in(self.check.workspace.sdk(), self.check.metadata).ok()?;
+        let libraries = self.check.libraries().ok()?;
         let libraries: Vec<&Library> = libraries.iter().map(|(library, _)| library).collect();
         let missing = self.check.host_libraries().missing_versions(&libraries).ok()?;
         let output = format!("{}{}", outcome.stderr, String::from_utf8_lossy(&outcome.stdout));

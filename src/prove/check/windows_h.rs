@@ -55,14 +55,12 @@ impl Task<'_> {
         let alone = self.run_unless_cancelled(compiler("alone", "")?.arg("-E"))?;
         let alone = String::from_utf8_lossy(&alone.stdout);
 
-        let include = format!("{}/include/", self.check.workspace.relative_sources());
+        let include = format!("{}/include/", self.check.workspace.relative_sdk());
         let replaced = replaced_words(&shipped_lines(&alone, &include), &shipped_lines(&after, &include), &macros);
         if !replaced.is_empty() {
             let subjects = replaced.into_iter().map(|(name, place)| (name.to_owned(), format!("{name}, at {place}")));
-            let subjects: Vec<(String, String)> = subjects.collect();
             let finding = Finding::warning(Code::WindowsMacro, "macros of <windows.h> replace names in the headers");
-            let notes = subjects.iter().map(|(_, note)| note.clone()).collect::<Vec<_>>();
-            return Ok(Some(finding.some_notes(notes).about_noted(subjects).fix(FIX)));
+            return Ok(Some(finding.listing(subjects.collect()).fix(FIX)));
         }
         // Types and functions can collide too. That takes a compile, so a pass is remembered.
         let arguments = self.compile_arguments("").join(" ");

@@ -158,11 +158,19 @@ fn read(
     let compiler = is_for_host.then(|| Compiler::find(&compiler::default_name(flags.is_c())).ok()).flatten();
     let include = &inspection.include_folder;
     let oldest_macos = inspection.metadata.oldest_macos();
-    let headers =
-        PublicHeaders { include, public, flags, target, oldest_macos, compiler: compiler.as_ref(), host_flags: &[] };
+    let headers = PublicHeaders {
+        libclang,
+        include,
+        public,
+        flags,
+        target,
+        oldest_macos,
+        compiler: compiler.as_ref(),
+        host_flags: &[],
+    };
     let macros = MacroProbe::of(include, inspection.header_files.keys());
     let options = ParseOptions { bodies: Bodies::Skip, after: &macros.text(flags.is_c()), ..ParseOptions::default() };
-    let parsed = headers.parse(libclang, &options).map_err(|reason| format!("in {archive}, {reason}"))?;
+    let parsed = headers.parse(&options).map_err(|reason| format!("in {archive}, {reason}"))?;
     if let Some(missing) = parsed.missing_include() {
         return Err(format!("in {archive}, {missing}"));
     }

@@ -6,8 +6,8 @@ use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::Extent;
 use super::pipe::CHUNK;
+use super::{Extent, Unwritten};
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
 
@@ -55,10 +55,18 @@ pub(super) struct Folder<'a> {
     real_folders: HashSet<PathBuf>,
     late_links: Vec<LateLink>,
     buffer: Vec<u8>,
+    is_written: fn(&Path) -> bool,
+    unwritten: Unwritten,
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn new(top: &'a Path, archive_name: &'a str, limit: Extent, is_pinned: bool) -> Self {
+    pub(super) fn new(
+        top: &'a Path,
+        archive_name: &'a str,
+        limit: Extent,
+        is_pinned: bool,
+        is_written: fn(&Path) -> bool,
+    ) -> Self {
         Self {
             top,
             archive_name,
@@ -68,6 +76,8 @@ impl<'a> Folder<'a> {
             real_folders: HashSet::new(),
             late_links: Vec::new(),
             buffer: vec![0; CHUNK],
+            is_written,
+            unwritten: Unwritten::new(),
         }
     }
 
@@ -111,7 +121,7 @@ impl<'a> Folder<'a> {
     }
 
     /// Gives what the archive held.
-    pub(super) fn finish(mut self) -> Result<Extent> {
+    pub(super) fn finish(mut self) -> Result<(Extent, Unwritten)> {
         let mut waiting = std::mem::take(&mut self.late_links);
         // A link may lead to another link.
         while let Some(ready) = waiting.iter().rposition(|link| self.top.join(&link.target).is_file()) {
@@ -121,7 +131,7 @@ impl<'a> Folder<'a> {
         }
         match waiting.first() {
             Some(link) => Err(self.refuse(&link.path, "is a link to a folder or to nothing, which needs a symlink")),
-            None => Ok(self.extent),
+            None => Ok((self.extent, self.unwritten)),
         }
     }
 
@@ -182,6 +192,7 @@ impl<'a> Folder<'a> {
         let path = self.place(&entry.path)?;
         let full = self.top.join(&path);
         let mut file = self.created(&path, create_file(&full, mode))?;
+        let mut hasher = (!(self.is_written)(&path)).then(blake3::Hasher::new);
         let mut left = entry.size;
         // This reads to the end, where a zip checks its CRC, but never writes more than was counted.
         loop {
@@ -190,11 +201,15 @@ impl<'a> Folder<'a> {
                 break;
             }
             left = left.checked_sub(length as u64).ok_or_else(|| self.damaged("a file is longer than it says"))?;
-            file.write_all(&self.buffer[..length]).context("write", &full)?;
+            match &mut hasher {
+                Some(hasher) => _ = hasher.update(&self.buffer[..length]),
+                None => file.write_all(&self.buffer[..length]).context("write", &full)?,
+            }
         }
         if left > 0 {
             return Err(self.damaged("it ends inside a file"));
         }
+        self.unwritten.extend(hasher.map(|hasher| (full.clone(), (entry.size, hasher.finalize()))));
         // GCC tells equal `#pragma once` headers apart by their times.
         let time = UNIX_EPOCH + Duration::from_secs(modified.min(u32::MAX.into()));
         file.set_modified(time).context("write", &full)

@@ -16,6 +16,7 @@ mod pipe;
 mod tar_entries;
 mod zip_entries;
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
@@ -46,7 +47,11 @@ pub(crate) struct Extracted {
     pub extent: Extent,
     /// `None` for a format that sdkpack does not write.
     pub compression: Option<Compression>,
+    pub unwritten: Unwritten,
 }
+
+/// The size and the digest of each file that was left empty, by its whole path.
+type Unwritten = HashMap<PathBuf, (u64, blake3::Hash)>;
 
 /// What an archive's first bytes say that it is.
 #[derive(Clone, Copy)]
@@ -106,8 +111,20 @@ pub(crate) fn extract(
     limit: Extent,
     expected: Option<&str>,
 ) -> Result<Extracted> {
+    extract_some(source, name, into, limit, expected, |_| true)
+}
+
+/// As [`extract`], but a file for which `is_written` does not hold is only hashed, and stays empty.
+pub(crate) fn extract_some(
+    source: impl Read + Send,
+    name: &str,
+    into: &Path,
+    limit: Extent,
+    expected: Option<&str>,
+    is_written: fn(&Path) -> bool,
+) -> Result<Extracted> {
     let mut source = Sha256::new(source);
-    let mut folder = Folder::new(into, name, limit, expected.is_some());
+    let mut folder = Folder::new(into, name, limit, expected.is_some(), is_written);
     let (sender, raw) = Pipe::new();
     let (read, unpacked) = thread::scope(|scope| {
         let reader = scope.spawn(|| send_and_drain(&mut source, sender));
@@ -125,7 +142,8 @@ pub(crate) fn extract(
             .rejected());
     }
     let compression = unpacked?.compression();
-    Ok(Extracted { sha256, size, extent: folder.finish()?, compression })
+    let (extent, unwritten) = folder.finish()?;
+    Ok(Extracted { sha256, size, extent, compression, unwritten })
 }
 
 /// Reads to the end even if unpacking stops early, since the digest needs every byte.

@@ -149,6 +149,17 @@ impl<'u> Cursor<'u> {
         Location::of_raw(unsafe { clang_getCursorLocation(self.raw) })
     }
 
+    /// The token that a declaration starts with, such as `extern`.
+    pub(crate) fn first_token(self) -> String {
+        let unit = unsafe { clang_Cursor_getTranslationUnit(self.raw) };
+        let start = unsafe { clang_getRangeStart(clang_getCursorExtent(self.raw)) };
+        let (mut tokens, mut count) = (null_mut(), 0);
+        unsafe { clang_tokenize(unit, clang_getRange(start, start), &mut tokens, &mut count) };
+        let first = (count > 0).then(|| into_string(unsafe { clang_getTokenSpelling(unit, *tokens) }));
+        unsafe { clang_disposeTokens(unit, tokens, count) };
+        first.unwrap_or_default()
+    }
+
     pub(crate) fn is_written_where(self, other: Self) -> bool {
         unsafe { clang_equalLocations(clang_getCursorLocation(self.raw), clang_getCursorLocation(other.raw)) != 0 }
     }

@@ -42,6 +42,8 @@ pub(crate) struct Location<'u> {
     pub line: usize,
 }
 
+type Inclusion<'u> = (File<'u>, Option<Location<'u>>);
+
 /// An error in the source or in the arguments.
 pub(crate) struct Diagnostic<'u> {
     pub message: String,
@@ -110,12 +112,18 @@ impl Unit {
 
     /// The source and each file that it includes, directly or not. One without a guard may come several times.
     pub(crate) fn files(&self) -> Vec<File<'_>> {
-        extern "C" fn collect(raw: CXFile, _stack: *mut CXSourceLocation, _depth: c_uint, data: CXClientData) {
-            unsafe { &mut *data.cast::<Vec<File<'_>>>() }.push(File { raw, unit: PhantomData });
+        self.inclusions().into_iter().map(|(file, _)| file).collect()
+    }
+
+    /// [`Self::files`], each with the line that includes it.
+    pub(crate) fn inclusions(&self) -> Vec<Inclusion<'_>> {
+        extern "C" fn collect(raw: CXFile, stack: *mut CXSourceLocation, depth: c_uint, data: CXClientData) {
+            let includer = if depth > 0 { Location::of_raw(unsafe { *stack }) } else { None };
+            unsafe { &mut *data.cast::<Vec<Inclusion<'_>>>() }.push((File { raw, unit: PhantomData }, includer));
         }
-        let mut files: Vec<File<'_>> = Vec::new();
-        unsafe { clang_getInclusions(self.raw, collect, (&raw mut files).cast()) };
-        files
+        let mut inclusions: Vec<Inclusion<'_>> = Vec::new();
+        unsafe { clang_getInclusions(self.raw, collect, (&raw mut inclusions).cast()) };
+        inclusions
     }
 }
 

@@ -1,5 +1,7 @@
 //! What makes the check fast: reuse, which must never hide a fault, and compiles that start early and side by side.
 
+use std::io::Write;
+
 use super::{report, step};
 use crate::support::Project;
 
@@ -46,6 +48,54 @@ fn a_changed_library_is_linked_and_run_again() {
     project.fails("sdkpack pack", 1).says(&["run-failed"]);
     project.library("libdemo.so", "int renamed(void) { return 42; }", "");
     project.fails("sdkpack pack", 1).says(&["smoke.c did not link"]);
+}
+
+#[test]
+#[ignore = "needs CMake"]
+fn cmake_reuses_its_link_until_the_library_or_a_package_of_the_host_changes() {
+    let project = Project::demo();
+    let host = project.path("../host").display().to_string();
+    let project = project.env("CMAKE_PREFIX_PATH", &host);
+    let package = |properties: &str| {
+        let config = format!("add_library(dep INTERFACE IMPORTED)\nset_target_properties(dep PROPERTIES {properties})");
+        project.write("../host/depConfig.cmake", config);
+    };
+    let is_reused = |flags: &str| step(&project.json(&format!("sdkpack pack {flags}")), "cmake")["reused"] == true;
+    project.library("../host/libdep.so", "int dep;", "").configure("consumer.cmake = { dep = ['dep'] }");
+    let working = format!("INTERFACE_LINK_OPTIONS \"-L{host};-Wl,--as-needed,-ldep\"");
+    package(&working);
+    assert!(!is_reused("") && is_reused("--set package.version=2"));
+    project.library("libdemo.so", "int demo(void) { return 42; } int more;", "");
+    assert!(!is_reused("") && is_reused(""));
+
+    for broken in ["INTERFACE_LINK_LIBRARIES absent", &format!("{working} INTERFACE_COMPILE_DEFINITIONS main=other")] {
+        package(broken);
+        project.fails("sdkpack pack", 1).says(&["did not build through CMake"]);
+    }
+    package(&working);
+    assert!(!is_reused("") && is_reused(""));
+    project.write("../host/libdep.so", "damaged").fails("sdkpack pack", 1).says(&["did not build through CMake"]);
+}
+
+#[test]
+fn an_archive_that_differs_from_what_was_checked_is_refused() {
+    let project = Project::demo();
+    project.pack("");
+    // Give the library's cached block other contents, and a checksum that fits them.
+    let library = std::fs::read(project.path("../sdk/lib/libdemo.so")).unwrap();
+    let deflated = |plain: &[u8]| {
+        let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(plain).and_then(|()| encoder.flush()).unwrap();
+        [encoder.get_ref(), &crc32fast::hash(plain).to_le_bytes()[..]].concat()
+    };
+    let mut entries =
+        project.files("../cache/work").into_iter().map(|name| project.path(&format!("../cache/work/{name}")));
+    let is_of_library = |entry: &[u8]| entry[..entry.len() - 32].ends_with(&crc32fast::hash(&library).to_le_bytes());
+    let entry = entries.find(|path| is_of_library(&std::fs::read(path).unwrap())).unwrap();
+    let key = blake3::Hash::from_hex(entry.file_name().unwrap().as_encoded_bytes()).unwrap();
+    let block = deflated(&vec![0; library.len()]);
+    std::fs::write(&entry, [&block[..], blake3::keyed_hash(key.as_bytes(), &block).as_bytes()].concat()).unwrap();
+    project.fails("sdkpack pack", 1).says(&["bad-archive", "changed: lib/libdemo.so"]);
 }
 
 #[test]
@@ -145,7 +195,7 @@ fn compiling_starts_before_the_archive_is_written() {
 }
 
 #[test]
-#[ignore = "needs pkg-config, and lld or gold"]
+#[ignore = "needs pkg-config, lld and mold"]
 fn a_quick_linker_serves_a_huge_library_but_the_usual_one_decides() {
     let project = with_compiler(r#"case "$*" in *"$REFUSE"*) exit 1; esac"#, "");
     let symbols: String = (0..100_000).map(|index| format!(".globl s{index}\ns{index}:\n")).collect();
@@ -157,5 +207,6 @@ fn a_quick_linker_serves_a_huge_library_but_the_usual_one_decides() {
         links.next().unwrap().contains("-fuse-ld")
     };
     assert!(is_quick("unit.o") && !is_quick("consumer.o"), "{run}");
+    project.ok("REFUSE=-fuse-ld=lld sdkpack pack -v --no-cache").says(&["-fuse-ld=mold"]);
     project.ok("REFUSE=-fuse-ld sdkpack pack --no-cache").says(&["passed   run smoke.c"]);
 }
