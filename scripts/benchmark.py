@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""benchmark.py XLA_DIR [--rounds N] [--only WORD]: times sdkpack beside its peers on real XLA, and prints a table.
+"""benchmark.py XLA_DIR [OPTIONS]: times sdkpack beside its peers on real XLA, and prints a table.
 
-Each round runs every command once, so that a slow minute hits both sides. Needs what xla-baseline needs.
-`--only Checked` gives the three rows with the check, which take about eight minutes a round and need libclang.
+Each round runs every command once, so that a slow minute hits both sides. Needs what xla-baseline needs, and micromamba
+to get g++ 14 from conda-forge. `--only Checked` gives the three rows with the check, which need libclang.
 `--only Unchecked` gives the other packs, and `--only Fitted` what fitting in place costs and saves.
 """
 
@@ -10,6 +10,7 @@ import argparse
 import filecmp
 import json
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -46,6 +47,9 @@ class Row:
     peer_name: str
     ours: Job
     peer: Job
+
+    def mentions(self, words: list[str]) -> bool:
+        return any(word in self.work + self.peer_name for word in words)
 
 
 def fetch(extension: str) -> tuple[Job, Job]:
@@ -112,8 +116,8 @@ def fitted_rows() -> list[Row]:
     ]
 
 
-def run(script: str, out: Path) -> tuple[float, int]:
-    """Gives the wall time, and the peak memory of the largest process in KiB."""
+def run(script: str, out: Path) -> tuple[float, resource.struct_rusage]:
+    """Gives the wall time, and what the script and its children used."""
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
         child = subprocess.Popen(["bash", "-ec", script], env=os.environ | {"OUT": str(out)}, stdout=log, stderr=log)
@@ -122,7 +126,19 @@ def run(script: str, out: Path) -> tuple[float, int]:
         if status != 0:
             log.seek(0)
             sys.exit(f"{script}\n{log.read().decode()}")
-    return seconds, usage.ru_maxrss
+    return seconds, usage
+
+
+def use_conda_gcc(version: str, work: Path) -> None:
+    """Puts the compilers first on PATH, and none of the other programs that come with them."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    prefix = Path(os.environ.get("TOOLS_DIR", cache / "sdkpack-tools")).resolve() / f"gcc-{version}"
+    if not (prefix / "bin/g++").exists():
+        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", f"gxx={version}"], check=True)
+    (work / "bin").mkdir()
+    for name in ["cc", "c++", "gcc", "g++"]:
+        (work / "bin" / name).symlink_to(prefix / "bin" / name)
+    os.environ["PATH"] = f"{work / 'bin'}:{os.environ['PATH']}"
 
 
 def prepare(work: Path, xla: Path) -> None:
@@ -138,16 +154,20 @@ def measure(job: Job, work: Path) -> None:
     out.mkdir()
     # Both sides start with the input in memory, and with nothing left to write.
     run(f'{job.before}; find "$XLA" "$WORK" -type f -exec cat {{}} + >/dev/null; sync', out)
-    seconds, peak_kib = run(job.command, out)
-    print(f"{seconds:7.2f} s  {job.command}", file=sys.stderr)
+    seconds, usage = run(job.command, out)
+    print(f"{seconds:7.2f} s ({usage.ru_utime + usage.ru_stime:6.2f} s of processor time)  {job.command}", file=sys.stderr)
     job.seconds.append(seconds)
-    job.peak_kib = max(job.peak_kib, peak_kib)
+    job.peak_kib = max(job.peak_kib, usage.ru_maxrss)
     for archive in [*out.glob("*.tar.gz"), *out.glob("*.tar.zst")]:
         job.archive_bytes = archive.stat().st_size
         if CHANGED in job.command and not filecmp.cmp(archive, work / "cold" / archive.name, shallow=False):
             sys.exit("the repack differs from a cold pack")
-    if job.checked and json.loads(next(out.glob("*.report.json")).read_text())["check"] != "passed":
-        sys.exit("a step of the check did not run, so its time would flatter")
+    if job.checked:
+        report = json.loads(next(out.glob("*.report.json")).read_text())
+        if report["check"] != "passed":
+            sys.exit("a step of the check did not run, so its time would flatter")
+        steps = (f"{step['step']} {step['seconds']:.1f}" for step in report["steps"])
+        print(f"{'':11}{', '.join(steps)}", file=sys.stderr)
     run(job.after, out)
     shutil.rmtree(out)
 
@@ -159,24 +179,31 @@ def table_line(row: Row) -> str:
     if ours.archive_bytes:
         size = f"{ours.archive_bytes / 1e6:.1f} MB ({ours.archive_bytes / peer.archive_bytes - 1:+.1%})"
     memory = f"{ours.peak_kib // 1024} MiB ({peer.peak_kib // 1024})"
-    return f"| {row.work} | {own:.2f} s | {row.peer_name} | {other:.1f} s | {other / own:.1f}x | {size} | {memory} |"
+    return f"| {row.work} | {own:.2f} s | {row.peer_name} | {other:.2f} s | {other / own:.2f}x | {size} | {memory} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("xla", type=Path)
     parser.add_argument("--rounds", "--runs", type=int, default=3, help="how often each command runs")
-    parser.add_argument("--only", default="", help="only the rows whose work or peer holds this word")
+    parser.add_argument("--only", nargs="+", default=[""], help="only the rows whose work or peer holds such a word")
+    parser.add_argument("--skip", nargs="+", default=[], help="none of the rows whose work or peer holds such a word")
+    parser.add_argument("--gcc", default="14", help="the version of conda-forge's GCC, or `host` for the one on PATH")
     arguments = parser.parse_args()
     subprocess.run(["cargo", "build", "--release"], cwd=REPO, check=True)
     pigz = Job(BASELINE.format("pigz"))
     all_rows = checked_rows(pigz) + unchecked_rows(pigz) + fitted_rows()
-    rows = [row for row in all_rows if arguments.only in row.work + row.peer_name]
+    rows = [row for row in all_rows if row.mentions(arguments.only) and not row.mentions(arguments.skip)]
     jobs = {id(job): job for row in rows for job in (row.ours, row.peer)}.values()
     with tempfile.TemporaryDirectory() as folder:
         work, xla = Path(folder), arguments.xla.resolve()
         path = f"{os.environ.get('CARGO_TARGET_DIR', REPO / 'target')}/release:{os.environ['PATH']}"
         os.environ.update(REPO=str(REPO), XLA=str(xla), WORK=folder, SDKPACK_CACHE_DIR=f"{work}/cache", PATH=path)
+        for variable in ["CC", "CXX"]:
+            os.environ.pop(variable, None)
+        if arguments.gcc != "host":
+            use_conda_gcc(arguments.gcc, work)
+        print(subprocess.check_output(["g++", "--version"], text=True).splitlines()[0], file=sys.stderr)
         prepare(work, xla)
         for _ in range(arguments.rounds):
             for job in jobs:

@@ -102,6 +102,7 @@ impl Toolchain {
 
         let stamps: Vec<Option<Stamp>> = compiler.argv.iter().map(|word| stamp_of_program(word)).collect();
         let identity = format!("{:?} {stamps:?} {builds_for} {:?}", compiler.argv, ask("--version"));
+        let identity = identity + &inner_command(&compiler, &options.flags);
         Self { compiler, builds_for, unfit, identity, runtime_folders, runner, _of_build: None }
     }
 
@@ -125,6 +126,13 @@ impl Toolchain {
 
 fn question(compiler: &Compiler, flags: &[String]) -> Process {
     compiler.command(&std::env::temp_dir()).args(flags)
+}
+
+/// What the driver would run. It shows the flags that a wrapper, a specs file, an `@file` or `-march=native` adds.
+fn inner_command(compiler: &Compiler, flags: &[String]) -> String {
+    let outcome = question(compiler, flags).args(["-###", "-E", "-x", "c", "/dev/null"]).run();
+    // Clang names the folder that it runs in.
+    outcome.map_or_else(|_| String::new(), |it| it.stderr.replace(&*std::env::temp_dir().to_string_lossy(), ""))
 }
 
 /// Changes whenever a file or the list of a folder's entries does.

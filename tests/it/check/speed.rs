@@ -117,6 +117,14 @@ fn a_changed_header_flag_or_compiler_compiles_again() {
 }
 
 #[test]
+fn a_flag_that_a_wrapper_adds_counts() {
+    let project = with_compiler(r#"set -- $(cat "$TOP/extra") "$@""#, "");
+    project.write("smoke.c", "int main(void) { return sizeof(struct { char c; int n; }) != 8; }");
+    project.write("extra", "").pack("");
+    project.write("extra", "-fpack-struct=1").fails("sdkpack pack", 1).says(&["run-failed"]);
+}
+
+#[test]
 fn a_macro_in_the_code_counts_though_the_key_leaves_it_unexpanded() {
     let project = Project::demo();
     let header = |returned: &str| format!("#define RETURNED {returned}\nRETURNED demo(void);\n");
