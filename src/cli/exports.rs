@@ -52,14 +52,14 @@ pub(super) fn exports(args: ExportsArgs, console: &Console) -> Result<CommandOut
     let plan = Plan::new(&manifest, &build, &console.terminal)?;
     let mut findings = plan.findings.clone();
     manifest.judge(&mut findings)?;
-    let list = ExportList::of(&plan)?;
     let format = match args.format {
         Some(ListFormat::VersionScript) => BinaryFormat::Elf,
         Some(ListFormat::Macho) => BinaryFormat::MachO,
         Some(ListFormat::Def) => BinaryFormat::Pe,
         None => plan.package.target.binary_format(),
     };
+    let list = ExportList::of(&plan, format)?;
     let summary = format!("The list keeps {}, and hides {}", count(list.exports.len(), "export"), list.hidden);
     console.terminal.hand_over(&summary);
-    console.output(&list, |list| list.text(format), &findings)
+    console.output(&list, |list| list.text.clone(), &findings)
 }

@@ -18,24 +18,17 @@ pub(crate) struct ExportList {
     pub exports: BTreeSet<String>,
     /// How many of the library's exports are not among them.
     pub hidden: usize,
-    /// Those that are variables.
+    /// The list as linkers read it.
     #[serde(skip)]
-    data: BTreeSet<String>,
-    /// The version of each symbol that has one.
-    #[serde(skip)]
-    versions: BTreeMap<String, String>,
-    /// Every version that the library defines, the old ones too.
-    #[serde(skip)]
-    own_versions: Vec<String>,
-    #[serde(skip)]
-    package: String,
+    pub text: String,
 }
 
 impl ExportList {
-    pub(crate) fn of(plan: &Plan<'_>) -> Result<Self> {
+    pub(crate) fn of(plan: &Plan<'_>, format: BinaryFormat) -> Result<Self> {
         let mut all = BTreeSet::new();
         let mut data = BTreeSet::new();
         let mut versions = BTreeMap::new();
+        // Every version that the library defines, the old ones too.
         let mut own_versions = BTreeSet::new();
         plan.bundle.members[0].library.each_symbol(|symbol| {
             own_versions.extend(symbol.version.filter(|_| symbol.defined).map(str::to_owned));
@@ -50,22 +43,16 @@ impl ExportList {
         })?;
         let reach = plan.reach()?;
         let exports: BTreeSet<String> = all.par_iter().filter(|name| reach.keeps(name)).cloned().collect();
-        let own_versions = Vec::from_iter(own_versions);
-        let package = plan.package.name.clone();
-        Ok(Self { hidden: all.len() - exports.len(), exports, data, versions, own_versions, package })
-    }
-
-    /// The list as that format's linkers read it.
-    pub(crate) fn text(&self, format: BinaryFormat) -> String {
-        match format {
+        let text = match format {
             BinaryFormat::Elf => {
-                let version_of = |name: &String| self.versions.get(name).map(String::as_str);
-                let exports = self.exports.iter().map(|name| (name.as_str(), version_of(name))).collect();
-                let Self { package, own_versions, .. } = self;
+                let exports =
+                    exports.iter().map(|name| (name.as_str(), versions.get(name).map(String::as_str))).collect();
+                let (package, own_versions) = (&plan.package.name, &Vec::from_iter(own_versions));
                 list::VersionScript { package, own_versions, exports, hidden_beside_runtime: None }.text()
             }
-            BinaryFormat::MachO => list::macho_list(&self.exports.iter().map(|name| format!("_{name}")).collect()),
-            BinaryFormat::Pe => list::module_definition(&self.exports, &self.data),
-        }
+            BinaryFormat::MachO => list::macho_list(&exports.iter().map(|name| format!("_{name}")).collect()),
+            BinaryFormat::Pe => list::module_definition(&exports, &data),
+        };
+        Ok(Self { hidden: all.len() - exports.len(), exports, text })
     }
 }

@@ -123,7 +123,7 @@ impl<'a> Closure<'a> {
             self.first_untried = self.graph.requests.len();
             self.read_new_headers()?;
             if !self.has_untried_requests() {
-                self.computed.request_new_readings(&mut self.graph);
+                self.computed.request_new_alternatives(&mut self.graph);
             }
         }
         Ok(())

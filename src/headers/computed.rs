@@ -1,6 +1,6 @@
 //! Keeps track of the computed includes, such as `#include IMPL`, while the closure grows.
 //!
-//! Each header that is read may define a macro anew, and so give an earlier include another reading. An operand is
+//! Each header that is read may define a macro anew, and so give an earlier include another alternative. An operand is
 //! expanded once for all the places that have it, and again only when a word that it looked up gains a definition.
 
 use std::collections::BTreeSet;
@@ -38,8 +38,8 @@ pub(super) struct Site {
     pub include: Include,
     pub lines: Vec<usize>,
     formula: FormulaId,
-    /// The request that each reading has made.
-    readings: FxHashMap<String, RequestId>,
+    /// The request that each alternative has made.
+    alternatives: FxHashMap<String, RequestId>,
     /// Whether the compiler has told what it names on this host.
     pub is_observed: bool,
 }
@@ -47,14 +47,14 @@ pub(super) struct Site {
 /// Why the text alone may not give every header that a site can name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Gap {
-    /// No reading is a header name.
-    NoReading,
-    /// There are more readings than are followed.
+    /// No alternative is a header name.
+    NoHeaderName,
+    /// There are more alternatives than are followed.
     CutShort,
-    /// A reading names no file, and holds a word such as `__CHAR_BIT__` that only the compiler can expand.
+    /// An alternative names no file, and holds a word such as `__CHAR_BIT__` that only the compiler can expand.
     CompilersMacro,
-    /// A reading is no header name, or names no file. It may be for a platform that this tree lacks.
-    OddReading,
+    /// An alternative is no header name, or names no file. It may be for a platform that this tree lacks.
+    OddAlternative,
 }
 
 #[derive(Default)]
@@ -65,7 +65,7 @@ pub(super) struct ComputedIncludes {
     sites_of: FxHashMap<NodeId, Vec<SiteId>>,
     /// For each word, the formulas that looked it up.
     dependents: FxHashMap<Rc<str>, FxHashSet<FormulaId>>,
-    /// The formulas to expand again, and the sites that may have new readings.
+    /// The formulas to expand again, and the sites that may have new alternatives.
     stale_formulas: BTreeSet<FormulaId>,
     stale_sites: BTreeSet<SiteId>,
 }
@@ -76,7 +76,7 @@ impl ComputedIncludes {
     }
 
     pub(super) fn define(&mut self, node: NodeId, define: Define) {
-        let dependents = self.dependents.get(first_word(&define.text).0);
+        let dependents = self.dependents.get(define.name());
         if self.macros.add(define, Some(node)) {
             self.stale_formulas.extend(dependents.into_iter().flatten());
         }
@@ -109,17 +109,17 @@ impl ComputedIncludes {
     fn add_site(&mut self, node: NodeId, include: Include, formula: FormulaId) {
         let id = self.sites.len();
         let lines = vec![include.line];
-        self.sites.push(Site { node, include, lines, formula, readings: FxHashMap::default(), is_observed: false });
+        self.sites.push(Site { node, include, lines, formula, alternatives: FxHashMap::default(), is_observed: false });
         self.sites_of.entry(node).or_default().push(id);
         self.formulas[formula].sites.push(id);
         self.stale_sites.insert(id);
     }
 
-    /// Adds a request to the graph for each reading that has none yet.
-    pub(super) fn request_new_readings(&mut self, graph: &mut Graph) {
+    /// Adds a request to the graph for each alternative that has none yet.
+    pub(super) fn request_new_alternatives(&mut self, graph: &mut Graph) {
         for id in std::mem::take(&mut self.stale_formulas) {
             let Some((FormulaKey { text, just_defined }, formula)) = self.formulas.get_index_mut(id) else { continue };
-            // More definitions only give more readings, so an expansion that passed the limit is not tried again.
+            // More definitions only give more alternatives, so an expansion that passed the limit is not tried again.
             formula.expansion = if formula.expansion.is_cut_short {
                 self.macros.mentioned_by(text)
             } else {
@@ -134,8 +134,8 @@ impl ComputedIncludes {
             let site = &mut self.sites[id];
             let expansion = &self.formulas[site.formula].expansion;
             let conditional = site.include.conditional || !expansion.is_certain;
-            // A reading that seemed the only one may have gained a rival.
-            for request in site.readings.values() {
+            // An alternative that seemed the only one may have gained a rival.
+            for request in site.alternatives.values() {
                 graph.requests[*request].conditional |= conditional && !site.is_observed;
             }
             for operand in &expansion.operands {
@@ -157,17 +157,17 @@ impl ComputedIncludes {
         if site.include.probe || is_consumers_hook {
             return None;
         }
-        let requests = site.readings.values().map(|id| &graph.requests[*id]);
+        let requests = site.alternatives.values().map(|id| &graph.requests[*id]);
         let unresolved: Vec<&Request> =
             requests.filter(|request| request.answer == Answer::Unresolved && !is_system(&request.spelling)).collect();
         if expansion.is_cut_short {
             Some(Gap::CutShort)
-        } else if site.readings.is_empty() {
-            Some(Gap::NoReading)
+        } else if site.alternatives.is_empty() {
+            Some(Gap::NoHeaderName)
         } else if unresolved.iter().any(|request| request.spelling.contains("__")) {
             Some(Gap::CompilersMacro)
         } else if expansion.has_unreadable || !unresolved.is_empty() {
-            Some(Gap::OddReading)
+            Some(Gap::OddAlternative)
         } else {
             None
         }
@@ -183,11 +183,11 @@ impl ComputedIncludes {
             return;
         }
         site.is_observed = true;
-        if site.readings.contains_key(spelling) {
+        if site.alternatives.contains_key(spelling) {
             return;
         }
         // The text missed the true name, so its guesses that name no file are wrong.
-        for guess in site.readings.values() {
+        for guess in site.alternatives.values() {
             let guess = &mut graph.requests[*guess];
             if guess.answer == Answer::Unresolved {
                 guess.answer = Answer::Withdrawn;
@@ -212,14 +212,14 @@ impl Site {
         text
     }
 
-    /// Asks for one reading, unless the site has asked for it before.
+    /// Asks for one alternative, unless the site has asked for it before.
     fn request(&mut self, graph: &mut Graph, operand: &Operand, conditional: bool) {
-        if operand.spelling().is_some_and(|spelling| self.readings.contains_key(spelling)) {
+        if operand.spelling().is_some_and(|spelling| self.alternatives.contains_key(spelling)) {
             return;
         }
-        let reading = Include { operand: operand.clone(), conditional, ..self.include.clone() };
-        if let Some(request) = Request::of(Asker::Header(self.node), &reading) {
-            self.readings.insert(request.spelling.clone(), graph.add(request));
+        let alternative = Include { operand: operand.clone(), conditional, ..self.include.clone() };
+        if let Some(request) = Request::of(Asker::Header(self.node), &alternative) {
+            self.alternatives.insert(request.spelling.clone(), graph.add(request));
         }
     }
 }

@@ -92,8 +92,8 @@ fn ask_compiler(closure: &mut Closure<'_>, placement: &Placement) -> Result<()> 
     }
     let compiler = match Compiler::find(&closure.query.compiler) {
         Ok(compiler) => compiler,
-        Err(error) if gaps.contains(&Gap::NoReading) => return Err(error),
-        // The text gave some reading of each include, and `diagnose` tells where others may be missing.
+        Err(error) if gaps.contains(&Gap::NoHeaderName) => return Err(error),
+        // The text gave some alternative of each include, and `diagnose` tells where others may be missing.
         Err(_) => return Ok(()),
     };
     for seen in probe::observe(&compiler, closure, placement)? {

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
-use crate::tokens::{Directive, JoinedText, is_word_byte};
+use crate::tokens::{Directive, JoinedText, Tokens, is_word_byte};
 
 const MAX_HEADER_SIZE: u64 = 256 << 20;
 /// How many of the definitions directly above a computed include are remembered with it.
@@ -70,6 +70,17 @@ pub(crate) struct Define {
     pub line: usize,
 }
 
+impl Define {
+    pub(super) fn name(&self) -> &str {
+        first_word(&self.text).0
+    }
+
+    /// All that follows the name: any parameters, and the replacement.
+    pub(super) fn rest(&self) -> &str {
+        first_word(&self.text).1
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Scan {
     pub includes: Vec<Include>,
@@ -119,7 +130,7 @@ pub(super) fn first_word(text: &str) -> (&str, &str) {
 }
 
 fn has_word(text: &str, word: &str) -> bool {
-    text.as_bytes().split(|byte| !is_word_byte(*byte)).any(|own| own == word.as_bytes())
+    Tokens::of(text).any(|token| token.text == word)
 }
 
 /// The index of the directive that opens the include guard: the first condition, if it is
@@ -152,15 +163,8 @@ fn find_guard(directives: &[Directive]) -> Option<usize> {
 
 /// The `X` of `ifndef X` or `if !defined(X)`.
 fn tested_as_undefined(directive: &str) -> Option<&str> {
-    match first_word(directive) {
-        ("ifndef", rest) => Some(first_word(rest).0),
-        ("if", condition) => {
-            let negated = condition.trim_start().strip_prefix('!')?;
-            let ("defined", operand) = first_word(negated) else { return None };
-            let (name, after) = first_word(operand.trim_start().trim_start_matches('('));
-            let tests_nothing_else = after.trim().trim_start_matches(')').is_empty();
-            tests_nothing_else.then_some(name)
-        }
+    match Tokens::of(directive).map(|token| token.text).collect::<Vec<_>>()[..] {
+        ["ifndef", name, ..] | ["if", "!", "defined", name] | ["if", "!", "defined", "(", name, ")"] => Some(name),
         _ => None,
     }
 }

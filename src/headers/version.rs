@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use super::scan::{Define, first_word, read_header, scan};
+use super::scan::{Define, read_header, scan};
 
 /// Words that mark a version as coming before the release of the same number.
 const PRERELEASES: [&str; 6] = ["dev", "snapshot", "alpha", "beta", "rc", "pre"];
@@ -51,7 +51,7 @@ impl VersionMacro {
 
     /// `None` unless the value is a plain literal. A whole version as one number, such as 10203, has no sure meaning.
     pub(super) fn claim(&self, define: &Define) -> Option<VersionClaim> {
-        let value = first_word(&define.text).1.trim().trim_start_matches('(').trim_end_matches(')').trim();
+        let value = define.rest().trim().trim_start_matches('(').trim_end_matches(')').trim();
         let Some(position) = self.position else {
             let text = value.strip_prefix('"')?.strip_suffix('"')?;
             let is_version = DottedVersion::parse(text).is_some() && !text.contains('"');
@@ -124,7 +124,7 @@ pub(crate) fn stated_in(package: &str, headers: &[PathBuf]) -> Option<String> {
     let defines: Vec<Define> = all_defines.filter(|define| define.text.contains("VERSION")).collect();
     let mut claims = Vec::new();
     for version_macro in VersionMacro::all_of(package) {
-        let own = defines.iter().filter(|define| first_word(&define.text).0 == version_macro.name);
+        let own = defines.iter().filter(|define| define.name() == version_macro.name);
         claims.extend(own.filter_map(|define| version_macro.claim(define)));
     }
     stated_by(&claims)

@@ -10,7 +10,7 @@ use super::draft::{Draft, HeaderCandidate};
 use super::from_library::Prebuilt;
 use super::header_file::{HeaderFacts, has_private_name, is_in_private_folder};
 use super::include_dirs::{IncludeDirs, standard_dir};
-use super::ownership::{Kinship, Ownership};
+use super::ownership::{Ownership, Relation};
 use super::trial::USUAL_C;
 use crate::base::logical::{self, file_name};
 use crate::headers::looks_like_whole_header;
@@ -22,25 +22,26 @@ const FAMILY_PREFIX: usize = 4;
 
 impl Prebuilt {
     /// If all of `headers` are the package's own, no library of another package has a claim to them.
-    fn kinships(&self, headers: &BTreeMap<FileId, HeaderFacts>, with_family: bool) -> Vec<(&Library, Kinship)> {
+    fn relations(&self, headers: &BTreeMap<FileId, HeaderFacts>, with_family: bool) -> Vec<(&Library, Relation)> {
         let main = bare_name(&self.bundle.link_name);
         let of_member = |member: &Bundled| {
             let name = bare_name(link_name_of(&member.file));
             let is_family = name.starts_with(main.get(..FAMILY_PREFIX).unwrap_or(&main)) && main.len() > 2;
-            if member.is_called || (with_family && is_family) { Kinship::Own } else { Kinship::Needed }
+            if member.is_called || (with_family && is_family) { Relation::Own } else { Relation::Needed }
         };
         let of_other = |other: &TreeLibrary| match &other.path {
-            path if self.is_listed(path, &self.usage.own_libraries) => Kinship::Own,
-            path if self.is_listed(path, &self.usage.required_libraries) => Kinship::Needed,
-            _ => Kinship::Neighbour,
+            path if self.is_listed(path, &self.usage.own_libraries) => Relation::Own,
+            path if self.is_listed(path, &self.usage.required_libraries) => Relation::Needed,
+            _ => Relation::Neighbour,
         };
         let is_recorded = |path: &Path| self.package.files.contains(path);
         let are_recorded = headers.keys().all(|header| is_recorded(&self.tree.files()[*header].real));
         let members = self.bundle.members.iter().map(|member| (&member.path, &member.library, of_member(member)));
         let all = members.chain(self.others.iter().map(|other| (&other.path, &other.library, of_other(other))));
-        let has_claim = |path: &Path, kinship: Kinship| kinship == Kinship::Own || !are_recorded || is_recorded(path);
-        all.filter(|(path, _, kinship)| has_claim(path, *kinship))
-            .map(|(_, library, kinship)| (library, kinship))
+        let has_claim =
+            |path: &Path, relation: Relation| relation == Relation::Own || !are_recorded || is_recorded(path);
+        all.filter(|(path, _, relation)| has_claim(path, *relation))
+            .map(|(_, library, relation)| (library, relation))
             .collect()
     }
 
@@ -77,10 +78,10 @@ impl Prebuilt {
         let tree = &self.tree;
         let texts = self.possible_headers();
         let dirs = IncludeDirs::find(tree, &self.usage.include_dirs, &texts);
-        let mut ownership = Ownership::new(tree, &self.kinships(&texts, false), &texts);
+        let mut ownership = Ownership::new(tree, &self.relations(&texts, false), &texts);
         // The library may only bring in those that have the code.
-        if ownership.matches.values().all(|found| found.kinship != Kinship::Own) {
-            ownership = Ownership::new(tree, &self.kinships(&texts, true), &texts);
+        if ownership.matches.values().all(|found| found.relation != Relation::Own) {
+            ownership = Ownership::new(tree, &self.relations(&texts, true), &texts);
         }
         let other_names = self.usage.names.iter().chain(&self.package.name).map(|name| bare_name(name));
         let own = ownership.own_headers(&texts, &dirs, &other_names.chain([bare_name(name)]).collect::<Vec<_>>());

@@ -12,7 +12,6 @@ mod draft;
 mod from_label;
 mod from_library;
 mod header_file;
-mod idle_defines;
 mod include_dirs;
 mod installed_headers;
 mod ownership;
@@ -20,6 +19,7 @@ mod package;
 mod rehearsal;
 mod sorting;
 mod trial;
+mod unused_defines;
 mod usage;
 
 use std::io::Write;

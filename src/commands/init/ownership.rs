@@ -23,7 +23,7 @@ const SURE_MATCHES: usize = 3;
 
 /// What a library of the tree is to the SDK.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kinship {
+pub(super) enum Relation {
     /// It does not ship.
     Neighbour,
     /// It ships because another one needs it.
@@ -35,7 +35,7 @@ pub(super) enum Kinship {
 /// The library that exports the most of what a header declares.
 pub(super) struct HeaderMatch<'a> {
     library: &'a Library,
-    pub kinship: Kinship,
+    pub relation: Relation,
     pub names: usize,
     /// Whether most of those names are mangled.
     pub is_cpp: bool,
@@ -57,7 +57,7 @@ pub(super) struct Ownership<'a> {
 impl<'a> Ownership<'a> {
     pub(super) fn new(
         tree: &'a Tree,
-        libraries: &[(&'a Library, Kinship)],
+        libraries: &[(&'a Library, Relation)],
         headers: &BTreeMap<FileId, HeaderFacts>,
     ) -> Self {
         let exports = exported_names(libraries);
@@ -134,31 +134,31 @@ impl<'a> Ownership<'a> {
     /// A needed library whose headers share a top folder with the library's own is a part of the same project.
     fn by_exports(&self) -> (BTreeSet<FileId>, BTreeSet<FileId>) {
         let with =
-            |kinship: Kinship| self.matches.keys().copied().filter(move |it| self.matches[it].kinship == kinship);
+            |relation: Relation| self.matches.keys().copied().filter(move |it| self.matches[it].relation == relation);
         let names_in = |top: Option<&str>| -> usize {
-            let inside = with(Kinship::Own).filter(|header| top.is_none() || self.top_folder(*header) == top);
+            let inside = with(Relation::Own).filter(|header| top.is_none() || self.top_folder(*header) == top);
             inside.map(|header| self.matches[&header].names).sum()
         };
         let (mut own_tops, needed_tops) =
-            (self.top_folders(with(Kinship::Own)), self.top_folders(with(Kinship::Needed)));
+            (self.top_folders(with(Relation::Own)), self.top_folders(with(Relation::Needed)));
         // A few stray exports do not make a folder the library's.
         own_tops.retain(|top| 10 * names_in(Some(top)) >= names_in(None));
-        let mut own: BTreeSet<FileId> = with(Kinship::Own).filter(|it| !self.is_below(*it, &needed_tops)).collect();
-        own.extend(with(Kinship::Own).chain(with(Kinship::Needed)).filter(|it| self.is_below(*it, &own_tops)));
+        let mut own: BTreeSet<FileId> = with(Relation::Own).filter(|it| !self.is_below(*it, &needed_tops)).collect();
+        own.extend(with(Relation::Own).chain(with(Relation::Needed)).filter(|it| self.is_below(*it, &own_tops)));
 
         let own_folders: BTreeSet<&str> = own.iter().filter_map(|header| self.folders(*header).next()).collect();
         let is_sure = |header: &FileId| {
             let is_among_own = self.folders(*header).next().is_some_and(|folder| own_folders.contains(folder));
             self.matches[header].names >= SURE_MATCHES || !is_among_own
         };
-        (own, with(Kinship::Neighbour).filter(is_sure).collect())
+        (own, with(Relation::Neighbour).filter(is_sure).collect())
     }
 
     /// For each folder with a header that declares something, whether at least half of those are the library's.
     fn folder_majorities(&self, own: &BTreeSet<FileId>, foreign: &BTreeSet<FileId>) -> BTreeMap<&'a str, bool> {
         let mut balance: BTreeMap<&str, i64> = BTreeMap::new();
         for (&header, found) in &self.matches {
-            let is_doubtful = found.kinship == Kinship::Neighbour && !foreign.contains(&header);
+            let is_doubtful = found.relation == Relation::Neighbour && !foreign.contains(&header);
             for folder in self.folders(header).filter(|_| !is_doubtful) {
                 *balance.entry(folder).or_default() += if own.contains(&header) { 1 } else { -1 };
             }
@@ -171,7 +171,7 @@ impl<'a> Ownership<'a> {
         let own_tops = self.top_folders(own.iter().copied());
         let mut of_siblings: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for (&header, found) in self.matches.iter().filter(|(header, _)| own.binary_search(header).is_err()) {
-            if found.kinship == Kinship::Neighbour
+            if found.relation == Relation::Neighbour
                 && self.is_below(header, &own_tops)
                 && let Some(name) = dirs.names(header).first()
             {
@@ -188,7 +188,7 @@ impl<'a> Ownership<'a> {
 }
 
 /// By the last part of the name. Templates and inline functions are weak, and any library may export a copy.
-fn exported_names(libraries: &[(&Library, Kinship)]) -> FxHashMap<WordHash, BTreeSet<ExportedName>> {
+fn exported_names(libraries: &[(&Library, Relation)]) -> FxHashMap<WordHash, BTreeSet<ExportedName>> {
     let mut exports: FxHashMap<WordHash, BTreeSet<ExportedName>> = FxHashMap::default();
     for (index, (library, _)) in libraries.iter().enumerate() {
         // A library that cannot be read owns nothing. If it ships, `pack` reports it.
@@ -218,7 +218,7 @@ fn exported_names(libraries: &[(&Library, Kinship)]) -> FxHashMap<WordHash, BTre
 fn best_match<'a>(
     header: &HeaderFacts,
     exports: &FxHashMap<WordHash, BTreeSet<ExportedName>>,
-    libraries: &[(&'a Library, Kinship)],
+    libraries: &[(&'a Library, Relation)],
 ) -> Option<HeaderMatch<'a>> {
     let mut counts: BTreeMap<usize, (usize, usize)> = BTreeMap::new();
     let opens_namespaces = header.words.contains(&hash_of("namespace"));
@@ -237,8 +237,8 @@ fn best_match<'a>(
         }
     }
     let (index, (names, mangled)) = counts.into_iter().max_by_key(|(index, (all, _))| (*all, libraries[*index].1))?;
-    let (library, kinship) = libraries[index];
-    Some(HeaderMatch { library, kinship, names, is_cpp: 2 * mangled > names })
+    let (library, relation) = libraries[index];
+    Some(HeaderMatch { library, relation, names, is_cpp: 2 * mangled > names })
 }
 
 /// Each header with each one that it includes under no condition.

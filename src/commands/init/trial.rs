@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 
 use super::bench::{Bench, Depth, USUAL_CPP};
 use super::draft::{Draft, HeaderCandidate};
-use super::idle_defines;
 use super::sorting::Sorting;
+use super::unused_defines;
 use crate::base::error::{Error, Result};
 use crate::base::progress::Progress;
 use crate::format::Target;
@@ -59,7 +59,7 @@ pub(super) fn choose_headers(draft: &mut Draft, may_compile: bool, progress: &dy
         let needed: BTreeSet<&str> = requests.map(|it| it.spelling.as_str()).collect();
         draft.add("headers.system", on_host.into_iter().filter(|name| needed.contains(name) || !may_leave_out));
         if let Some(bench) = &bench {
-            idle_defines::withdraw(plan, bench, draft)?;
+            unused_defines::withdraw(plan, bench, draft)?;
         }
         Ok(may_leave_out)
     });
@@ -204,8 +204,8 @@ impl HeaderTrial<'_> {
         for node in outer.into_iter().chain(inner) {
             if !covered.contains(&node) {
                 chosen.insert(node);
-                covered
-                    .extend(reachable([node], |node| self.graph.included_by(node).filter(|it| !covered.contains(it))));
+                let uncovered = |node| self.graph.included_by(node).filter(|it| !covered.contains(it));
+                covered.extend(reachable([node], uncovered));
             }
         }
         open.into_iter().filter(|(_, node)| chosen.contains(node)).map(|(it, _)| it.name.clone()).collect()
@@ -240,9 +240,8 @@ fn lost_needs<'a>(graph: &Graph, lost: BTreeMap<&'a str, Vec<NodeId>>) -> BTreeM
     }
     let mut needs = BTreeMap::new();
     for (name, direct_includers) in lost {
-        for node in
-            reachable(direct_includers, |node| includers[node].iter().copied().filter(|it| !needs.contains_key(it)))
-        {
+        let has_no_need_yet = |node: &NodeId| !needs.contains_key(node);
+        for node in reachable(direct_includers, |node| includers[node].iter().copied().filter(has_no_need_yet)) {
             needs.entry(node).or_insert(name);
         }
     }

@@ -14,7 +14,7 @@ use crate::base::finding::Finding;
 use crate::base::logical::{self, file_name, parent};
 use crate::base::text::toml_string;
 use crate::headers::graph::Request;
-use crate::headers::scan::{first_word, read_header, scan};
+use crate::headers::scan::{read_header, scan};
 use crate::headers::{DirKind, infer};
 use crate::input::tree::{Absent, FileId, Reason, repo_folder};
 
@@ -137,7 +137,7 @@ impl<'a> Advisor<'a> {
         let Ok(bytes) = read_header(&self.diagnosis.tree.files()[file].real) else { return false };
         let expected = spelling.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_uppercase();
         let defines = scan(&bytes).defines;
-        spelling.contains('/') && defines.first().is_some_and(|first| first_word(&first.text).0.contains(&expected))
+        spelling.contains('/') && defines.first().is_some_and(|first| first.name().contains(&expected))
     }
 
     /// Whether it has a rare name, serves no other include, and belongs to the includer's own project.

@@ -31,14 +31,14 @@ impl Diagnosis<'_> {
         let mut cut_short: Vec<&Site> = Vec::new();
         for (site, gap) in self.closure.computed.gaps(self.graph) {
             match gap {
-                Gap::NoReading | Gap::CompilersMacro if site.is_observed => {}
-                Gap::NoReading | Gap::CompilersMacro => {
+                Gap::NoHeaderName | Gap::CompilersMacro if site.is_observed => {}
+                Gap::NoHeaderName | Gap::CompilersMacro => {
                     unknown_by_macro.entry(first_word(site.text()).0).or_default().push(site);
                 }
                 // The compiler tells of this host alone.
                 Gap::CutShort => cut_short.push(site),
-                // `plan --json` lists such a reading among the unresolved includes.
-                Gap::OddReading => {}
+                // `plan --json` lists such an alternative among the unresolved includes.
+                Gap::OddAlternative => {}
             }
         }
         let mut findings = Vec::new();
@@ -89,7 +89,7 @@ impl Diagnosis<'_> {
         }
         let Some(first) = contradicting.first() else { return Vec::new() };
 
-        let (name, value) = first_word(&first.define.text);
+        let (name, value) = (first.define.name(), first.define.rest());
         let message = format!("{name} is {}, but `package.version` is {}", value.trim(), package.version);
         let own_fix = match version::stated_by(&claims) {
             Some(stated) => format!("write under [package]: version = {}", toml_string(&stated)),

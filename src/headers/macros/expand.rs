@@ -7,12 +7,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::body::Body;
 use super::list::{Alternative, Call, Spelling, Spellings, is_word, tokenize};
-use super::{Expansion, MAX_READINGS, MacroDefinition, Macros};
+use super::{Expansion, MAX_ALTERNATIVES, MacroDefinition, Macros};
 use crate::headers::scan::Operand;
 
 // Macros that double their text with each level must end in an answer too.
 const MAX_WORK: usize = 300_000;
-const MAX_READING_LENGTH: usize = 4096;
+const MAX_ALTERNATIVE_LENGTH: usize = 4096;
 const MAX_DEPTH: usize = 128;
 
 /// The different texts that some tokens can expand to, in the order of their definitions.
@@ -41,8 +41,8 @@ pub(super) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    pub(super) fn new(macros: &'a Macros, in_force: &'a [MacroDefinition]) -> Self {
-        Self {
+    pub(super) fn run(macros: &'a Macros, in_force: &'a [MacroDefinition], text: &str) -> Expansion {
+        let mut expander = Self {
             macros,
             in_force,
             active: Vec::new(),
@@ -52,19 +52,16 @@ impl<'a> Expander<'a> {
             used_conditional: false,
             is_cut_short: false,
             consulted: FxHashSet::default(),
-        }
-    }
-
-    pub(super) fn run(mut self, text: &str) -> Expansion {
-        let readings = self.expand(&tokenize(text));
+        };
+        let alternatives = expander.expand(&tokenize(text));
         let mut operands: Vec<Operand> =
-            readings.iter().filter_map(|tokens| Operand::parse(&tokens.concat())).collect();
+            alternatives.iter().filter_map(|tokens| Operand::parse(&tokens.concat())).collect();
         operands.retain(|operand| operand.spelling().is_some());
         Expansion {
-            is_certain: readings.len() == 1 && !self.used_conditional && !self.is_cut_short,
-            has_unreadable: operands.len() < readings.len(),
-            is_cut_short: self.is_cut_short,
-            consulted: self.consulted,
+            is_certain: alternatives.len() == 1 && !expander.used_conditional && !expander.is_cut_short,
+            has_unreadable: operands.len() < alternatives.len(),
+            is_cut_short: expander.is_cut_short,
+            consulted: expander.consulted,
             operands,
         }
     }
@@ -73,21 +70,21 @@ impl<'a> Expander<'a> {
         let Some(at) = (0..tokens.len()).find(|at| self.starts_with_use(&tokens[*at..])) else {
             return Alternatives::from_iter([tokens.into()]);
         };
-        let mut readings = Alternatives::default();
+        let mut alternatives = Alternatives::default();
         if self.depth == MAX_DEPTH || self.work > MAX_WORK {
             self.is_cut_short = true;
-            return readings;
+            return alternatives;
         }
         self.depth += 1;
         let (before, name, after) = (&tokens[..at], &tokens[at], &tokens[at + 1..]);
         let results = self.results_of(MacroUse { name: name.clone(), arguments: None });
-        self.add_in_context(before, &results, after, &mut readings);
+        self.add_in_context(before, &results, after, &mut alternatives);
         if let Some(call) = Call::at_start_of(after) {
             let results = self.results_of(MacroUse { name: name.clone(), arguments: Some(call.inside.to_vec()) });
-            self.add_in_context(before, &results, call.after, &mut readings);
+            self.add_in_context(before, &results, call.after, &mut alternatives);
         }
         self.depth -= 1;
-        readings
+        alternatives
     }
 
     fn starts_with_use(&mut self, tokens: &[Spelling]) -> bool {
@@ -99,20 +96,20 @@ impl<'a> Expander<'a> {
         if !is_word(name) || self.active.contains(name) {
             return &[];
         }
-        if let Some(in_force) = self.in_force.iter().find(|definition| definition.name() == &**name) {
+        if let Some(in_force) = self.in_force.iter().find(|definition| definition.define.name() == &**name) {
             return std::slice::from_ref(in_force);
         }
         self.consulted.insert(name.clone());
         self.macros.definitions(name)
     }
 
-    /// Adds to `readings` each of a macro's `results`, between `before` and each expansion of `after`.
+    /// Adds to `alternatives` each of a macro's `results`, between `before` and each expansion of `after`.
     fn add_in_context(
         &mut self,
         before: &[Spelling],
         results: &Alternatives,
         after: &[Spelling],
-        readings: &mut Alternatives,
+        alternatives: &mut Alternatives,
     ) {
         if results.is_empty() {
             return;
@@ -125,11 +122,11 @@ impl<'a> Expander<'a> {
             if ends_in_a_call {
                 let (start, callee) = result.split_at(result.len() - 1);
                 for ending in self.expand(&[callee, after].concat()) {
-                    self.add(readings, &[before, start, &ending]);
+                    self.add(alternatives, &[before, start, &ending]);
                 }
             } else {
                 for ending in &endings {
-                    self.add(readings, &[before, result, ending]);
+                    self.add(alternatives, &[before, result, ending]);
                 }
             }
         }
@@ -139,15 +136,15 @@ impl<'a> Expander<'a> {
         self.definitions(name).iter().any(MacroDefinition::takes_arguments)
     }
 
-    /// Adds the reading that `parts` make together, unless that passes a limit.
-    fn add(&mut self, readings: &mut Alternatives, parts: &[&[Spelling]]) {
-        if self.work > MAX_WORK || readings.len() == MAX_READINGS {
+    /// Adds the alternative that `parts` make together, unless that passes a limit.
+    fn add(&mut self, alternatives: &mut Alternatives, parts: &[&[Spelling]]) {
+        if self.work > MAX_WORK || alternatives.len() == MAX_ALTERNATIVES {
             self.is_cut_short = true;
             return;
         }
-        let reading: Alternative = parts.concat().into();
-        if self.spend(&reading) {
-            readings.insert(reading);
+        let alternative: Alternative = parts.concat().into();
+        if self.spend(&alternative) {
+            alternatives.insert(alternative);
         }
     }
 
@@ -155,7 +152,7 @@ impl<'a> Expander<'a> {
     fn spend(&mut self, tokens: &[Spelling]) -> bool {
         self.work += 1 + tokens.len();
         let length: usize = tokens.iter().map(|token| token.len()).sum();
-        let is_within_limits = self.work <= MAX_WORK && length <= MAX_READING_LENGTH;
+        let is_within_limits = self.work <= MAX_WORK && length <= MAX_ALTERNATIVE_LENGTH;
         self.is_cut_short |= !is_within_limits;
         is_within_limits
     }
@@ -183,15 +180,15 @@ impl<'a> Expander<'a> {
         results
     }
 
-    /// A macro's replacement with the arguments put in. An argument may have several readings, and each gives one.
+    /// A macro's replacement with the arguments put in. An argument may have several alternatives, and each gives one.
     fn substitute(&mut self, body: &Body, list: &[Spelling]) -> Vec<Spellings> {
         let Some(arguments) = body.arguments_in(list) else { return Vec::new() };
-        // Each parameter takes one reading throughout, so its uses do not multiply them.
+        // Each parameter takes one alternative throughout, so its uses do not multiply them.
         let mut combinations: Vec<Vec<Alternative>> = vec![Vec::new()];
         for (index, argument) in arguments.iter().enumerate() {
             // One that is only quoted or pasted goes in as it was written.
-            let readings = self.expand(if body.expands_argument(index) { argument } else { &[] });
-            combinations = self.each_with_each(&combinations, &readings);
+            let alternatives = self.expand(if body.expands_argument(index) { argument } else { &[] });
+            combinations = self.each_with_each(&combinations, &alternatives);
         }
         let mut replacements = Vec::new();
         for expanded in combinations {
@@ -204,10 +201,15 @@ impl<'a> Expander<'a> {
         replacements
     }
 
-    fn each_with_each(&mut self, combinations: &[Vec<Alternative>], readings: &Alternatives) -> Vec<Vec<Alternative>> {
-        self.is_cut_short |= combinations.len() * readings.len() > MAX_READINGS;
-        let pairs = combinations.iter().flat_map(|start| readings.iter().map(move |reading| (start, reading)));
-        let longer = pairs.map(|(start, reading)| [start, std::slice::from_ref(reading)].concat());
-        longer.take(MAX_READINGS).collect()
+    fn each_with_each(
+        &mut self,
+        combinations: &[Vec<Alternative>],
+        alternatives: &Alternatives,
+    ) -> Vec<Vec<Alternative>> {
+        self.is_cut_short |= combinations.len() * alternatives.len() > MAX_ALTERNATIVES;
+        let pairs =
+            combinations.iter().flat_map(|start| alternatives.iter().map(move |alternative| (start, alternative)));
+        let longer = pairs.map(|(start, alternative)| [start, std::slice::from_ref(alternative)].concat());
+        longer.take(MAX_ALTERNATIVES).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The fallback for an include with too many readings to follow: every header name that its macros spell out.
+//! The fallback for an include with too many alternatives to follow: every header name that its macros spell out.
 //!
 //! Boost.Preprocessor defines most macros once for each compiler, and nests them dozens deep. The name itself still
 //! stands in plain text, as in `#define BOOST_PP_ITERATION_PARAMS_1 (3, (0, 9, <boost/x.hpp>))`.

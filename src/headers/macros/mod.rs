@@ -1,7 +1,7 @@
 //! Works out from the text alone what a computed include, such as `#include IMPL`, can name.
 //!
-//! No `#if` is evaluated, so a macro may have several definitions at once. Each gives a *reading* of the include,
-//! and every reading ships. This file keeps the definitions, `list` splits text, `body` applies one definition,
+//! No `#if` is evaluated, so a macro may have several definitions at once. Each gives an *alternative* of the include,
+//! and every alternative ships. This file keeps the definitions, `list` splits text, `body` applies one definition,
 //! and `expand` is the preprocessor's expansion with a set of results in place of one. Where that set grows too
 //! large, `mentions` takes over.
 
@@ -18,10 +18,10 @@ use self::body::Body;
 use self::expand::Expander;
 use self::list::Spelling;
 use super::graph::NodeId;
-use super::scan::{Define, Operand, first_word};
+use super::scan::{Define, Operand};
 
-/// The most definitions that one macro may have, and the most readings that one include may have.
-const MAX_READINGS: usize = 1024;
+/// The most definitions that one macro may have, and the most alternatives that one include may have.
+const MAX_ALTERNATIVES: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Macros {
@@ -45,28 +45,24 @@ impl MacroDefinition {
         Self::new(Define { text, conditional: false, line: 0 }, None)
     }
 
-    fn name(&self) -> &str {
-        first_word(&self.define.text).0
-    }
-
     fn takes_arguments(&self) -> bool {
-        first_word(&self.define.text).1.starts_with('(')
+        self.define.rest().starts_with('(')
     }
 
     fn body(&self) -> &Body {
-        self.body.get_or_init(|| Body::parse(first_word(&self.define.text).1))
+        self.body.get_or_init(|| Body::parse(self.define.rest()))
     }
 }
 
 #[derive(Default)]
 pub(super) struct Expansion {
-    /// The readings that are header names.
+    /// The alternatives that are header names.
     pub operands: Vec<Operand>,
-    /// Whether the text leaves only one reading, under no condition.
+    /// Whether the text leaves only one alternative, under no condition.
     pub is_certain: bool,
-    /// Whether some reading is no header name, as when one of its macros is defined outside the tree.
+    /// Whether some alternative is no header name, as when one of its macros is defined outside the tree.
     pub has_unreadable: bool,
-    /// Whether readings were dropped, since there were too many or they grew too long.
+    /// Whether alternatives were dropped, since there were too many or they grew too long.
     pub is_cut_short: bool,
     /// Every word that was looked up. A new definition of one of them can change the result.
     pub consulted: FxHashSet<Spelling>,
@@ -88,11 +84,11 @@ impl Macros {
 
     /// Says whether the definition is a new one.
     pub(super) fn add(&mut self, define: Define, node: Option<NodeId>) -> bool {
-        let known = self.by_name.entry(first_word(&define.text).0.to_owned()).or_default();
+        let known = self.by_name.entry(define.name().to_owned()).or_default();
         let is_same =
             |old: &MacroDefinition| old.define.text == define.text && old.define.conditional == define.conditional;
         // The one past the limit is kept, so that an expansion can tell that the limit was passed.
-        let is_new = known.len() <= MAX_READINGS && !known.iter().any(is_same);
+        let is_new = known.len() <= MAX_ALTERNATIVES && !known.iter().any(is_same);
         if is_new {
             known.push(MacroDefinition::new(define, node));
         }
@@ -106,7 +102,7 @@ impl Macros {
     /// `just_defined` holds the definitions that are sure to be in force, the latest first. They hide all others.
     pub(super) fn expand(&self, text: &str, just_defined: &[String]) -> Expansion {
         let in_force: Vec<MacroDefinition> = just_defined.iter().cloned().map(MacroDefinition::unconditional).collect();
-        let expansion = Expander::new(self, &in_force).run(text);
+        let expansion = Expander::run(self, &in_force, text);
         if !expansion.is_cut_short {
             return expansion;
         }
@@ -133,7 +129,7 @@ mod tests {
     }
 
     #[test]
-    fn every_definition_gives_a_reading() {
+    fn every_definition_gives_an_alternative() {
         let defines = ["S(x) #x", "X(x) S(x)", "CAT(a, b) a##b", "OS mac", "OS win", "H X(os/OS/CAT(im, pl).h)"];
         assert_eq!(names(&defines, "H"), "os/mac/impl.h os/win/impl.h");
         assert_eq!(expand(&["IN(f) <dir/f>"], "IN(a.h)").operands, [Operand::Angled("dir/a.h".into())]);
@@ -157,7 +153,7 @@ mod tests {
     }
 
     #[test]
-    fn runaway_macros_end_and_hide_no_other_reading() {
+    fn runaway_macros_end_and_hide_no_other_alternative() {
         assert_eq!(names(&["A B", "B A"], "A"), "");
         let mut defines: Vec<String> = (0..60).map(|n| format!("M{n} M{0} M{0}", n + 1)).collect();
         defines.push("M0 <plain.h>".to_owned());

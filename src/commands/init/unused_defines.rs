@@ -8,20 +8,20 @@ use crate::headers::public_names;
 use crate::plan::Plan;
 use crate::tokens::Tokens;
 
-/// A define is idle if no header names it, for any platform, and the compiler reads the same text without it.
+/// A define is unused if no header names it, for any platform, and the compiler reads the same text without it.
 pub(super) fn withdraw(plan: &Plan<'_>, bench: &Bench, draft: &mut Draft) -> Result<()> {
     let defines = plan.bazel.iter().flat_map(|bazel| &bazel.defines);
-    let mut idle: Vec<&str> = defines.filter_map(|define| define.split(['=', '(']).next()).collect();
+    let mut unused: Vec<&str> = defines.filter_map(|define| define.split(['=', '(']).next()).collect();
     // These steer the system's headers, which consumers include for themselves too.
-    idle.retain(|name| !name.starts_with('_') && *name != "NDEBUG");
-    if idle.is_empty() {
+    unused.retain(|name| !name.starts_with('_') && *name != "NDEBUG");
+    if unused.is_empty() {
         return Ok(());
     }
     for node in &plan.headers.graph.nodes {
         let path = &plan.tree.files()[node.file].real;
         let bytes = std::fs::read(path).context("read", path)?;
         for word in Tokens::of(&String::from_utf8_lossy(&bytes)).filter_map(|token| token.word()) {
-            idle.retain(|name| *name != word);
+            unused.retain(|name| *name != word);
         }
     }
 
@@ -30,7 +30,7 @@ pub(super) fn withdraw(plan: &Plan<'_>, bench: &Bench, draft: &mut Draft) -> Res
         draft.left_out.iter().all(|out| out.header != *name) && !draft.list("headers.keep").contains(name)
     });
     let Some(with_all) = bench.preprocessed(&headers)? else { return Ok(()) };
-    for withdrawal in idle.iter().map(|name| format!("-U{name}")) {
+    for withdrawal in unused.iter().map(|name| format!("-U{name}")) {
         if bench.with(&withdrawal).preprocessed(&headers)?.as_ref() == Some(&with_all) {
             draft.add("consumer.flags", [withdrawal]);
         }
