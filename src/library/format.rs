@@ -143,6 +143,8 @@ pub(crate) struct LinkFiles {
     pub link_also: Vec<String>,
     /// For each library that is linked through another file: its own file, and that one's name in lib/.
     pub import_libraries: BTreeMap<String, String>,
+    /// The object in lib/ that has a Windows program load the DLLs of `library.link-also`.
+    pub anchor: Option<String>,
 }
 
 /// Tells the format from a file's first bytes, or says what the file is instead.

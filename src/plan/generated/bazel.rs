@@ -98,7 +98,11 @@ fn as_imports(sdk: &ConsumerInterface<'_>) -> BazelLibraries {
         imports += &format!("cc_import(\n    name = \"{name}\",\n{interface}    shared_library = \"{path}\",\n)\n\n");
         labels.push(format!(":{name}"));
     }
-    BazelLibraries { rules: r#""cc_import", "cc_library""#, imports, attribute: format!("deps = {}", list(labels)) }
+    let mut attribute = format!("deps = {}", list(labels));
+    if let Some(anchor) = sdk.dll_anchor {
+        attribute += &format!(",\n    srcs = [\"lib/{anchor}\"],\n    alwayslink = True,\n    linkstatic = True");
+    }
+    BazelLibraries { rules: r#""cc_import", "cc_library""#, imports, attribute }
 }
 
 /// At run time Bazel provides only the names that it was given, so these must be the loader's.

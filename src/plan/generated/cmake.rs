@@ -164,7 +164,10 @@ fn own_link_items(sdk: &ConsumerInterface<'_>) -> Vec<String> {
     let needed = sdk.libraries.iter().filter(|library| library.role == Role::Needed);
     match sdk.format() {
         BinaryFormat::Elf | BinaryFormat::MachO => needed.map(path).collect(),
-        BinaryFormat::Pe => other_dlls(sdk).iter().map(|dll| dll_target_name(sdk, dll)).collect(),
+        BinaryFormat::Pe => {
+            let anchor = sdk.dll_anchor.map(|file| format!("${{_sdk}}/lib/{file}"));
+            anchor.into_iter().chain(other_dlls(sdk).iter().map(|dll| dll_target_name(sdk, dll))).collect()
+        }
     }
 }
 

@@ -44,11 +44,14 @@ struct ConsumerInterface<'a> {
     /// The main library comes first.
     libraries: &'a [Bundled],
     import_libraries: &'a BTreeMap<String, String>,
+    /// An object in lib/ that must be linked before the import libraries.
+    dll_anchor: Option<&'a str>,
 }
 
 impl<'a> ConsumerInterface<'a> {
     fn of(Plan { package, flags, bundle, .. }: &'a Plan<'_>) -> Self {
-        Self { package, flags, libraries: &bundle.members, import_libraries: &bundle.link.import_libraries }
+        let dll_anchor = bundle.link.anchor.as_deref();
+        Self { package, flags, libraries: &bundle.members, import_libraries: &bundle.link.import_libraries, dll_anchor }
     }
 
     /// For a DLL that consumers link: the file in lib/ that stands for it.

@@ -68,6 +68,7 @@ fn libs(sdk: &ConsumerInterface<'_>) -> Vec<String> {
             words.push(RUN_PATH.to_owned());
         }
         BinaryFormat::Pe => {
+            words.extend(sdk.dll_anchor.map(|file| format!("${{libdir}}/{file}")));
             // CMake, Meson and the pkg-config crate turn -l into an argument for MSVC's linker too.
             let import_libraries = sdk.libraries.iter().filter_map(|library| sdk.import_library(library));
             words.extend(import_libraries.map(|file| format!("-l{}", file.strip_suffix(".lib").unwrap_or(file))));

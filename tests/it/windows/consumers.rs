@@ -1,6 +1,6 @@
 //! A C++ DLL that needs another: checked, released, fetched, and used through each build system.
 
-use super::{GXX, configure, project, wine};
+use super::{GCC, GXX, configure, mingw_dll, msvc_dll, project, wine};
 use crate::support::Project;
 
 /// Inline code calls the needed DLL, so a consumer must link both.
@@ -56,11 +56,56 @@ fn from_the_check_under_wine_to_a_consumer() {
 }
 
 #[test]
+#[ignore = "needs MinGW, lld, Wine, CMake, make and pkg-config"]
+fn a_dll_that_only_registers_itself_is_loaded() {
+    let project = project();
+    let registry = "static int sum; void enrol(int n) { sum += n; } int demo(void) { return sum; } int common;";
+    mingw_dll(&project, "demo.dll", registry, "");
+    let registrar =
+        "void enrol(int); int common, own; __attribute__((constructor)) static void start(void) { enrol(42); }";
+    mingw_dll(&project, "extra.dll", registrar, "demo.dll");
+    let checked = format!("check.programs = ['smoke.c']\ncheck.compilers = ['{GCC}']");
+    wine::start();
+    configure(&project, &format!("library.link-also = ['extra.dll']\n{checked}"))
+        .pack("")
+        .says(&["passed   run smoke.c"]);
+    project.ok("rm *.dll");
+
+    let pkg_config = "$(PKG_CONFIG_PATH=../sdk/lib/pkgconfig pkg-config --cflags --libs demo)";
+    let as_rustc = "-I. -L../sdk/lib -Wl,--gc-sections -ldemo -l:demo-anchor.obj -l:extra.lib";
+    for flags in [pkg_config, as_rustc] {
+        project.ok(&format!("{GCC} smoke.c {flags} -o use.exe"));
+        wine::run(&project, "use.exe", "../sdk/bin");
+    }
+    project.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(use C)\nfind_package(demo REQUIRED)
+        add_executable(use smoke.c)\ntarget_link_libraries(use demo::demo)",
+    );
+    let cross = format!("-DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER={GCC}");
+    project.ok(&format!("cmake -B build {cross} -DCMAKE_PREFIX_PATH=$PWD/../sdk && cmake --build build"));
+    wine::run(&project, "build/use.exe", "../sdk/bin");
+
+    // With an export that has no name, the build's own import library ships.
+    let exports = "/export:hidden,PRIVATE /export:own,DATA /export:numbered,@9,NONAME";
+    for arch in ["x86_64", "aarch64"] {
+        msvc_dll(&project, arch, "demo.dll", super::DEMO, "");
+        msvc_dll(&project, arch, "extra.dll", "int hidden, own, numbered;", exports);
+        configure(&project, "library.link-also = ['extra.dll']").pack("--no-check");
+        project.ok(&format!("clang -target {arch}-pc-windows-msvc -I. -c smoke.c -o smoke.obj"));
+        project.ok(
+            "rm *.lib; lld-link /entry:main /opt:ref /libpath:../sdk/lib smoke.obj demo.lib demo-anchor.obj extra.lib",
+        );
+        project.ok("llvm-readobj --coff-imports smoke.exe").says(&["extra.dll"]);
+    }
+}
+
+#[test]
 #[ignore = "needs MinGW"]
 fn without_a_working_wine_nothing_is_said_to_have_run() {
     let project = project().env("WINEPREFIX", "/dev/null/none");
-    super::mingw_dll(&project, "demo.dll", super::DEMO, "");
-    configure(&project, &format!("check.programs = [\"smoke.c\"]\ncheck.compilers = [\"{}\"]", super::GCC));
+    mingw_dll(&project, "demo.dll", super::DEMO, "");
+    configure(&project, &format!("check.programs = [\"smoke.c\"]\ncheck.compilers = [\"{}\"]", GCC));
     project.pack("").says(&["not-run", "install Wine"]).never_says(&["passed   run", "passed   load"]);
 }
 
@@ -69,9 +114,9 @@ fn without_a_working_wine_nothing_is_said_to_have_run() {
 fn inspect_and_diff_read_dlls() {
     let project = project();
     let two = "__declspec(dllexport) int demo(void) { return 42; } __declspec(dllexport) int extra(void) { return 1; }";
-    super::mingw_dll(&project, "demo.dll", two, "");
+    mingw_dll(&project, "demo.dll", two, "");
     project.ok("sdkpack pack --no-check --out ../old");
-    super::mingw_dll(&project, "demo.dll", super::DEMO, "");
+    mingw_dll(&project, "demo.dll", super::DEMO, "");
     project.ok("sdkpack pack --no-check --out ../new --set package.version=1.1.0");
     project
         .ok("sdkpack inspect ../new/*.tar.gz")

@@ -4,6 +4,7 @@
 //! number. Otherwise one is made from the exports. Each is called `<name>.lib`, which MSVC's linker takes as it is and
 //! MinGW's finds for `-l<name>`.
 
+mod anchor;
 pub(super) mod built;
 pub(super) mod make;
 
@@ -14,7 +15,7 @@ use super::image::Image;
 use super::runtime::is_runtime_or_copy;
 use crate::base::error::{IoContext, Result};
 use crate::base::logical::file_name;
-use crate::content::{Content, Item};
+use crate::content::Item;
 use crate::format::{Role, dll_stem};
 use crate::input::tree::Tree;
 use crate::library::format::LinkFiles;
@@ -59,14 +60,27 @@ fn linkable_name(export: &DllExport) -> Option<&str> {
 
 pub(super) fn import_libraries(members: &[Bundled], link_name: &str, tree: &Tree) -> Result<LinkFiles> {
     let mut link = LinkFiles::default();
-    for member in members.iter().filter(|member| is_linked(member)) {
+    let linked: Vec<&Bundled> = members.iter().filter(|member| is_linked(member)).collect();
+    let dlls: Vec<Dll<'_>> =
+        linked.iter().map(|member| Dll::of(&member.library, &member.file)).collect::<Result<_>>()?;
+    let mut anchored = Vec::new();
+    for (member, dll) in linked.into_iter().zip(&dlls) {
         let name = if member.role == Role::Main { format!("{link_name}.lib") } else { free_name(member, &link) };
-        let content = import_library(member, tree)?;
+        let bytes = import_library(dll, &member.path, tree)?;
         if member.role != Role::Main {
             link.link_also.push(name.clone());
+            anchored.extend(member.is_called.then(|| anchor::import_of(dll, &bytes, &dlls)).flatten());
         }
         link.import_libraries.insert(member.file.clone(), name.clone());
-        link.files.insert(name, Item::Binary { content, executable: false });
+        link.files.insert(name, Item::Binary { content: bytes.into(), executable: false });
+    }
+    if !anchored.is_empty() {
+        let name = format!("{link_name}-anchor.obj");
+        let content = anchor::object(dlls[0].machine, &anchored).into();
+        link.files.insert(name.clone(), Item::Binary { content, executable: false });
+        // GNU ld takes from an import library only what the files before it need.
+        link.link_also.insert(0, name.clone());
+        link.anchor = Some(name);
     }
     Ok(link)
 }
@@ -84,23 +98,22 @@ fn free_name(member: &Bundled, link: &LinkFiles) -> String {
     if is_taken { format!("{}.lib", member.file) } else { usual }
 }
 
-fn import_library(member: &Bundled, tree: &Tree) -> Result<Content> {
-    let dll = Dll::of(&member.library, &member.file)?;
-    for path in candidates(&dll, &member.path, tree) {
+fn import_library(dll: &Dll<'_>, dll_path: &Path, tree: &Tree) -> Result<Vec<u8>> {
+    for path in candidates(dll, dll_path, tree) {
         if path.metadata().context("read", &path)?.len() > MAX_IMPORT_LIBRARY {
             continue;
         }
         let bytes = std::fs::read(&path).context("read", &path)?;
-        match built::mismatch(&bytes, &dll) {
+        match built::mismatch(&bytes, dll) {
             Some(reason) => log::debug!("{} is not the import library of {}: {reason}", path.display(), dll.file),
             None => {
                 log::debug!("{} is the import library of {}", path.display(), dll.file);
-                return Ok(bytes.into());
+                return Ok(bytes);
             }
         }
     }
     log::debug!("making an import library from the exports of {}", dll.file);
-    Ok(make::import_library(&dll).context("make an import library for", &member.path)?.into())
+    make::import_library(dll).context("make an import library for", dll_path)
 }
 
 /// The files that are named as MSVC, MinGW, CMake or Bazel would name the import library. Those beside it come first.
