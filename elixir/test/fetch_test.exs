@@ -75,8 +75,8 @@ defmodule Sdkpack.FetchTest do
           {"[]", "the top level"},
           {:unicode.characters_to_binary(text, :utf8, :utf16), "it is not JSON"},
           {String.replace(text, ~s("debug":false), ~s("debug":1)), "`debug`"},
-          {String.replace(text, ~s("format_version":1), ~s("format_version":2)),
-           "format version 2"}
+          {String.replace(text, ~s("format_version":1), ~s("format_version":3)),
+           "format version 3"}
         ] do
       File.write!(index, bytes)
       assert_raise Error, ~r/#{cause}.*fix: /s, fn -> fetch!(index) end

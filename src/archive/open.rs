@@ -155,7 +155,11 @@ fn unpacked_in(scratch: &Scratch) -> PathBuf {
 pub(crate) fn libraries_in(folder: &Path, metadata: &Metadata) -> Result<Vec<(Library, Role)>> {
     let mut libraries = Vec::new();
     for record in &metadata.libraries {
-        let library = Library::open(&folder.join(metadata.library_path(record)), &record.file)?;
+        let path = folder.join(metadata.library_path(record));
+        let library = match metadata.flags.static_link {
+            Some(_) => Library::read_static(Content::open(&path)?, &record.file, record.needed.clone())?,
+            None => Library::open(&path, &record.file)?,
+        };
         libraries.push((library, record.role));
     }
     Ok(libraries)

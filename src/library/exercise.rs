@@ -4,19 +4,46 @@ use std::path::Path;
 
 use super::fitting::SymbolEdit;
 use super::mangling::outermost;
+use super::objects::{self, NewName, ObjectEdits, archive};
 use super::repair::{LibraryNames, RepairJob};
+use super::static_library::each_object;
 use super::{Library, SymbolSet};
 use crate::base::error::Result;
+use crate::content::Content;
 use crate::format::BinaryFormat;
 use crate::input::manifest::Symbols;
 
 /// Says whether the bytes came through as a library. Anything but a panic is a fair outcome.
 pub fn library(bytes: &[u8]) -> bool {
+    if archive::is_archive(bytes) {
+        return static_library(&bytes.to_vec().into()).is_ok();
+    }
     let Ok(library) = Library::read(bytes.to_vec().into(), "input") else { return false };
     let was_read = read_all(&library).is_ok();
     let was_repaired = repair(&library).is_ok();
     let was_fitted = fit(&library).is_ok() || library.facts.os.binary_format() != BinaryFormat::Elf;
     was_read && was_repaired && was_fitted
+}
+
+/// Renames some symbols of each member, and reads the result.
+fn static_library(content: &Content) -> Result<()> {
+    let rename =
+        |name: &str| name.len().is_multiple_of(2).then(|| NewName { name: format!("{name}.1"), is_private: true });
+    let edits = ObjectEdits {
+        symbol: &rename,
+        linker_set: &|name| Some(format!("{name}_1")),
+        suffix: ".1",
+        mark: Some("mark"),
+        pulls: &["anchor".to_owned()],
+        strips_debug_info: true,
+    };
+    let library = Library::read_static(content.clone(), "input", Vec::new())?;
+    library.or_error(archive::index(content))?;
+    library.or_error(each_object(content, |_, object| {
+        object.outline()?;
+        objects::parse(object.edited(&edits)?).map(drop)
+    }))?;
+    read_all(&library)
 }
 
 fn read_all(library: &Library) -> Result<()> {
@@ -136,5 +163,23 @@ pub(super) mod tests {
             "clang -target arm64-apple-macos11 -fuse-ld=lld -nostdlib -dynamiclib \
              -Wl,-headerpad_max_install_names,-undefined,dynamic_lookup",
         );
+    }
+
+    fn archive_survives_damage(compiler: &str, archiver: &str) {
+        let source = "int other(); inline int& count() { static int value = other(); return value; }\n\
+            struct Part { Part() {} } part; int f() { return ++count(); }";
+        let script = format!("{compiler} -x c++ -c a.c && {archiver} rc a.a a.o");
+        DamagedBuild::new(source, &script).survives("a.a", super::library);
+    }
+
+    #[test]
+    fn damage_to_an_archive_of_elf_objects_never_panics() {
+        archive_survives_damage("cc -fPIC -g1", "ar");
+    }
+
+    #[test]
+    #[ignore = "needs Clang"]
+    fn damage_to_an_archive_of_mach_o_objects_never_panics() {
+        archive_survives_damage("clang -target arm64-apple-macos11 -O1", "llvm-ar --format=darwin");
     }
 }

@@ -96,7 +96,8 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
 
 fn our_contents(unpacked: &Unpacked) -> Result<ArchiveContents> {
     let verified = unpacked.metadata()?;
-    let main_path = verified.libraries.first().map(|main| verified.library_path(main));
+    let main = verified.libraries.first().filter(|_| verified.flags.static_link.is_none());
+    let main_path = main.map(|main| verified.library_path(main));
     Ok((Metadata::read(&unpacked.folder)?, unpacked.libraries(&verified)?, main_path))
 }
 

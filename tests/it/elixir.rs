@@ -82,6 +82,37 @@ consumer.flags = ["-pthread", "-funsigned-char"]"#,
 
 #[test]
 #[ignore = "needs Elixir"]
+fn a_static_sdk_links_into_a_nif_and_installs_no_library() {
+    let fetch = "sdkpack pack --no-check >&2; sdkpack release dist >&2; sdkpack fetch --index dist/index.json";
+    let [of_command, of_elixir] = [Client::Command, Client::Elixir].map(|client| {
+        let project = client.of(crate::static_library::built());
+        let fetched = project.json(fetch);
+        (fetched["link_flags"].to_string().replace(fetched["path"].as_str().unwrap(), "SDK"), project)
+    });
+    assert!(of_command.0.contains(r#""SDK/lib/libdemo.a","-lstdc++""#), "{}", of_command.0);
+    assert_eq!(of_elixir.0, of_command.0);
+
+    let project = of_elixir.1;
+    let nif = "#include <erl_nif.h>\nint demo_faults(void);\n\
+        static int load(ErlNifEnv* env, void** data, ERL_NIF_TERM info) { return demo_faults(); }\n\
+        static ERL_NIF_TERM ok(ErlNifEnv* env, int count, const ERL_NIF_TERM* terms) { return enif_make_int(env, 42); }\n\
+        static ErlNifFunc all[] = {{\"ok\", 0, ok}};\nERL_NIF_INIT(Elixir.Nif, all, load, NULL, NULL, NULL)\n";
+    let script = r#"sdk = Sdkpack.fetch!("dist/index.json")
+        Sdkpack.install!(sdk, "priv")
+        {_, 0} = System.cmd("make", [], env: Sdkpack.make_env(sdk))
+        defmodule Nif do
+          def load, do: :erlang.load_nif(~c"priv/nif", 0)
+          def ok, do: :unloaded
+        end
+        :ok = Nif.load()
+        IO.puts(Nif.ok())"#;
+    project.write("Makefile", "priv/nif.so:\n\tcc -w -shared $(SDK_CFLAGS) nif.c -o $@ $(SDK_LDFLAGS)\n");
+    assert_eq!(project.write("nif.c", nif).write("nif.exs", script).out(r#"elixir -pa "$MODULES" nif.exs"#), "42");
+    assert_eq!(project.listing("priv"), ".sdkpack/demo.json nif.so share/licenses/demo/LICENSE");
+}
+
+#[test]
+#[ignore = "needs Elixir"]
 fn the_download_code_for_elixir_nx_keeps_its_users_variables() {
     let project = Client::Elixir.released();
     let page = include_str!("../../docs/elixir-nx-xla.md");

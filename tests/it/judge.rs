@@ -120,3 +120,26 @@ fn a_consumer_that_works_with_the_whole_library_works_with_the_fitted_one() {
         assert_eq!(project.out(&format!("{CXX} use.cc -L. -ldemo -Wl,-rpath,. -o use && ./use")), "", "seed {seed}");
     }
 }
+
+#[test]
+fn a_static_library_serves_its_consumers_and_never_meets_another_version_of_what_it_hides() {
+    for seed in seeds() {
+        let cases = generate::cases(&mut Rng::with_seed(seed));
+        let project = Project::empty();
+        build(&project, &cases, &vec!["0"; cases.len()]);
+        project.configure("consumer.std = 'c++17'\nlibrary.kind = 'static'\nlibrary.path = 'libdemo.a'");
+        project.ok("ar rc libdemo.a library.o");
+        project.pack("--no-check");
+        project.ok(&format!("{CXX} -c use.cc"));
+        assert_eq!(project.out("c++ use.o ../sdk/lib/libdemo.a -o use && ./use"), "", "seed {seed}");
+
+        // Behind a header that names none of the cases, all are private. The program has each in a changed version.
+        project.ok("objcopy --redefine-sym main=run_cases use.o && ar r libdemo.a use.o");
+        project.write("hidden/run.h", "extern \"C\" int run_cases();\n");
+        project.pack("--no-check --set 'headers.public=[\"run.h\"]'");
+        build(&project, &cases, &vec!["1"; cases.len()]);
+        project.write("main.cc", "#include <run.h>\nint main() { return run_cases(); }\n");
+        let link = "c++ -I../sdk/include library.o main.cc ../sdk/lib/libdemo.a -o use";
+        assert_eq!(project.out(&format!("{link} && ./use")), "", "seed {seed}");
+    }
+}

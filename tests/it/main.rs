@@ -37,6 +37,7 @@ mod macho;
 mod manifest;
 mod plan;
 mod release;
+mod static_library;
 mod trees;
 mod unsafe_archives;
 mod windows;

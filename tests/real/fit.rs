@@ -69,7 +69,7 @@ struct Figures {
 }
 
 /// Shuts Bazel down and removes its outputs, also when an assertion fails.
-struct Workspace(Project);
+pub struct Workspace(pub Project);
 
 impl Drop for Workspace {
     fn drop(&mut self) {
@@ -77,7 +77,7 @@ impl Drop for Workspace {
     }
 }
 
-fn workspace() -> Workspace {
+pub fn workspace() -> Workspace {
     Workspace(Project::empty().env("BAZEL", "bazel-7ws"))
 }
 

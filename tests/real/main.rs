@@ -11,6 +11,7 @@ mod install;
 mod jaxlib;
 mod pyarrow;
 mod scale;
+mod static_library;
 mod windows;
 mod xla;
 

@@ -4,7 +4,7 @@ defmodule Sdkpack.Json do
 
   alias Sdkpack.Error
 
-  @format_version 1
+  @format_version 2
 
   @type shape ::
           :string

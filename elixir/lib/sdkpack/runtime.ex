@@ -24,6 +24,7 @@ defmodule Sdkpack.Runtime do
 
     libraries =
       for record <- records,
+          sdk.metadata.flags.static == nil,
           do: {"#{folder}/#{opened_name(record, records)}", "#{folder}/#{record.file}"}
 
     own = Enum.map(libraries, &elem(&1, 1))

@@ -36,7 +36,8 @@ defmodule Sdkpack.Sdk do
       defines: @strings,
       cflags: @strings,
       link_name: :string,
-      link_also: @strings
+      link_also: @strings,
+      static: {:optional, %{anchor: {:optional, :string}, options: @strings}}
     },
     libraries:
       {:list, %{file: :string, role: :string, soname: {:optional, :string}, needed: @strings}},
@@ -74,6 +75,11 @@ defmodule Sdkpack.Sdk do
   @spec link_flags(t()) :: [String.t()]
   def link_flags(%__MODULE__{metadata: nil} = sdk), do: search_flag(sdk, "-L", "lib")
 
+  def link_flags(%__MODULE__{metadata: %{flags: %{static: %{} = static} = flags}} = sdk) do
+    anchor = if static.anchor, do: ["-Wl,-u,#{static.anchor}"], else: []
+    anchor ++ ["#{sdk.dir}/lib/lib#{flags.link_name}.a" | static.options] ++ runtime_flags(flags)
+  end
+
   def link_flags(%__MODULE__{metadata: %{flags: flags}} = sdk) do
     elf? = Target.format(sdk.target) == :elf
 
@@ -84,8 +90,7 @@ defmodule Sdkpack.Sdk do
 
     # `--as-needed` would drop a library that only registers itself.
     keep = if elf?, do: ["-Wl,--no-as-needed"], else: []
-    runtimes = Enum.filter(flags.cflags, &String.starts_with?(&1, @also_for_linking))
-    search_flag(sdk, "-L", "lib") ++ keep ++ libraries ++ runtimes
+    search_flag(sdk, "-L", "lib") ++ keep ++ libraries ++ runtime_flags(flags)
   end
 
   @doc false
@@ -134,6 +139,10 @@ defmodule Sdkpack.Sdk do
         fix: "do not use this SDK; pack it again"
     end
   end
+
+  @spec runtime_flags(map()) :: [String.t()]
+  defp runtime_flags(flags),
+    do: Enum.filter(flags.cflags, &String.starts_with?(&1, @also_for_linking))
 
   @spec search_flag(t(), String.t(), String.t()) :: [String.t()]
   defp search_flag(sdk, flag, name) do

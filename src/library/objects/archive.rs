@@ -34,7 +34,7 @@ pub(in crate::library) fn members(content: &Content) -> Parsed<Option<Vec<Listed
 }
 
 /// For each member in turn, the symbols that the archive's index says it defines.
-pub(super) fn index(content: &Content) -> Parsed<Vec<Vec<String>>> {
+pub(in crate::library) fn index(content: &Content) -> Parsed<Vec<Vec<String>>> {
     with_archive(content, |archive| {
         // A member of a thin archive has no place in it, and is known by its path.
         let mut by_member: FxHashMap<_, Vec<String>> = FxHashMap::default();

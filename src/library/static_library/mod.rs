@@ -48,7 +48,7 @@ impl Library {
 }
 
 /// Visits each member, with its name.
-fn each_object(content: &Content, mut visit: impl FnMut(&str, &dyn ObjectFile) -> Parsed<()>) -> Parsed<()> {
+pub(super) fn each_object(content: &Content, mut visit: impl FnMut(&str, &dyn ObjectFile) -> Parsed<()>) -> Parsed<()> {
     const MEMBER: &str = "archive member";
     for member in archive::members(content)?.ok_or(Fault::Damaged("archive header"))? {
         let range = member.range.ok_or(Fault::Damaged(MEMBER))?;

@@ -90,8 +90,10 @@ impl StaticArchive {
             return Some(NewName { name: format!("{}{suffix}", name.replace('@', ".")), is_private: true });
         }
         let of_set = |end: &&str| Some(format!("{end}{}", self.new_set_name(name.strip_prefix(*end)?, suffix)?));
-        let name = ["__start_", "__stop_"].iter().find_map(of_set).or((name != old).then(|| name.to_owned()))?;
-        Some(NewName { name, is_private: false })
+        match ["__start_", "__stop_"].iter().find_map(of_set) {
+            Some(name) => Some(NewName { name, is_private: true }),
+            None => (name != old).then(|| NewName { name: name.to_owned(), is_private: false }),
+        }
     }
 
     /// It must stay an identifier.

@@ -4,6 +4,7 @@ use super::compile::{OBJECT, is_c_source};
 use super::jobs::Work;
 use super::link_cache::{LinkCache, Linked};
 use super::platform::owned;
+use super::static_link::NOT_WHOLE;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
 use super::{build_files, stand_ins};
 use crate::base::finding::Code;
@@ -34,9 +35,9 @@ impl Task<'_> {
     pub(super) fn link_loader(&self) -> StepResult {
         let mut objects = self.compiled_objects();
         objects.push(self.compile_support(include_str!("loader.c"))?);
-        let flags = [self.program_flags(), owned(self.check.platform().loader_libraries)].concat();
-        let linked =
-            self.link(&LinkerRun { objects, flags, output: self.check.platform().program, failure: DID_NOT_LINK });
+        let (whole, failure) = self.whole_archive_flags().map_or((Vec::new(), DID_NOT_LINK), |it| (it, NOT_WHOLE));
+        let flags = [whole, self.program_flags(), owned(self.check.platform().loader_libraries)].concat();
+        let linked = self.link(&LinkerRun { objects, flags, output: self.check.platform().program, failure });
         self.excusing_other_cxx_abi(linked, !self.check.metadata.flags.is_c())
     }
 

@@ -27,6 +27,7 @@ mod run;
 mod runner;
 mod schedule;
 mod stand_ins;
+mod static_link;
 mod strict;
 mod task;
 mod toolchain;

@@ -17,6 +17,8 @@ pub(super) struct Platform {
     pub run_path_flags: &'static [&'static str],
     /// Whether its linkers take GNU ld's options, such as `-rpath-link` and `--trace`.
     pub has_gnu_linkers: bool,
+    /// What stands before and after an archive whose every object is to be linked.
+    pub whole_archive: (&'static str, Option<&'static str>),
     /// What stands before each name in an object.
     pub symbol_prefix: &'static str,
     pub loader: Loader,
@@ -47,6 +49,7 @@ const LINUX: Platform = Platform {
     // The second is for the linker, which looks there for what the libraries need.
     run_path_flags: &["-Wl,-rpath,$ORIGIN/", "-Wl,-rpath,"],
     has_gnu_linkers: true,
+    whole_archive: ("-Wl,--whole-archive", Some("-Wl,--no-whole-archive")),
     symbol_prefix: "",
     loader: Loader::Unix("LD_LIBRARY_PATH"),
     system_folders: &[],
@@ -65,6 +68,7 @@ const MACOS: Platform = Platform {
     undefined_flags: Some(&["-undefined", "dynamic_lookup"]),
     run_path_flags: &["-Wl,-rpath,@loader_path/"],
     has_gnu_linkers: false,
+    whole_archive: ("-force_load", None),
     symbol_prefix: "_",
     loader: Loader::Unix("DYLD_FALLBACK_LIBRARY_PATH"),
     // It loads hundreds from the dyld shared cache, and one may have the name of a library of the SDK.
@@ -83,6 +87,7 @@ const WINDOWS: Platform = Platform {
     undefined_flags: None,
     run_path_flags: &[],
     has_gnu_linkers: false,
+    whole_archive: LINUX.whole_archive,
     symbol_prefix: "",
     loader: Loader::Wine,
     system_folders: &[],

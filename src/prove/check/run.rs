@@ -37,7 +37,8 @@ impl Task<'_> {
     /// Runs loader.c, which opens each library and then lists all that is loaded.
     pub(super) fn load(&mut self) -> StepResult {
         let check = self.check;
-        let libraries = &check.metadata.libraries;
+        // A static library is in the program already.
+        let libraries = if check.metadata.flags.static_link.is_some() { &[] } else { &check.metadata.libraries[..] };
         let loadable = libraries.iter().filter(|library| check.absent_for(&library.file).is_none());
         let loader = self.runnable(&self.folder.join(check.platform().program))?;
         let outcome =

@@ -6,6 +6,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::jobs::{Job, Work};
+use super::run::ABSENT_FIX;
 use super::{Check, host_headers};
 use crate::api::reading::ParsedApi;
 use crate::base::error::{Error, Result};
@@ -205,6 +206,11 @@ impl<'a> Task<'a> {
             && let Some(reason) = self.outdated_host_library(outcome)
         {
             return Stop::not_run(reason, OUTDATED_FIX);
+        }
+        if failure.code == Code::LinkFailed
+            && let Some(reason) = self.absent_link_library()
+        {
+            return Stop::not_run(reason, ABSENT_FIX);
         }
         let workspace = &self.check.workspace;
         let compiler = &self.job.toolchain.compiler.name;

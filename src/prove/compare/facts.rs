@@ -95,6 +95,8 @@ fn c_runtime(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Fact {
 /// What only `sdkpack.json` tells.
 fn recorded(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact> {
     let is_newer_standard = year_of_standard(&new.flags.std) > year_of_standard(&old.flags.std);
+    let kind = |it: &Metadata<TargetName>| if it.flags.static_link.is_some() { "static" } else { "shared" };
+    let options = |it: &Metadata<TargetName>| it.flags.static_link.clone().unwrap_or_default().options;
     let became_cxx = old.flags.is_c() && !new.flags.is_c();
     vec![
         Fact::of_text("name", &old.package.name, &new.package.name).breaks_sources_if(true),
@@ -104,6 +106,8 @@ fn recorded(old: &Metadata<TargetName>, new: &Metadata<TargetName>) -> Vec<Fact>
         Fact::of_growing_set("defines", &old.flags.defines, &new.flags.defines),
         Fact::of_growing_set("flags", &old.flags.cflags, &new.flags.cflags),
         Fact::of_text("link name", &old.flags.link_name, &new.flags.link_name).breaks_sources_if(true),
+        Fact::of_text("kind", kind(old), kind(new)).breaks_if(true),
+        Fact::of_growing_set("link options", &options(old), &options(new)),
         Fact::of_growing_set("system headers", &old.system.headers, &new.system.headers),
     ]
 }

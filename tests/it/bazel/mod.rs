@@ -8,6 +8,7 @@ mod exports;
 mod fitting;
 mod remote;
 mod rule;
+mod static_library;
 mod toolchains;
 mod walkthrough;
 mod wrapped;
@@ -86,6 +87,9 @@ fn on_every_flavor(flavor: &'static str) -> Workspace {
     asking::other_kinds_of_library_pack(&workspace);
     rule::a_consumer_builds_against_the_sdk(&workspace);
     rule::data_with_build_files_reaches_a_consumer(&workspace);
+    static_library::a_target_gives_one_archive(&workspace);
+    static_library::a_consumer_links_it_beside_another_version(&workspace);
+    static_library::linkopts_that_name_symbols_or_files_are_applied(&workspace);
     debugging::only_the_named_source_gets_debug_info(&workspace);
     asking::the_state_of_the_tree_does_not_show(&workspace, &archive);
     debugging::a_cold_build_is_stopped(&workspace);

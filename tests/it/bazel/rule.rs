@@ -3,7 +3,7 @@
 use super::Workspace;
 use crate::support::{Project, REPO, Run};
 
-fn add_repository(workspace: &Workspace, name: &str, path: &str) {
+pub fn add_repository(workspace: &Workspace, name: &str, path: &str) {
     if workspace.has_modules() {
         workspace.append(
             "MODULE.bazel",

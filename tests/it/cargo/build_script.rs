@@ -387,3 +387,22 @@ fn a_mac_program_names_its_libraries_by_their_paths() {
     let by_name = build_script(&project, "link_lines", "TARGET=aarch64-apple-darwin");
     needs("arm64", &by_name).says(&["@rpath/libdemo.so", "@rpath/libbase.so.2"]);
 }
+
+#[test]
+fn a_static_sdk_leaves_nothing_of_the_cache_in_a_program() {
+    if acts_as_build_script() {
+        return;
+    }
+    let project = crate::static_library::built().env("CARGO_TARGET_DIR", "target");
+    project.ok(r#"sdkpack pack --no-check && sdkpack release dist && cp -R "$REPO"/tests/it/static_library/rust ."#);
+    let printed = build_script(&project, "for_cargo", "");
+    project.write("rust/sys/printed", String::from_iter(printed.0.iter().map(|line| format!("cargo:{line}\n"))));
+    // The release profile has link-time optimisation.
+    project.ok("cd rust && cargo build --offline && cargo build --offline --release && rm -r \"$SDKPACK_CACHE_DIR\"");
+    project.write("host.c", "int plugin_faults(void);\nint main(void) { return plugin_faults(); }\n");
+    for profile in ["debug", "release"] {
+        let [program, plugin] = ["program", "libplugin.so"].map(|file| format!("rust/target/{profile}/{file}"));
+        project.ok(&format!("{program} && cc host.c {plugin} && ./a.out"));
+        project.fails(&format!("grep -F \"$SDKPACK_CACHE_DIR\" {program} {plugin}"), 1);
+    }
+}

@@ -6,7 +6,7 @@ use goblin::elf64::section_header::*;
 use goblin::elf64::sym::*;
 use rustc_hash::FxHashMap;
 
-use super::{ElfObject, is_defined, is_global};
+use super::{ElfObject, is_global};
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, add_string, encode};
 use crate::library::elf::file::{HEADER_SIZE, encode_header, extent, has_bytes, is_loaded};
@@ -15,6 +15,7 @@ use crate::library::objects::{NewName, ObjectEdits};
 /// The compilers' own forms of the code, beside the machine's. A linker that took these would not see the new names.
 const BITCODE_SECTIONS: [&str; 5] = [".gnu.lto_", ".gnu.debuglto_", ".llvm.lto", ".llvmbc", ".llvmcmd"];
 const DEBUG_SECTIONS: [&str; 2] = [".debug_", ".zdebug_"];
+const SHF_GNU_RETAIN: u64 = 1 << 21;
 /// No table needs more, and the rest is copied to its place by the linker.
 const FILE_ALIGNMENT: u64 = 8;
 
@@ -27,6 +28,10 @@ pub(super) fn edit(object: &ElfObject, edits: &ObjectEdits<'_>) -> Parsed<Conten
     for section in &mut sections {
         if let Some(name) = object.linker_set_of(section).and_then(|name| (edits.linker_set)(&name)) {
             section.sh_name = add_string(&mut section_names, &name);
+            // GNU ld keeps a set that is read, and lld, which Rust uses, only if it is told to.
+            if section.sh_flags & u64::from(SHF_LINK_ORDER) == 0 {
+                section.sh_flags |= SHF_GNU_RETAIN;
+            }
         }
     }
     empty_unwanted(object, edits, &mut sections, &mut section_names);
@@ -41,7 +46,7 @@ pub(super) fn edit(object: &ElfObject, edits: &ObjectEdits<'_>) -> Parsed<Conten
         match new_names.get(&index) {
             Some(NewName { name, is_private }) => {
                 symbol.st_name = add_string(&mut strings, name);
-                if *is_private && is_global(symbol) && is_defined(symbol) {
+                if *is_private && is_global(symbol) {
                     symbol.st_other = symbol.st_other & !3 | STV_HIDDEN;
                 }
             }

@@ -16,7 +16,7 @@ use super::file::{extent, has_bytes, is_loaded, read_any_header};
 use super::{facts, notes, system};
 use crate::content::Content;
 use crate::format::{BinaryFormat, Floor, FloorKind, Libc, Os};
-use crate::library::bytes::{Fault, Parsed, Record, each_record, part, read, record, records, until_nul};
+use crate::library::bytes::{Fault, Parsed, Record, each_record, read, record, records, until_nul};
 use crate::library::objects::{DefinedSymbol, Object, ObjectEdits, ObjectFile, ObjectHazard};
 use crate::library::{Facts, Symbol, SymbolKind};
 
@@ -55,8 +55,8 @@ impl ElfObject {
         let names_index =
             if u32::from(header.e_shstrndx) == SHN_XINDEX { first.sh_link } else { header.e_shstrndx.into() };
         let sections: Vec<SectionHeader> = records(&content, header.e_shoff, count, SECTIONS)?;
-        for section in sections.iter().filter(|section| has_bytes(section)) {
-            part(&content, section.sh_offset, section.sh_size, "section, which reaches past the end of the file")?;
+        if sections.iter().any(|section| has_bytes(section) && extent(section).end > content.len()) {
+            return Err(Fault::Damaged("section, which reaches past the end of the file"));
         }
         let strings = |index: u32| match sections.get(index as usize) {
             Some(table) if table.sh_type == SHT_STRTAB => {

@@ -1,0 +1,3 @@
+#include "api.h"
+
+int main() { return demo::journal() != "first second last "; }

@@ -1,0 +1,3 @@
+#include "api.h"
+
+__attribute__((constructor(102))) static void second() { demo::journal() += "second "; }

@@ -1,0 +1,3 @@
+// No header reaches this, so what it lacks does no harm.
+int absent();
+int unreached() { return absent(); }

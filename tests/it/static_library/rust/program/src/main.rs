@@ -1,0 +1,3 @@
+fn main() {
+    std::process::exit(sys::demo_faults());
+}

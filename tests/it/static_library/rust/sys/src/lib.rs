@@ -1,0 +1,3 @@
+unsafe extern "C" {
+    pub safe fn demo_faults() -> i32;
+}
