@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use super::Sdk;
 use super::copies::{self, RuntimePart};
 use crate::base::error::{IoContext, Result};
+use crate::base::files::name_of;
 use crate::base::logical::file_name;
 use crate::format::{BinaryFormat, DEBUG_METADATA_FILE, LibraryRecord, METADATA_FILE, Role, is_shared_library_name};
 
@@ -80,7 +81,7 @@ struct RuntimeFile {
 fn libraries_in(folder: &Path) -> Result<Vec<RuntimeFile>> {
     let mut found = Vec::new();
     for path in children(folder)? {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = name_of(&path);
         if is_shared_library_name(&name) && path.is_file() && !is_linker_script(&path).context("read", &path)? {
             found.push(RuntimeFile { real: path.canonicalize().context("find", &path)?, name, path });
         }
@@ -115,10 +116,8 @@ fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.exists() {
         return Ok(Vec::new());
     }
-    let mut paths = Vec::new();
-    for child in fs::read_dir(folder).context("read", folder)? {
-        paths.push(child.context("read", folder)?.path());
-    }
+    let listed = fs::read_dir(folder).and_then(|children| children.map(|child| Ok(child?.path())).collect());
+    let mut paths: Vec<PathBuf> = listed.context("read", folder)?;
     paths.sort();
     Ok(paths)
 }
@@ -127,7 +126,7 @@ fn children(folder: &Path) -> Result<Vec<PathBuf>> {
 pub(super) fn libraries(sdk: &Sdk) -> Result<Vec<RuntimePart>> {
     let mut parts = Vec::new();
     for library in shared_libraries(sdk)? {
-        let name = library.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = name_of(&library.path);
         let part = |name: &str, alias_of: Option<String>| RuntimePart {
             place: Path::new(library_folder(sdk)).join(name),
             source: library.path.clone(),
@@ -172,7 +171,7 @@ fn leads_back_up(path: &Path) -> bool {
 
 /// For what `sdkpack.json` does not list as data: licences, and the data of an archive that has no such list.
 fn may_hold_data(place: &Path, path: &Path) -> bool {
-    let name = place.file_name().unwrap_or_default().to_string_lossy();
+    let name = name_of(place);
     let folder = place.parent().unwrap_or(place);
     let is_for_builds = FOR_BUILDS.iter().any(|part| place == Path::new(part));
     let is_link_name =

@@ -1,4 +1,4 @@
-//! Holds raw TOML against the schema, so that every wrong key and type is reported at once.
+//! Checks raw TOML against the schema, so that every wrong key and type is reported at once.
 
 use serde_json::Value as Schema;
 use toml::{Table, Value};
@@ -40,7 +40,7 @@ struct Shape<'a> {
 }
 
 impl Shape<'_> {
-    fn report(&mut self, key: &str, message: String, fix: String) {
+    fn report(&mut self, key: &str, message: String, fix: impl Into<String>) {
         self.findings.push(Finding::error(Code::BadManifest, message).at(self.source.place(key)).fix(fix));
     }
 
@@ -82,13 +82,9 @@ impl Shape<'_> {
     fn check_text(&mut self, text: &str, schema: &Schema, key: &str) {
         let choices: Vec<&str> = schema["enum"].as_array().into_iter().flatten().filter_map(Schema::as_str).collect();
         if text.contains(char::REPLACEMENT_CHARACTER) {
-            self.report(
-                key,
-                format!("`{key}` holds bytes that are not UTF-8"),
-                "save the manifest as UTF-8".to_owned(),
-            );
+            self.report(key, format!("`{key}` holds bytes that are not UTF-8"), "save the manifest as UTF-8");
         } else if text.contains('\0') {
-            self.report(key, format!("`{key}` holds a NUL character"), "remove it".to_owned());
+            self.report(key, format!("`{key}` holds a NUL character"), "remove it");
         } else if !choices.is_empty() && !choices.contains(&text) {
             self.report(key, format!("`{key}` cannot be \"{text}\""), format!("use one of: {}", choices.join(", ")));
         }
