@@ -76,3 +76,15 @@ fn archives_of_release_0_2_are_verified_fetched_and_used() {
     project.ok(&format!("cc {folder}/share/check/smoke.c -I{folder}/include {}", flags.join(" ")));
     project.ok("LD_LIBRARY_PATH=app/lib ./a.out");
 }
+
+/// A static SDK, as release 0.3 packed it on Debian 12.
+#[test]
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), ignore = "the archive is for x86_64-linux-gnu")]
+fn an_archive_of_version_2_is_verified_fetched_and_used() {
+    let project = Project::empty();
+    project.ok(r#"cp -R "$REPO"/fixtures/formats/2 old && sdkpack verify --no-check old/*.tar.gz"#);
+    let sdk = project.json("sdkpack fetch --index old/index.json");
+    let flags: Vec<String> = serde_json::from_value(sdk["link_flags"].clone()).unwrap();
+    let folder = sdk["path"].as_str().unwrap();
+    project.ok(&format!("c++ {folder}/share/check/calls_nothing.cc -I{folder}/include {} && ./a.out", flags.join(" ")));
+}

@@ -49,7 +49,11 @@ fn a_static_library_keeps_its_insides_to_itself() {
     runs_beside_the_other_version(&project, &["", "-Wl,--gc-sections"]);
 
     project.ok(&format!("c++ -shared -fPIC -I../sdk/include calls_nothing.cc -Wl,-u,demo_faults {ARCHIVE} -o nif.so"));
-    project.ok("nm -DC nif.so").says(&["demo_faults"]).never_says(&["vendor::", "vendor_version", ".sdk."]);
+    project.ok("nm -DC --defined-only nif.so").says(&["demo_faults"]).never_says(&[
+        "vendor::",
+        "vendor_version",
+        ".sdk.",
+    ]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use goblin::elf64::section_header::*;
 use goblin::elf64::sym::*;
 use rustc_hash::FxHashMap;
 
-use super::{ElfObject, is_global};
+use super::{ElfObject, is_defined, is_global};
 use crate::content::Content;
 use crate::library::bytes::{Fault, Parsed, add_string, encode};
 use crate::library::elf::file::{HEADER_SIZE, encode_header, extent, has_bytes, is_loaded};
@@ -46,7 +46,8 @@ pub(super) fn edit(object: &ElfObject, edits: &ObjectEdits<'_>) -> Parsed<Conten
         match new_names.get(&index) {
             Some(NewName { name, is_private }) => {
                 symbol.st_name = add_string(&mut strings, name);
-                if *is_private && is_global(symbol) {
+                // gold gives an undefined weak symbol an address if it is hidden.
+                if *is_private && is_global(symbol) && is_defined(symbol) {
                     symbol.st_other = symbol.st_other & !3 | STV_HIDDEN;
                 }
             }
