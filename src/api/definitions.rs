@@ -55,8 +55,7 @@ fn sole_definitions(object: &Path) -> BTreeSet<String> {
     for object in &objects {
         let sole = object.defined.iter().filter(|symbol| symbol.is_sole).map(|symbol| object.plain_name(&symbol.name));
         // Names with two underscores are the compiler's own.
-        let of_headers =
-            sole.filter(|name| *name != "main" && !name.starts_with("sdkpack_") && !name.starts_with("__"));
+        let of_headers = sole.filter(|name| *name != "main" && !name.starts_with("__"));
         names.extend(of_headers.map(str::to_owned));
     }
     names

@@ -47,54 +47,61 @@ pub(crate) struct NearMiss {
 /// Is shown each export, and keeps the best match for each missing symbol.
 pub(super) struct NearMisses<'a> {
     needs: &'a Needs,
-    /// The missing symbols, by the last part of their paths.
-    by_name: FxHashMap<&'a str, Vec<Wanted<'a>>>,
+    /// The missing symbols, by their scopes and name.
+    by_path: FxHashMap<Vec<&'a str>, Vec<&'a str>>,
+    /// Those of them that are in a namespace such as `lts_20230125`, by their names.
+    in_inline_namespace: FxHashMap<&'a str, Vec<Wanted<'a>>>,
     pub best: BTreeMap<&'a str, NearMiss>,
 }
 
 struct Wanted<'a> {
     symbol: &'a str,
     path: Vec<&'a str>,
+    /// The place of the inline namespace in `path`.
+    index: usize,
 }
 
 impl<'a> NearMisses<'a> {
     pub(super) fn new(needs: &'a Needs, missing: &[&'a str]) -> Self {
-        let mut by_name: FxHashMap<&str, Vec<Wanted<'_>>> = FxHashMap::default();
-        for symbol in missing {
+        let mut by_path: FxHashMap<_, Vec<&str>> = FxHashMap::default();
+        let mut in_inline_namespace: FxHashMap<_, Vec<Wanted<'_>>> = FxHashMap::default();
+        for &symbol in missing {
             let Some(path) = mangling::path(symbol) else { continue };
-            let Some(name) = path.last() else { continue };
-            by_name.entry(name).or_default().push(Wanted { symbol, path });
+            let Some((&name, scopes)) = path.split_last() else { continue };
+            if let Some(index) = scopes.iter().position(|scope| needs.inline_namespaces.contains(*scope)) {
+                in_inline_namespace.entry(name).or_default().push(Wanted { symbol, path: path.clone(), index });
+            }
+            by_path.entry(path).or_default().push(symbol);
         }
-        Self { needs, by_name, best: BTreeMap::new() }
+        Self { needs, by_path, in_inline_namespace, best: BTreeMap::new() }
     }
 
     pub(super) fn see(&mut self, export: &str) {
         let Some(path) = mangling::path(export) else { return };
-        let Some(namesakes) = path.last().and_then(|name| self.by_name.get(*name)) else { return };
-        for wanted in namesakes {
-            let mismatch = if wanted.path == path {
-                mismatch_of_namesakes(wanted.symbol, export)
-            } else if self.differ_in_inline_namespace(&wanted.path, &path) {
-                Mismatch::InlineNamespace
-            } else {
-                continue;
-            };
-            let is_another_overload = self.needs.declared.contains(export);
+        let mut keep_if_better = |symbol, mismatch| {
             let found = NearMiss { mismatch, export: export.to_owned() };
-            if !is_another_overload && self.best.get(wanted.symbol).is_none_or(|best| found < *best) {
-                self.best.insert(wanted.symbol, found);
+            let is_another_overload = self.needs.declared.contains(export);
+            if !is_another_overload && self.best.get(symbol).is_none_or(|best| found < *best) {
+                self.best.insert(symbol, found);
             }
+        };
+        let by_path: &FxHashMap<Vec<&str>, Vec<&'a str>> = &self.by_path;
+        for &symbol in by_path.get(&path).into_iter().flatten() {
+            keep_if_better(symbol, mismatch_of_namesakes(symbol, export));
+        }
+        let namesakes = path.last().and_then(|name| self.in_inline_namespace.get(*name)).into_iter().flatten();
+        for wanted in namesakes.filter(|wanted| wanted.differs_in_inline_namespace(&path)) {
+            keep_if_better(wanted.symbol, Mismatch::InlineNamespace);
         }
     }
+}
 
-    /// Whether `found` has another scope, or none, where `wanted` has a namespace such as `lts_20230125`.
-    fn differ_in_inline_namespace(&self, wanted: &[&str], found: &[&str]) -> bool {
-        let scopes = &wanted[..wanted.len() - 1];
-        let Some(index) = scopes.iter().position(|scope| self.needs.inline_namespaces.contains(*scope)) else {
-            return false;
-        };
-        let after = found.strip_prefix(&wanted[..index]);
-        after.and_then(|after| after.strip_suffix(&wanted[index + 1..])).is_some_and(|between| between.len() <= 1)
+impl Wanted<'_> {
+    /// Whether `found` is the same but for another scope, or none, in its place.
+    fn differs_in_inline_namespace(&self, found: &[&str]) -> bool {
+        let after = found.strip_prefix(&self.path[..self.index]);
+        let between = after.and_then(|after| after.strip_suffix(&self.path[self.index + 1..]));
+        found != self.path && between.is_some_and(|between| between.len() <= 1)
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::base::logical;
 use crate::format::Metadata;
-use crate::headers::scan::scan;
+use crate::headers::scan::{Operand, scan};
 use crate::tokens::JoinedText;
 use crate::tools::libclang::{Cursor, Kind};
 
@@ -66,10 +66,11 @@ fn forwarded_to<'a>(header: &str, include: &Path, shipped: &BTreeSet<&'a str>) -
     if !JoinedText::of(&bytes).lines().all(|line| line[0].text == "#") {
         return Vec::new();
     }
-    let find = |spelling: &str| {
-        let beside = logical::join(logical::parent(header), spelling);
+    let find = |operand: &Operand| {
+        let spelling = operand.spelling()?;
+        let beside = logical::join(logical::parent(header), spelling).filter(|_| matches!(operand, Operand::Quoted(_)));
         beside.and_then(|path| shipped.get(path.as_str())).or_else(|| shipped.get(spelling)).copied()
     };
-    let targets: Vec<&str> = scan(&bytes).includes.iter().filter_map(|it| find(it.operand.spelling()?)).collect();
+    let targets: Vec<&str> = scan(&bytes).includes.iter().filter_map(|it| find(&it.operand)).collect();
     if targets.iter().any(|target| top_folder(target) == top_folder(header)) { Vec::new() } else { targets }
 }

@@ -4,7 +4,7 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use blake3::hazmat::{self, ChainingValue, HasherExt, Mode};
 
 use crate::base::error::{Error, IoContext, Result};
 use crate::base::finding::{Code, Finding};
+use crate::tools::stamp::{Stamp, stamp_of};
 
 const CHUNK: u64 = 4 << 20;
 /// Small enough to stay in the processor's cache between the read and the hash.
@@ -22,26 +23,7 @@ struct InputFile {
     path: PathBuf,
     file: File,
     /// As it was when the file was opened.
-    stamp: InputStamp,
-}
-
-/// What a write to a file changes. Its times are in seconds and nanoseconds.
-#[derive(Debug, PartialEq, Eq)]
-struct InputStamp {
-    size: u64,
-    modified: [i64; 2],
-    changed: [i64; 2],
-}
-
-impl InputStamp {
-    fn of(file: &File, path: &Path) -> Result<Self> {
-        let metadata = file.metadata().context("read", path)?;
-        Ok(Self {
-            size: metadata.len(),
-            modified: [metadata.mtime(), metadata.mtime_nsec()],
-            changed: [metadata.ctime(), metadata.ctime_nsec()],
-        })
-    }
+    stamp: Stamp,
 }
 
 impl InputFile {
@@ -96,8 +78,9 @@ impl Content {
     }
 
     pub(super) fn of_file(file: File, path: &Path) -> Result<Self> {
-        let stamp = InputStamp::of(&file, path)?;
-        Ok(Self::whole(stamp.size, Backing::Disk(Arc::new(InputFile { path: path.to_owned(), file, stamp }))))
+        let metadata = file.metadata().context("read", path)?;
+        let stamp = stamp_of(&metadata);
+        Ok(Self::whole(metadata.len(), Backing::Disk(Arc::new(InputFile { path: path.to_owned(), file, stamp }))))
     }
 
     pub(crate) fn zeros(length: u64) -> Self {
@@ -219,7 +202,7 @@ impl Content {
     pub(crate) fn ensure_unchanged(&self) -> Result<()> {
         for piece in &self.pieces {
             if let Backing::Disk(input) = &piece.backing
-                && InputStamp::of(&input.file, &input.path)? != input.stamp
+                && stamp_of(&input.file.metadata().context("read", &input.path)?) != input.stamp
             {
                 return Err(changed_midway(&input.path));
             }

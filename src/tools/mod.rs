@@ -8,4 +8,5 @@ pub(crate) mod libclang;
 pub(crate) mod memory;
 pub(crate) mod process;
 pub(crate) mod secrets;
+pub(crate) mod stamp;
 pub(crate) mod threads;

@@ -61,7 +61,7 @@ impl Task<'_> {
         let shortfall = Shortfall::new(&api, &supply);
         findings.extend(shortfall.finding(&unseen));
         let details = shortfall.details();
-        self.done.api = Some(api);
+        self.done.api = Some(Box::new(api));
         if judge(&mut findings.clone(), &metadata.allow).is_err() {
             return Err(Stop::Failed(findings));
         }

@@ -2,7 +2,7 @@
 
 use super::compile::{OBJECT, is_c_source};
 use super::jobs::Work;
-use super::link_cache::{LinkCache, Linked};
+use super::link_cache::{FinishedLink, LinkCache};
 use super::platform::owned;
 use super::static_link::NOT_WHOLE;
 use super::task::{Failure, Passed, StepResult, Stop, Task};
@@ -122,18 +122,18 @@ impl Task<'_> {
         &self,
         cache: &LinkCache<'_>,
         link: impl Fn(&[&str]) -> StepResult<Outcome>,
-    ) -> StepResult<Linked> {
+    ) -> StepResult<FinishedLink> {
         let tracing = cache.tracing_flag();
         for choice in self.quick_linkers().into_iter().map(Some).chain(tracing.map(|_| None)) {
             match link(&Vec::from_iter(choice.into_iter().chain(tracing))) {
                 Ok(outcome) => {
-                    return Ok(Linked { trace: String::from_utf8_lossy(&outcome.stdout).into_owned(), choice });
+                    return Ok(FinishedLink { trace: String::from_utf8_lossy(&outcome.stdout).into_owned(), choice });
                 }
                 Err(Stop::Failed(_)) => {}
                 Err(stop) => return Err(stop),
             }
         }
-        link(&[]).map(|_| Linked::default())
+        link(&[]).map(|_| FinishedLink::default())
     }
 
     /// Worth it only for a very large SDK. The pkg-config step never takes one, and so shows that the usual one works.

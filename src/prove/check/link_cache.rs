@@ -10,19 +10,20 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::task::Task;
-use super::toolchain::{Stamp, stamp, stamps_of_named_files};
+use super::toolchain::stamps_of_named_files;
 use crate::base::error::{IoContext, Result};
 use crate::base::text::env;
 use crate::base::{digest, logical, scratch};
 use crate::format::to_json;
 use crate::tools::process::which;
+use crate::tools::stamp::{Stamp, stamp};
 
 /// The host's files and folders that a link depends on. One that does not exist has no stamp.
 type HostInputs = BTreeMap<PathBuf, Option<Stamp>>;
 
 /// How a link was made.
 #[derive(Default)]
-pub(super) struct Linked {
+pub(super) struct FinishedLink {
     /// What the linker printed.
     pub trace: String,
     /// The flag that chose the linker.
@@ -64,7 +65,7 @@ impl<'a> LinkCache<'a> {
         Ok(true)
     }
 
-    pub(super) fn store(&self, Linked { trace, choice }: &Linked) -> Result<()> {
+    pub(super) fn store(&self, FinishedLink { trace, choice }: &FinishedLink) -> Result<()> {
         let Some(key) = &self.key else { return Ok(()) };
         if trace.lines().all(|line| traced_file(line).is_none()) {
             // Without the list, nothing would show when the entry is out of date.

@@ -42,7 +42,7 @@ pub(super) struct Done {
     pub obstacle: Option<String>,
     /// The object of all public headers, if this job made it with the first compiler.
     pub headers_object: Option<PathBuf>,
-    pub api: Option<ParsedApi>,
+    pub api: Option<Box<ParsedApi>>,
 }
 
 /// What there is to say of a step that held.

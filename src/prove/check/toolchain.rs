@@ -1,6 +1,5 @@
 //! The compilers that the check uses, and whether each can build for the SDK's target.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::build_compiler::BuildCompiler;
@@ -11,6 +10,7 @@ use crate::format::{BinaryFormat, CxxLibrary, Metadata, Target, TargetName};
 use crate::input::bazel::ToolchainSource;
 use crate::tools::compiler::{self, Compiler};
 use crate::tools::process::{Process, which};
+use crate::tools::stamp::{Stamp, stamp};
 
 pub(super) struct Toolchain {
     pub compiler: Compiler,
@@ -101,8 +101,8 @@ impl Toolchain {
         }
 
         let stamps: Vec<Option<Stamp>> = compiler.argv.iter().map(|word| stamp_of_program(word)).collect();
-        let identity = format!("{:?} {stamps:?} {builds_for} {:?}", compiler.argv, ask("--version"));
-        let identity = identity + &inner_command(&compiler, &options.flags);
+        let inner = inner_command(&compiler, &options.flags);
+        let identity = format!("{:?} {stamps:?} {builds_for} {:?} {inner}", compiler.argv, ask("--version"));
         Self { compiler, builds_for, unfit, identity, runtime_folders, runner, _of_build: None }
     }
 
@@ -133,14 +133,6 @@ fn inner_command(compiler: &Compiler, flags: &[String]) -> String {
     let outcome = question(compiler, flags).args(["-###", "-E", "-x", "c", "/dev/null"]).run();
     // Clang names the folder that it runs in.
     outcome.map_or_else(|_| String::new(), |it| it.stderr.replace(&*std::env::temp_dir().to_string_lossy(), ""))
-}
-
-/// Changes whenever a file or the list of a folder's entries does.
-pub(super) type Stamp = [i64; 5];
-
-pub(super) fn stamp(path: &Path) -> Option<Stamp> {
-    let file = std::fs::metadata(path).ok()?;
-    Some([file.len() as i64, file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()])
 }
 
 /// In `ccache g++`, the compiler is not the first word.

@@ -200,67 +200,6 @@ impl Cursor<'_> {
         Access::of_raw(unsafe { clang_getCXXAccessSpecifier(self.raw) })
     }
 
-    pub(crate) fn is_definition(self) -> bool {
-        unsafe { clang_isCursorDefinition(self.raw) != 0 }
-    }
-
-    /// Whether the declaration has an error.
-    pub(crate) fn is_invalid(self) -> bool {
-        unsafe { clang_isInvalidDeclaration(self.raw) != 0 }
-    }
-
-    /// Whether other object files can name it.
-    pub(crate) fn has_external_linkage(self) -> bool {
-        unsafe { clang_getCursorLinkage(self.raw) == CXLinkage_External }
-    }
-
-    /// Whether it is written with `extern`.
-    pub(crate) fn is_extern(self) -> bool {
-        unsafe { clang_Cursor_getStorageClass(self.raw) == CX_SC_Extern }
-    }
-
-    /// Whether a function is inline, by the keyword or because its body is in its class.
-    pub(crate) fn is_inline(self) -> bool {
-        unsafe { clang_Cursor_isFunctionInlined(self.raw) != 0 }
-    }
-
-    /// `= delete`, or marked as unavailable.
-    pub(crate) fn is_deleted(self) -> bool {
-        unsafe { clang_getCursorAvailability(self.raw) == CXAvailability_NotAvailable }
-    }
-
-    /// `= default`, or written by the compiler.
-    pub(crate) fn is_defaulted(self) -> bool {
-        unsafe { clang_CXXMethod_isDefaulted(self.raw) != 0 }
-    }
-
-    pub(crate) fn is_inline_namespace(self) -> bool {
-        unsafe { clang_Cursor_isInlineNamespace(self.raw) != 0 }
-    }
-
-    /// Whether it is written with `static`.
-    pub(crate) fn is_static(self) -> bool {
-        unsafe { clang_Cursor_getStorageClass(self.raw) == CX_SC_Static }
-    }
-
-    pub(crate) fn has_hidden_visibility(self) -> bool {
-        unsafe { clang_getCursorVisibility(self.raw) == CXVisibility_Hidden }
-    }
-
-    pub(crate) fn is_thread_local(self) -> bool {
-        unsafe { clang_getCursorTLSKind(self.raw) != CXTLS_None }
-    }
-
-    /// C++'s `thread_local`, which is reached through a wrapper that may construct it. `__thread` is not.
-    pub(crate) fn has_thread_wrapper(self) -> bool {
-        unsafe { clang_getCursorTLSKind(self.raw) == CXTLS_Dynamic }
-    }
-
-    /// With those that the compiler adds, as for `#pragma pack`.
-    pub(crate) fn has_attributes(self) -> bool {
-        unsafe { clang_Cursor_hasAttrs(self.raw) != 0 }
-    }
-
     /// Whether it has `__attribute__((name))` or `[[gnu::name]]`, even through a macro.
     pub(crate) fn has_attribute(self, name: &str) -> bool {
         // Most attributes have no cursor of their own kind, but they show in the printed declaration.
@@ -277,23 +216,6 @@ impl Cursor<'_> {
         let printed = into_string(unsafe { clang_getCursorPrettyPrinted(self.raw, policy) });
         unsafe { clang_PrintingPolicy_dispose(policy) };
         printed
-    }
-
-    pub(crate) fn is_default_constructor(self) -> bool {
-        unsafe { clang_CXXConstructor_isDefaultConstructor(self.raw) != 0 }
-    }
-
-    /// Whether an expression calls a method through the virtual table.
-    pub(crate) fn is_dynamic_call(self) -> bool {
-        unsafe { clang_Cursor_isDynamicCall(self.raw) != 0 }
-    }
-
-    pub(crate) fn is_virtual(self) -> bool {
-        unsafe { clang_CXXMethod_isVirtual(self.raw) != 0 }
-    }
-
-    pub(crate) fn is_pure_virtual(self) -> bool {
-        unsafe { clang_CXXMethod_isPureVirtual(self.raw) != 0 }
     }
 }
 
@@ -326,5 +248,31 @@ impl<'u> Cursor<'u> {
         };
         unsafe { clang_EvalResult_dispose(result) };
         value
+    }
+
+    /// What follows a method's parameters, such as ` const &`.
+    pub(crate) fn method_qualifiers(self) -> String {
+        let reference = self.ty().map(|ty| unsafe { clang_Type_getCXXRefQualifier(ty.raw) });
+        let marks = [(CXRefQualifier_LValue, " &"), (CXRefQualifier_RValue, " &&")];
+        let mark = marks.iter().find(|(kind, _)| Some(*kind) == reference).map_or("", |(_, mark)| mark);
+        format!("{}{mark}", if self.is_const_method() { " const" } else { "" })
+    }
+
+    pub(crate) fn is_copy_or_move_constructor(self) -> bool {
+        self.is_copy_constructor() || unsafe { clang_CXXConstructor_isMoveConstructor(self.raw) != 0 }
+    }
+
+    pub(crate) fn enum_value(self) -> i64 {
+        unsafe { clang_getEnumConstantDeclValue(self.raw) }
+    }
+
+    /// Where a field begins in its record, in bits.
+    pub(crate) fn bit_offset(self) -> Option<u64> {
+        u64::try_from(unsafe { clang_Cursor_getOffsetOfField(self.raw) }).ok()
+    }
+
+    /// `None` unless it is a bit-field. Do not ask this of a template's field.
+    pub(crate) fn bit_width(self) -> Option<u32> {
+        u32::try_from(unsafe { clang_getFieldDeclBitWidth(self.raw) }).ok()
     }
 }

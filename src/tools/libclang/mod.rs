@@ -11,7 +11,7 @@
 
 mod cursor;
 mod kinds;
-mod layout;
+mod predicates;
 mod types;
 mod unit;
 

@@ -64,4 +64,53 @@ impl<'u> Type<'u> {
         unsafe { clang_Type_visitFields(self.canonical().raw, collect, (&raw mut fields).cast()) };
         fields
     }
+
+    /// In bytes. `None` if the type is incomplete or depends on a template's parameters.
+    pub(crate) fn size(self) -> Option<u64> {
+        self.room_of_reference().or_else(|| u64::try_from(unsafe { clang_Type_getSizeOf(self.raw) }).ok())
+    }
+
+    /// In bytes.
+    pub(crate) fn alignment(self) -> Option<u64> {
+        self.room_of_reference().or_else(|| u64::try_from(unsafe { clang_Type_getAlignOf(self.raw) }).ok())
+    }
+
+    /// Like `sizeof`, libclang measures what a reference refers to. It is stored as a pointer, and each target has 64 bits.
+    fn room_of_reference(self) -> Option<u64> {
+        (self.kind() == TypeKind::Reference).then_some(8)
+    }
+
+    /// With an array of constants.
+    pub(crate) fn is_const(self) -> bool {
+        let canonical = self.canonical();
+        let is_marked = unsafe { clang_isConstQualifiedType(canonical.raw) != 0 };
+        is_marked || self.element().is_some_and(Self::is_const)
+    }
+
+    /// Whether it travels in the registers for floating-point numbers and vectors.
+    pub(crate) fn is_floating(self) -> bool {
+        [CXType_Float, CXType_Double, CXType_LongDouble, CXType_Complex, CXType_Vector]
+            .contains(&self.canonical().raw.kind)
+    }
+
+    /// A number that only tells one from another.
+    pub(crate) fn calling_convention(self) -> i32 {
+        unsafe { clang_getFunctionTypeCallingConv(self.raw) }
+    }
+
+    /// What a function returns.
+    pub(crate) fn result(self) -> Option<Self> {
+        Self::new(unsafe { clang_getResultType(self.raw) })
+    }
+
+    /// Whether a function's parameters end in `...`. C's `f()` has no list, and does not count.
+    pub(crate) fn is_variadic(self) -> bool {
+        self.raw.kind == CXType_FunctionProto && unsafe { clang_isFunctionTypeVariadic(self.raw) != 0 }
+    }
+
+    /// What a function takes.
+    pub(crate) fn parameters(self) -> Vec<Self> {
+        let count = c_uint::try_from(unsafe { clang_getNumArgTypes(self.raw) }).unwrap_or(0);
+        (0..count).filter_map(|index| Self::new(unsafe { clang_getArgType(self.raw, index) })).collect()
+    }
 }
