@@ -30,8 +30,13 @@ pub(crate) fn relocate_data(
     let target = bundle.members[0].library.facts.target();
     let mut relocated = RelocatedData::default();
     for (place, path) in data {
-        let Some(binary) = Library::open_if_binary(path, place)? else { continue };
-        let Some(origin) = binary.format.origin().filter(|_| binary.facts.runs_on(target)) else { continue };
+        let Some(binary) = Library::open_if_binary(path, place)?.filter(|it| it.facts.runs_on(target)) else {
+            continue;
+        };
+        let Some(origin) = binary.format.origin() else {
+            relocated.findings.extend(absent_dlls(&binary, data, bundle, system).map(|needed| unmet(place, needed)));
+            continue;
+        };
         let mut needs = DataNeeds { binary: &binary, origin, names: LibraryNames::default() };
         needs.keep_folders_of(data);
         for needed in binary.facts.needed.iter().filter(|needed| !binary.format.is_base_system(needed)) {
@@ -50,6 +55,20 @@ pub(crate) fn relocate_data(
         }
     }
     Ok(relocated)
+}
+
+/// Windows has no run path to mend, so it only matters whether each DLL ships.
+fn absent_dlls<'a>(
+    binary: &'a Library,
+    data: &'a BTreeMap<String, PathBuf>,
+    bundle: &'a Bundle,
+    system: &'a [Pattern],
+) -> impl Iterator<Item = &'a String> {
+    binary.facts.needed.iter().filter(|needed| {
+        let mut shipped = data.keys().chain(bundle.members.iter().map(|member| &member.file));
+        let ships = shipped.any(|path| binary.format.is_same_name(file_name(path), needed));
+        !ships && !binary.format.is_base_system(needed) && !is_declared(system, needed)
+    })
 }
 
 /// The run path and the needed names that one binary should have.

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use goblin::pe::characteristic::IMAGE_FILE_DLL;
 use goblin::pe::data_directories::DataDirectory;
 use goblin::pe::header::{COFF_MACHINE_ARM64, COFF_MACHINE_X86_64, CoffHeader};
 use goblin::pe::optional_header::{MAGIC_64, StandardFields64, WindowsFields64};
@@ -79,7 +78,7 @@ impl<'a> Image<'a> {
     pub(super) fn parse(content: &'a Content) -> Parsed<Self> {
         let coff_offset = find_coff_header(content)?;
         let coff: CoffHeader = record(content, coff_offset, "PE header")?;
-        let arch = arch_of_dll(&coff)?;
+        let arch = arch_of(&coff)?;
 
         let standard_offset = coff_offset + COFF_HEADER_SIZE;
         let standard: StandardFields64 = record(content, standard_offset, "optional header")?;
@@ -135,10 +134,7 @@ fn find_coff_header(content: &Content) -> Parsed<u64> {
     Err(Fault::NotALibrary("a DOS program or only the start of a Windows DLL"))
 }
 
-fn arch_of_dll(coff: &CoffHeader) -> Parsed<Arch> {
-    if coff.characteristics & IMAGE_FILE_DLL == 0 {
-        return Err(Fault::NotALibrary("a Windows program"));
-    }
+fn arch_of(coff: &CoffHeader) -> Parsed<Arch> {
     match coff.machine {
         COFF_MACHINE_X86_64 => Ok(Arch::X86_64),
         COFF_MACHINE_ARM64 => Ok(Arch::Aarch64),

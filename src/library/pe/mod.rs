@@ -16,6 +16,8 @@ mod system;
 #[cfg(test)]
 mod tests;
 
+use goblin::pe::characteristic::IMAGE_FILE_DLL;
+
 use self::image::Image;
 use super::bytes::Parsed;
 use super::format::LinkFiles;
@@ -34,6 +36,10 @@ pub(super) struct Pe;
 impl Format for Pe {
     fn recognizes(&self, start: &[u8]) -> bool {
         start.starts_with(b"MZ")
+    }
+
+    fn is_program(&self, content: &Content) -> bool {
+        Image::parse(content).is_ok_and(|image| image.coff.characteristics & IMAGE_FILE_DLL == 0)
     }
 
     fn facts(&self, content: &Content) -> Parsed<Facts> {

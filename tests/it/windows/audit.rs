@@ -124,9 +124,23 @@ fn only_a_c_dll_may_be_packed_for_the_other_compiler() {
 fn other_pe_files_are_refused_by_what_they_are() {
     let project = project();
     project.build(super::GCC, "demo.dll", "int main(void) { return 0; }", "");
-    project.fails(PACK, 1).says(&["is a Windows program"]);
+    project.fails(PACK, 1).says(&["is an executable"]);
     msvc_dll(&project, "i686", "demo.dll", DEMO, "");
     project.fails(PACK, 1).says(&["neither x86_64 nor aarch64"]);
     mingw_dll(&project, "../whole.dll", DEMO, "");
     project.fails(&format!("head -c 3000 ../whole.dll > demo.dll && {PACK}"), 1).says(&["truncated or damaged"]);
+}
+
+#[test]
+#[ignore = "needs MinGW and LLVM"]
+fn a_program_among_the_data_must_have_its_dlls() {
+    let project = project();
+    mingw_dll(&project, "demo.dll", DEMO, "");
+    stub_import_library(&project, "../dep.lib", "Dep.dll", "dep");
+    let source = "int demo(void), dep(void); int main(void) { return demo() + dep(); }";
+    project.build(super::GCC, "tool.exe", source, "demo.dll ../dep.lib");
+    let run = configure(&project, "data.bin = ['tool.exe']").fails(PACK, 1);
+    run.says(&["bin/tool.exe of [data] needs Dep.dll"]).never_says(&["needs demo.dll"]);
+    mingw_dll(&project, "dep.dll", DEP, "");
+    configure(&project, "data.bin = ['tool.exe']\nlibrary.also = ['dep.dll']").pack("--no-check");
 }
