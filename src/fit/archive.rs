@@ -8,9 +8,10 @@ use super::selection::{Choice, LinkInput, Member, read};
 use super::{Claim, Reach};
 use crate::base::error::{Error, Result};
 use crate::base::finding::{Code, Finding};
+use crate::base::text::count;
 use crate::format::BinaryFormat;
-use crate::library::mangling::{is_type_info, mentions_libcxx};
-use crate::library::objects::Object;
+use crate::library::mangling::{demangle, is_type_info, mentions_libcxx};
+use crate::library::objects::{Object, plain_name};
 use crate::library::{ChosenObject, StaticArchive};
 
 pub(crate) struct ArchiveRules<'a> {
@@ -42,6 +43,9 @@ impl ArchiveSelection {
         });
         let format = format_of(&members)?;
         let mut aliases: Vec<_> = members.iter_mut().map(|it| resolve_aliases(&mut it.object, rules.wrapped)).collect();
+        for definition in members.iter_mut().flat_map(|member| &mut member.object.defined) {
+            definition.is_visible = true;
+        }
         link_unasked(&mut members, rules);
 
         let choice = Choice::of(&members, reach);
@@ -50,6 +54,7 @@ impl ArchiveSelection {
             let problem = "the public headers reach no object of the static library";
             return Err(Error::usage(problem, "correct `headers.public`, or list symbols in `library.keep-exports`"));
         }
+        refuse_duplicates(&linked)?;
         let private_symbols = private_symbols(&choice, &linked, rules.hides);
         let private_linker_sets = if rules.hides { private_linker_sets(&linked, reach) } else { Default::default() };
         let chosen = |index: &usize| ChosenObject {
@@ -110,7 +115,6 @@ fn resolve_aliases(object: &mut Object, wrapped: &[String]) -> FxHashMap<String,
             name.clone_from(alias);
         }
     }
-    object.defined.iter_mut().for_each(|definition| definition.is_visible = true);
     aliases
 }
 
@@ -118,15 +122,37 @@ fn resolve_aliases(object: &mut Object, wrapped: &[String]) -> FxHashMap<String,
 fn link_unasked(members: &mut [Member], rules: &ArchiveRules<'_>) {
     let mut defined: FxHashSet<&str> = FxHashSet::default();
     for Member { object, is_whole } in members {
-        let object = &*object;
-        let sole = || object.defined.iter().filter(|it| it.is_sole).map(|it| it.name.as_str());
-        let is_program = sole().any(|name| object.plain_name(name) == "main");
+        let is_program = sole_names(object).any(|name| object.plain_name(name) == "main");
         // Two archives may hold the same source, as protobuf's and protobuf-lite's do.
-        let is_repeat = sole().any(|name| defined.contains(name));
+        let is_repeat = sole_names(object).next().is_some() && sole_names(object).all(|name| defined.contains(name));
         let is_required = object.defined.iter().any(|definition| rules.required.contains(&definition.name));
         *is_whole |= !is_repeat && (is_required || (rules.finds_registrars && object.registers_itself && !is_program));
-        defined.extend(sole());
+        defined.extend(sole_names(object).filter(|_| *is_whole));
     }
+}
+
+fn sole_names(object: &Object) -> impl Iterator<Item = &str> {
+    object.defined.iter().filter(|definition| definition.is_sole).map(|definition| definition.name.as_str())
+}
+
+/// A program that needs both objects could not be linked, and Rust's programs take all.
+fn refuse_duplicates(linked: &[&Object]) -> Result<()> {
+    let mut definers: FxHashMap<&str, &Object> = FxHashMap::default();
+    let mut duplicates = Vec::new();
+    for object in linked {
+        for name in sole_names(object) {
+            if let Some(first) = definers.insert(name, object) {
+                let name = demangle(object.plain_name(name));
+                duplicates.push(format!("{name}: {} and {}", first.place.shown(), object.place.shown()));
+            }
+        }
+    }
+    if duplicates.is_empty() {
+        return Ok(());
+    }
+    let message = format!("the static library would define {} twice", count(duplicates.len(), "symbol"));
+    let fix = "name only one of the libraries that define each, or leave one of the sources out of the build";
+    Err(Finding::error(Code::BadLibrary, message).some_notes(duplicates).fix(fix).rejected())
 }
 
 fn private_symbols(choice: &Choice<'_>, linked: &[&Object], hides: bool) -> FxHashSet<String> {
@@ -140,7 +166,8 @@ fn private_symbols(choice: &Choice<'_>, linked: &[&Object], hides: bool) -> FxHa
         Claim::UnlessCopy | Claim::AnyCopy | Claim::Always => false,
     };
     // A name with an old version is there for programs that were linked to a shared library.
-    let is_private = |name: &str, claim: Claim| name.contains('@') || (hides && is_unreached(name, claim));
+    let is_never_linked_to = |name: &str| name.contains('@') || plain_name(name, choice.format) == "main";
+    let is_private = |name: &str, claim: Claim| is_never_linked_to(name) || (hides && is_unreached(name, claim));
     let mut private: FxHashSet<&str> =
         choice.claims.iter().filter(|(name, claim)| is_private(name, **claim)).map(|(name, _)| *name).collect();
 

@@ -80,7 +80,12 @@ impl LinkOptions {
         let name = framework.unwrap_or_else(|| library_in(file));
         let is_linked = self.passed_on.iter().any(|option| option.strip_prefix("-l").map(library_in) == Some(name));
         if is_plain_name(name) && !is_linked && !is_for_others && !file.to_lowercase().ends_with(".dll") {
-            self.add(if framework.is_some() { format!("-Wl,-framework,{name}") } else { format!("-l{name}") });
+            self.add(match framework {
+                Some(_) => format!("-Wl,-framework,{name}"),
+                // A SONAME does not tell the link name: that of libyaml-0.so.2 is `yaml`.
+                None if file.contains(".so.") && is_plain_name(file_name(file)) => format!("-l:{}", file_name(file)),
+                None => format!("-l{name}"),
+            });
         }
     }
 
@@ -139,11 +144,19 @@ fn as_single_arguments(flags: &[String]) -> Vec<String> {
             words.split(',').for_each(|word| add_linker_word(&mut options, word));
         } else if let Some((_, joined)) = WITH_A_VALUE.iter().find(|(option, _)| option == flag) {
             options.extend(flags.next().map(|value| format!("{joined}{value}")));
+        } else if is_joined(flag, "-u") {
+            add_linker_word(&mut options, flag);
         } else {
             options.push(flag.clone());
         }
     }
     options
+}
+
+/// Whether `word` is a one-letter option with its value, and none of Apple's longer options that start the same.
+fn is_joined(word: &str, option: &str) -> bool {
+    const LONGER: [&str; 6] = ["-lazy", "-lto_library", "-umbrella", "-undefined", "-unexported_", "-upward"];
+    word.len() > option.len() && word.starts_with(option) && !LONGER.iter().any(|longer| word.starts_with(longer))
 }
 
 fn add_linker_word(options: &mut Vec<String>, word: &str) {
@@ -159,7 +172,8 @@ fn add_linker_word(options: &mut Vec<String>, word: &str) {
                 *last = format!("{last},{word}");
             }
         }
-        _ if word.starts_with("-l") && !word.contains('_') => options.push(word.to_owned()),
+        _ if is_joined(word, "-l") || is_joined(word, "-L") => options.push(word.to_owned()),
+        _ if is_joined(word, "-u") => options.push(format!("-Wl,-u,{}", &word[2..])),
         _ => options.push(format!("-Wl,{word}")),
     }
 }
@@ -176,15 +190,15 @@ mod tests {
     fn options_are_sorted_by_who_acts_on_them() {
         let inherited = "-lz -framework Metal -Wl,-z,now,--wrap=open -Xlinker -u -Xlinker first -u second -Lthird_party \
                          -Wl,--whole-archive,out/a.a,--no-whole-archive out/b.a -Wl,--dynamic-list=out/list -l z";
-        let own = "-Wl,-soname,libx.so -static-libstdc++ -Wl,-ltinfo -Wl,--undefined=own";
+        let own = "-Wl,-soname,libx.so -static-libstdc++ -Wl,-lt_info,-Lhere -Wl,--undefined=own -ujoined";
         let sorted = LinkOptions::of(&words(inherited), &words(own), &words("out/a.a out/b.a out/list"));
-        let passed_on = "-ltinfo -Wl,-framework,Metal -Wl,-z,now -Wl,--whole-archive -Wl,--no-whole-archive -lz";
+        let passed_on = "-lt_info -Wl,-framework,Metal -Wl,-z,now -Wl,--whole-archive -Wl,--no-whole-archive -lz";
         let expected = LinkOptions {
             passed_on: words(passed_on),
-            required: words("own first second"),
+            required: words("own joined first second"),
             wrapped: words("open"),
             whole: words("out/a.a"),
-            dropped: words("-Lthird_party -Wl,--dynamic-list=out/list"),
+            dropped: words("-Lhere -Lthird_party -Wl,--dynamic-list=out/list"),
         };
         assert_eq!(sorted, expected);
     }
@@ -194,7 +208,7 @@ mod tests {
         let declared = words("libz.so.1 libzstd.so.1 libcuda.so* libcu* libiconv.2.dylib A.framework z.dll");
         let mut options = LinkOptions::of(&words("-l:libzstd.so.1 -lz3"), &[], &[]);
         declared.iter().for_each(|file| options.add_system_library(file, BinaryFormat::Elf));
-        assert_eq!(options.passed_on, words("-l:libzstd.so.1 -lz3 -lz -lcuda"));
+        assert_eq!(options.passed_on, words("-l:libzstd.so.1 -lz3 -l:libz.so.1 -lcuda"));
         let target = Target::of_name("x86_64-linux-gnu").unwrap();
         assert_eq!(options.needed(&declared, target), words("libzstd.so.1 libz3.so libz.so.1 libcuda.so"));
     }

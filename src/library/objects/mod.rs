@@ -223,7 +223,12 @@ fn link_file(place: &ObjectPlace) -> Result<LinkFile> {
         }
         Ok(LinkFile::Code(Object { place: place.clone(), ..object }))
     };
-    classify().map_err(|fault: Fault| fault.about(&place.shown()))
+    classify().map_err(|fault| match fault {
+        Fault::NotALibrary(kind) => {
+            unreadable(place, &format!("it is {kind}"), "name only 64-bit objects and their archives")
+        }
+        fault => fault.about(&place.shown()),
+    })
 }
 
 /// The index tells only names, so each is taken to be visible.
@@ -246,7 +251,7 @@ fn is_no_object(place: &ObjectPlace) -> Error {
 }
 
 fn unreadable(place: &ObjectPlace, reason: &str, fix: &str) -> Error {
-    Finding::error(Code::BadLibrary, format!("cannot choose exports from {}: {reason}", place.shown()))
+    Finding::error(Code::BadLibrary, format!("cannot read the symbols of {}: {reason}", place.shown()))
         .fix(fix)
         .invalid()
 }

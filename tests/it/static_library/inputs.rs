@@ -62,6 +62,19 @@ fn symbol_versions_and_repeated_names_do_no_harm() {
 }
 
 #[test]
+fn a_registrar_is_left_out_only_if_it_repeats_one_that_is_linked() {
+    let project = of_c("int base; int demo(void) { return base; }", "-fPIC");
+    let registrar = "extern int base; int helper(void) { return 0; }\n\
+        __attribute__((constructor)) static void start(void) { base += 42; }";
+    project.build("cc -c", "test.o", "int helper(void) { return 1; } int main(void) { return 0; }", "");
+    project.build("cc -c", "registrar.o", registrar, "").ok("ar q libdemo.a test.o registrar.o registrar.o");
+    project.pack("").says(&["passed   run smoke.c"]);
+
+    project.build("cc -c", "rival.o", &format!("{registrar} int more;"), "").ok("ar q libdemo.a rival.o");
+    project.fails("sdkpack pack --no-check", 1).says(&["define 1 symbol twice", "helper: ", "libdemo.a(rival.o)"]);
+}
+
+#[test]
 fn an_object_may_have_more_sections_than_a_symbol_can_count() {
     let variable = |index| {
         format!(".section .data.{index},\"awG\",%progbits,v{index},comdat\n.weak v{index}\nv{index}: .long 42\n")
@@ -75,8 +88,9 @@ fn an_object_may_have_more_sections_than_a_symbol_can_count() {
 #[test]
 fn a_library_as_built_keeps_its_names() {
     let project = of_c("int demo(void) { return 42; }", "-fPIC");
-    project.build("cc -c", "more.o", "int more(void) { return 1; }", "").ok("ar r libdemo.a more.o");
-    project.pack("--no-check --set library.exports=as-built");
+    project.build("cc -c", "more.o", "int more(void) { return 1; } int main(void) { return 1; }", "");
+    project.ok("ar r libdemo.a more.o");
+    project.pack("--set library.exports=as-built");
     project.ok(&format!("nm {ARCHIVE}")).says(&["T more\n"]);
 }
 
@@ -99,7 +113,9 @@ fn what_cannot_be_static_is_refused() {
     refuses("--set library.path=libdemo.so", 2, &["names no static archive"]);
     refuses("--set library.symbols=split", 2, &["cannot be split off"]);
     refuses("--set 'library.also=[\"libdemo.so\"]'", 2, &["cannot ship the plug-ins"]);
-    project.ok("truncate -s -200 libdemo.a");
+    project.ok("cp libdemo.a whole.a && ar q libdemo.a libdemo.so");
+    refuses("", 2, &["libdemo.a(libdemo.so): it is an ELF file that is linked already"]);
+    project.ok("mv whole.a libdemo.a && truncate -s -200 libdemo.a");
     refuses("", 1, &["libdemo.a(demo.o) is truncated or damaged"]);
     project.ok("rm libdemo.a && cc -flto -c demo.c && gcc-ar rc libdemo.a demo.o");
     refuses("", 2, &["libdemo.a(demo.o): it holds only bitcode", "-ffat-lto-objects"]);

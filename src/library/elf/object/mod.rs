@@ -46,8 +46,11 @@ impl ElfObject {
     pub(in crate::library) fn parse(content: Content) -> Parsed<Self> {
         const SECTIONS: &str = "section header table";
         let header = read_any_header(&content)?;
-        if header.e_type != ET_REL || usize::from(header.e_shentsize) != SIZEOF_SHDR {
-            return Err(Fault::Damaged("ELF header for an object"));
+        if header.e_type != ET_REL {
+            return Err(Fault::NotALibrary("an ELF file that is linked already"));
+        }
+        if usize::from(header.e_shentsize) != SIZEOF_SHDR {
+            return Err(Fault::Damaged("ELF header"));
         }
         // Numbers that do not fit into the header are in the first section's.
         let first: SectionHeader = record(&content, header.e_shoff, SECTIONS)?;
