@@ -1,4 +1,4 @@
-//! A header that wraps its declarations in `extern "C"` only for C++ promises to work in C. This holds it to that.
+//! A header that wraps its declarations in `extern "C"` only for C++ promises to work in C. This checks that it does.
 
 use std::collections::BTreeSet;
 use std::path::Path;

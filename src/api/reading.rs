@@ -83,10 +83,10 @@ impl ParsedApi {
     }
 
     pub(crate) fn cached(cache: &WorkCache, key: &Hash) -> Option<Self> {
-        let reading: Self = serde_json::from_slice(&cache.get("the reading of the headers", key)?).ok()?;
+        let reading: Self = serde_json::from_slice(&cache.get("the parsed API", key)?).ok()?;
         let changed = reading.system_headers.iter().find(|(path, digest)| digest_of(path).as_ref() != Some(digest));
         if let Some((path, _)) = changed {
-            log::debug!("cache: the reading of the headers is stale, since {} changed", path.display());
+            log::debug!("cache: the parsed API is stale, since {} changed", path.display());
             return None;
         }
         Some(reading)
@@ -94,7 +94,7 @@ impl ParsedApi {
 
     pub(crate) fn store(&self, cache: &WorkCache, key: &Hash) {
         if let Ok(json) = serde_json::to_vec(self) {
-            cache.put("the reading of the headers", key, &json);
+            cache.put("the parsed API", key, &json);
         }
     }
 

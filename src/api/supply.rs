@@ -1,4 +1,4 @@
-//! Holds the symbols that the headers need against those that the libraries have.
+//! Looks in the libraries for the symbols that the headers need.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;

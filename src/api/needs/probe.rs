@@ -40,7 +40,10 @@ impl Probe {
         let usings: String = names.iter().map(|name| format!("using base::{name}; ")).collect();
         let number = self.text.lines().count();
         self.text += &format!("struct {NAME}{number} : {base} {{ typedef {base} base; {usings}}};\n");
-        self.headers.push(header.to_owned());
+        // It may have no include guard.
+        if !self.headers.iter().any(|known| known == header) {
+            self.headers.push(header.to_owned());
+        }
         self.needs_bodies |= declaration.first_token() != "extern";
     }
 }

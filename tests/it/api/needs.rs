@@ -169,7 +169,11 @@ fn the_members_of_an_extern_template_are_needed() {
         template <class T> T Box<T>::last; template struct Box<int>; }";
     let consumer = "template <class T> T use() { demo::Box<T> box(0); return box.get() + box.get(1) + box.last; }
         int both = use<int>() + use<char>();";
-    assert_agrees_with_linker(&cxx_sdk(header, source, ""), consumer, 4);
+    let project = cxx_sdk(header, source, "");
+    assert_agrees_with_linker(&project, consumer, 4);
+    // Without `extern`, the header itself defines the member that has a body.
+    let defining = header.replace("extern template struct Box<char>", "template struct Box<char>");
+    assert_agrees_with_linker(project.write("api.h", defining), consumer, 3);
 }
 
 #[test]
