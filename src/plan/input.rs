@@ -101,7 +101,7 @@ fn prepare(manifest: &Manifest, progress: &dyn Progress) -> Result<()> {
     }
     Err(Finding::error(Code::ToolFailed, format!("`{shown}` failed: {}", outcome.ending()))
         .at(place)
-        .fix("mend what it reports above, or skip it with --no-build")
+        .fix("correct what it reports above, or skip it with --no-build")
         .invalid())
 }
 

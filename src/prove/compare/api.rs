@@ -116,7 +116,7 @@ fn compare_readings(old: ApiOfRelease, new: ApiOfRelease, changed: &[String], ve
     let unread_headers = changed.iter().filter(is_unread).cloned().collect();
     let reason = new.first_error.or(old.first_error);
     let status = if reason.is_some() { Coverage::Incomplete } else { Coverage::Compared };
-    ApiDiff { status, reason, changes, added, unread_headers, fix: "mend the headers, so that Clang compiles them" }
+    ApiDiff { status, reason, changes, added, unread_headers, fix: "correct the headers, so that Clang compiles them" }
 }
 
 /// An archive of another tool records no flags, so it is read with those of the `other`.
