@@ -25,6 +25,12 @@ pub(crate) fn toml_string(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
 }
 
+/// A package's name as an identifier of C or CMake.
+pub(crate) fn identifier(name: &str) -> String {
+    let lead = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+    format!("{lead}{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
 /// An environment variable, where empty counts as unset.
 pub(crate) fn env(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use crate::base::text::identifier;
 use crate::format::BinaryFormat;
 use crate::library::mangling::is_allocator;
 
@@ -22,9 +23,7 @@ const STATIC_RUNTIME: [&str; 9] = [
 
 /// The symbol version of a package's fitted libraries. It is the same in every release.
 pub(crate) fn version_name(package: &str) -> String {
-    let word = package.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let start = if word.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
-    format!("{start}{word}_SDK")
+    format!("{}_SDK", identifier(package).to_ascii_uppercase())
 }
 
 /// A list of exports for `--version-script`.

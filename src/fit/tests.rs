@@ -86,6 +86,8 @@ fn extern_templates_and_specialisations_are_kept() {
         extern template struct Bag<Item>; template <> struct std::hash<Item> { int operator()(Item) const; };";
     let kept = ["_ZNSt6vectorI4ItemSaIS0_EE9push_backERKS0_", "_ZN3BoxI10z_stream_sED1Ev", "_ZNKSt4hashI4ItemEclES0_"];
     check(text, &kept, &["_ZN3BagIN2ns6SecretEED1Ev", "_ZNSt6vectorIN2ns6SecretESaIS1_EE9push_backERKS1_"]);
+    let typedefs = "extern template struct Pen<point_t>; extern template struct Ink<uint8_t>;";
+    check(typedefs, &["_ZN3PenIN3geo5PointEED1Ev"], &["_ZN3InkIN3geo5PointEED1Ev"]);
 }
 
 #[test]

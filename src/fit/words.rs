@@ -225,6 +225,7 @@ fn instantiation<'a>(statement: &[Term<'a>]) -> Option<Instantiation<'a>> {
 }
 
 fn is_type_name(word: &str) -> bool {
-    let is_builtin_alias = word == "size_t" || (word.contains("int") && word.ends_with("_t"));
+    let width = word.trim_start_matches('u').strip_prefix("int").and_then(|rest| rest.strip_suffix("_t"));
+    let is_builtin_alias = word == "size_t" || matches!(width, Some("8" | "16" | "32" | "64" | "ptr" | "max"));
     word != "std" && !is_keyword(word) && !is_builtin_alias && !word.starts_with(|c: char| c.is_ascii_digit())
 }

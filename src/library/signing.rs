@@ -41,9 +41,7 @@ impl Signer<'_> {
         library.content.each_chunk(|chunk| copy.write_all(chunk).context("write", &path))?;
         drop(copy);
 
-        let program = if self.program.contains('/') { self.folder.join(self.program) } else { self.program.into() };
-        let process = Process::new([program]).args(self.arguments).arg(&path);
-        let outcome = process.in_folder(self.folder).show_all().may_prompt().run()?;
+        let outcome = Process::of_manifest(self.program, self.folder).args(self.arguments).arg(&path).run()?;
         // Its arguments are not shown, since any of them may be a password.
         let failed = |how: &str, fix: &str| {
             Finding::error(Code::ToolFailed, format!("`library.sign` failed on {}: {how}", library.name))

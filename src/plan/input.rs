@@ -90,8 +90,7 @@ impl<'a> Input<'a> {
 /// Runs `input.prepare`.
 fn prepare(manifest: &Manifest, progress: &dyn Progress) -> Result<()> {
     let Some((program, arguments)) = manifest.input.prepare.split_first() else { return Ok(()) };
-    let program = if program.contains('/') { manifest.folder.join(program) } else { program.into() };
-    let process = Process::new([program]).args(arguments).in_folder(&manifest.folder).show_all().may_prompt();
+    let process = Process::of_manifest(program, &manifest.folder).args(arguments);
     let shown = process.shown();
     let place = manifest.source.place("input.prepare");
     progress.hand_over(&format!("Running {shown}"));

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{ConsumerInterface, backslashed};
+use crate::base::text::identifier;
 use crate::format::{BinaryFormat, Flags, KEEP_LIBRARIES, Role, standard_year};
 use crate::library::Bundled;
 
@@ -82,9 +83,7 @@ endforeach()
 }
 
 fn install_function_name(package: &str) -> String {
-    let name = package.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let lead = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
-    format!("{lead}{name}_install_runtime")
+    format!("{}_install_runtime", identifier(package))
 }
 
 /// A function that installs the libraries, and the data and licences where they lie as seen from the libraries.

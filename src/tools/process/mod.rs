@@ -73,6 +73,12 @@ impl Process {
         }
     }
 
+    /// A program that a manifest names. It runs in that manifest's `folder`, where a path starts, and has the terminal.
+    pub(crate) fn of_manifest(program: &str, folder: &Path) -> Self {
+        let program = if program.contains('/') { folder.join(program) } else { program.into() };
+        Self::new([program]).in_folder(folder).show_all().may_prompt()
+    }
+
     pub(crate) fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.command.arg(arg);
         self
