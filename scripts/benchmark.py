@@ -22,8 +22,7 @@ from pathlib import Path
 
 REPO = Path(__file__).resolve().parent.parent
 PLAN = 'sdkpack plan "$REPO/manifests/xla.toml" --root "$XLA"'
-CHECKED_PACK = 'sdkpack pack "$REPO/manifests/xla.toml" --root "$XLA" --jobs 2 --out "$OUT"'
-PACK = f"{CHECKED_PACK} --no-check"
+PACK = 'sdkpack pack "$REPO/manifests/xla.toml" --root "$XLA" --jobs 2 --out "$OUT" --no-check'
 BASELINE = '"$REPO/scripts/xla-baseline" {} "$XLA" "$OUT"'
 CHANGED = """--set package.version=0.10.1 --set "headers.overlay=['$WORK/overlay']" """
 HEADER = "xla/shape.h"
@@ -78,17 +77,19 @@ def unchecked_rows(pigz: Job) -> list[Row]:
 
 def checked_rows(pigz: Job) -> list[Row]:
     """The last two start from the cache that a cold pack leaves, and make one if that row has not run."""
-    empty_cache = 'rm -rf "$WORK/cache"'
+    # The parsed API is reused only for the same tree, so all three read the copy that the last one changes.
+    pack = 'sdkpack pack "$REPO/manifests/xla.toml" --root "$WORK/tree" --jobs 2 --out "$OUT"'
+    empty_cache = '{ [ -d "$WORK/tree" ] || cp -RL "$XLA" "$WORK/tree"; } && rm -rf "$WORK/cache"'
     keep_cache = 'rm -rf "$WORK/checked" && mv "$WORK/cache" "$WORK/checked"'
-    fill_cache = f'{empty_cache} && {CHECKED_PACK} && rm "$OUT"/* && {keep_cache}'
+    fill_cache = f'{empty_cache} && {pack} && rm "$OUT"/* && {keep_cache}'
     warm_cache = f'[ -d "$WORK/checked" ] || {{ {fill_cache}; }}; {empty_cache} && cp -R "$WORK/checked" "$WORK/cache"'
-    cold = Job(CHECKED_PACK, before=empty_cache, after=keep_cache, checked=True)
-    version = Job(f"{CHECKED_PACK} --set package.version=0.10.1", before=warm_cache, checked=True)
+    cold = Job(pack, before=empty_cache, after=keep_cache, checked=True)
+    version = Job(f"{pack} --set package.version=0.10.1", before=warm_cache, checked=True)
     # A rebuild moves all code after the change, so no compressed block may serve. An unchecked pack keeps just those.
     blocks = 'cd "$WORK/warm" && find . -type f ! -name CACHEDIR.TAG'
     drop_blocks = f'({blocks}) | (cd "$WORK/cache" && xargs rm -f)'
-    rebuild = f'[ -d "$WORK/new" ] || {{ cp -RL "$XLA" "$WORK/new" && echo changed >>"$WORK/new/{LIBRARY}"; }}'
-    library = Job(f'XLA="$WORK/new"; {CHECKED_PACK}', before=f"{warm_cache}; {drop_blocks}; {rebuild}", checked=True)
+    rebuild = f'{warm_cache}; {drop_blocks}; printf x >>"$WORK/tree/{LIBRARY}"'
+    library = Job(pack, before=rebuild, after=f'truncate -s -1 "$WORK/tree/{LIBRARY}"', checked=True)
     return [
         Row("Checked, cold", "pigz with its check", cold, Job("CHECK=1 " + BASELINE.format("pigz"))),
         Row("Checked, only the version changed", "pigz", version, pigz),

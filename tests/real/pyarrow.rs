@@ -83,7 +83,7 @@ fn packed_wheel() -> Project {
     let packed = project.pack("--no-check");
     println!("{}", packed.stderr);
     packed.never_says(&["fast-math", "bundled-runtime", "misaligned-segment", "private-symbol", "unshipped-plugin"]);
-    assert_eq!(project.out("ls ../sdk/lib/*.so.* | wc -l"), "3");
+    assert_eq!(project.out("find ../sdk/lib -type f -name '*.so.*' | wc -l"), "3");
     project.ok("rm -r ./*");
     project
 }
