@@ -65,6 +65,9 @@ fn layout(random: &mut Rng) -> Case {
     }
     let [members, probes] = [0, 1].map(|part| fields.iter().map(|field| field[part].as_str()).collect::<String>());
     let packing = random.choice(["", "", "", ", 1", ", 2", ", 4"]).unwrap();
+    // Under `#pragma pack`, GCC aligns a bit-field that asks for it, and Clang may not.
+    let is_aligned_bit_field = fields[changed][0].contains("aligned") && fields[changed][1].contains("BITS");
+    let packing = if is_aligned_bit_field { "" } else { packing };
     let base = random.choice(["", "", ": Empty", ": Padded"]).unwrap();
     let header = format!(
         "struct Empty {{}}; struct Padded {{ Padded() {{}} int i; char c; }};\n#pragma pack(push{packing})\n\
