@@ -232,6 +232,14 @@ fn as_needed_keeps_a_main_library_that_only_registers_itself() {
 }
 
 #[test]
+#[ignore = "needs CMake and make"]
+fn a_later_as_needed_in_cmake_keeps_a_further_library_that_only_registers_itself() {
+    let project = self_registering("libregistrar.so", "libdemo.so");
+    pack_and_move(project.configure("library.path = 'libdemo.so'\nlibrary.link-also = ['libregistrar.so']"));
+    with_cmake(&project, "C", "add_executable(use smoke.c)\ntarget_link_libraries(use demo::demo -Wl,--as-needed m)");
+}
+
+#[test]
 #[ignore = "needs pkg-config, CMake and make"]
 fn two_sdks_link_together_through_pkg_config_and_cmakes_own_use_of_it() {
     let project = self_registering_sdk("libdemo.so");

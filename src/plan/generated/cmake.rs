@@ -160,9 +160,11 @@ fn own_link_items(sdk: &ConsumerInterface<'_>) -> Vec<String> {
         return link.options.iter().map(|option| list_item(option)).collect();
     }
     let path = |library: &Bundled| format!("${{_sdk}}/lib/{}", library.file);
-    let needed = sdk.libraries.iter().filter(|library| library.role == Role::Needed);
+    let needed: Vec<String> = sdk.libraries.iter().filter(|library| library.role == Role::Needed).map(path).collect();
     match sdk.format() {
-        BinaryFormat::Elf | BinaryFormat::MachO => needed.map(path).collect(),
+        // CMake puts these after all of the consumer's own items, of which one may be --as-needed.
+        BinaryFormat::Elf if !needed.is_empty() => [vec![KEEP_LIBRARIES.to_owned()], needed].concat(),
+        BinaryFormat::Elf | BinaryFormat::MachO => needed,
         BinaryFormat::Pe => {
             let anchor = sdk.dll_anchor.map(|file| format!("${{_sdk}}/lib/{file}"));
             anchor.into_iter().chain(other_dlls(sdk).iter().map(|dll| dll_target_name(sdk, dll))).collect()
