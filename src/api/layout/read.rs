@@ -281,7 +281,7 @@ impl<'u> ApiReader<'_, 'u> {
                 continue;
             }
             self.reach(ty, &format!("{name}::{}", field.name));
-            let width = cursor.bit_width().map(|bits| format!(" : {bits}")).unwrap_or_default();
+            let width = width_of(cursor).unwrap_or_default();
             // Nothing is ever read from a field that takes no room, so its place does not matter.
             let takes_room = !(is_empty_class(ty) && cursor.has_attribute("no_unique_address"));
             let bit_offset = takes_room.then_some(start + offset);
@@ -376,6 +376,17 @@ fn field(cursor: Cursor<'_>, ty: Type<'_>, is_in_union: bool) -> Field {
     let name = Some(cursor.name()).filter(|name| !name.contains('(')).unwrap_or_default();
     let is_dependent = ty.size().is_none();
     Field { name, ty: names::of_type(ty), bit_offset: None, access: cursor.access(), is_in_union, is_dependent }
+}
+
+/// What follows the type of a bit-field.
+fn width_of(field: Cursor<'_>) -> Option<String> {
+    let bits = field.bit_width()?;
+    // Under `#pragma pack`, GCC moves a bit-field that asks for an alignment, and Clang's offsets may not show it.
+    let may_be_packed = field.parent().is_some_and(Cursor::has_attributes);
+    Some(match field.printed_from_attribute("aligned").filter(|_| may_be_packed) {
+        Some(attribute) => format!(" : {bits} {attribute}"),
+        None => format!(" : {bits}"),
+    })
 }
 
 fn is_inline(function: Cursor<'_>) -> bool {

@@ -202,11 +202,16 @@ impl Cursor<'_> {
 
     /// Whether it has `__attribute__((name))` or `[[gnu::name]]`, even through a macro.
     pub(crate) fn has_attribute(self, name: &str) -> bool {
+        self.printed_from_attribute(name).is_some()
+    }
+
+    /// The declaration from that attribute on, so with its arguments.
+    pub(crate) fn printed_from_attribute(self, name: &str) -> Option<String> {
         // Most attributes have no cursor of their own kind, but they show in the printed declaration.
-        let printed = if self.has_attributes() { self.printed() } else { String::new() };
-        ["__attribute__((", "[[", "[[gnu::", "[[clang::"]
-            .iter()
-            .any(|start| printed.contains(&format!("{start}{name}")))
+        let printed = self.has_attributes().then(|| self.printed())?;
+        let openings = ["__attribute__((", "[[", "[[gnu::", "[[clang::"];
+        let start = openings.iter().find_map(|opening| printed.find(&format!("{opening}{name}")))?;
+        Some(printed[start..].to_owned())
     }
 
     /// The declaration as Clang would write it, with its macros expanded and without a body.

@@ -47,6 +47,8 @@ const BREAKS_OF_C: &[(&str, &str, &str)] = &[
     ("typedef struct { int x; } E;", "typedef struct { float x; } E;", "E: field x is now float, was int"),
     ("struct F { long a, b; };", "struct __attribute__((aligned(16))) F { long a, b; };", "F: alignment is now 16"),
     ("struct G { int a : 3, b : 5; };", "struct G { int a : 4, b : 4; };", "G: field b moved from bit 3 to bit 4"),
+    ("#pragma pack(2)\nstruct Packed { char c; int b : 3; };\n#pragma pack()",
+     "#pragma pack(2)\nstruct Packed { char c; int b : 3 __attribute__((aligned(4))); };\n#pragma pack()", "Packed: field b is now int : 3 __attr"),
     ("struct H { union { int i; }; };", "struct H { union { float i; }; };", "H: field i is now float"),
     ("struct I { struct { int a, b; } p; };", "struct I { struct { int b, a; } p; };", "I::p: field a moved"),
     ("struct J { char name[8]; };", "struct J { char name[9]; };", "J: field name is now char[9], was char[8]"),

@@ -65,7 +65,7 @@ fn layout(random: &mut Rng) -> Case {
     }
     let [members, probes] = [0, 1].map(|part| fields.iter().map(|field| field[part].as_str()).collect::<String>());
     let packing = random.choice(["", "", "", ", 1", ", 2", ", 4"]).unwrap();
-    // Under `#pragma pack`, GCC aligns a bit-field that asks for it, and Clang may not.
+    // Under `#pragma pack`, GCC and Clang place it differently, so `diff` calls it a break even where nothing moves.
     let is_aligned_bit_field = fields[changed][0].contains("aligned") && fields[changed][1].contains("BITS");
     let packing = if is_aligned_bit_field { "" } else { packing };
     let base = random.choice(["", "", ": Empty", ": Padded"]).unwrap();
