@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::{Code, Finding};
-use crate::tokens::{Directive, JoinedText, Tokens, is_word_byte};
+use crate::tokens::{Directive, JoinedText, Token, Tokens, is_word_byte};
 
 const MAX_HEADER_SIZE: u64 = 256 << 20;
 /// How many of the definitions directly above a computed include are remembered with it.
@@ -120,7 +120,9 @@ pub(crate) fn scan(bytes: &[u8]) -> Scan {
 
 /// Whether a header says `#pragma once` in the form that is no directive.
 pub(super) fn has_once_operator(bytes: &[u8]) -> bool {
-    memmem::find(bytes, b"_Pragma(\"once\")").is_some()
+    let is_operator = |four: &[Token<'_>]| four.iter().map(|token| token.text).eq(["_Pragma", "(", "\"once\"", ")"]);
+    let has_it = |line: Vec<Token<'_>>| line.windows(4).any(is_operator);
+    memmem::find(bytes, b"\"once\"").is_some() && JoinedText::of(bytes).lines().any(has_it)
 }
 
 /// Splits off the identifier at the start, after any blanks.
@@ -319,6 +321,12 @@ mod tests {
         assert_eq!(found("char* s = \"/*\";\n#include <a>\nchar q = '\"'; /*\n#include <b>\n*/"), "2:a");
         assert_eq!(found("int n = 1'000; /*\n#include <a>\n*/\n#include <b>"), "4:b");
         assert_eq!(found("#if 0\ndon't\n#endif\n#include <a>\nint x; #include <b>\n/*/\n#include <c>"), "4:a");
+    }
+
+    #[test]
+    fn the_once_operator_does_not_count_in_a_comment() {
+        assert!(scan(b"int x; _Pragma ( /**/ \"once\" )").pragma_once);
+        assert!(!scan(b"// _Pragma(\"once\")").pragma_once);
     }
 
     #[test]
