@@ -107,26 +107,23 @@ impl Plan<'_> {
     }
 }
 
-/// In lower case, since macOS and Windows would unpack two names that differ in case as one.
+/// Each path by its lower case, since macOS and Windows would unpack two names that differ in case as one.
 #[derive(Default)]
 struct TakenPaths {
-    files: BTreeSet<String>,
-    folders: BTreeSet<String>,
+    files: BTreeMap<String, String>,
+    folders: BTreeMap<String, String>,
 }
 
 impl TakenPaths {
     fn take(&mut self, path: &str) {
-        let path = path.to_lowercase();
-        self.folders.extend(logical::ancestors(&path).map(str::to_owned));
-        self.files.insert(path);
+        self.folders.extend(logical::ancestors(path).map(|folder| (folder.to_lowercase(), folder.to_owned())));
+        self.files.insert(path.to_lowercase(), path.to_owned());
     }
 
-    fn clash_with(&self, path: &str) -> Option<String> {
+    fn clash_with(&self, path: &str) -> Option<&String> {
         let path = path.to_lowercase();
-        if self.files.contains(&path) || self.folders.contains(&path) {
-            return Some(path);
-        }
-        logical::ancestors(&path).find(|folder| self.files.contains(*folder)).map(str::to_owned)
+        let same = self.files.get(&path).or(self.folders.get(&path));
+        same.or_else(|| logical::ancestors(&path).find_map(|folder| self.files.get(folder)))
     }
 }
 

@@ -53,6 +53,7 @@ fn data_replaces_nothing_and_stays_inside() {
         ("data.share = ['a', 'c']", 1, "path-conflict"),
         ("data.lib = ['libdemo.so']", 1, "the SDK's lib/libdemo.so"),
         ("data.'.' = ['d']", 1, "the SDK's include"),
+        ("data.'cmakelists.txt' = ['a']", 1, "the SDK's CMakeLists.txt"),
         ("data.'sdkpack.json' = ['a']", 1, "the SDK's sdkpack.json"),
     ] {
         project.configure(line).fails("sdkpack pack --no-check", code).says(&[message]);
