@@ -1,12 +1,10 @@
 //! The arguments that make libclang see what the consumer's compiler sees: the same flags, target and system headers.
 
-use std::path::{Path, PathBuf};
-
-use walkdir::WalkDir;
+use std::path::Path;
 
 use super::parse::PublicHeaders;
-use crate::base::digest;
 use crate::format::{Arch, Libc, Os, Target, WindowsAbi};
+use crate::tools::include_path::IncludePath;
 use crate::tools::libclang::Libclang;
 
 /// Flags whose value may be the next argument.
@@ -99,25 +97,20 @@ fn in_known_spelling(flag: &str, libclang: &Libclang) -> String {
 }
 
 impl PublicHeaders<'_> {
-    /// Changes when a header comes or goes in a folder outside the SDK that is searched, which `__has_include` or an
-    /// include may notice. `None` if libclang chooses those folders by itself.
-    pub(crate) fn digest_of_search_path(&self) -> Option<blake3::Hash> {
-        let mut folders = search_path(self)?;
-        let host_flags = that_affect_declarations(self.host_flags);
-        folders.extend(host_flags.iter().filter_map(|flag| flag.strip_prefix("-iquote")).map(PathBuf::from));
-        folders.sort();
-        folders.dedup_by(|inner, outer| inner.starts_with(outer));
-        let entries = folders.iter().flat_map(|folder| WalkDir::new(folder).follow_links(true).sort_by_file_name());
-        Some(digest::of_parts(entries.flatten().map(|entry| entry.into_path().into_os_string().into_encoded_bytes())))
+    /// The folders outside the SDK that are searched. `None` if libclang chooses them by itself.
+    pub(crate) fn include_path(&self) -> Option<IncludePath> {
+        let standard_library = self.flags.cflags.iter().filter(|flag| flag.starts_with("-stdlib="));
+        let flags: Vec<String> = self.host_flags.iter().chain(standard_library).cloned().collect();
+        IncludePath::of(self.compiler?, &flags, language(self))
     }
 }
 
 /// Where the C and C++ libraries' headers are.
 fn system_headers(headers: &PublicHeaders<'_>) -> Vec<String> {
-    let Some(folders) = search_path(headers) else { return without_compiler(headers) };
+    let Some(include_path) = headers.include_path() else { return without_compiler(headers) };
     let mut arguments = vec!["-nostdinc".to_owned()];
     let mut search = |option: &str, folder: &Path| arguments.push(format!("{option}{}", folder.display()));
-    for folder in &folders {
+    for folder in &include_path.angled {
         match &headers.libclang.builtin_headers {
             // GCC's intrinsics are written in GCC's own builtins, so clang's take their place.
             Some(builtin) if is_compilers_own(folder) => {
@@ -151,15 +144,4 @@ fn without_compiler(headers: &PublicHeaders<'_>) -> Vec<String> {
 
 fn is_compilers_own(folder: &Path) -> bool {
     folder.join("stdarg.h").is_file() && folder.join("stdbool.h").is_file() && !folder.join("stdio.h").is_file()
-}
-
-/// The folders that the compiler searches for `#include <...>`, in order.
-fn search_path(headers: &PublicHeaders<'_>) -> Option<Vec<PathBuf>> {
-    let standard_library = headers.flags.cflags.iter().filter(|flag| flag.starts_with("-stdlib="));
-    let process = headers.compiler?.command(&std::env::temp_dir()).args(headers.host_flags).args(standard_library);
-    let outcome = process.args(["-E", "-v", "-x", language(headers), "/dev/null"]).run().ok()?;
-    let (_, list) = outcome.stderr.split_once("#include <...> search starts here:")?;
-    let (list, _) = list.split_once("End of search list.")?;
-    let folders = list.lines().map(|line| line.trim().trim_end_matches(" (framework directory)"));
-    Some(folders.filter(|folder| !folder.is_empty()).map(PathBuf::from).collect())
 }

@@ -142,8 +142,7 @@ impl Verify {
         let linkage = audit.linkage(claims, &self.options.host_libraries(claims.target, claims.system))?;
 
         let mut findings = audit.understated_floors(metadata);
-        findings.extend(audit.findings(claims)?);
-        findings.extend(audit::check_paths(claims.target, metadata.files.keys().map(String::as_str)));
+        findings.extend(audit.findings(claims, metadata.files.keys().map(String::as_str))?);
         findings.extend(linkage.findings.iter().cloned());
         findings.extend(audit::check_size(&metadata.require, &unpacked.name, unpacked.extracted.size));
         Ok((findings, linkage))

@@ -120,12 +120,13 @@ fn resolve_aliases(object: &mut Object, wrapped: &[String]) -> FxHashMap<String,
 
 /// Marks the further objects that are linked though no consumer needs them.
 fn link_unasked(members: &mut [Member], rules: &ArchiveRules<'_>) {
+    let required: FxHashSet<&String> = rules.required.iter().collect();
     let mut defined: FxHashSet<&str> = FxHashSet::default();
     for Member { object, is_whole } in members {
         let is_program = sole_names(object).any(|name| object.plain_name(name) == "main");
         // Two archives may hold the same source, as protobuf's and protobuf-lite's do.
         let is_repeat = sole_names(object).next().is_some() && sole_names(object).all(|name| defined.contains(name));
-        let is_required = object.defined.iter().any(|definition| rules.required.contains(&definition.name));
+        let is_required = object.defined.iter().any(|definition| required.contains(&definition.name));
         *is_whole |= !is_repeat && (is_required || (rules.finds_registrars && object.registers_itself && !is_program));
         defined.extend(sole_names(object).filter(|_| *is_whole));
     }

@@ -66,6 +66,11 @@ impl Metadata {
         format!("{}/{}", self.package.target.binary_format().library_folder(), library.file)
     }
 
+    /// Those that a loader opens. A static library is none.
+    pub(crate) fn shared_libraries(&self) -> &[LibraryRecord] {
+        if self.flags.static_link.is_some() { &[] } else { &self.libraries }
+    }
+
     /// The records of the libraries' own files.
     pub(crate) fn library_files(&self) -> BTreeMap<String, FileRecord> {
         let found = self.libraries.iter().filter_map(|library| self.files.get_key_value(&self.library_path(library)));
@@ -184,4 +189,5 @@ pub(crate) struct DebugMetadata {
     pub files: BTreeMap<String, FileRecord>,
 }
 
+pub(crate) const SBOM_FILE: &str = "share/sbom.cdx.json";
 pub(crate) const DEBUG_METADATA_FILE: &str = "share/sdkpack-debug.json";

@@ -56,8 +56,9 @@ impl Fault {
                 Finding::error(Code::BadLibrary, message).fix(fix)
             }
             Self::StaticArchive => {
-                Finding::error(Code::BadLibrary, format!("{name} is a static archive, not a shared library"))
-                    .fix("name a shared library, or add under [library]: kind = \"static\"")
+                Finding::error(Code::BadLibrary, format!("{name} is a static archive, not a shared library")).fix(
+                    "name a shared library; a static SDK needs a manifest that has under [library]: kind = \"static\"",
+                )
             }
             Self::OtherSystem(system) => Finding::error(
                 Code::WrongTarget,

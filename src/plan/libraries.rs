@@ -33,12 +33,7 @@ pub(super) fn static_archives(paths: &Paths, root: &Path, bazel: Option<&TargetI
     let opener = Opener { exclude: &paths.exclude, root, bazel };
     let mut archives: IndexMap<PathBuf, PathBuf> = IndexMap::new();
     for entry in paths.library.iter().chain(&paths.link_also) {
-        let path = opener.real_path(&entry.text);
-        let mut files = match (path.is_file(), is_glob(&entry.text)) {
-            (true, _) => vec![path],
-            (false, true) => opener.files_matching(&entry.text)?.into_iter().map(|(_, path)| path).collect(),
-            (false, false) => return Err(missing(entry, &path)),
-        };
+        let mut files: Vec<PathBuf> = opener.files_of(entry)?.into_iter().map(|(_, path)| path).collect();
         files.retain(|file| Library::is_static_archive(file));
         if files.is_empty() {
             let message = format!("`library.kind` is \"static\", but \"{}\" names no static archive", entry.text);
@@ -81,9 +76,8 @@ pub(super) fn chosen_name(
 ) -> Result<Option<String>> {
     let is_linked_for_us = super::fitting::is_linked_for_us(manifest, bazel);
     // Several targets have no name of their own.
-    let has_several = manifest.bazel.target.as_ref().is_some_and(|labels| labels.as_slice().len() > 1);
-    let package = &manifest.package.name;
-    let default_name = if is_linked_for_us && has_several { link_name_of(package) } else { link_name_of(built_name) };
+    let is_unnamed = is_linked_for_us && manifest.has_several_targets();
+    let default_name = link_name_of(if is_unnamed { &manifest.package.name } else { built_name });
     let name = manifest.library.link_name.as_deref().unwrap_or(default_name);
     let version = match &manifest.library.soversion {
         Some(version) => format!(".{version}"),
@@ -161,19 +155,11 @@ impl Opener<'_> {
 
     /// The libraries of one path or glob, of which there is at least one.
     fn open_entry(&self, entry: &PathEntry, role: Role) -> Result<Vec<Root>> {
-        let open =
-            |spelled: &str, path: &Path| open_file(spelled, path, role).map_err(|error| error.at(entry.place.clone()));
-        let path = self.real_path(&entry.text);
-        if path.is_file() {
-            return Ok(vec![open(&entry.text, &path)?]);
-        }
-        if !is_glob(&entry.text) {
-            return Err(missing(entry, &path));
-        }
         let mut roots = Vec::new();
-        for (spelled, path) in self.files_matching(&entry.text)? {
-            match open(&spelled, &path) {
+        for (spelled, path) in self.files_of(entry)? {
+            match open_file(&spelled, &path, role).map_err(|error| error.at(entry.place.clone())) {
                 Ok(root) => roots.push(root),
+                Err(of_named_file) if spelled == entry.text => return Err(of_named_file),
                 Err(damaged) if is_shared_library_name(&spelled) && Library::has_known_format(&path) => {
                     return Err(damaged);
                 }
@@ -191,9 +177,16 @@ impl Opener<'_> {
         Ok(roots)
     }
 
-    /// As spelled from the root, and as real paths.
-    fn files_matching(&self, glob: &str) -> Result<Vec<(String, PathBuf)>> {
-        let pattern = Pattern::new(glob);
+    /// The file that `entry` names, or those that it matches: as spelled from the root, and as real paths.
+    fn files_of(&self, entry: &PathEntry) -> Result<Vec<(String, PathBuf)>> {
+        let path = self.real_path(&entry.text);
+        if path.is_file() {
+            return Ok(vec![(entry.text.clone(), path)]);
+        }
+        if !is_glob(&entry.text) {
+            return Err(missing(entry, &path));
+        }
+        let pattern = Pattern::new(&entry.text);
         let folder = pattern.fixed_folder();
         let below_folder = pattern.below_fixed_folder();
         let mut files = Vec::new();

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::fitting::{ShippedInterface, hides};
 use super::libraries::{self, NamedLibraries};
 use super::link_options::LinkOptions;
@@ -41,10 +43,8 @@ impl StaticInputs {
             ));
         }
         let options = LinkOptions::of(&link.options, &link.own_options, &link.named);
-        let input = |path: &String| LinkInput {
-            path: target.layout.real(path),
-            is_whole: link.whole.contains(path) || options.whole.contains(path),
-        };
+        let whole: FxHashSet<&String> = link.whole.iter().chain(&options.whole).collect();
+        let input = |path: &String| LinkInput { path: target.layout.real(path), is_whole: whole.contains(path) };
         let code = link.whole.iter().chain(&link.lazy).map(input).collect();
         Ok(Self { code, options, shared, place: target.layout.real(&link.library), is_from_bazel: true })
     }
@@ -111,7 +111,7 @@ impl ShippedInterface<'_> {
     fn link_name(&self, place: &Path, archives: usize, is_from_bazel: bool) -> String {
         let manifest = self.manifest;
         let has_several = if is_from_bazel {
-            manifest.bazel.target.as_ref().is_some_and(|labels| labels.as_slice().len() > 1)
+            manifest.has_several_targets()
         } else {
             archives > 1 && manifest.library.path.as_deref().is_some_and(is_glob)
         };

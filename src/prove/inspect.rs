@@ -96,8 +96,7 @@ pub(crate) fn inspect(archive: &Path, progress: &dyn Progress) -> Result<Inspect
 
 fn our_contents(unpacked: &Unpacked) -> Result<ArchiveContents> {
     let verified = unpacked.metadata()?;
-    let main = verified.libraries.first().filter(|_| verified.flags.static_link.is_none());
-    let main_path = main.map(|main| verified.library_path(main));
+    let main_path = verified.shared_libraries().first().map(|main| verified.library_path(main));
     Ok((Metadata::read(&unpacked.folder)?, unpacked.libraries(&verified)?, main_path))
 }
 

@@ -4,6 +4,7 @@
 //! `-v` shows each, with its [`secrets`] hidden. [`threads`] and [`memory`] bound how much runs at once.
 
 pub(crate) mod compiler;
+pub(crate) mod include_path;
 pub(crate) mod libclang;
 pub(crate) mod memory;
 pub(crate) mod process;

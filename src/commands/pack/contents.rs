@@ -6,7 +6,7 @@ use crate::content::{Item, Items, records};
 use crate::format::{self, DEBUG_METADATA_FILE, DebugMetadata, METADATA_FILE, Measured, Metadata, Provenance, Role};
 use crate::library::{self, Library, Repaired};
 use crate::plan::Plan;
-use crate::prove::audit::{Audit, Claims, Linkage, check_paths};
+use crate::prove::audit::{Audit, Claims, Linkage};
 use crate::prove::check;
 
 /// An audited SDK that is not written yet.
@@ -109,8 +109,7 @@ fn audit(
 
     let audit = Audit::new(&libraries)?.with_unversioned_imports(Some(target), &system)?;
     let linkage = audit.linkage(claims, &options.host_libraries(target, &system))?;
-    let mut findings = audit.findings(claims)?;
-    findings.extend(check_paths(target, items.keys().map(String::as_str)));
+    let findings = audit.findings(claims, items.keys().map(String::as_str))?;
     Ok(AuditedSdk { measured: audit.measured(provenance), findings, linkage })
 }
 

@@ -101,6 +101,10 @@ impl Manifest {
         self.headers.public.is_empty() && self.headers.used_by.is_empty()
     }
 
+    pub(crate) fn has_several_targets(&self) -> bool {
+        self.bazel.target.as_ref().is_some_and(|labels| labels.as_slice().len() > 1)
+    }
+
     pub(crate) fn is_static(&self) -> bool {
         self.library.kind == LibraryKind::Static
     }

@@ -30,9 +30,12 @@ pub(super) fn find(elf: &ElfFile<'_>, library: &Library) -> Parsed<Vec<(FloorKin
     if has_packed_relocations || required.iter().any(|version| version == "GLIBC_ABI_DT_RELR") {
         floors.push((FloorKind::Glibc, Floor::because("2.36", "DT_RELR (packed relocations)")));
     }
-    if let Some(level @ 2..) = notes::find(elf, notes::needed_level(elf.header.e_machine))? {
-        let cause = format!("the note in {}", library.name);
-        floors.push((FloorKind::Cpu, Floor::because(&format!("x86-64-v{level}"), &cause)));
-    }
+    floors.extend(of_level(notes::find(elf, notes::needed_level(elf.header.e_machine))?, &library.name));
     Ok(floors)
+}
+
+/// For the level of x86-64 that a note in `file` asks for. Every processor has the first.
+pub(super) fn of_level(level: Option<u32>, file: &str) -> Option<(FloorKind, Floor)> {
+    let level = level.filter(|level| *level >= 2)?;
+    Some((FloorKind::Cpu, Floor::because(&format!("x86-64-v{level}"), &format!("the note in {file}"))))
 }

@@ -19,6 +19,15 @@ pub(super) fn is_defined(symbol: &Sym) -> bool {
     u32::from(symbol.st_shndx) != SHN_UNDEF
 }
 
+pub(super) fn kind_of(symbol: &Sym) -> SymbolKind {
+    match st_type(symbol.st_info) {
+        STT_FUNC | STT_GNU_IFUNC => SymbolKind::Function,
+        STT_OBJECT | STT_COMMON => SymbolKind::Data,
+        STT_TLS => SymbolKind::ThreadLocal,
+        _ => SymbolKind::Unknown,
+    }
+}
+
 /// A symbol whose name has not been read yet. It is small, since a library may have a million.
 struct SymbolEntry {
     name: u32,
@@ -31,14 +40,8 @@ struct SymbolEntry {
 
 impl SymbolEntry {
     fn new(symbol: &Sym, version: u16) -> Self {
-        let kind = match st_type(symbol.st_info) {
-            // The names of versions are objects without an address.
-            _ if u32::from(symbol.st_shndx) == SHN_ABS => SymbolKind::Unknown,
-            STT_FUNC | STT_GNU_IFUNC => SymbolKind::Function,
-            STT_OBJECT | STT_COMMON => SymbolKind::Data,
-            STT_TLS => SymbolKind::ThreadLocal,
-            _ => SymbolKind::Unknown,
-        };
+        // The names of versions are objects without an address.
+        let kind = if u32::from(symbol.st_shndx) == SHN_ABS { SymbolKind::Unknown } else { kind_of(symbol) };
         Self {
             name: symbol.st_name,
             size: symbol.st_size.try_into().unwrap_or(u32::MAX),

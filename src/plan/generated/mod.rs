@@ -10,7 +10,7 @@ mod sbom;
 
 use std::collections::BTreeMap;
 
-use crate::format::{BinaryFormat, Flags, Package, Provenance, Role};
+use crate::format::{BinaryFormat, Flags, Package, Provenance, Role, SBOM_FILE};
 use crate::library::Bundled;
 use crate::plan::{Plan, Repository};
 
@@ -30,7 +30,7 @@ pub(crate) fn files(plan: &Plan<'_>, provenance: &Provenance, repositories: &[Re
         ("BUILD.bazel".to_owned(), bazel::build_file(&sdk, &data, &ignored)),
         ("MODULE.bazel".to_owned(), bazel::module_file(name)),
         ("WORKSPACE".to_owned(), "# Bazel 6 needs this file to take the folder as a repository.\n".to_owned()),
-        ("share/sbom.cdx.json".to_owned(), sbom::file(plan, provenance, repositories)),
+        (SBOM_FILE.to_owned(), sbom::file(plan, provenance, repositories)),
     ];
     files.extend(ignored.file());
     files.extend(pkg_config::needed_script(&sdk));

@@ -26,7 +26,6 @@ pub(crate) use self::requirements::check_size;
 pub(crate) use self::runtimes::leave_to_consumer;
 use self::survey::Survey;
 pub(crate) use self::undefined::Linkage;
-pub(crate) use self::windows::check_paths;
 use crate::base::error::Result;
 use crate::base::finding::Finding;
 use crate::format::{Flags, Floor, LibraryRecord, Measured, Metadata, Provenance, Requirements, Role, System, Target};
@@ -89,8 +88,12 @@ impl<'a> Audit<'a> {
         }
     }
 
-    /// The findings that are the same on every host.
-    pub(crate) fn findings(&self, claims: Claims<'_>) -> Result<Vec<Finding>> {
+    /// The findings that are the same on every host. `paths` are those of all the SDK's files.
+    pub(crate) fn findings<'p>(
+        &self,
+        claims: Claims<'_>,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         for audited in &self.libraries {
             findings.extend(needs::check(self, audited, claims));
@@ -103,6 +106,7 @@ impl<'a> Audit<'a> {
         findings.extend(state::check(self)?);
         findings.extend(abi::check(self, claims.flags));
         findings.extend(requirements::check(self, claims)?);
+        findings.extend(windows::check_paths(claims.target, paths));
         Ok(findings)
     }
 

@@ -62,7 +62,7 @@ fn lacking_imports(importer: &Library, exports: &[(&str, BTreeSet<String>)]) -> 
 }
 
 /// Warns of the paths of a Windows SDK that Windows cannot hold. Names that differ in case are found earlier.
-pub(crate) fn check_paths<'a>(target: Target, paths: impl IntoIterator<Item = &'a str>) -> Option<Finding> {
+pub(super) fn check_paths<'a>(target: Target, paths: impl IntoIterator<Item = &'a str>) -> Option<Finding> {
     if target.binary_format() != BinaryFormat::Pe {
         return None;
     }

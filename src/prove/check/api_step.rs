@@ -107,13 +107,13 @@ impl Task<'_> {
     /// It leaves out the libraries and the SDK's version, so that a new build of the same API is not parsed again.
     fn api_key(&self, headers: &PublicHeaders<'_>) -> Option<Hash> {
         let Check { metadata, options, cache, .. } = self.check;
-        let search_path = cache.is_enabled().then(|| headers.digest_of_search_path())??;
+        let include_path = cache.is_enabled().then(|| headers.include_path())??.digest_of_names();
         let tools = (REVISION, &headers.libclang.version, &self.job.toolchain.identity, &options.flags);
         let target = (metadata.package.target, metadata.oldest_macos(), &metadata.abi.cxx_library);
         let flags = (&metadata.flags.std, metadata.flags.without_std(), &options.build);
         let owners = (&metadata.third_party_headers, metadata.provenance.bazel_target.is_some());
         let files = (&metadata.public_headers, owners, Vec::from_iter(self.header_records()));
-        Some(digest::of_parts([to_json(&(tools, target, flags, files)), search_path.to_string()]))
+        Some(digest::of_parts([to_json(&(tools, target, flags, files)), include_path.to_string()]))
     }
 
     fn supply(&self, api: &ParsedApi, libraries: &[(Library, Role)]) -> Result<Supply> {

@@ -8,9 +8,8 @@ use super::toolchain::stamps_of_named_files;
 use crate::base::error::{IoContext, Result};
 use crate::base::finding::Code;
 use crate::base::{digest, scratch};
-use crate::format::BinaryFormat;
+use crate::format::{BinaryFormat, to_json};
 use crate::tools::compiler::including;
-use crate::tools::process::Outcome;
 
 pub(super) const OBJECT: &str = "unit.o";
 
@@ -33,10 +32,14 @@ pub(super) fn is_c_source(source: &str) -> bool {
     source.ends_with(".c")
 }
 
+/// The value of `-x`.
+pub(super) fn language_of(source: &str) -> &'static str {
+    if is_c_source(source) { "c" } else { "c++" }
+}
+
 impl Task<'_> {
     pub(super) fn compile(&mut self, source: CompiledSource<'_>) -> StepResult {
         let file = self.source_file(source)?;
-        let arguments = self.compile_arguments(&file);
         let failure = match source {
             CompiledSource::Consumer(_) => CONSUMER_DID_NOT_COMPILE,
             CompiledSource::AllHeaders | CompiledSource::OneHeader(_) | CompiledSource::Program(_) => {
@@ -44,11 +47,9 @@ impl Task<'_> {
             }
         };
 
-        let mut preprocessed = self.preprocess(&arguments, failure)?;
-        let text = std::mem::take(&mut preprocessed.stdout);
-        let key = self.object_key(&arguments, &text);
-        let memory = text.len() as u64 * MEMORY_PER_BYTE;
-        drop(text);
+        let preprocessed = self.preprocess(source, &file, failure)?;
+        let key = digest::of_parts([self.compile_identity(&file), preprocessed.digest]);
+        let memory = preprocessed.size * MEMORY_PER_BYTE;
 
         let object = self.folder.join(OBJECT);
         let what = format!("the object of {}", self.job.subject());
@@ -58,12 +59,13 @@ impl Task<'_> {
         } else {
             let _memory = self.check.memory.reserve(memory);
             // After its first error, a compiler would go on for minutes.
-            let compile = self.compiler().args(&arguments).args(["-Wfatal-errors", "-c", "-o", OBJECT]);
+            let compile =
+                self.compiler().args(self.compile_arguments(&file)).args(["-Wfatal-errors", "-c", "-o", OBJECT]);
             self.must_pass(compile.abridge_output(), failure)?;
             self.check.cache.put(&what, &key, &std::fs::read(&object).context("read", &object)?);
         }
 
-        let from_host = host_headers::supplied_by_host(self, source, &file, &preprocessed.stderr);
+        let from_host = host_headers::supplied_by_host(self, source, &file, &preprocessed.trace);
         self.done.findings.extend(from_host);
         if self.job.compiles_all_headers() && std::ptr::eq(self.job.toolchain, &self.check.toolchains[0]) {
             self.done.headers_object = Some(object);
@@ -74,16 +76,6 @@ impl Task<'_> {
             }
         }
         Ok(Passed::reused(earlier.is_some()))
-    }
-
-    /// This takes a second where compiling takes minutes. Its output holds all that the object depends on, the host's
-    /// headers included, and its trace shows where each header came from.
-    fn preprocess(&self, arguments: &[String], failure: Failure) -> StepResult<Outcome> {
-        let preprocessor = || self.compiler().args(arguments).args(["-E", "-dD", "-H"]);
-        // Leaving the macros in the code unexpanded makes GCC seven times as fast.
-        let quick = self.run_unless_cancelled(preprocessor().arg("-fdirectives-only"))?;
-        // Clang before 15 lacks that flag, and GCC then refuses `__COUNTER__` in a directive.
-        if quick.succeeded() { Ok(quick) } else { self.must_pass(preprocessor(), failure) }
     }
 
     /// The path to give the compiler. A source that only includes headers is written first.
@@ -97,16 +89,17 @@ impl Task<'_> {
     }
 
     pub(super) fn compile_arguments(&self, file: &str) -> Vec<String> {
-        let flags = &self.check.metadata.flags;
-        let is_c = is_c_source(file);
-        let language = if is_c { "c" } else { "c++" };
-        let sdk_flags = if is_c == flags.is_c() { flags.compile() } else { flags.without_std() };
-
         let mut arguments = vec![format!("-I{}/include", self.check.workspace.relative_sdk())];
-        arguments.extend(sdk_flags);
-        arguments.extend(self.host_compile_flags());
-        arguments.extend(["-x", language, file].map(str::to_owned));
+        arguments.extend(self.compile_flags(file));
+        arguments.extend(["-x", language_of(file), file].map(str::to_owned));
         arguments
+    }
+
+    /// The SDK's and the host's.
+    pub(super) fn compile_flags(&self, file: &str) -> Vec<String> {
+        let flags = &self.check.metadata.flags;
+        let sdk_flags = if is_c_source(file) == flags.is_c() { flags.compile() } else { flags.without_std() };
+        [sdk_flags, self.host_compile_flags()].concat()
     }
 
     /// What a compile needs on this host, beyond the SDK's own flags.
@@ -114,9 +107,9 @@ impl Task<'_> {
         [self.check.options.flags.clone(), owned(self.check.platform().object_flags)].concat()
     }
 
-    fn object_key(&self, arguments: &[String], preprocessed: &[u8]) -> blake3::Hash {
+    /// All that a compile depends on, but for the source and the headers.
+    pub(super) fn compile_identity(&self, file: &str) -> String {
         let named_files = stamps_of_named_files(&self.check.options.flags);
-        let settings = arguments.iter().chain([&self.job.toolchain.identity, &named_files]);
-        digest::of_parts(settings.map(String::as_bytes).chain([preprocessed]))
+        to_json(&(self.compile_arguments(file), &self.job.toolchain.identity, named_files))
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the headers that the host supplied in the SDK's place. A copy of Abseil in /usr/include hides a header that
 //! the archive lost, until someone without it builds.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -49,6 +50,7 @@ pub(super) fn supplied_by_host(task: &Task<'_>, source: CompiledSource<'_>, file
     let workspace = &task.check.workspace;
     let declared = Pattern::all(&task.check.metadata.system.headers);
     let is_allowed = |spelling: &str| is_system(spelling) || any_matches(&declared, spelling);
+    let include_path = LazyCell::new(|| task.include_path(file));
 
     let mut findings = Vec::new();
     for (includer, paths) in includes_of_host_headers(task, source, file, trace) {
@@ -56,7 +58,13 @@ pub(super) fn supplied_by_host(task: &Task<'_>, source: CompiledSource<'_>, file
         for path in paths {
             let included = as_included(path);
             let matching = spellings.iter().filter(|spelling| logical::above(&included, spelling).is_some());
-            let spelling = matching.max_by_key(|spelling| spelling.len());
+            // Where a system header is a link, GCC may print the path that it leads to.
+            let leads_there = |spelling: &&String| {
+                let found = include_path.as_ref().and_then(|folders| folders.find(spelling));
+                found.is_some_and(|real| real == Path::new(path))
+            };
+            let spelling =
+                matching.max_by_key(|spelling| spelling.len()).or_else(|| spellings.iter().find(leads_there));
             let is_leak = match (includer.owner, spelling) {
                 // A consumer may use any other library, but not another copy of one that the SDK ships.
                 (Owner::Consumer, Some(spelling)) => !is_allowed(spelling) && ships_top_folder_of(task, spelling),

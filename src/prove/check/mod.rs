@@ -23,6 +23,7 @@ mod link;
 mod link_cache;
 mod options;
 mod platform;
+mod preprocess;
 mod run;
 mod runner;
 mod schedule;

@@ -37,8 +37,7 @@ impl Task<'_> {
     /// Runs loader.c, which opens each library and then lists all that is loaded.
     pub(super) fn load(&mut self) -> StepResult {
         let check = self.check;
-        // A static library is in the program already.
-        let libraries = if check.metadata.flags.static_link.is_some() { &[] } else { &check.metadata.libraries[..] };
+        let libraries = check.metadata.shared_libraries();
         let loadable = libraries.iter().filter(|library| check.absent_for(&library.file).is_none());
         let loader = self.runnable(&self.folder.join(check.platform().program))?;
         let outcome =

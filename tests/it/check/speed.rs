@@ -163,6 +163,47 @@ fn a_changed_system_header_or_library_is_noticed() {
 }
 
 #[test]
+fn a_large_source_is_not_preprocessed_again_until_the_compiler_would_read_something_else() {
+    let project = with_compiler(
+        r#"case "$*" in *-dD*smoke.c* | *smoke.c*-dD*) touch "$TOP/preprocessed"; esac"#,
+        r#"headers.system = ["large.h", "extra.h", "late.h"]
+        check.flags = ["-isystem", "../first", "-isystem", "../host", "-iquote", "../quoted", "-include", "forced.h"]"#,
+    );
+    let probe = "#if __has_include(\"late.h\")\n#error late\n#endif\n";
+    let smoke =
+        format!("#include <api.h>\n#include <large.h>\n#include <extra.h>\n{probe}int main(void) {{ return 0; }}");
+    project.write("../host/large.h", format!("extern int {};\n", "x".repeat(1000)).repeat(5000));
+    project.write("../host/extra.h", "").write("../host/forced.h", "").write("smoke.c", smoke);
+    project.ok("mkdir ../first ../quoted");
+    let is_preprocessed = |flags: &str| {
+        project.ok("rm -f preprocessed");
+        project.pack(flags);
+        project.path("preprocessed").exists()
+    };
+    assert!(is_preprocessed("") && !is_preprocessed("--set package.version=2") && is_preprocessed("--no-cache"));
+
+    for file in ["smoke.c", "api.h", "../host/extra.h", "../host/forced.h", "../first/extra.h", "../quoted/late.h"] {
+        let before = std::fs::read(project.path(file)).ok();
+        assert!(!is_preprocessed(""));
+        project.write(file, "#error changed\n").fails("sdkpack pack", 1).says(&["compile-failed"]);
+        match before {
+            Some(text) => std::fs::write(project.path(file), text).unwrap(),
+            None => std::fs::remove_file(project.path(file)).unwrap(),
+        }
+        project.pack("");
+    }
+
+    // GCC names the file that a link leads to, and that file stays as it was.
+    project.write("../host/1.h", "").write("../host/2.h", "#error changed\n").ok("ln -sf 1.h ../host/extra.h");
+    assert!(is_preprocessed("") && !is_preprocessed(""));
+    project.ok("ln -sf 2.h ../host/extra.h");
+    project.fails("sdkpack pack", 1).says(&["compile-failed"]);
+
+    project.write("../elsewhere/x.h", "").write("../host/2.h", "#include \"../elsewhere/x.h\"\n");
+    assert!(is_preprocessed("") && is_preprocessed(""));
+}
+
+#[test]
 fn compiles_share_the_cores_only_while_they_fit_in_memory() {
     // Each of the two compiles waits a while for the other to start.
     let meet = r#"case "$*" in *"-c -o unit.o"*)

@@ -13,12 +13,13 @@ use goblin::elf64::sym::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::{extent, has_bytes, is_loaded, read_any_header};
-use super::{facts, notes, system};
+use super::symbols::{is_defined, kind_of};
+use super::{facts, floors, notes, system};
 use crate::content::Content;
 use crate::format::{BinaryFormat, Floor, FloorKind, Libc, Os};
 use crate::library::bytes::{Fault, Parsed, Record, each_record, read, record, records, until_nul};
 use crate::library::objects::{DefinedSymbol, Object, ObjectEdits, ObjectFile, ObjectHazard};
-use crate::library::{Facts, Symbol, SymbolKind};
+use crate::library::{Facts, Symbol};
 
 pub(in crate::library) struct ElfObject {
     content: Content,
@@ -170,10 +171,6 @@ fn is_global(symbol: &Sym) -> bool {
     st_bind(symbol.st_info) != STB_LOCAL
 }
 
-fn is_defined(symbol: &Sym) -> bool {
-    u32::from(symbol.st_shndx) != SHN_UNDEF
-}
-
 fn is_visible(symbol: &Sym) -> bool {
     matches!(st_visibility(symbol.st_other), STV_DEFAULT | STV_PROTECTED)
 }
@@ -208,15 +205,10 @@ impl ObjectFile for ElfObject {
 
     fn each_global(&self, visit: &mut dyn FnMut(Symbol<'_>, bool)) {
         for (_, symbol) in self.globals() {
-            let kind = match st_type(symbol.st_info) {
-                STT_FUNC | STT_GNU_IFUNC => SymbolKind::Function,
-                STT_OBJECT | STT_COMMON => SymbolKind::Data,
-                STT_TLS => SymbolKind::ThreadLocal,
-                _ => SymbolKind::Unknown,
-            };
             let weak = st_bind(symbol.st_info) != STB_GLOBAL;
             let name = &self.name_of(symbol);
-            let described = Symbol { kind, size: symbol.st_size, ..Symbol::plain(name, is_defined(symbol), weak) };
+            let described =
+                Symbol { kind: kind_of(symbol), size: symbol.st_size, ..Symbol::plain(name, is_defined(symbol), weak) };
             visit(described, is_visible(symbol));
         }
     }
@@ -240,8 +232,7 @@ impl ObjectFile for ElfObject {
             section.sh_addralign,
             notes::needed_level(self.header.e_machine),
         )?;
-        let floor = |level| (FloorKind::Cpu, Floor::because(&format!("x86-64-v{level}"), "the note in an object"));
-        Ok(level.filter(|level| *level >= 2).map(floor).into_iter().collect())
+        Ok(Vec::from_iter(floors::of_level(level, "an object")))
     }
 
     fn hazards(&self, is_hidden: &dyn Fn(&str) -> bool) -> Parsed<Vec<ObjectHazard>> {
