@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::base::error::{IoContext, Result};
 
@@ -30,4 +31,16 @@ pub(crate) fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
 pub(crate) fn text_if_there(path: &Path) -> Result<Option<String>> {
     let decode = |bytes: Vec<u8>| encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n");
     Ok(read_if_there(path)?.map(decode))
+}
+
+/// Unlike the time of modification, no program can set this back.
+#[cfg(unix)]
+pub(crate) fn last_change(file: &std::fs::Metadata) -> SystemTime {
+    use std::os::unix::fs::MetadataExt;
+    UNIX_EPOCH + std::time::Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn last_change(file: &std::fs::Metadata) -> SystemTime {
+    file.created().unwrap_or(UNIX_EPOCH).max(file.modified().unwrap_or(UNIX_EPOCH))
 }

@@ -10,7 +10,9 @@ use super::copies::{self, RuntimePart};
 use crate::base::error::{IoContext, Result};
 use crate::base::files::name_of;
 use crate::base::logical::file_name;
-use crate::format::{BinaryFormat, DEBUG_METADATA_FILE, LibraryRecord, METADATA_FILE, Role, is_shared_library_name};
+use crate::format::{
+    BinaryFormat, DEBUG_METADATA_FILE, LibraryRecord, METADATA_FILE, Role, SBOM_FILE, is_shared_library_name,
+};
 
 /// The parts of an SDK that only a build reads.
 const FOR_BUILDS: [&str; 13] = [
@@ -26,7 +28,7 @@ const FOR_BUILDS: [&str; 13] = [
     "lib/cmake",
     "lib/pkgconfig",
     "share/check",
-    "share/sbom.cdx.json",
+    SBOM_FILE,
 ];
 
 /// One of an SDK's shared libraries.

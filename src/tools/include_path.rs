@@ -2,13 +2,14 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use walkdir::{DirEntry, WalkDir};
 
 use super::compiler::Compiler;
 use super::stamp::stamp_of;
 use crate::base::digest;
+use crate::base::files::last_change;
 
 /// Each list is in the order of the search.
 pub(crate) struct IncludePath {
@@ -43,8 +44,7 @@ impl IncludePath {
         let mut parts = vec![format!("{:?}", self.real_folders())];
         for entry in self.entries() {
             let file = entry.metadata().ok()?;
-            let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
-            if SystemTime::UNIX_EPOCH + changed > since {
+            if last_change(&file) > since {
                 return None;
             }
             parts.push(format!("{:?} {} {:?}", entry.path(), file.ino(), stamp_of(&file)));

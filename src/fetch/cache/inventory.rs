@@ -8,12 +8,12 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::{IoContext, Result};
-use crate::base::files::readable_children;
+use crate::base::files::{last_change, readable_children};
 use crate::base::scratch;
 use crate::format::{DEBUG_METADATA_FILE, FileRecord, METADATA_FILE};
 
@@ -159,18 +159,6 @@ impl Inventory {
         }
         hasher.finalize().to_string()
     }
-}
-
-/// Unlike the time of modification, no program can set this back.
-#[cfg(unix)]
-fn last_change(file: &fs::Metadata) -> SystemTime {
-    use std::os::unix::fs::MetadataExt;
-    UNIX_EPOCH + std::time::Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
-}
-
-#[cfg(not(unix))]
-fn last_change(file: &fs::Metadata) -> SystemTime {
-    file.created().unwrap_or(UNIX_EPOCH).max(file.modified().unwrap_or(UNIX_EPOCH))
 }
 
 fn record_of(path: &Path) -> io::Result<FileRecord> {

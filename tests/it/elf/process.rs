@@ -22,7 +22,10 @@ fn sonames(project: &Project) -> Vec<String> {
 #[test]
 fn the_sdk_and_the_process_each_use_their_own_copy() {
     let project = with_two_releases();
-    project.pack("");
+    // --strict would also fail on a host without libclang.
+    let packed = project.pack("");
+    let is_other_warning = |line: &str| line.starts_with("warning[") && !line.contains("libclang");
+    assert!(!packed.stderr.lines().any(is_other_warning), "{}", packed.stderr);
     assert_eq!(sonames(&project), ["libdemo.so", "libdep-in-demo.so.1"]);
     let call = |arguments: &str| project.out(&format!("LD_LIBRARY_PATH=../host ../call_each {arguments}"));
     assert_eq!(call("libdep.so.1 dep ../sdk/lib/libdemo.so demo"), "1 42");
