@@ -49,7 +49,7 @@ impl Running {
     pub(super) fn spawn(command: &mut Command, has_own_group: bool) -> io::Result<(Child, Self)> {
         // Held across the start, so that Ctrl-C cannot miss the new program.
         let mut all = all();
-        let child = command.spawn()?;
+        let child = spawn_when_not_busy(command)?;
         let pid = Pid::from_child(&child);
         let recipient = if has_own_group { Recipient::Group(pid) } else { Recipient::Process(pid) };
         all.push(recipient);
@@ -103,4 +103,35 @@ pub(crate) fn abandon_all() {
     let all = all();
     stop(&all);
     std::mem::forget(all);
+}
+
+/// A program that we have just written may still be open in another thread's child, until that one has started.
+fn spawn_when_not_busy(command: &mut Command) -> io::Result<Child> {
+    for _ in 0..100 {
+        match command.spawn() {
+            Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy => {
+                std::thread::sleep(std::time::Duration::from_millis(10));
+            }
+            started => return started,
+        }
+    }
+    command.spawn()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_is_still_open_for_writing_starts_once_it_is_closed() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join("true");
+        std::fs::copy("/usr/bin/true", &program).unwrap();
+        let writer = std::fs::File::options().write(true).open(&program).unwrap();
+        std::thread::spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(30));
+            drop(writer);
+        });
+        assert!(spawn_when_not_busy(&mut Command::new(&program)).unwrap().wait().unwrap().success());
+    }
 }
